@@ -1,0 +1,11 @@
+#version 460
+// The green of the patch says how many vertices came in, in fifths.
+layout(vertices = 3) out;
+layout(location = 0) patch out vec4 tint;
+
+void main() {
+    gl_out[gl_InvocationID].gl_Position = gl_in[gl_InvocationID].gl_Position;
+    gl_TessLevelOuter = float[](2, 2, 2, 2);
+    gl_TessLevelInner = float[](2, 2);
+    tint = vec4(0, gl_PatchVerticesIn / 5.0, 0, 1);
+}
