@@ -1,0 +1,152 @@
+//! Views of constants.
+
+use std::fmt;
+
+use crate::eval::{self, Value};
+use crate::tables::{Shape, SpecRow};
+use crate::text::Printable;
+use crate::{Module, Scalar, ScalarType, Type};
+
+/// A specialization constant: all the constants that share one `SpecId`.
+///
+/// Displays as `` `NAME` (id 2) ``.
+#[derive(Clone, Copy)]
+pub struct SpecConstant<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) index: usize,
+}
+
+impl<'m> SpecConstant<'m> {
+    #[inline]
+    fn row(&self) -> &'m SpecRow {
+        &self.module.tables.spec_constants[self.index]
+    }
+
+    /// The `SpecId`.
+    #[inline]
+    pub fn id(&self) -> u32 {
+        self.row().spec_id
+    }
+
+    /// The name, unless it was stripped.
+    pub fn name(&self) -> Option<&'m str> {
+        self.module.tables.name(self.row().name)
+    }
+
+    /// The type. Its size is that of the constant's entry in a specialization map.
+    pub fn ty(&self) -> ScalarType {
+        self.default().ty()
+    }
+
+    /// The value that the module declares.
+    #[inline]
+    pub fn default(&self) -> Scalar {
+        self.row().default
+    }
+
+    /// The value after specialization.
+    pub fn value(&self) -> Scalar {
+        self.given().unwrap_or(self.default())
+    }
+
+    #[inline]
+    fn given(&self) -> Option<Scalar> {
+        *self.module.given.get(self.index)?
+    }
+
+    /// The value that a driver must be given: none if every constant with this id has it already.
+    #[inline]
+    pub fn changed_value(&self) -> Option<Scalar> {
+        self.given().filter(|&value| value != self.default() || self.row().has_other_defaults)
+    }
+
+    /// Describes the constant and its value for a message: `` `NAME` = 4 ``.
+    #[doc(hidden)]
+    pub fn assignment(&self) -> String {
+        match self.name() {
+            Some(name) => format!("`{}` = {}", Printable(name), self.value()),
+            None => format!("id {} = {}", self.id(), self.value()),
+        }
+    }
+}
+
+impl fmt::Display for SpecConstant<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name() {
+            Some(name) => write!(f, "`{}` (id {})", Printable(name), self.id()),
+            None => write!(f, "id {}", self.id()),
+        }
+    }
+}
+
+crate::debug_as_display!(SpecConstant<'_>);
+
+/// Any constant of a module, or a part of one, evaluated.
+#[derive(Clone, Copy)]
+pub struct Constant<'m> {
+    module: &'m Module,
+    declaration: Option<u32>,
+    ty: u32,
+    value: Value,
+}
+
+/// What a [`Constant`] evaluates to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ConstantValue {
+    /// A number or truth value.
+    Scalar(Scalar),
+    /// A vector, matrix, array or struct; see [`Constant::part`].
+    Composite,
+    /// A composite of zeros, or a null pointer.
+    Null,
+    /// SPIR-V leaves the value undefined, for this reason.
+    Undefined(&'static str),
+    /// Only the driver can tell, as with the size of a descriptor.
+    Opaque,
+}
+
+impl<'m> Constant<'m> {
+    pub(crate) fn declared(module: &'m Module, index: u32) -> Self {
+        let ty = module.tables.constants[index as usize].ty;
+        Self { module, declaration: Some(index), ty, value: module.value(index) }
+    }
+
+    /// The result id. `None` for a part, which need not have one.
+    #[inline]
+    pub fn id(&self) -> Option<u32> {
+        self.declaration.map(|index| self.module.tables.constants[index as usize].id)
+    }
+
+    /// The type.
+    pub fn ty(&self) -> Type<'m> {
+        Type { module: self.module, index: self.ty }
+    }
+
+    /// The value.
+    pub fn value(&self) -> ConstantValue {
+        match self.value {
+            Value::Scalar(scalar) => ConstantValue::Scalar(scalar),
+            Value::Null => ConstantValue::Null,
+            Value::Undefined(cause) => ConstantValue::Undefined(cause),
+            Value::Opaque => ConstantValue::Opaque,
+            _ => ConstantValue::Composite,
+        }
+    }
+
+    /// Lane, column, element or member `index` of a composite.
+    pub fn part(&self, index: u32) -> Option<Self> {
+        let tables = &*self.module.tables;
+        let ty = self.ty().part(index)?.index;
+        let scalar =
+            if let Shape::Scalar(scalar) = tables.ty(ty).shape { Some(scalar) } else { None };
+        let value = eval::typed(self.module.values.part(tables, self.value, index).0, scalar);
+        Some(Self { module: self.module, declaration: None, ty, value })
+    }
+}
+
+impl fmt::Debug for Constant<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {:?}", self.ty(), self.value())
+    }
+}

@@ -1,0 +1,215 @@
+//! SPIR-V's enumerations. The open-ended ones are numbers with names, so that a value newer than
+//! our grammar is still carried through.
+
+use std::fmt;
+
+use rspirv::spirv;
+
+macro_rules! open_enum {
+    ($(#[$doc:meta])* $name:ident { $($constant:ident = $variant:ident),* $(,)? }) => {
+        $(#[$doc])*
+        ///
+        /// Displays as its name in the SPIR-V grammar, or as its number if it is newer.
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+
+        impl $name {
+            $(
+                #[doc = concat!("`", stringify!($variant), "`.")]
+                pub const $constant: Self = Self(spirv::$name::$variant as u32);
+            )*
+
+            /// The value with this number in SPIR-V.
+            pub const fn from_raw(raw: u32) -> Self {
+                Self(raw)
+            }
+
+            /// The number in SPIR-V.
+            pub const fn as_raw(self) -> u32 {
+                self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match spirv::$name::from_u32(self.0) {
+                    Some(known) => write!(f, "{known:?}"),
+                    None => write!(f, "{}", self.0),
+                }
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+    };
+}
+
+open_enum! {
+    /// A capability that a module declares.
+    Capability {
+        SHADER = Shader,
+        LINKAGE = Linkage,
+        GEOMETRY_POINT_SIZE = GeometryPointSize,
+        TESSELLATION_POINT_SIZE = TessellationPointSize,
+        INTERPOLATION_FUNCTION = InterpolationFunction,
+        GROUP_NON_UNIFORM = GroupNonUniform,
+        MESH_SHADING_NV = MeshShadingNV,
+    }
+}
+
+open_enum! {
+    /// The meaning of a built-in variable.
+    BuiltIn {
+        POSITION = Position,
+        POINT_SIZE = PointSize,
+        CLIP_DISTANCE = ClipDistance,
+        CULL_DISTANCE = CullDistance,
+        PRIMITIVE_ID = PrimitiveId,
+        LAYER = Layer,
+        VIEWPORT_INDEX = ViewportIndex,
+        FRAG_COORD = FragCoord,
+        FRAG_DEPTH = FragDepth,
+        SAMPLE_MASK = SampleMask,
+        VERTEX_INDEX = VertexIndex,
+        INSTANCE_INDEX = InstanceIndex,
+        WORKGROUP_SIZE = WorkgroupSize,
+        GLOBAL_INVOCATION_ID = GlobalInvocationId,
+    }
+}
+
+open_enum! {
+    /// Where a variable lives, or what a pointer points into.
+    StorageClass {
+        UNIFORM_CONSTANT = UniformConstant,
+        INPUT = Input,
+        UNIFORM = Uniform,
+        OUTPUT = Output,
+        WORKGROUP = Workgroup,
+        PRIVATE = Private,
+        PUSH_CONSTANT = PushConstant,
+        IMAGE = Image,
+        STORAGE_BUFFER = StorageBuffer,
+        SHADER_RECORD_BUFFER = ShaderRecordBufferKHR,
+        PHYSICAL_STORAGE_BUFFER = PhysicalStorageBuffer,
+        TASK_PAYLOAD = TaskPayloadWorkgroupEXT,
+    }
+}
+
+open_enum! {
+    /// The texel format that a shader declares for an image.
+    ImageFormat { RGBA8 = Rgba8, RGBA32F = Rgba32f, R32F = R32f, R32UI = R32ui, R64UI = R64ui }
+}
+
+/// A shader stage. Stages sort in the order in which they run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names are Vulkan's")]
+pub enum Stage {
+    Vertex,
+    TessControl,
+    TessEval,
+    Geometry,
+    Task,
+    Mesh,
+    Fragment,
+    Compute,
+    RayGen,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+}
+
+impl Stage {
+    pub(crate) fn from_model(model: spirv::ExecutionModel) -> Option<Self> {
+        use spirv::ExecutionModel as Model;
+        Some(match model {
+            Model::Vertex => Self::Vertex,
+            Model::TessellationControl => Self::TessControl,
+            Model::TessellationEvaluation => Self::TessEval,
+            Model::Geometry => Self::Geometry,
+            Model::Fragment => Self::Fragment,
+            Model::GLCompute => Self::Compute,
+            Model::TaskNV | Model::TaskEXT => Self::Task,
+            Model::MeshNV | Model::MeshEXT => Self::Mesh,
+            Model::RayGenerationKHR => Self::RayGen,
+            Model::IntersectionKHR => Self::Intersection,
+            Model::AnyHitKHR => Self::AnyHit,
+            Model::ClosestHitKHR => Self::ClosestHit,
+            Model::MissKHR => Self::Miss,
+            Model::CallableKHR => Self::Callable,
+            Model::Kernel => return None,
+        })
+    }
+
+    /// The name in snake case, such as `tess_control`. The stage displays as this too.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vertex => "vertex",
+            Self::TessControl => "tess_control",
+            Self::TessEval => "tess_eval",
+            Self::Geometry => "geometry",
+            Self::Task => "task",
+            Self::Mesh => "mesh",
+            Self::Fragment => "fragment",
+            Self::Compute => "compute",
+            Self::RayGen => "raygen",
+            Self::Intersection => "intersection",
+            Self::AnyHit => "any_hit",
+            Self::ClosestHit => "closest_hit",
+            Self::Miss => "miss",
+            Self::Callable => "callable",
+        }
+    }
+
+    /// Whether the stage runs in workgroups: compute, task and mesh.
+    #[inline]
+    pub fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Task | Self::Mesh)
+    }
+
+    /// Whether the stage belongs in a ray-tracing pipeline.
+    #[inline]
+    pub fn is_ray_tracing(self) -> bool {
+        (Self::RayGen..=Self::Callable).contains(&self)
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Something newer than our grammar, which reflection stepped over. Each holds its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Unrecognized {
+    /// An instruction. A resource that it names counts as read and, where that can be, written.
+    Opcode(u32),
+    /// A capability. It is listed among the module's all the same.
+    Capability(u32),
+    /// A decoration.
+    Decoration(u32),
+    /// An execution model. Its entry point is left out.
+    ExecutionModel(u32),
+    /// An execution mode.
+    ExecutionMode(u32),
+}
+
+impl fmt::Display for Unrecognized {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Opcode(number) => write!(f, "opcode {number}"),
+            Self::Capability(number) => write!(f, "capability {number}"),
+            Self::Decoration(number) => write!(f, "decoration {number}"),
+            Self::ExecutionModel(number) => write!(f, "execution model {number}"),
+            Self::ExecutionMode(number) => write!(f, "execution mode {number}"),
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! Evaluates a module's constants, given values for those that can be set.
+
+mod scalar;
+
+use rspirv::spirv::Op;
+use smallvec::SmallVec;
+
+use crate::limits::{Budget, Exhausted};
+use crate::tables::{Definition, Shape, Span, Tables};
+use crate::{Scalar, ScalarType};
+
+/// How many of an operation's operands are constants; `None` if shaders may not use it.
+pub(crate) fn arity(op: Op) -> Option<usize> {
+    use Op::*;
+    match op {
+        SConvert | UConvert | FConvert | QuantizeToF16 | SNegate | Not | LogicalNot
+        | CompositeExtract => Some(1),
+        IAdd | ISub | IMul | UDiv | SDiv | UMod | SRem | SMod | ShiftRightLogical
+        | ShiftRightArithmetic | ShiftLeftLogical | BitwiseOr | BitwiseXor | BitwiseAnd
+        | LogicalOr | LogicalAnd | LogicalEqual | LogicalNotEqual | IEqual | INotEqual
+        | ULessThan | SLessThan | UGreaterThan | SGreaterThan | ULessThanEqual | SLessThanEqual
+        | UGreaterThanEqual | SGreaterThanEqual | VectorShuffle | CompositeInsert => Some(2),
+        Select => Some(3),
+        _ => None,
+    }
+}
+
+/// A constant's value. Composites share their parts, and none is ever expanded to the length that
+/// its type claims.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Value {
+    Scalar(Scalar),
+    /// The values of the constants in a list.
+    Listed(Span),
+    /// A run of computed values.
+    Lanes(Span),
+    Replicated(u32),
+    /// The composite `base` with `part` at `index`.
+    Patched {
+        base: u32,
+        index: u32,
+        part: u32,
+    },
+    Null,
+    Undefined(Cause),
+    Opaque,
+}
+
+/// Why a value is undefined.
+pub(crate) type Cause = &'static &'static str;
+
+/// The value of each constant, in the order of their table, followed by intermediate ones.
+#[derive(Clone, Default)]
+pub(crate) struct Values(Vec<Value>);
+
+impl Values {
+    /// `given` has the value, if one is set, for each row of the specialization constants.
+    pub(crate) fn evaluate(tables: &Tables, given: &[Option<Scalar>]) -> Result<Self, Exhausted> {
+        if !tables.has_computed_constants {
+            return Ok(Self::default());
+        }
+        let values = Self(vec![Value::Opaque; tables.constants.len()]);
+        let mut evaluator = Evaluator { tables, values, budget: Budget::for_words(tables.words) };
+        for (index, row) in tables.constants.iter().enumerate() {
+            evaluator.values.0[index] = match row.definition {
+                Definition::Spec { default, spec_id } => {
+                    let row =
+                        tables.spec_constants.binary_search_by_key(&spec_id, |row| row.spec_id);
+                    // Constants that share an id take the same bits, as they would from the driver.
+                    let value = row.ok().and_then(|row| *given.get(row)?);
+                    Value::Scalar(
+                        value.map_or(default, |value| {
+                            Scalar::from_bits(default.ty(), value.to_bits())
+                        }),
+                    )
+                }
+                Definition::Operation { op, operands } => {
+                    evaluator.operation(op, tables.ty(row.ty).shape, operands.of(&tables.lists))?
+                }
+                plain => fixed(plain),
+            };
+        }
+        Ok(evaluator.values)
+    }
+
+    pub(crate) fn get(&self, tables: &Tables, index: u32) -> Value {
+        // A module without specialization needs no table of its own.
+        let stored = self.0.get(index as usize).copied();
+        stored.unwrap_or_else(|| fixed(tables.constants[index as usize].definition))
+    }
+
+    /// Part `index` of a composite, and the number of steps that finding it took.
+    pub(crate) fn part(&self, tables: &Tables, mut value: Value, index: u32) -> (Value, usize) {
+        let mut steps = 1;
+        let found = loop {
+            match value {
+                Value::Listed(list) => break list.of(&tables.lists).get(index as usize).copied(),
+                Value::Lanes(lanes) => break (lanes.start..lanes.end).nth(index as usize),
+                Value::Replicated(part) => break Some(part),
+                Value::Patched { index: patched, part, .. } if patched == index => {
+                    break Some(part);
+                }
+                Value::Patched { base, .. } => value = self.get(tables, base),
+                Value::Scalar(_) => break None,
+                Value::Null | Value::Undefined(_) | Value::Opaque => return (value, steps),
+            }
+            steps += 1;
+        };
+        let missing = Value::Undefined(&"it indexes past the end of a composite");
+        (found.map_or(missing, |part| self.get(tables, part)), steps)
+    }
+}
+
+fn fixed(definition: Definition) -> Value {
+    match definition {
+        Definition::Scalar(value) => Value::Scalar(value),
+        Definition::Composite(parts) => Value::Listed(parts),
+        Definition::Replicate(part) => Value::Replicated(part),
+        Definition::Null => Value::Null,
+        Definition::Undef => Value::Undefined(&"it comes from OpUndef"),
+        Definition::Spec { .. } | Definition::Operation { .. } | Definition::Opaque => {
+            Value::Opaque
+        }
+    }
+}
+
+/// A null that stands for a scalar becomes the zero of that type.
+pub(crate) fn typed(value: Value, ty: Option<ScalarType>) -> Value {
+    match (value, ty) {
+        (Value::Null, Some(ty)) => Value::Scalar(Scalar::from_bits(ty, 0)),
+        _ => value,
+    }
+}
+
+struct Evaluator<'a> {
+    tables: &'a Tables,
+    values: Values,
+    budget: Budget,
+}
+
+impl Evaluator<'_> {
+    fn value(&self, constant: u32) -> Value {
+        self.values.get(self.tables, constant)
+    }
+
+    fn shape(&self, constant: u32) -> Shape {
+        self.tables.ty(self.tables.constants[constant as usize].ty).shape
+    }
+
+    fn part(&mut self, value: Value, index: u32) -> Result<Value, Exhausted> {
+        let (part, steps) = self.values.part(self.tables, value, index);
+        self.budget.spend(steps)?;
+        Ok(part)
+    }
+
+    /// One lane of a vector. A scalar has itself in every lane.
+    fn lane(&mut self, constant: u32, lane: u32) -> Result<Value, Exhausted> {
+        match self.shape(constant) {
+            Shape::Vector { scalar, .. } => {
+                Ok(typed(self.part(self.value(constant), lane)?, Some(scalar)))
+            }
+            _ => Ok(self.value(constant)),
+        }
+    }
+
+    fn keep(&mut self, value: Value) -> u32 {
+        self.values.0.push(value);
+        self.values.0.len() as u32 - 1
+    }
+
+    fn operation(&mut self, op: Op, result: Shape, operands: &[u32]) -> Result<Value, Exhausted> {
+        match (op, result, operands) {
+            (Op::CompositeExtract, _, &[composite, ref path @ ..]) => {
+                let found = path
+                    .iter()
+                    .try_fold(self.value(composite), |value, &index| self.part(value, index))?;
+                Ok(if let Shape::Scalar(scalar) = result {
+                    typed(found, Some(scalar))
+                } else {
+                    found
+                })
+            }
+            (Op::CompositeInsert, _, &[part, composite, ref path @ ..]) => {
+                self.insert(part, composite, path)
+            }
+            (Op::Select, _, &[condition, yes, no])
+                if matches!(self.shape(condition), Shape::Scalar(_)) =>
+            {
+                Ok(select(self.value(condition), self.value(yes), self.value(no)))
+            }
+            (_, Shape::Scalar(scalar), _) => self.lanewise(op, scalar, operands, 0),
+            (_, Shape::Vector { scalar, count, .. }, _) => {
+                let start = self.values.0.len();
+                for lane in 0..count.into() {
+                    let value = self.lanewise(op, scalar, operands, lane)?;
+                    self.keep(value);
+                }
+                self.budget.spend(count.into())?;
+                Ok(Value::Lanes(Span::new(start, self.values.0.len())))
+            }
+            _ => Ok(Value::Opaque),
+        }
+    }
+
+    fn insert(&mut self, part: u32, composite: u32, path: &[u32]) -> Result<Value, Exhausted> {
+        let mut outer = SmallVec::<[u32; 4]>::new();
+        let mut value = self.value(composite);
+        outer.push(self.keep(value));
+        for &index in path.split_last().map_or(path, |(_, leading)| leading) {
+            value = self.part(value, index)?;
+            outer.push(self.keep(value));
+        }
+        let patch = |part, (&base, &index)| self.keep(Value::Patched { base, index, part });
+        let result = outer.iter().zip(path).rev().fold(part, patch);
+        Ok(self.value(result))
+    }
+
+    fn lanewise(
+        &mut self,
+        op: Op,
+        ty: ScalarType,
+        operands: &[u32],
+        lane: u32,
+    ) -> Result<Value, Exhausted> {
+        if let (Op::VectorShuffle, &[first, second, ref picks @ ..]) = (op, operands) {
+            let Shape::Vector { count, .. } = self.shape(first) else { return Ok(Value::Opaque) };
+            return match picks.get(lane as usize) {
+                None | Some(&u32::MAX) => {
+                    Ok(Value::Undefined(&"it is a lane that a shuffle leaves undefined"))
+                }
+                Some(&pick) if pick < count.into() => self.lane(first, pick),
+                Some(&pick) => self.lane(second, pick - u32::from(count)),
+            };
+        }
+        let mut inputs = SmallVec::<[Value; 3]>::new();
+        for &operand in operands.iter().take(arity(op).unwrap_or(0)) {
+            inputs.push(self.lane(operand, lane)?);
+        }
+        let outcome = match inputs[..] {
+            [condition, yes, no] => return Ok(select(condition, yes, no)),
+            [Value::Scalar(a)] => scalar::unary(op, ty, a),
+            [Value::Scalar(a), Value::Scalar(b)] => scalar::binary(op, ty, a, b),
+            // As in `n != 0 && size / n > 1`, where the second operand has no say.
+            [Value::Scalar(known), _] | [_, Value::Scalar(known)]
+                if matches!((op, known.to_bits()), (Op::LogicalAnd, 0) | (Op::LogicalOr, 1)) =>
+            {
+                Some(Ok(known))
+            }
+            [Value::Undefined(cause), ..] | [_, Value::Undefined(cause)] => Some(Err(cause)),
+            _ => None,
+        };
+        Ok(outcome
+            .map_or(Value::Opaque, |result| result.map_or_else(Value::Undefined, Value::Scalar)))
+    }
+}
+
+fn select(condition: Value, yes: Value, no: Value) -> Value {
+    match condition {
+        Value::Scalar(condition) if condition.to_bits() != 0 => yes,
+        Value::Scalar(_) => no,
+        Value::Undefined(_) => condition,
+        _ => Value::Opaque,
+    }
+}

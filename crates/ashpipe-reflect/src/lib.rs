@@ -1,0 +1,60 @@
+//! SPIR-V in, a description out: entry points, the resources that each uses and how, block
+//! layouts, stage interfaces and specialization constants. No Vulkan is involved.
+//!
+//! ```no_run
+//! use ashpipe_reflect::{Module, spec};
+//!
+//! let module = Module::from_bytes(&std::fs::read("blur.comp.spv")?)?;
+//! let module = module.specialize(&spec! { "RADIUS" => 8 })?;
+//! for entry in module.entry_points() {
+//!     for binding in entry.bindings() {
+//!         println!("{}: {:?}", binding.resource(), binding.access());
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Module`] owns flat tables. Everything else ([`EntryPoint`], [`Resource`], [`Type`], ...) is
+//! a `Copy` view into them. Any bytes may be reflected: bad input is an error, never a panic.
+
+#![forbid(unsafe_code)]
+
+pub mod binary;
+#[cfg(feature = "codegen")]
+pub mod codegen;
+pub mod limits;
+#[doc(hidden)]
+pub mod text;
+
+mod block;
+mod constant;
+mod entry_point;
+mod enums;
+mod error;
+mod eval;
+mod extents;
+mod interface;
+mod modes;
+mod module;
+mod operations;
+mod parse;
+mod resource;
+mod scalar;
+mod specialization;
+mod tables;
+mod types;
+mod usage;
+
+pub use block::{Block, Member};
+pub use constant::{Constant, ConstantValue, SpecConstant};
+pub use entry_point::EntryPoint;
+pub use enums::{BuiltIn, Capability, ImageFormat, Stage, StorageClass, Unrecognized};
+pub use error::{ParseError, ParseErrorKind, PathError, SpecError};
+pub use interface::{BuiltInVariable, InterfaceSlot, InterfaceVariable, Qualifiers};
+pub use modes::{ExecutionModes, FloatMode, Primitive, Spacing};
+pub use module::Module;
+pub use operations::{AtomicKind, Operation};
+pub use resource::{Access, Binding, Count, DescriptorKind, DescriptorUse, Resource};
+pub use scalar::{Scalar, ScalarType};
+pub use specialization::{SpecKey, SpecValue, Specialization};
+pub use types::{Dimension, ImageType, Type, TypeKind};

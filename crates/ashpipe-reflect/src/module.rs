@@ -1,0 +1,307 @@
+//! A reflected module, and specializing it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::eval::{Value, Values};
+use crate::extents::{self, Extent};
+use crate::limits::Exhausted;
+use crate::specialization::Resolved;
+use crate::tables::{Definition, Shape, Tables};
+use crate::text::label;
+use crate::{
+    Block, Capability, Constant, DescriptorKind, EntryPoint, Member, Operation, ParseError,
+    Resource, SpecConstant, SpecError, SpecKey, Specialization, Type, Unrecognized, binary, parse,
+};
+
+/// The description of a SPIR-V module under one set of values for its specialization constants:
+/// their defaults at first, others after [`specialize`](Self::specialize).
+///
+/// SPIR-V does not require the defaults to be valid. Where they are not, an array length or
+/// workgroup size reads as 0, and [`check_constants`](Self::check_constants) says why.
+#[derive(Clone)]
+pub struct Module {
+    pub(crate) tables: Arc<Tables>,
+    pub(crate) given: Resolved,
+    pub(crate) values: Values,
+    pub(crate) extents: Vec<Extent>,
+    /// Empty unless the module has shared memory.
+    pub(crate) shared_layouts: Vec<(u64, u64)>,
+}
+
+impl Module {
+    /// Reflects a module stored with any alignment and in either byte order.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, ParseError> {
+        let words = binary::words(bytes)?;
+        let (mut tables, mut extents) = Default::default();
+        parse::parse(&words, &mut tables, &mut extents)?;
+        let tables = Arc::new(tables);
+        if tables.has_computed_constants || tables.has_shared_memory {
+            return Ok(Self::derive(tables, Resolved::new())?);
+        }
+        let (given, values, shared_layouts) = Default::default();
+        Ok(Self { tables, given, values, extents, shared_layouts })
+    }
+
+    /// Reflects a module given as words.
+    pub fn from_words(words: &[u32]) -> Result<Self, ParseError> {
+        Self::from_bytes(bytemuck::cast_slice(words))
+    }
+
+    fn derive(tables: Arc<Tables>, given: Resolved) -> Result<Self, Exhausted> {
+        let values = Values::evaluate(&tables, &given)?;
+        let extents = extents::measure(&tables, &values);
+        let shared_layouts = match tables.has_shared_memory {
+            true => extents::shared_layouts(&tables, &extents),
+            false => Vec::new(),
+        };
+        Ok(Self { tables, given, values, extents, shared_layouts })
+    }
+
+    /// The description with `values` set, on top of any set before. Counts, sizes and workgroups
+    /// are derived anew, without parsing again.
+    ///
+    /// It is an error if a key is not declared, a value does not fit its constant, or the result
+    /// fails [`check_constants`](Self::check_constants).
+    pub fn specialize(&self, values: &Specialization) -> Result<Self, SpecError> {
+        values.check_keys(std::iter::once(self))?;
+        self.specialize_declared(values)
+    }
+
+    /// Like [`specialize`](Self::specialize), but passes over keys that this module does not
+    /// declare. For values shared by several stages; see [`Specialization::check_keys`].
+    pub fn specialize_declared(&self, values: &Specialization) -> Result<Self, SpecError> {
+        let mut given = values.resolve(self)?;
+        for (new, old) in given.iter_mut().zip(&self.given) {
+            *new = new.or(*old);
+        }
+        let module = Self::derive(self.tables.clone(), given).map_err(|_| SpecError::TooComplex)?;
+        module.check_constants()?;
+        Ok(module)
+    }
+
+    /// Checks that every array length and workgroup size is defined and at least 1.
+    pub fn check_constants(&self) -> Result<(), SpecError> {
+        for (index, (row, extent)) in self.tables.types.iter().zip(&self.extents).enumerate() {
+            if let (Shape::Array { length, .. }, 0) = (row.shape, extent.length) {
+                let what = || format!("the length of {}", self.array_label(index as u32));
+                self.check_size(self.value(length), &[length], what)?;
+            }
+        }
+        self.entry_points().try_for_each(|entry| entry.check_workgroup_size())
+    }
+
+    /// Checks that `value`, which is computed from the constants `sources`, is a valid size.
+    pub(crate) fn check_size(
+        &self,
+        value: Value,
+        sources: &[u32],
+        what: impl Fn() -> String,
+    ) -> Result<(), SpecError> {
+        match value {
+            Value::Undefined(cause) => {
+                Err(SpecError::Undefined { what: what(), cause, inputs: self.inputs_note(sources) })
+            }
+            Value::Scalar(size) if extents::valid_length(size).is_none() => {
+                Err(SpecError::OutOfRange {
+                    what: what(),
+                    value: size.as_integer().unwrap_or(0),
+                    inputs: self.inputs_note(sources),
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Names an array type by a variable or member that has it.
+    fn array_label(&self, ty: u32) -> String {
+        let tables = &*self.tables;
+        let variables = tables.variables.iter().map(|variable| (variable.ty, variable.notes.name));
+        let members = tables.members.iter().map(|member| (member.ty, member.notes.name));
+        let name = variables
+            .chain(members)
+            .filter(|user| user.0 == ty)
+            .find_map(|user| tables.name(user.1));
+        format!("array {}", label(name, tables.ty(ty).id))
+    }
+
+    pub(crate) fn value(&self, constant: u32) -> Value {
+        self.values.get(&self.tables, constant)
+    }
+
+    /// The specialization constants that the constants `sources` are computed from.
+    pub(crate) fn inputs(&self, sources: &[u32]) -> Vec<SpecConstant<'_>> {
+        let tables = &*self.tables;
+        let mut seen = vec![false; tables.constants.len()];
+        let (mut open, mut inputs) = (sources.to_vec(), Vec::new());
+        while let Some(constant) = open.pop() {
+            if std::mem::replace(&mut seen[constant as usize], true) {
+                continue;
+            }
+            match tables.constants[constant as usize].definition {
+                Definition::Spec { spec_id, .. } => {
+                    inputs.extend(self.spec_constant_by_id(spec_id))
+                }
+                Definition::Composite(parts) => open.extend(parts.of(&tables.lists)),
+                Definition::Replicate(part) => open.push(part),
+                Definition::Operation { op, operands } => {
+                    open.extend(
+                        operands.of(&tables.lists).iter().take(crate::eval::arity(op).unwrap_or(0)),
+                    );
+                }
+                _ => {}
+            }
+        }
+        inputs.sort_by_key(|constant| constant.id());
+        inputs.dedup_by_key(|constant| constant.id());
+        inputs
+    }
+
+    /// `` (from `A` = 1, `B` = 2)``, or nothing.
+    pub(crate) fn inputs_note(&self, sources: &[u32]) -> String {
+        let inputs: Vec<_> = self.inputs(sources).iter().map(SpecConstant::assignment).collect();
+        if inputs.is_empty() { String::new() } else { format!(" (from {})", inputs.join(", ")) }
+    }
+
+    /// The SPIR-V version, as major and minor.
+    #[inline]
+    pub fn version(&self) -> (u8, u8) {
+        self.tables.version
+    }
+
+    /// The highest language number in an `OpSource`, or 0.
+    #[inline]
+    #[doc(hidden)]
+    pub fn newest_source_language(&self) -> u32 {
+        self.tables.newest_source_language
+    }
+
+    /// Whether there is an `OpCopyLogical`.
+    #[inline]
+    #[doc(hidden)]
+    pub fn has_logical_copies(&self) -> bool {
+        self.tables.has_logical_copies
+    }
+
+    /// The declared capabilities, in module order.
+    #[inline]
+    pub fn capabilities(&self) -> &[Capability] {
+        &self.tables.capabilities
+    }
+
+    /// The declared SPIR-V extensions, in module order.
+    pub fn extensions(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.tables.extensions.iter().map(|&name| self.tables.name(name).unwrap_or(""))
+    }
+
+    /// What was stepped over for being newer than our grammar.
+    pub fn unrecognized(&self) -> &[Unrecognized] {
+        &self.tables.unrecognized
+    }
+
+    /// What the module does that needs a device feature beyond its capabilities.
+    pub fn operations(&self) -> &[Operation] {
+        &self.tables.operations
+    }
+
+    /// The entry points, in module order.
+    #[inline]
+    pub fn entry_points(&self) -> impl ExactSizeIterator<Item = EntryPoint<'_>> + Clone {
+        (0..self.tables.entry_points.len()).map(|index| EntryPoint { module: self, index })
+    }
+
+    /// The entry point with this [`index`](EntryPoint::index).
+    #[inline]
+    pub fn entry_point(&self, index: usize) -> Option<EntryPoint<'_>> {
+        (index < self.tables.entry_points.len()).then_some(EntryPoint { module: self, index })
+    }
+
+    /// The specialization constants, one for each `SpecId`, ascending.
+    #[inline]
+    pub fn spec_constants(&self) -> impl ExactSizeIterator<Item = SpecConstant<'_>> + Clone {
+        (0..self.tables.spec_constants.len()).map(|index| SpecConstant { module: self, index })
+    }
+
+    fn spec_constant_by_id(&self, id: u32) -> Option<SpecConstant<'_>> {
+        let index = self.tables.spec_constants.binary_search_by_key(&id, |row| row.spec_id).ok()?;
+        Some(SpecConstant { module: self, index })
+    }
+
+    /// The constants that `key` sets. Linked modules can give one name several ids.
+    pub(crate) fn spec_constants_for<'m>(
+        &'m self,
+        key: &SpecKey,
+    ) -> impl Iterator<Item = SpecConstant<'m>> {
+        let (tables, names) = (&self.tables, &self.tables.spec_names);
+        let (id, named) = match key {
+            SpecKey::Id(id) => (Some(*id), &names[..0]),
+            SpecKey::Name(name) => {
+                let rest = &names[names.partition_point(|row| tables.name(row.0) < Some(name))..];
+                (None, &rest[..rest.partition_point(|row| tables.name(row.0) == Some(name))])
+            }
+        };
+        id.into_iter()
+            .chain(named.iter().map(|row| row.1))
+            .filter_map(|id| self.spec_constant_by_id(id))
+    }
+
+    /// Every constant with its value, in module order.
+    pub fn constants(&self) -> impl ExactSizeIterator<Item = Constant<'_>> {
+        (0..self.tables.constants.len() as u32).map(|index| Constant::declared(self, index))
+    }
+
+    /// Every type, in module order.
+    pub fn types(&self) -> impl ExactSizeIterator<Item = Type<'_>> {
+        (0..self.tables.types.len() as u32).map(|index| Type { module: self, index })
+    }
+
+    /// Every declared resource in declaration order, whether or not an entry point uses it.
+    pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> + Clone {
+        let variables = self.tables.variables.iter().zip(0..);
+        variables
+            .filter(|(row, _)| row.is_resource())
+            .map(|(_, variable)| Resource { module: self, variable })
+    }
+
+    /// The resource whose variable, or failing that whose block, has this name.
+    pub fn resource(&self, name: &str) -> Option<Resource<'_>> {
+        let by_block = |resource: &Resource| {
+            resource.block().and_then(|block| block.ty().name()) == Some(name)
+        };
+        self.resources()
+            .find(|resource| resource.name() == Some(name))
+            .or_else(|| self.resources().find(by_block))
+    }
+
+    /// The declared uniform buffers.
+    pub fn uniform_blocks(&self) -> impl Iterator<Item = Resource<'_>> {
+        self.resources().filter(|resource| resource.kind() == DescriptorKind::UniformBuffer)
+    }
+
+    /// The declared images, samplers, texel buffers and acceleration structures.
+    pub fn opaque_uniforms(&self) -> impl Iterator<Item = Resource<'_>> {
+        self.resources().filter(|resource| {
+            !matches!(
+                resource.kind(),
+                DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer
+            )
+        })
+    }
+
+    /// Every declared block: buffers, push constants and shader records.
+    pub fn blocks(&self) -> impl Iterator<Item = Block<'_>> {
+        (0..self.tables.variables.len() as u32).filter_map(|variable| Block::of(self, variable))
+    }
+
+    /// Every block that has a member at `path`, with that member.
+    pub fn find_member<'m>(&'m self, path: &str) -> impl Iterator<Item = (Block<'m>, Member<'m>)> {
+        self.blocks().filter_map(move |block| Some((block, block.member(path).ok()?)))
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entry_points: Vec<_> = self.entry_points().collect();
+        f.debug_struct("Module").field("entry_points", &entry_points).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,243 @@
+//! Names and decorations. They come before what they describe, so each is only chained to its id
+//! at first, and decoded when that id is declared. Those of local variables never are.
+
+use rspirv::spirv::{Decoration, Op};
+
+use super::ids::Meaning;
+use super::{Parser, Result};
+use crate::binary::Instruction;
+use crate::tables::{Flags, Notes, Number, Span};
+use crate::{ParseErrorKind as Kind, Qualifiers, Unrecognized};
+
+#[derive(Clone, Copy)]
+pub(super) struct Annotation {
+    /// Where the instruction starts. For a group applied to a member, where that member's number is.
+    offset: u32,
+    /// The same id's previous annotation, counted from 1.
+    previous: u32,
+}
+
+const NAME: u16 = Op::Name as u16;
+const MEMBER_NAME: u16 = Op::MemberName as u16;
+const DECORATE: u16 = Op::Decorate as u16;
+const MEMBER_DECORATE: u16 = Op::MemberDecorate as u16;
+
+/// Marks an [`Annotation::offset`] as that of a member in an `OpGroupMemberDecorate`. The
+/// annotation before it in the table then holds the instruction's own offset.
+const GROUP_MEMBER: u32 = 1 << 31;
+
+/// Whether this is one of the four annotations that make up nearly half of all declarations.
+#[inline]
+pub(super) fn is_plain(opcode: u16) -> bool {
+    matches!(opcode, NAME | MEMBER_NAME | DECORATE | MEMBER_DECORATE)
+}
+
+impl Parser<'_> {
+    /// Takes an instruction for which [`is_plain`] holds.
+    #[inline(always)]
+    pub(super) fn annotate(&mut self, inst: Instruction) -> Result {
+        let &[id, _] = inst.first()?;
+        if inst.opcode() >= DECORATE {
+            self.report_if_new(inst, 1 + usize::from(inst.opcode() == MEMBER_DECORATE));
+        }
+        self.chain(id, inst.offset() as u32, inst)
+    }
+
+    #[inline(always)]
+    fn chain(&mut self, id: u32, offset: u32, inst: Instruction) -> Result {
+        if let Meaning::Undefined(latest) = self.ids.slot(id, inst)? {
+            self.annotations.push(Annotation { offset, previous: *latest });
+            *latest = self.annotations.len() as u32;
+        }
+        Ok(())
+    }
+
+    /// `position` is that of the decoration among the operands.
+    #[inline(always)]
+    pub(super) fn report_if_new(&mut self, inst: Instruction, position: usize) {
+        // The numbers up to here are all taken, which spares most decorations the lookup.
+        const LAST_OF_FIRST_RUN: u32 = Decoration::MaxByteOffsetId as u32;
+        if let Some(&number) = inst.operands().get(position)
+            && number > LAST_OF_FIRST_RUN
+            && Decoration::from_u32(number).is_none()
+        {
+            self.tables.unrecognized.push(Unrecognized::Decoration(number));
+        }
+    }
+
+    #[cold]
+    pub(super) fn group(&mut self, op: Op, inst: Instruction) -> Result {
+        let (&[group], targets) = inst.split()?;
+        let offset = inst.offset() as u32;
+        match op {
+            Op::DecorationGroup => {
+                let meaning = Meaning::DecorationGroup(self.groups.len() as u32);
+                let annotation = self.ids.define(group, meaning, inst)?;
+                let notes = self.notes(annotation, Span::default())?;
+                self.groups.push(notes);
+                Ok(())
+            }
+            Op::GroupDecorate => targets.iter().try_for_each(|&id| self.chain(id, offset, inst)),
+            _ => targets.chunks_exact(2).zip((offset + 3..).step_by(2)).try_for_each(
+                |(pair, member)| {
+                    self.annotations.push(Annotation { offset, previous: 0 });
+                    self.chain(pair[0], GROUP_MEMBER | member, inst)
+                },
+            ),
+        }
+    }
+
+    /// Decodes the annotations up to `latest`. Those of `members` are written to their rows.
+    #[inline(always)]
+    pub(super) fn notes(&mut self, latest: u32, members: Span) -> Result<Notes> {
+        let mut notes = Notes::EMPTY;
+        if latest != 0 {
+            self.decode(latest, &mut notes, members)?;
+        }
+        Ok(notes)
+    }
+
+    pub(super) fn decode(&mut self, mut next: u32, notes: &mut Notes, members: Span) -> Result {
+        while next != 0 {
+            let index = next as usize - 1;
+            let Annotation { offset, previous } = self.annotations[index];
+            next = previous;
+            if offset & GROUP_MEMBER != 0 {
+                self.decode_group_member(index, members)?;
+                continue;
+            }
+            let inst = Instruction::read(self.words, offset as usize)?;
+            match inst.opcode() {
+                DECORATE => {
+                    let (&[_, decoration], operands) = inst.split()?;
+                    apply(notes, decoration, operands, inst)?;
+                }
+                NAME => notes.name = self.string(inst.split::<1>()?.1, inst)?.0,
+                MEMBER_DECORATE => {
+                    let (&[_, member, decoration], operands) = inst.split()?;
+                    apply(self.member(members, member, inst)?, decoration, operands, inst)?;
+                }
+                MEMBER_NAME => {
+                    let (&[_, member], name) = inst.split()?;
+                    // Optimizers that remove members can leave their names behind.
+                    if (member as usize) < members.len() {
+                        self.member(members, member, inst)?.name = self.string(name, inst)?.0;
+                    }
+                }
+                _ => notes.absorb(&self.group_notes(inst)?),
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn decode_group_member(&mut self, annotation: usize, members: Span) -> Result {
+        let inst = Instruction::read(self.words, self.annotations[annotation - 1].offset as usize)?;
+        let group = self.group_notes(inst)?;
+        let member = self.words[(self.annotations[annotation].offset & !GROUP_MEMBER) as usize];
+        self.member(members, member, inst)?.absorb(&group);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn member(&mut self, members: Span, index: u32, inst: Instruction) -> Result<&mut Notes> {
+        if index as usize >= members.len() {
+            return Err(inst.malformed("a decoration names a member that does not exist"));
+        }
+        Ok(&mut self.tables.members[(members.start + index) as usize].notes)
+    }
+
+    /// The decorations of the group that `inst` applies.
+    #[cold]
+    fn group_notes(&self, inst: Instruction) -> Result<Notes> {
+        let &[id] = inst.first()?;
+        let notes = match self.ids.meaning(id) {
+            Meaning::DecorationGroup(group) => self.groups.get(group as usize).copied(),
+            _ => None,
+        };
+        notes.ok_or_else(|| inst.error(Kind::WrongId { id, expected: "a decoration group" }))
+    }
+}
+
+/// What a decoration adds to [`Notes`].
+#[derive(Clone, Copy)]
+struct Effect {
+    number: Option<Number>,
+    flags: Flags,
+    qualifiers: Qualifiers,
+}
+
+impl Effect {
+    const NONE: Self =
+        Self { number: None, flags: Flags::empty(), qualifiers: Qualifiers::empty() };
+
+    const fn number(number: Number) -> Self {
+        Self { number: Some(number), ..Self::NONE }
+    }
+
+    const fn flag(flags: Flags) -> Self {
+        Self { flags, ..Self::NONE }
+    }
+
+    const fn qualifier(qualifiers: Qualifiers) -> Self {
+        Self { qualifiers, ..Self::NONE }
+    }
+
+    /// Looked up, not matched: decorations come in an order that no branch predictor learns.
+    #[inline(always)]
+    fn of(decoration: u32) -> Self {
+        const COMMON: [Effect; 64] = {
+            let (mut table, mut row) = ([Effect::NONE; 64], 0);
+            while row < EFFECTS.len() {
+                if (EFFECTS[row].0 as usize) < table.len() {
+                    table[EFFECTS[row].0 as usize] = EFFECTS[row].1;
+                }
+                row += 1;
+            }
+            table
+        };
+        COMMON.get(decoration as usize).copied().unwrap_or_else(|| {
+            EFFECTS.iter().find(|row| row.0 as u32 == decoration).map_or(Self::NONE, |row| row.1)
+        })
+    }
+}
+
+const EFFECTS: [(Decoration, Effect); 24] = [
+    (Decoration::BuiltIn, Effect::number(Number::BUILT_IN)),
+    (Decoration::Location, Effect::number(Number::LOCATION)),
+    (Decoration::Component, Effect::number(Number::COMPONENT)),
+    (Decoration::Index, Effect::number(Number::INDEX)),
+    (Decoration::DescriptorSet, Effect::number(Number::SET)),
+    (Decoration::Binding, Effect::number(Number::BINDING)),
+    (Decoration::InputAttachmentIndex, Effect::number(Number::INPUT_ATTACHMENT)),
+    (Decoration::Offset, Effect::number(Number::OFFSET)),
+    (Decoration::ArrayStride, Effect::number(Number::ARRAY_STRIDE)),
+    (Decoration::MatrixStride, Effect::number(Number::MATRIX_STRIDE)),
+    (Decoration::SpecId, Effect::number(Number::SPEC_ID)),
+    (Decoration::Block, Effect::flag(Flags::BLOCK)),
+    (Decoration::BufferBlock, Effect::flag(Flags::BUFFER_BLOCK)),
+    (Decoration::RowMajor, Effect::flag(Flags::ROW_MAJOR)),
+    (Decoration::NonWritable, Effect::flag(Flags::NON_WRITABLE)),
+    (Decoration::NonReadable, Effect::flag(Flags::NON_READABLE)),
+    (Decoration::Flat, Effect::qualifier(Qualifiers::FLAT)),
+    (Decoration::NoPerspective, Effect::qualifier(Qualifiers::NO_PERSPECTIVE)),
+    (Decoration::Centroid, Effect::qualifier(Qualifiers::CENTROID)),
+    (Decoration::Sample, Effect::qualifier(Qualifiers::SAMPLE)),
+    (Decoration::Patch, Effect::qualifier(Qualifiers::PATCH)),
+    (Decoration::PerPrimitiveEXT, Effect::qualifier(Qualifiers::PER_PRIMITIVE)),
+    (Decoration::PerVertexKHR, Effect::qualifier(Qualifiers::PER_VERTEX)),
+    (Decoration::Invariant, Effect::qualifier(Qualifiers::INVARIANT)),
+];
+
+#[inline(always)]
+fn apply(notes: &mut Notes, decoration: u32, operands: &[u32], inst: Instruction) -> Result {
+    let effect = Effect::of(decoration);
+    notes.flags |= effect.flags;
+    notes.qualifiers |= effect.qualifiers;
+    if let Some(number) = effect.number {
+        let value =
+            operands.first().ok_or_else(|| inst.malformed("a decoration lacks its value"))?;
+        notes.set(number, *value);
+    }
+    Ok(())
+}

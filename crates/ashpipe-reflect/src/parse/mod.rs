@@ -1,0 +1,332 @@
+//! One walk over everything before the first function.
+
+mod annotations;
+mod constants;
+pub(crate) mod ids;
+mod types;
+
+use rspirv::spirv::{self, ExecutionMode, ExecutionModel, Op};
+
+use self::annotations::Annotation;
+use self::ids::{Ids, Meaning};
+use crate::binary::{self, Grammar, HEADER_WORDS, Instruction};
+use crate::extents::Extent;
+use crate::tables::{EntryRow, ModeRow, NONE, Notes, Shape, Span, Tables, VariableRow};
+use crate::{
+    Capability, DescriptorKind, Operation, ParseError, ParseErrorKind as Kind, ScalarType, Stage,
+    StorageClass, Unrecognized, operations, usage,
+};
+
+type Result<T = ()> = std::result::Result<T, ParseError>;
+
+/// Fills `tables` from a module's words, which are in this machine's byte order. `extents` gets
+/// those of the types, which are right unless a length is computed.
+pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent>) -> Result {
+    let (version, bound) = binary::header(words)?;
+    tables.version = version;
+    tables.words = words.len();
+    // Enough for most shaders; growing these a few rows at a time would cost more than parsing.
+    tables.types = Vec::with_capacity(32);
+    tables.constants = Vec::with_capacity(30);
+    tables.variables = Vec::with_capacity(16);
+    tables.lists = Vec::with_capacity(128);
+    *extents = Vec::with_capacity(64);
+    let mut parser = Parser {
+        words,
+        grammar: Grammar::get(),
+        ids: Ids::new(bound, words.len()),
+        tables,
+        extents,
+        text: Vec::with_capacity(512),
+        annotations: Vec::with_capacity(120),
+        groups: Vec::new(),
+        has_memory_model: false,
+        has_entry_point: false,
+        has_unknown_declarations: false,
+    };
+    let functions = parser.declarations()?;
+    parser.finish(functions)?;
+
+    let Parser { ids, tables, .. } = &mut parser;
+    usage::trace(words, functions, ids, tables)?;
+    operations::find(words, ids, tables);
+    tables.unrecognized.sort_unstable();
+    tables.unrecognized.dedup();
+    Ok(())
+}
+
+struct Parser<'a> {
+    words: &'a [u32],
+    grammar: &'static Grammar,
+    ids: Ids,
+    tables: &'a mut Tables,
+    extents: &'a mut Vec<Extent>,
+    /// Becomes `Tables::text`, and is always UTF-8.
+    text: Vec<u8>,
+    annotations: Vec<Annotation>,
+    /// The decorations of each group.
+    groups: Vec<Notes>,
+    has_memory_model: bool,
+    has_entry_point: bool,
+    /// If so, an id that seems undefined may be a type or a constant of a new kind.
+    has_unknown_declarations: bool,
+}
+
+impl Parser<'_> {
+    /// Reads up to the first function, and returns its offset.
+    #[inline(never)]
+    fn declarations(&mut self) -> Result<usize> {
+        let (words, mut offset) = (self.words, HEADER_WORDS);
+        while offset < words.len() {
+            let inst = Instruction::read(words, offset)?;
+            if annotations::is_plain(inst.opcode()) {
+                self.annotate(inst)?;
+            } else {
+                match self.grammar.op(inst.opcode()) {
+                    Some(Op::Function) => break,
+                    Some(op) => self.declaration(op, inst)?,
+                    None => {
+                        self.has_unknown_declarations = true;
+                        self.tables.unrecognized.push(Unrecognized::Opcode(inst.opcode().into()));
+                    }
+                }
+            }
+            offset += 1 + inst.operands().len();
+        }
+        Ok(offset)
+    }
+
+    #[inline(always)]
+    fn declaration(&mut self, op: Op, inst: Instruction) -> Result {
+        match op {
+            Op::Capability => self.capability(inst.first::<1>()?[0]),
+            Op::Extension => {
+                let name = self.string(inst.operands(), inst)?.0;
+                self.tables.extensions.push(name);
+            }
+            Op::ExtInstImport => self.import(inst)?,
+            Op::MemoryModel => self.has_memory_model = true,
+            Op::EntryPoint => self.entry_point(inst)?,
+            Op::ExecutionMode | Op::ExecutionModeId => self.execution_mode(inst)?,
+            Op::Source => {
+                let newest = &mut self.tables.newest_source_language;
+                *newest = inst.first::<1>()?[0].max(*newest);
+            }
+            Op::SourceExtension | Op::String | Op::Line | Op::ExtInst => {}
+            Op::DecorateId | Op::DecorateString => self.report_if_new(inst, 1),
+            Op::MemberDecorateString => self.report_if_new(inst, 2),
+            Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate => {
+                self.group(op, inst)?;
+            }
+
+            Op::TypeVoid | Op::TypeFunction => self.plain_type(Shape::Other, inst)?,
+            Op::TypeBool => self.plain_type(Shape::Scalar(ScalarType::Bool), inst)?,
+            Op::TypeInt => self.number_type(Op::TypeInt, inst)?,
+            Op::TypeFloat => self.number_type(Op::TypeFloat, inst)?,
+            Op::TypeVector => self.vector_type(inst)?,
+            Op::TypeMatrix => self.matrix_type(inst)?,
+            Op::TypeArray | Op::TypeRuntimeArray => self.array_type(op, inst)?,
+            Op::TypeStruct => self.struct_type(inst)?,
+            Op::TypePointer => {
+                let pointee = self.type_of(inst.first::<3>()?[2], inst)?;
+                self.pointer_type(pointee, inst)?;
+            }
+            Op::TypeForwardPointer if self.ids.meaning(inst.first::<1>()?[0]).ty().is_some() => {}
+            Op::TypeForwardPointer | Op::TypeUntypedPointerKHR => self.pointer_type(NONE, inst)?,
+            Op::TypeImage => self.image_type(inst)?,
+            Op::TypeSampledImage => self.sampled_image_type(inst)?,
+            Op::TypeSampler => self.handle_type(Shape::Sampler, inst)?,
+            Op::TypeAccelerationStructureKHR => {
+                self.handle_type(Shape::AccelerationStructure, inst)?;
+            }
+            Op::TypeTensorARM | Op::TypeBufferEXT => self.handle_type(Shape::Other, inst)?,
+
+            Op::Variable | Op::UntypedVariableKHR => self.variable(op, inst)?,
+            Op::Constant => self.literal_constant(inst)?,
+            Op::Undef | Op::ConstantSizeOfEXT => self.constant(op, inst)?,
+            _ if op.is_constant() => self.constant(op, inst)?,
+            _ if op.is_type() => self.plain_type(Shape::Other, inst)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Whether an instruction that was stepped over may have defined `id`.
+    fn may_be_unknown(&self, id: u32) -> bool {
+        self.has_unknown_declarations && matches!(self.ids.meaning(id), Meaning::Undefined(_))
+    }
+
+    /// Copies the string at the start of `words`, and returns it with the words after it.
+    #[inline(always)]
+    fn string<'w>(&mut self, words: &'w [u32], inst: Instruction) -> Result<(Span, &'w [u32])> {
+        let start = self.text.len();
+        let mut seen = 0;
+        for (index, &word) in words.iter().enumerate() {
+            self.text.extend_from_slice(&word.to_le_bytes());
+            seen |= word;
+            // The lowest set bit marks the first zero byte.
+            let zeros = word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080;
+            if zeros != 0 {
+                self.text.truncate(start + index * 4 + zeros.trailing_zeros() as usize / 8);
+                if seen & 0x8080_8080 != 0 {
+                    self.repair_text(start);
+                }
+                return Ok((Span::new(start, self.text.len()), &words[index + 1..]));
+            }
+        }
+        Err(inst.error(Kind::UnterminatedString))
+    }
+
+    /// Replaces whatever is not UTF-8 from `start` on.
+    #[cold]
+    fn repair_text(&mut self, start: usize) {
+        let raw = self.text.split_off(start);
+        self.text.extend_from_slice(String::from_utf8_lossy(&raw).as_bytes());
+    }
+
+    fn capability(&mut self, number: u32) {
+        if spirv::Capability::from_u32(number).is_none() {
+            self.tables.unrecognized.push(Unrecognized::Capability(number));
+        }
+        self.tables.capabilities.push(Capability::from_raw(number));
+    }
+
+    fn import(&mut self, inst: Instruction) -> Result {
+        let (&[id], name) = inst.split()?;
+        let name = self.string(name, inst)?.0;
+        let meaning = match name.of(&self.text) {
+            b"GLSL.std.450" => Meaning::GlslInstructions,
+            name if name.starts_with(b"NonSemantic.") || name.starts_with(b"OpenCL.DebugInfo") => {
+                Meaning::NonSemanticInstructions
+            }
+            _ => return Ok(()),
+        };
+        self.ids.define(id, meaning, inst).map(drop)
+    }
+
+    fn entry_point(&mut self, inst: Instruction) -> Result {
+        self.has_entry_point = true;
+        let (&[model, function_id], rest) = inst.split()?;
+        let (name, listed) = self.string(rest, inst)?;
+        let Some(model) = ExecutionModel::from_u32(model) else {
+            self.tables.unrecognized.push(Unrecognized::ExecutionModel(model));
+            return Ok(());
+        };
+        let stage = Stage::from_model(model).ok_or_else(|| {
+            ParseError::whole(Kind::Kernel(String::from_utf8_lossy(name.of(&self.text)).into()))
+        })?;
+        let start = self.tables.lists.len();
+        self.tables.lists.extend_from_slice(listed);
+        self.tables.entry_points.push(EntryRow {
+            name,
+            stage,
+            function_id,
+            offset: inst.offset() as u32,
+            listed: Span::new(start, self.tables.lists.len()),
+            uses: Span::default(),
+            pairs: Span::default(),
+            bindings: Span::default(),
+            inputs: Span::default(),
+            outputs: Span::default(),
+        });
+        Ok(())
+    }
+
+    fn execution_mode(&mut self, inst: Instruction) -> Result {
+        let (&[function_id, mode], rest) = inst.split()?;
+        let Some(mode) = ExecutionMode::from_u32(mode) else {
+            self.tables.unrecognized.push(Unrecognized::ExecutionMode(mode));
+            return Ok(());
+        };
+        if matches!(mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) {
+            inst.first::<5>()?;
+        }
+        let operands = std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
+        self.tables.modes.push(ModeRow {
+            function_id,
+            mode,
+            operands,
+            offset: inst.offset() as u32,
+        });
+        Ok(())
+    }
+
+    fn variable(&mut self, op: Op, inst: Instruction) -> Result {
+        let (&[pointer, id, class], rest) = inst.split()?;
+        let pointer = self.type_of(pointer, inst)?;
+        let (ty, has_initializer) = match (op, &self.tables.ty(pointer).shape, rest) {
+            (Op::UntypedVariableKHR, _, [data, rest @ ..]) => {
+                (self.type_of(*data, inst)?, !rest.is_empty())
+            }
+            (_, &Shape::Pointer { pointee, .. }, _) if pointee != NONE => {
+                (pointee, !rest.is_empty())
+            }
+            (Op::UntypedVariableKHR, ..) | (_, Shape::Other, _) => (self.anonymous_type(), false),
+            _ => return Err(inst.malformed("a variable's type is not a pointer")),
+        };
+        let class = StorageClass::from_raw(class);
+        if class == StorageClass::WORKGROUP && has_initializer {
+            self.tables.operations.push(Operation::WorkgroupInitializer);
+        }
+        let meaning = Meaning::Variable(self.tables.variables.len() as u32);
+        let annotation = self.ids.define(id, meaning, inst)?;
+        let mut notes = Notes::EMPTY;
+        self.decode(annotation, &mut notes, Span::default())?;
+        let innermost = self.tables.innermost(ty);
+        let kind = DescriptorKind::of(class, self.tables.ty(innermost), &notes);
+        if kind == Some(DescriptorKind::Other) {
+            self.mark_as_handle(innermost, inst)?;
+        }
+        self.tables.has_shared_memory |=
+            matches!(class, StorageClass::WORKGROUP | StorageClass::TASK_PAYLOAD);
+        self.tables.variables.push(VariableRow { id, ty, class, kind, notes });
+        Ok(())
+    }
+
+    /// A module cut off between two declarations shows it only by what it lacks.
+    fn check_whole(&self, functions: usize) -> Result {
+        let is_library =
+            || !self.has_entry_point && self.tables.capabilities.contains(&Capability::LINKAGE);
+        let fault = match (self.has_memory_model, functions < self.words.len()) {
+            (false, true) => Kind::Malformed("the module has no OpMemoryModel"),
+            (false, false) => Kind::Truncated("before OpMemoryModel"),
+            (true, false) if !is_library() => Kind::Truncated("before its first function"),
+            (true, _) => return Ok(()),
+        };
+        Err(ParseError::at(functions, fault))
+    }
+
+    /// Settles the references that point forward, now that everything global is declared.
+    fn finish(&mut self, functions: usize) -> Result {
+        self.check_whole(functions)?;
+        let tables = &mut *self.tables;
+        for entry in &tables.entry_points {
+            for listed in &mut tables.lists[entry.listed.range()] {
+                *listed = match self.ids.meaning(*listed) {
+                    Meaning::Variable(variable) => variable,
+                    Meaning::Undefined(_) if self.has_unknown_declarations => NONE,
+                    _ => {
+                        let kind = Kind::WrongId { id: *listed, expected: "a global variable" };
+                        return Err(ParseError::at(entry.offset as usize, kind));
+                    }
+                };
+            }
+        }
+        for row in 0..self.tables.modes.len() {
+            let ModeRow { mode, operands, offset, .. } = self.tables.modes[row];
+            if mode == ExecutionMode::LocalSizeId {
+                let inst = Instruction::read(self.words, offset as usize)?;
+                for (axis, id) in operands.into_iter().enumerate() {
+                    self.tables.modes[row].operands[axis] = self.constant_of(id, inst)?;
+                }
+                self.tables.operations.push(Operation::LocalSizeId);
+            }
+        }
+        self.tables.modes.sort_by_key(|mode| (mode.function_id, mode.mode as u32, mode.operands));
+        self.tables.modes.dedup_by_key(|mode| (mode.function_id, mode.mode, mode.operands));
+        self.index_spec_constants();
+        self.tables.text = String::from_utf8(std::mem::take(&mut self.text))
+            .map_err(|_| ParseError::whole(Kind::Malformed("a name is not UTF-8")))?;
+        Ok(())
+    }
+}

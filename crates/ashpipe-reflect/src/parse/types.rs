@@ -1,0 +1,262 @@
+//! Type declarations.
+
+use rspirv::spirv::{Dim, Op};
+
+use super::ids::Meaning;
+use super::{Parser, Result};
+use crate::binary::Instruction;
+use crate::eval::Values;
+use crate::extents::{self, Extent};
+use crate::limits::MAX_TYPE_DEPTH;
+use crate::tables::{Definition, Flags, MemberRow, NONE, Notes, Number, Shape, Span, TypeRow};
+use crate::{Dimension, ImageType, ParseErrorKind as Kind, ScalarType, StorageClass};
+
+/// What an array or struct takes over from its parts.
+const INHERITED: Flags = Flags::REFERS.union(Flags::SPECIALIZED);
+
+impl Parser<'_> {
+    #[inline(always)]
+    pub(super) fn type_of(&mut self, id: u32, inst: Instruction) -> Result<u32> {
+        self.ids.meaning(id).ty().map_or_else(|| self.unknown_type(id, inst), Ok)
+    }
+
+    #[cold]
+    fn unknown_type(&mut self, id: u32, inst: Instruction) -> Result<u32> {
+        if !self.may_be_unknown(id) {
+            return Err(inst.error(Kind::WrongId { id, expected: "a type" }));
+        }
+        self.push_type(TypeRow::new(id, Shape::Other), inst)?;
+        Ok(self.tables.types.len() as u32 - 1)
+    }
+
+    /// A stand-in for a type that the module does not state.
+    #[cold]
+    pub(super) fn anonymous_type(&mut self) -> u32 {
+        self.tables.types.push(TypeRow::new(0, Shape::Other));
+        self.extents.push(Extent::default());
+        self.tables.types.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    fn push_type(&mut self, row: TypeRow, inst: Instruction) -> Result {
+        let index = self.tables.types.len() as u32;
+        let is_reference = row.flags.contains(Flags::REFERS);
+        let meaning = if is_reference { Meaning::Reference(index) } else { Meaning::Data(index) };
+        self.ids.define(row.id, meaning, inst)?;
+        self.extents.push(extents::of(&row, self.tables, &Values::default(), self.extents));
+        self.tables.types.push(row);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn shape_of(&mut self, id: u32, inst: Instruction) -> Result<Shape> {
+        let index = self.type_of(id, inst)?;
+        Ok(self.tables.ty(index).shape)
+    }
+
+    /// The notes on an id that is about to be defined.
+    #[inline(always)]
+    pub(super) fn notes_on(&mut self, id: u32, members: Span) -> Result<Notes> {
+        let latest = if let Meaning::Undefined(latest) = self.ids.meaning(id) { latest } else { 0 };
+        self.notes(latest, members)
+    }
+
+    /// A type that is no more than its shape.
+    #[inline(always)]
+    pub(super) fn plain_type(&mut self, shape: Shape, inst: Instruction) -> Result {
+        self.push_type(TypeRow::new(inst.first::<1>()?[0], shape), inst)
+    }
+
+    #[inline]
+    pub(super) fn handle_type(&mut self, shape: Shape, inst: Instruction) -> Result {
+        let &[id] = inst.first()?;
+        self.push_type(TypeRow { flags: Flags::REFERS, ..TypeRow::new(id, shape) }, inst)
+    }
+
+    /// Only its use in a descriptor shows that a type of a new kind is a handle.
+    #[cold]
+    pub(super) fn mark_as_handle(&mut self, ty: u32, inst: Instruction) -> Result {
+        let row = &mut self.tables.types[ty as usize];
+        if matches!(row.shape, Shape::Other) && row.id != 0 {
+            row.flags |= Flags::REFERS;
+            *self.ids.slot(row.id, inst)? = Meaning::Reference(ty);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn number_type(&mut self, op: Op, inst: Instruction) -> Result {
+        let (&[_, width], rest) = inst.split()?;
+        let scalar = match (op, width, rest) {
+            (Op::TypeFloat, 32, []) => ScalarType::F32,
+            (Op::TypeInt, 32, [0]) => ScalarType::U32,
+            (Op::TypeInt, 32, [_]) => ScalarType::I32,
+            (Op::TypeFloat, 16, []) => ScalarType::F16,
+            (Op::TypeFloat, 64, []) => ScalarType::F64,
+            (Op::TypeInt, 8, [0]) => ScalarType::U8,
+            (Op::TypeInt, 8, [_]) => ScalarType::I8,
+            (Op::TypeInt, 16, [0]) => ScalarType::U16,
+            (Op::TypeInt, 16, [_]) => ScalarType::I16,
+            (Op::TypeInt, 64, [0]) => ScalarType::U64,
+            (Op::TypeInt, 64, [_]) => ScalarType::I64,
+            (_, 1..=64, _) => ScalarType::Other(width as u8),
+            _ => return Err(inst.malformed("a number type has an impossible width")),
+        };
+        self.plain_type(Shape::Scalar(scalar), inst)
+    }
+
+    #[inline(always)]
+    pub(super) fn vector_type(&mut self, inst: Instruction) -> Result {
+        let &[_, lane, count] = inst.first()?;
+        let lane = self.type_of(lane, inst)?;
+        match (&self.tables.ty(lane).shape, u8::try_from(count)) {
+            (&Shape::Scalar(scalar), Ok(count @ 1..)) => {
+                self.plain_type(Shape::Vector { scalar, count, lane }, inst)
+            }
+            (Shape::Other, _) | (Shape::Scalar(_), Err(_)) => self.plain_type(Shape::Other, inst),
+            _ => Err(inst.malformed("a vector is not made of scalars")),
+        }
+    }
+
+    #[inline]
+    pub(super) fn matrix_type(&mut self, inst: Instruction) -> Result {
+        let &[_, column, columns] = inst.first()?;
+        let column = self.type_of(column, inst)?;
+        match (&self.tables.ty(column).shape, u8::try_from(columns)) {
+            (&Shape::Vector { scalar, count: rows, .. }, Ok(columns @ 1..)) => {
+                self.plain_type(Shape::Matrix { scalar, columns, rows, column }, inst)
+            }
+            (Shape::Other, _) => self.plain_type(Shape::Other, inst),
+            _ => Err(inst.malformed("a matrix is not made of a few vectors")),
+        }
+    }
+
+    /// A pointer whose `pointee` is `NONE` is untyped, or declared ahead of what it points at.
+    #[inline(always)]
+    pub(super) fn pointer_type(&mut self, pointee: u32, inst: Instruction) -> Result {
+        let &[id, class] = inst.first()?;
+        let class = StorageClass::from_raw(class);
+        let mut row = TypeRow::new(id, Shape::Pointer { class, pointee });
+        // A buffer address is plain data: what it reaches is no variable's.
+        if class == StorageClass::PHYSICAL_STORAGE_BUFFER {
+            let notes = self.notes_on(id, Span::default())?;
+            row.array_stride = notes.get(Number::ARRAY_STRIDE).unwrap_or(NONE);
+        } else {
+            row.flags = Flags::REFERS;
+        }
+        if let Some(forward) = self.ids.meaning(id).ty()
+            && let Shape::Pointer { pointee: ahead @ NONE, .. } =
+                &mut self.tables.types[forward as usize].shape
+        {
+            *ahead = pointee;
+            return Ok(());
+        }
+        self.push_type(row, inst)
+    }
+
+    pub(super) fn array_type(&mut self, op: Op, inst: Instruction) -> Result {
+        let &[id, element] = inst.first()?;
+        let element = self.type_of(element, inst)?;
+        let inner = *self.tables.ty(element);
+        let mut flags = inner.flags & INHERITED;
+        let shape = if op == Op::TypeArray {
+            let length = self.constant_of(inst.first::<3>()?[2], inst)?;
+            if !matches!(self.tables.constants[length as usize].definition, Definition::Scalar(_)) {
+                flags |= Flags::SPECIALIZED;
+            }
+            Shape::Array { element, length }
+        } else {
+            Shape::RuntimeArray { element }
+        };
+        let notes = self.notes_on(id, Span::default())?;
+        let may_hold_descriptors = match inner.shape {
+            Shape::Array { .. } | Shape::RuntimeArray { .. } => false,
+            Shape::Other => true,
+            _ => inner.flags.intersects(Flags::BLOCK | Flags::BUFFER_BLOCK | Flags::REFERS),
+        };
+        let has_built_ins = inner.flags.contains(Flags::BUILT_IN_BLOCK);
+        let row = TypeRow {
+            id,
+            shape,
+            name: notes.name,
+            array_stride: notes.get(Number::ARRAY_STRIDE).unwrap_or(NONE),
+            flags,
+            depth: deeper(inner.depth, inst)?,
+            part_level: if has_built_ins { 2 } else { may_hold_descriptors.into() },
+        };
+        self.push_type(row, inst)
+    }
+
+    pub(super) fn struct_type(&mut self, inst: Instruction) -> Result {
+        let (&[id], member_types) = inst.split()?;
+        let start = self.tables.members.len();
+        let (mut flags, mut depth) = (Flags::empty(), 0);
+        if start == 0 {
+            self.tables.members = Vec::with_capacity(member_types.len().max(20));
+        }
+        for &ty in member_types {
+            let ty = self.type_of(ty, inst)?;
+            flags |= self.tables.ty(ty).flags & INHERITED;
+            depth = depth.max(self.tables.ty(ty).depth);
+            self.tables.members.push(MemberRow { ty, notes: Notes::EMPTY });
+        }
+        let members = Span::new(start, self.tables.members.len());
+        let notes = self.notes_on(id, members)?;
+        let rows = members.of(&self.tables.members);
+        let has_built_ins = rows.iter().any(|member| member.notes.get(Number::BUILT_IN).is_some());
+        flags.set(Flags::BUILT_IN_BLOCK, has_built_ins);
+        let row = TypeRow {
+            name: notes.name,
+            flags: flags | notes.flags,
+            depth: deeper(depth, inst)?,
+            part_level: has_built_ins.into(),
+            ..TypeRow::new(id, Shape::Struct(members))
+        };
+        self.push_type(row, inst)
+    }
+
+    pub(super) fn image_type(&mut self, inst: Instruction) -> Result {
+        let &[_, sampled_type, dim, depth, arrayed, multisampled, sampled, format] =
+            inst.first()?;
+        let image = ImageType {
+            sampled_type: self.shape_of(sampled_type, inst)?.scalar().unwrap_or(ScalarType::F32),
+            dimension: match Dim::from_u32(dim) {
+                Some(Dim::Dim1D) => Dimension::D1,
+                Some(Dim::Dim2D) => Dimension::D2,
+                Some(Dim::Dim3D) => Dimension::D3,
+                Some(Dim::DimCube) => Dimension::Cube,
+                Some(Dim::DimBuffer) => Dimension::Buffer,
+                Some(Dim::DimSubpassData) => Dimension::SubpassData,
+                _ => Dimension::Other,
+            },
+            depth: depth == 1,
+            arrayed: arrayed != 0,
+            multisampled: multisampled != 0,
+            storage: sampled == 2,
+            format: format
+                .try_into()
+                .map_err(|_| inst.malformed("an image has an impossible format"))?,
+        };
+        self.handle_type(Shape::Image(image), inst)
+    }
+
+    pub(super) fn sampled_image_type(&mut self, inst: Instruction) -> Result {
+        let &[_, image] = inst.first()?;
+        match self.shape_of(image, inst)? {
+            Shape::Image(image) => self.handle_type(Shape::SampledImage(image), inst),
+            _ => Err(inst.error(Kind::WrongId { id: image, expected: "an image type" })),
+        }
+    }
+}
+
+impl TypeRow {
+    #[inline(always)]
+    fn new(id: u32, shape: Shape) -> Self {
+        let (name, flags) = (Span::default(), Flags::empty());
+        Self { id, shape, name, array_stride: NONE, flags, depth: 0, part_level: 0 }
+    }
+}
+
+fn deeper(depth: u8, inst: Instruction) -> Result<u8> {
+    if depth == MAX_TYPE_DEPTH { Err(inst.error(Kind::TooDeep)) } else { Ok(depth + 1) }
+}

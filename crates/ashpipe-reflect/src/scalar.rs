@@ -1,0 +1,163 @@
+//! Scalar types and their values.
+
+use std::fmt;
+
+use half::f16;
+
+/// The type of a single number or truth value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names are Rust's")]
+pub enum ScalarType {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F16,
+    F32,
+    F64,
+    /// A number of this many bits in another encoding, such as bfloat16.
+    Other(u8),
+}
+
+impl ScalarType {
+    /// The width in bits. A `bool` counts as 32, as it does in a specialization map.
+    #[inline]
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::I8 | Self::U8 => 8,
+            Self::I16 | Self::U16 | Self::F16 => 16,
+            Self::Bool | Self::I32 | Self::U32 | Self::F32 => 32,
+            Self::I64 | Self::U64 | Self::F64 => 64,
+            Self::Other(bits) => bits.into(),
+        }
+    }
+
+    /// The width in bytes.
+    #[inline]
+    pub fn size(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
+    /// Whether this is a signed integer.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// Whether this is an integer of either sign.
+    pub fn is_integer(self) -> bool {
+        self.is_signed() || matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
+    }
+
+    /// Whether this is an IEEE 754 float.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+}
+
+impl fmt::Display for ScalarType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool => f.write_str("bool"),
+            Self::Other(bits) => write!(f, "bits{bits}"),
+            _ if self.is_float() => write!(f, "f{}", self.bits()),
+            _ if self.is_signed() => write!(f, "i{}", self.bits()),
+            _ => write!(f, "u{}", self.bits()),
+        }
+    }
+}
+
+/// A value of a [`ScalarType`], held as its exact bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scalar {
+    ty: ScalarType,
+    bits: u64,
+}
+
+impl Scalar {
+    /// The value of type `ty` with these bits, cut to its width.
+    #[inline]
+    pub fn from_bits(ty: ScalarType, bits: u64) -> Self {
+        let bits = match ty {
+            ScalarType::Bool => u64::from(bits != 0),
+            _ => bits & u64::MAX.unbounded_shr(64u32.saturating_sub(ty.bits())),
+        };
+        Self { ty, bits }
+    }
+
+    /// The float of type `ty` nearest to `value`.
+    pub(crate) fn from_f64(ty: ScalarType, value: f64) -> Option<Self> {
+        let bits = match ty {
+            ScalarType::F16 => f16::from_f32(round_to_odd(value)).to_bits().into(),
+            ScalarType::F32 => (value as f32).to_bits().into(),
+            ScalarType::F64 => value.to_bits(),
+            _ => return None,
+        };
+        Some(Self { ty, bits })
+    }
+
+    /// The type.
+    pub fn ty(self) -> ScalarType {
+        self.ty
+    }
+
+    /// The bits, zero-extended. `true` is 1.
+    pub fn to_bits(self) -> u64 {
+        self.bits
+    }
+
+    /// The bits read as a signed integer, whatever the type says.
+    pub(crate) fn sign_extended(self) -> i64 {
+        let spare = 64u32.saturating_sub(self.ty.bits());
+        (self.bits.unbounded_shl(spare) as i64).unbounded_shr(spare)
+    }
+
+    /// The value of a `bool`.
+    pub fn as_bool(self) -> Option<bool> {
+        (self.ty == ScalarType::Bool).then_some(self.bits != 0)
+    }
+
+    /// The value of an integer.
+    pub fn as_integer(self) -> Option<i128> {
+        let value =
+            if self.ty.is_signed() { self.sign_extended().into() } else { self.bits.into() };
+        self.ty.is_integer().then_some(value)
+    }
+
+    /// The value of a float.
+    pub fn as_float(self) -> Option<f64> {
+        match self.ty {
+            ScalarType::F16 => Some(f16::from_bits(self.bits as u16).to_f64()),
+            ScalarType::F32 => Some(f32::from_bits(self.bits as u32).into()),
+            ScalarType::F64 => Some(f64::from_bits(self.bits)),
+            _ => None,
+        }
+    }
+}
+
+/// Narrows so that rounding again, to `f16`, gives what rounding once would have.
+fn round_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    if !nearest.is_finite() || f64::from(nearest) == value {
+        return nearest;
+    }
+    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    f32::from_bits(toward_zero | 1)
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.as_bool(), self.as_integer(), self.as_float()) {
+            (Some(value), ..) => write!(f, "{value}"),
+            (_, Some(value), _) => write!(f, "{value}"),
+            (.., Some(value)) if self.ty == ScalarType::F64 => write!(f, "{value:?}"),
+            (.., Some(value)) => write!(f, "{:?}", value as f32),
+            _ => write!(f, "{:#x}", self.bits),
+        }
+    }
+}
