@@ -1,0 +1,289 @@
+//! Replaces specialization constants, and all that is computed from them, by plain constants.
+//!
+//! Reflection has done the arithmetic. Composites are put together here from the ids of their
+//! parts, so that one which is nested or null is never spelled out further than it has to be.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use ashpipe_reflect::binary::{self, Instruction};
+use ashpipe_reflect::limits::{BASE_STEPS, STEPS_PER_WORD};
+use ashpipe_reflect::{Constant, ConstantValue, Module, Scalar, Specialization, Type, TypeKind};
+use rspirv::dr::Operand;
+use rspirv::spirv::{Decoration, Op};
+
+use crate::edit::{Code, Decode, Editor, Source};
+use crate::{Change, Reason, RewriteError, Rewritten};
+
+/// Sets `values`, and turns every specialization constant, composite and operation into a plain
+/// constant with the same id. Constants that are not set keep their defaults.
+///
+/// A result that SPIR-V leaves undefined becomes zero. One that only the driver can compute, such as
+/// the length of a cooperative matrix, stays an operation, but nothing is left that can be set.
+///
+/// It is an error if [`Module::specialize`] refuses the values, or if they grow an array over the
+/// member after it. The result has no constants left to set, so freezing it again takes no values.
+pub fn freeze<'a>(
+    words: &'a [u32],
+    values: &Specialization,
+) -> Result<Rewritten<'a>, RewriteError> {
+    let native = binary::words(bytemuck::cast_slice(words))?;
+    let module = Module::from_words(&native)?.specialize(values)?;
+    let mut checked = HashSet::new();
+    for block in module.blocks().filter(|block| checked.insert(block.ty().id())) {
+        block.check_overlap()?;
+    }
+    let source = Source::new(&native)?;
+    let folder = Folder {
+        editor: Editor::new(&source),
+        constants: module.constants().filter_map(|it| Some((it.id()?, it))).collect(),
+        forms: HashMap::new(),
+        leaves: HashMap::new(),
+        parts_left: BASE_STEPS + STEPS_PER_WORD * words.len(),
+    };
+    let frozen = folder.run(&module).map_err(|reason| reason.declined("freeze the constants"))?;
+    Ok(frozen.unwrap_or(Rewritten::unchanged(words)))
+}
+
+/// How a plain constant is declared.
+#[derive(Clone)]
+enum Form {
+    Scalar(Scalar),
+    Parts(Rc<[u32]>),
+    Replicated(u32),
+    Null,
+}
+
+struct Folder<'s, 'm> {
+    editor: Editor<'s>,
+    constants: HashMap<u32, Constant<'m>>,
+    /// The constants so far that are plain, or have been made so.
+    forms: HashMap<u32, Form>,
+    /// The scalars and nulls added so far, by type and bits.
+    leaves: HashMap<(u32, Option<u64>), u32>,
+    /// An array's length is only a claim, so what is written for it needs a bound.
+    parts_left: usize,
+}
+
+impl Folder<'_, '_> {
+    fn run(mut self, module: &Module) -> Result<Option<Rewritten<'static>>, Reason> {
+        let source = self.editor.source;
+        let mut folded = HashSet::new();
+        for inst in source.preamble() {
+            let Some(id) = inst.result() else { continue };
+            let Some(&constant) = self.constants.get(&id) else { continue };
+            let Some(form) = self.form(inst, constant)? else { continue };
+            if is_specialized(inst) {
+                self.spend(&form)?;
+                declare(self.editor.replace(inst), constant.ty(), id, &form);
+                folded.insert(id);
+            }
+            self.forms.insert(id, form);
+        }
+
+        let is_spec_id = |inst: &&Instruction| inst.operand(1) == Decoration::SpecId as u32;
+        let mut settable = HashSet::new();
+        for decoration in source.all(Op::Decorate).filter(is_spec_id) {
+            let target = decoration.operand(0);
+            if folded.contains(&target) || source.defined_by(Op::DecorationGroup, target).is_some()
+            {
+                self.editor.replace(decoration);
+                settable.insert(target);
+            }
+        }
+        for application in source.all(Op::GroupDecorate) {
+            if settable.contains(&application.operand(0)) {
+                settable.extend(application.operands());
+            }
+        }
+
+        for constant in module.spec_constants() {
+            let (id, value) = (constant.id(), constant.value());
+            self.editor.report(Change::ConstantFrozen {
+                constant: constant.to_string(),
+                id,
+                value,
+            });
+        }
+        if let count @ 1.. = folded.difference(&settable).count() {
+            self.editor.report(Change::ExpressionsFolded { count });
+        }
+        self.editor.finish()
+    }
+
+    /// `None` if only the driver can tell the value.
+    fn form(&mut self, inst: &Instruction, constant: Constant) -> Result<Option<Form>, Reason> {
+        if let TypeKind::Scalar(_) = constant.ty().kind() {
+            return Ok(scalar(constant).map(Form::Scalar));
+        }
+        let operands = inst.operands().get(2..).unwrap_or_default();
+        let is_plain = |id: &u32| self.forms.contains_key(id);
+        Ok(match (inst.op(), operands) {
+            (Some(Op::ConstantNull | Op::Undef), _) => Some(Form::Null),
+            (Some(Op::ConstantComposite | Op::SpecConstantComposite), parts) => {
+                parts.iter().all(is_plain).then(|| Form::Parts(parts.into()))
+            }
+            (
+                Some(Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT),
+                [part],
+            ) => is_plain(part).then_some(Form::Replicated(*part)),
+            (Some(Op::SpecConstantOp), [op, operands @ ..]) => {
+                self.operation(inst, constant, Op::from_u32(*op), operands)?
+            }
+            _ => None,
+        })
+    }
+
+    /// An operation whose result is a composite.
+    fn operation(
+        &mut self,
+        inst: &Instruction,
+        result: Constant,
+        op: Option<Op>,
+        operands: &[u32],
+    ) -> Result<Option<Form>, Reason> {
+        let form = |id| self.forms.get(id).cloned();
+        Ok(match (op, operands) {
+            (Some(Op::CompositeExtract), [composite, path @ ..]) => form(composite)
+                .and_then(|whole| path.iter().try_fold(whole, |form, &at| self.part(&form, at))),
+            (Some(Op::CompositeInsert), [part, composite, path @ ..]) => {
+                match form(part).and(form(composite)) {
+                    Some(whole) => self.insert(inst, result.ty(), whole, path, *part)?,
+                    None => None,
+                }
+            }
+            (Some(Op::Select), [condition, yes, no]) => match form(condition) {
+                Some(Form::Scalar(value)) => form(if value.to_bits() != 0 { yes } else { no }),
+                Some(_) => self.lanes(inst, result),
+                None => None,
+            },
+            _ => self.lanes(inst, result),
+        })
+    }
+
+    fn part(&self, whole: &Form, index: u32) -> Option<Form> {
+        match whole {
+            Form::Parts(parts) => self.forms.get(parts.get(index as usize)?).cloned(),
+            Form::Replicated(part) => self.forms.get(part).cloned(),
+            Form::Null => Some(Form::Null),
+            Form::Scalar(_) => None,
+        }
+    }
+
+    /// A vector that was computed lane by lane.
+    fn lanes(&mut self, user: &Instruction, vector: Constant) -> Option<Form> {
+        let TypeKind::Vector { components, .. } = vector.ty().kind() else { return None };
+        let lane = |index| {
+            let lane = vector.part(index)?;
+            Some(self.leaf(user, lane.ty(), Some(scalar(lane)?)))
+        };
+        (0..components).map(lane).collect::<Option<_>>().map(Form::Parts)
+    }
+
+    /// `whole` with `part` at `path`. It recurses no deeper than types nest.
+    fn insert(
+        &mut self,
+        user: &Instruction,
+        ty: Type,
+        whole: Form,
+        path: &[u32],
+        mut part: u32,
+    ) -> Result<Option<Form>, Reason> {
+        let Some((&index, rest)) = path.split_first() else {
+            return Ok(self.forms.get(&part).cloned());
+        };
+        let (Some(part_type), Some(old)) = (ty.part(index), self.part(&whole, index)) else {
+            return Ok(None);
+        };
+        if !rest.is_empty() {
+            let Some(inner) = self.insert(user, part_type, old, rest, part)? else {
+                return Ok(None);
+            };
+            self.spend(&inner)?;
+            part = self.add(user, part_type, inner);
+        }
+        if ty.part_count() > u16::MAX.into() {
+            return Err(Reason::INSTRUCTION_TOO_LONG);
+        }
+        let choose = |at: u32| match &whole {
+            _ if at == index => Some(part),
+            Form::Parts(parts) => parts.get(at as usize).copied(),
+            Form::Replicated(each) => Some(*each),
+            _ => Some(self.leaf(user, ty.part(at)?, None)),
+        };
+        let parts: Vec<_> = (0..ty.part_count()).map_while(choose).collect();
+        Ok(Some(Form::Parts(parts.into())))
+    }
+
+    /// The id of a scalar, or of a null, for use by `user`.
+    fn leaf(&mut self, user: &Instruction, ty: Type, value: Option<Scalar>) -> u32 {
+        let key = (ty.id(), value.map(Scalar::to_bits));
+        let known = self.leaves.get(&key).copied();
+        let id =
+            known.unwrap_or_else(|| self.add(user, ty, value.map_or(Form::Null, Form::Scalar)));
+        self.leaves.insert(key, id);
+        id
+    }
+
+    fn add(&mut self, user: &Instruction, ty: Type, form: Form) -> u32 {
+        let id = self.editor.id();
+        declare(self.editor.before(user), ty, id, &form);
+        self.forms.insert(id, form);
+        id
+    }
+
+    fn spend(&mut self, form: &Form) -> Result<(), Reason> {
+        let parts = if let Form::Parts(parts) = form { parts.len() } else { 0 };
+        let exceeded = Reason::Limit("how much a module of this size may grow");
+        self.parts_left = self.parts_left.checked_sub(parts).ok_or(exceeded)?;
+        Ok(())
+    }
+}
+
+fn is_specialized(inst: &Instruction) -> bool {
+    use Op::*;
+    matches!(
+        inst.op(),
+        Some(
+            SpecConstant
+                | SpecConstantTrue
+                | SpecConstantFalse
+                | SpecConstantComposite
+                | SpecConstantCompositeReplicateEXT
+                | SpecConstantOp
+        )
+    )
+}
+
+/// Zero stands in for an undefined value, since `OpUndef` is not allowed wherever a constant is.
+fn scalar(constant: Constant) -> Option<Scalar> {
+    let ty = constant.ty().scalar()?;
+    match constant.value() {
+        ConstantValue::Scalar(value) => Some(Scalar::from_bits(ty, value.to_bits())),
+        ConstantValue::Undefined(_) => Some(Scalar::from_bits(ty, 0)),
+        _ => None,
+    }
+}
+
+fn declare(code: &mut Code, ty: Type, id: u32, form: &Form) {
+    let ty = ty.id();
+    match form {
+        Form::Scalar(value) => match value.as_bool() {
+            Some(true) => code.value(Op::ConstantTrue, ty, id, &[]),
+            Some(false) => code.value(Op::ConstantFalse, ty, id, &[]),
+            None => code.emit(Op::Constant, Some(ty), Some(id), [literal(*value)]),
+        },
+        Form::Parts(parts) => code.value(Op::ConstantComposite, ty, id, parts),
+        Form::Replicated(part) => code.value(Op::ConstantCompositeReplicateEXT, ty, id, &[*part]),
+        Form::Null => code.value(Op::ConstantNull, ty, id, &[]),
+    };
+}
+
+/// A narrow signed integer fills its word with its sign.
+fn literal(value: Scalar) -> Operand {
+    let bits = value.as_integer().map_or(value.to_bits(), |integer| integer as u64);
+    match value.ty().bits() {
+        ..=32 => Operand::LiteralBit32(bits as u32),
+        _ => Operand::LiteralBit64(bits),
+    }
+}

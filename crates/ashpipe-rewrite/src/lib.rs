@@ -1,0 +1,35 @@
+//! Words in, words out: [`freeze`] a SPIR-V module's specialization constants, or [`rewrite`] an
+//! entry point's inputs and outputs so that they are legal in the pipeline that uses them.
+//!
+//! ```no_run
+//! use ashpipe_reflect::{binary, spec};
+//! use ashpipe_rewrite::{Pass, freeze, rewrite};
+//!
+//! let bytes = std::fs::read("particles.vert.spv")?;
+//! let words = binary::words(&bytes)?;
+//! let frozen = freeze(&words, &spec! { "COUNT" => 256 })?;
+//! let points = rewrite(frozen.words(), 0, &[Pass::PointSize, Pass::PruneInterface])?;
+//! for change in points.changes() {
+//!     println!("{change}");
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! New instructions are spliced in. All others, unknown ones included, stay word for word, and a
+//! module that needs no change is not copied. Applying a rewrite twice is the same as applying it
+//! once. Any words may be given: bad input is an error, never a panic.
+
+#![forbid(unsafe_code)]
+
+mod change;
+mod edit;
+mod error;
+mod freeze;
+mod passes;
+mod rewritten;
+
+pub use change::Change;
+pub use error::{Reason, RewriteError};
+pub use freeze::freeze;
+pub use passes::{Pass, depth_bounds_offset, rewrite};
+pub use rewritten::Rewritten;
