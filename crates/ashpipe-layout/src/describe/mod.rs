@@ -1,0 +1,83 @@
+//! Layouts as plain data, with no device.
+
+mod compatibility;
+mod merge;
+mod overrides;
+mod push;
+mod sampler;
+mod set;
+mod suits;
+
+use ash::vk;
+use ashpipe_reflect::EntryPoint;
+
+pub use compatibility::Compatibility;
+pub(crate) use merge::merge;
+pub use overrides::Overrides;
+pub(crate) use push::PushRange;
+pub use sampler::SamplerDescription;
+pub use set::{BindingDescription, SetDescription};
+
+use crate::LinkError;
+
+/// What a `VkPipelineLayout` is made of: sets, and push-constant ranges.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct LayoutDescription {
+    pub(crate) sets: Vec<SetDescription>,
+    /// Sorted, with each stage in at most one.
+    pub(crate) push_ranges: Vec<PushRange>,
+    pub(crate) depth_bounds: Option<u32>,
+}
+
+impl LayoutDescription {
+    /// A layout of your own.
+    pub fn new(
+        sets: impl IntoIterator<Item = SetDescription>,
+        push_constant_ranges: &[vk::PushConstantRange],
+    ) -> Self {
+        let mut push_ranges: Vec<_> = push_constant_ranges.iter().map(PushRange::from).collect();
+        push_ranges.sort();
+        Self { sets: sets.into_iter().collect(), push_ranges, depth_bounds: None }
+    }
+
+    /// Merges the bindings and push constants of any entry points, such as those of a whole family
+    /// of pipelines. Unlike [`link`](crate::link) it does not ask that they form one pipeline.
+    pub fn merge(entries: &[EntryPoint<'_>]) -> Result<Self, LinkError> {
+        let mut faults = Vec::new();
+        let layout = merge(entries, &mut faults);
+        LinkError::check(faults).map(|()| layout)
+    }
+
+    /// The sets from 0 to the highest used. Gaps are empty sets.
+    pub fn sets(&self) -> &[SetDescription] {
+        &self.sets
+    }
+
+    /// The binding with these numbers.
+    pub fn binding(&self, set: u32, binding: u32) -> Option<&BindingDescription> {
+        self.sets.get(set as usize)?.binding(binding)
+    }
+
+    /// Replaces set `index`, adding empty sets before it as needed.
+    pub(crate) fn replace_set(&mut self, index: u32, set: SetDescription) {
+        *self.set_mut(index) = set;
+    }
+
+    fn set_mut(&mut self, index: u32) -> &mut SetDescription {
+        let index = index as usize;
+        self.sets.resize_with(self.sets.len().max(index + 1), SetDescription::default);
+        &mut self.sets[index]
+    }
+
+    /// Every binding with its set, ascending.
+    pub fn bindings(&self) -> impl Iterator<Item = (u32, &BindingDescription)> + Clone {
+        let sets = (0..).zip(&self.sets);
+        sets.flat_map(|(index, set)| set.bindings.iter().map(move |binding| (index, binding)))
+    }
+
+    /// What a descriptor pool needs for one of each set.
+    pub fn pool_sizes(&self) -> Vec<vk::DescriptorPoolSize> {
+        set::pool_sizes(&self.sets)
+    }
+}

@@ -1,0 +1,170 @@
+//! Samplers as plain data.
+
+use ash::vk;
+
+use crate::plain::Float;
+#[cfg(feature = "__serde")]
+use crate::plain::raw;
+
+/// How a sampler filters and addresses. A layout makes its immutable samplers from these, so they
+/// can be compared and recorded like the rest of a pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use]
+pub struct SamplerDescription {
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    magnify: vk::Filter,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    minify: vk::Filter,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    mipmap: vk::SamplerMipmapMode,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    address_u: vk::SamplerAddressMode,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    address_v: vk::SamplerAddressMode,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    address_w: vk::SamplerAddressMode,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    border: vk::BorderColor,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    compare: Option<vk::CompareOp>,
+    anisotropy: Option<Float>,
+    lod_bias: Float,
+    lod_range: [Float; 2],
+    unnormalized: bool,
+}
+
+impl SamplerDescription {
+    /// Takes the nearest texel of the nearest mip level, and repeats.
+    pub fn nearest() -> Self {
+        Self {
+            magnify: vk::Filter::NEAREST,
+            minify: vk::Filter::NEAREST,
+            mipmap: vk::SamplerMipmapMode::NEAREST,
+            address_u: vk::SamplerAddressMode::REPEAT,
+            address_v: vk::SamplerAddressMode::REPEAT,
+            address_w: vk::SamplerAddressMode::REPEAT,
+            border: vk::BorderColor::FLOAT_TRANSPARENT_BLACK,
+            compare: None,
+            anisotropy: None,
+            lod_bias: Float(0.0),
+            lod_range: [Float(0.0), Float(vk::LOD_CLAMP_NONE)],
+            unnormalized: false,
+        }
+    }
+
+    /// Interpolates between texels and between mip levels, and repeats.
+    pub fn linear() -> Self {
+        Self::nearest().filter(
+            vk::Filter::LINEAR,
+            vk::Filter::LINEAR,
+            vk::SamplerMipmapMode::LINEAR,
+        )
+    }
+
+    /// Sets the three filters apart.
+    pub fn filter(
+        self,
+        magnify: vk::Filter,
+        minify: vk::Filter,
+        mipmap: vk::SamplerMipmapMode,
+    ) -> Self {
+        Self { magnify, minify, mipmap, ..self }
+    }
+
+    /// Sets what happens past the edge, on every axis.
+    pub fn address(self, mode: vk::SamplerAddressMode) -> Self {
+        self.address_each([mode; 3])
+    }
+
+    /// Sets what happens past the edge, for U, V and W.
+    pub fn address_each(
+        self,
+        [address_u, address_v, address_w]: [vk::SamplerAddressMode; 3],
+    ) -> Self {
+        Self { address_u, address_v, address_w, ..self }
+    }
+
+    /// Gives this colour past the edge, on every axis.
+    pub fn border(self, border: vk::BorderColor) -> Self {
+        Self { border, ..self.address(vk::SamplerAddressMode::CLAMP_TO_BORDER) }
+    }
+
+    /// Compares depth, as a shadow sampler must.
+    pub fn compare(self, op: vk::CompareOp) -> Self {
+        Self { compare: Some(op), ..self }
+    }
+
+    /// Filters anisotropically, with at most this ratio.
+    pub fn anisotropy(self, ratio: f32) -> Self {
+        Self { anisotropy: Some(Float(ratio)), ..self }
+    }
+
+    /// Adds `bias` to the level of detail, then clamps it to `range`.
+    pub fn level_of_detail(self, bias: f32, range: std::ops::RangeInclusive<f32>) -> Self {
+        Self {
+            lod_bias: Float(bias),
+            lod_range: [Float(*range.start()), Float(*range.end())],
+            ..self
+        }
+    }
+
+    /// Takes coordinates in texels. As Vulkan requires, it then reads mip level 0 only, filters one
+    /// way, and clamps to the edge unless it has a border.
+    pub fn unnormalized(self) -> Self {
+        Self { unnormalized: true, ..self }
+    }
+
+    /// As Vulkan takes it.
+    pub fn raw(&self) -> vk::SamplerCreateInfo<'static> {
+        let info = vk::SamplerCreateInfo::default()
+            .mag_filter(self.magnify)
+            .min_filter(self.minify)
+            .mipmap_mode(self.mipmap)
+            .address_mode_u(self.address_u)
+            .address_mode_v(self.address_v)
+            .address_mode_w(self.address_w)
+            .border_color(self.border)
+            .compare_enable(self.compare.is_some())
+            .compare_op(self.compare.unwrap_or_default())
+            .anisotropy_enable(self.anisotropy.is_some())
+            .max_anisotropy(self.anisotropy.unwrap_or_default().0)
+            .mip_lod_bias(self.lod_bias.0)
+            .min_lod(self.lod_range[0].0)
+            .max_lod(self.lod_range[1].0);
+        if !self.unnormalized {
+            return info;
+        }
+        let clamped = |mode| match mode {
+            vk::SamplerAddressMode::CLAMP_TO_BORDER => mode,
+            _ => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+        };
+        info.unnormalized_coordinates(true)
+            .min_filter(self.magnify)
+            .mipmap_mode(vk::SamplerMipmapMode::NEAREST)
+            .address_mode_u(clamped(self.address_u))
+            .address_mode_v(clamped(self.address_v))
+            .min_lod(0.0)
+            .max_lod(0.0)
+    }
+
+    /// What no device would accept, as the end of a sentence about whatever has the sampler.
+    pub(crate) fn problem(&self) -> Option<&'static str> {
+        let [Float(min_lod), Float(max_lod)] = self.lod_range;
+        let is_filter = |filter| matches!(filter, vk::Filter::NEAREST | vk::Filter::LINEAR);
+        if self.unnormalized && (self.compare.is_some() || self.anisotropy.is_some()) {
+            Some("has unnormalized coordinates, which rule out comparison and anisotropy")
+        } else if !(min_lod..).contains(&max_lod) || self.lod_bias.0.is_nan() {
+            Some("has an empty range of levels of detail")
+        } else if self.anisotropy.is_some_and(|ratio| !(1.0..).contains(&ratio.0)) {
+            Some("has an anisotropy below 1")
+        } else if !is_filter(self.magnify)
+            || !is_filter(self.minify)
+            || self.border > vk::BorderColor::INT_OPAQUE_WHITE
+        {
+            Some("has a filter or border from an extension; create such a sampler with ash")
+        } else {
+            None
+        }
+    }
+}

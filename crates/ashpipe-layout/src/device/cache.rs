@@ -1,0 +1,298 @@
+//! Creating layouts, each only once.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Handle};
+use ashpipe_reflect::EntryPoint;
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use super::layout::{LayoutObject, SetLayout, SetObject, next_serial};
+use crate::describe::PushRange;
+use crate::{
+    BindingDescription, Fault, LayoutDescription, LayoutError, LinkError, MAX_SETS, PipelineLayout,
+    SamplerDescription, SetDescription, SharedDevice, VulkanError,
+};
+
+#[derive(PartialEq, Eq, Hash)]
+struct LayoutKey {
+    sets: Vec<SetLayout>,
+    push_ranges: Vec<PushRange>,
+    depth_bounds: Option<u32>,
+}
+
+/// Creates set layouts and pipeline layouts, and returns the same object for equal descriptions.
+///
+/// It checks Vulkan's rules and the device's limits, but knows nothing of features. The `Context`
+/// of `ashpipe-pipeline` does, and wraps these calls safely.
+pub struct LayoutCache {
+    device: SharedDevice,
+    // Layouts take microseconds to create, so these locks are held while they are.
+    layouts: Mutex<HashMap<LayoutKey, Arc<LayoutObject>>>,
+    sets: Mutex<HashMap<SetDescription, SetLayout>>,
+}
+
+impl LayoutCache {
+    /// An empty cache.
+    pub fn new(device: SharedDevice) -> Self {
+        Self { device, layouts: Mutex::default(), sets: Mutex::default() }
+    }
+
+    /// The set layout for `description`.
+    ///
+    /// # Safety
+    ///
+    /// The device has the features and extensions that the description's types and flags need.
+    pub unsafe fn set_layout(
+        &self,
+        description: &SetDescription,
+    ) -> Result<SetLayout, LayoutError> {
+        let alone = LayoutDescription::new([description.clone()], &[]);
+        alone.check(&[])?;
+        self.device.limits().check_layout(&alone)?;
+        // SAFETY: the caller vouches for the features, and the rest was just checked.
+        unsafe { self.intern_set(description) }
+    }
+
+    /// The pipeline layout for `description`, which must serve `entries`. Each of the `pinned`
+    /// sets takes the place of the described one with its index.
+    ///
+    /// # Safety
+    ///
+    /// As for [`set_layout`](Self::set_layout).
+    pub unsafe fn pipeline_layout(
+        &self,
+        mut description: LayoutDescription,
+        pinned: &[(u32, SetLayout)],
+        entries: &[EntryPoint<'_>],
+    ) -> Result<PipelineLayout, LayoutError> {
+        for (index, set) in pinned {
+            self.check_pinned(*index, set)?;
+            description.replace_set(*index, set.description().clone());
+        }
+        description.check(entries)?;
+        self.device.limits().check_layout(&description)?;
+
+        let sets = (0..).zip(&description.sets).map(|(index, set)| {
+            match pinned.iter().rfind(|pin| pin.0 == index) {
+                Some((_, pinned)) => Ok(pinned.clone()),
+                // SAFETY: the caller vouches for the features, and the rest was just checked.
+                None => unsafe { self.intern_set(set) },
+            }
+        });
+        let key = LayoutKey {
+            sets: sets.collect::<Result<_, _>>()?,
+            push_ranges: description.push_ranges.clone(),
+            depth_bounds: description.depth_bounds,
+        };
+        let mut layouts = self.layouts.lock();
+        if let Some(known) = layouts.get(&key) {
+            return Ok(PipelineLayout::new(known.clone(), entries));
+        }
+        let raw_sets: Vec<_> = key.sets.iter().map(SetLayout::raw).collect();
+        let ranges = description.push_constant_ranges();
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&raw_sets)
+            .push_constant_ranges(&ranges);
+        // SAFETY: the sets are this device's, and they and the ranges were checked above.
+        let raw = unsafe { self.device.raw().create_pipeline_layout(&info, None) }
+            .map_err(VulkanError::of("vkCreatePipelineLayout"))?;
+        let object = self.layout_object(raw, key.sets.clone(), description, false);
+        layouts.insert(key, object.clone());
+        Ok(PipelineLayout::new(object, entries))
+    }
+
+    fn check_pinned(&self, index: u32, set: &SetLayout) -> Result<(), LinkError> {
+        let problem = match index {
+            MAX_SETS.. => format!("is past the limit of {MAX_SETS} sets"),
+            _ if *set.device() != self.device => "belongs to another device".into(),
+            _ => return Ok(()),
+        };
+        Err(Fault::Layout { item: format!("the layout given for set {index}"), problem }.into())
+    }
+
+    fn layout_object(
+        &self,
+        raw: vk::PipelineLayout,
+        sets: Vec<SetLayout>,
+        description: LayoutDescription,
+        is_adopted: bool,
+    ) -> Arc<LayoutObject> {
+        let device = self.device.clone();
+        Arc::new(LayoutObject { device, raw, sets, description, is_adopted, serial: next_serial() })
+    }
+
+    fn set_object(&self, raw: vk::DescriptorSetLayout, description: SetDescription) -> SetObject {
+        let (device, is_adopted) = (self.device.clone(), !raw.is_null());
+        SetObject {
+            device,
+            raw,
+            description,
+            samplers: Vec::new(),
+            is_adopted,
+            serial: next_serial(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `description` is valid on this device.
+    unsafe fn intern_set(&self, description: &SetDescription) -> Result<SetLayout, LayoutError> {
+        let mut sets = self.sets.lock();
+        if let Some(known) = sets.get(description) {
+            return Ok(known.clone());
+        }
+        // From here on the object destroys whatever has been made, should a later step fail.
+        let mut object = self.set_object(vk::DescriptorSetLayout::null(), description.clone());
+        let mut samplers = Vec::new();
+        for binding in &description.bindings {
+            if !binding.raw_samplers.is_empty() {
+                let item = format!("binding {}", binding.binding);
+                let problem =
+                    "has the samplers of an adopted set layout; pin that layout instead".into();
+                return Err(LinkError::from(Fault::Layout { item, problem }).into());
+            }
+            let first = object.samplers.len();
+            for sampler in &binding.samplers {
+                // SAFETY: the sampler is part of a valid description.
+                object.samplers.push(unsafe { self.create_sampler(sampler) }?);
+            }
+            let own = object.samplers[first..].iter().copied().cycle();
+            samplers.push(own.take(binding.descriptors() as usize).collect::<Vec<_>>());
+        }
+        let mut bindings = description.raw_bindings();
+        for (binding, samplers) in
+            bindings.iter_mut().zip(&samplers).filter(|pair| !pair.1.is_empty())
+        {
+            binding.p_immutable_samplers = samplers.as_ptr();
+        }
+        let flags: Vec<_> = description.bindings.iter().map(|binding| binding.flags).collect();
+        let mut flags_info =
+            vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+        let mut info = vk::DescriptorSetLayoutCreateInfo::default()
+            .flags(description.flags())
+            .bindings(&bindings);
+        if flags.iter().any(|flags| !flags.is_empty()) {
+            info = info.push_next(&mut flags_info);
+        }
+        // SAFETY: the description is valid, and `samplers` outlives the call.
+        object.raw = unsafe { self.device.raw().create_descriptor_set_layout(&info, None) }
+            .map_err(VulkanError::of("vkCreateDescriptorSetLayout"))?;
+        let layout = SetLayout(Arc::new(object));
+        sets.insert(description.clone(), layout.clone());
+        Ok(layout)
+    }
+
+    /// Creates a sampler, which the caller must destroy.
+    ///
+    /// # Safety
+    ///
+    /// The device has the features that its anisotropy and address modes need.
+    pub unsafe fn create_sampler(
+        &self,
+        sampler: &SamplerDescription,
+    ) -> Result<vk::Sampler, LayoutError> {
+        if let Some(problem) = sampler.problem() {
+            let fault = Fault::Layout { item: "the sampler".into(), problem: problem.into() };
+            return Err(LinkError::from(fault).into());
+        }
+        self.device.limits().check_sampler(sampler)?;
+        // SAFETY: the caller vouches for the features, and the rest was just checked.
+        let created = unsafe { self.device.raw().create_sampler(&sampler.raw(), None) };
+        Ok(created.map_err(VulkanError::of("vkCreateSampler"))?)
+    }
+
+    /// Wraps a set layout that you created and will destroy.
+    ///
+    /// # Safety
+    ///
+    /// `raw` was created on this device from `info`, whose pointers are still valid. It outlives
+    /// the handle and everything made with it.
+    pub unsafe fn adopt_set_layout(
+        &self,
+        raw: vk::DescriptorSetLayout,
+        info: &vk::DescriptorSetLayoutCreateInfo<'_>,
+    ) -> SetLayout {
+        // SAFETY: a valid create info's arrays have their stated lengths, and each struct of its
+        // chain starts with its type and the next pointer.
+        let bindings = unsafe {
+            let head = info.p_next.cast::<vk::BaseInStructure>().as_ref();
+            let flags = std::iter::successors(head, |link| link.p_next.as_ref())
+                .find(|link| {
+                    link.s_type
+                        == vk::StructureType::DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO
+                })
+                .map(|link| {
+                    &*std::ptr::from_ref(link)
+                        .cast::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>()
+                })
+                .map_or(&[][..], |flags| slice(flags.p_binding_flags, flags.binding_count));
+            slice(info.p_bindings, info.binding_count).iter().enumerate().map(
+                move |(index, raw)| {
+                    let mut binding = BindingDescription::new(
+                        raw.binding,
+                        raw.descriptor_type,
+                        raw.descriptor_count,
+                        raw.stage_flags,
+                    );
+                    // For other types Vulkan ignores the pointer, which may then dangle.
+                    if binding.kind().serves(ashpipe_reflect::DescriptorKind::Sampler) {
+                        let samplers = slice(raw.p_immutable_samplers, raw.descriptor_count);
+                        binding.raw_samplers =
+                            samplers.iter().map(|sampler| sampler.as_raw()).collect();
+                    }
+                    binding.with_flags(flags.get(index).copied().unwrap_or_default())
+                },
+            )
+        };
+        let description = SetDescription { flags: info.flags, ..SetDescription::new(bindings) };
+        SetLayout(Arc::new(self.set_object(raw, description)))
+    }
+
+    /// Wraps a pipeline layout that you created and will destroy.
+    ///
+    /// # Safety
+    ///
+    /// `raw` was created on this device from `sets` and `push_constant_ranges`. It outlives the
+    /// handle and everything made with it.
+    pub unsafe fn adopt_pipeline_layout(
+        &self,
+        raw: vk::PipelineLayout,
+        sets: &[SetLayout],
+        push_constant_ranges: &[vk::PushConstantRange],
+    ) -> PipelineLayout {
+        let described = sets.iter().map(|set| set.description().clone());
+        let description = LayoutDescription::new(described, push_constant_ranges);
+        PipelineLayout::new(self.layout_object(raw, sets.to_vec(), description, true), &[])
+    }
+
+    /// Destroys the layouts that nothing else holds.
+    pub fn trim(&self) {
+        self.layouts.lock().retain(|_, layout| Arc::strong_count(layout) > 1);
+        self.sets.lock().retain(|_, set| Arc::strong_count(&set.0) > 1);
+    }
+
+    /// How many set layouts and pipeline layouts it holds.
+    #[doc(hidden)]
+    pub fn counts(&self) -> (usize, usize) {
+        let sets = self.sets.lock().len();
+        (sets, self.layouts.lock().len())
+    }
+}
+
+impl std::fmt::Debug for LayoutCache {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("LayoutCache").field("device", &self.device).finish_non_exhaustive()
+    }
+}
+
+/// # Safety
+///
+/// `pointer` is null, or leads to `count` values that live for `'a`.
+unsafe fn slice<'a, T>(pointer: *const T, count: u32) -> &'a [T] {
+    if pointer.is_null() || count == 0 {
+        return &[];
+    }
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(pointer, count as usize) }
+}

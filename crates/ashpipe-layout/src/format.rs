@@ -1,0 +1,130 @@
+//! What the Vulkan registry says of each format.
+
+mod table;
+
+use std::fmt;
+
+use ash::vk::{self, ImageAspectFlags as Aspects};
+use ashpipe_reflect::{ImageFormat, ScalarType};
+
+const COLOR: Aspects = Aspects::COLOR;
+const DEPTH: Aspects = Aspects::DEPTH;
+const STENCIL: Aspects = Aspects::STENCIL;
+const DEPTH_STENCIL: Aspects = Aspects::from_raw(DEPTH.as_raw() | STENCIL.as_raw());
+
+/// The kind of number that a shader sees. A format and a variable must agree on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum NumericType {
+    /// Floats, and the normalized, scaled and sRGB formats.
+    Float,
+    /// Signed integers.
+    Signed,
+    /// Unsigned integers.
+    Unsigned,
+}
+
+impl NumericType {
+    /// The kind of a shader's scalar; `None` for those that no format holds, such as `bool`.
+    pub fn of(scalar: ScalarType) -> Option<Self> {
+        match scalar {
+            _ if scalar.is_float() => Some(Self::Float),
+            _ if scalar.is_signed() => Some(Self::Signed),
+            _ if scalar.is_integer() => Some(Self::Unsigned),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for NumericType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Float => "float",
+            Self::Signed => "signed integer",
+            Self::Unsigned => "unsigned integer",
+        })
+    }
+}
+
+/// The facts about a format that hold on every device.
+///
+/// ```
+/// use ash::vk;
+/// use ashpipe_layout::{FormatInfo, NumericType};
+///
+/// let info = FormatInfo::of(vk::Format::R16G16_SNORM).unwrap();
+/// assert_eq!((info.numeric(), info.components(), info.block_size()), (NumericType::Float, 2, 4));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FormatInfo {
+    numeric: NumericType,
+    components: u8,
+    component_bits: u8,
+    block_size: u8,
+    block_extent: [u8; 3],
+    is_packed: bool,
+    aspects: Aspects,
+}
+
+const fn row(
+    numeric: NumericType,
+    components: u8,
+    component_bits: u8,
+    block_size: u8,
+    block_extent: [u8; 3],
+    is_packed: bool,
+    aspects: Aspects,
+) -> FormatInfo {
+    FormatInfo { numeric, components, component_bits, block_size, block_extent, is_packed, aspects }
+}
+
+impl FormatInfo {
+    /// The facts about `format`; `None` if it is `UNDEFINED` or newer than ash.
+    pub fn of(format: vk::Format) -> Option<Self> {
+        table::info(format)
+    }
+
+    /// The Vulkan format that a shader's image format stands for; `None` for `Unknown`.
+    pub fn declared(format: ImageFormat) -> Option<vk::Format> {
+        table::declared(format.as_raw())
+    }
+
+    /// How a shader sees the colour, else the depth, else the stencil.
+    pub fn numeric(self) -> NumericType {
+        self.numeric
+    }
+
+    /// The number of components. Depth and stencil count as one each.
+    pub fn components(self) -> u32 {
+        self.components.into()
+    }
+
+    /// The width of the widest component, or 0 if the format is compressed.
+    pub fn component_bits(self) -> u32 {
+        self.component_bits.into()
+    }
+
+    /// The bytes in a texel block.
+    pub fn block_size(self) -> u32 {
+        self.block_size.into()
+    }
+
+    /// The width, height and depth of a texel block: all 1 unless texels are stored in groups.
+    pub fn block_extent(self) -> [u32; 3] {
+        self.block_extent.map(u32::from)
+    }
+
+    /// Whether components are bit fields of a word, as in the `_PACK` formats.
+    pub fn is_packed(self) -> bool {
+        self.is_packed
+    }
+
+    /// What the address of a vertex attribute of this format must be a multiple of.
+    pub fn alignment(self) -> u32 {
+        if self.is_packed() { self.block_size() } else { self.component_bits() / 8 }.max(1)
+    }
+
+    /// The aspects of a whole image: colour, or depth, stencil or both.
+    pub fn aspects(self) -> Aspects {
+        self.aspects
+    }
+}

@@ -1,0 +1,58 @@
+//! From reflected shaders to Vulkan layouts.
+//!
+//! With no device, [`link`] checks that stages fit together and merges their bindings into a
+//! [`LayoutDescription`], which [`Overrides`] adjust, and [`VertexLayout`] derives vertex input.
+//!
+//! ```no_run
+//! use ashpipe_reflect::Module;
+//!
+//! let vertex = Module::from_bytes(&std::fs::read("mesh.vert.spv")?)?;
+//! let fragment = Module::from_bytes(&std::fs::read("mesh.frag.spv")?)?;
+//! let entries: Vec<_> = vertex.entry_points().chain(fragment.entry_points()).collect();
+//! let layout = ashpipe_layout::link(&entries)?.layout;
+//! for set in layout.sets() {
+//!     let bindings: Vec<ash::vk::DescriptorSetLayoutBinding> = set.raw_bindings();
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! On a device, a [`LayoutCache`] turns descriptions into shared [`PipelineLayout`]s. For one of
+//! those, [`DescriptorWrites`], [`PushConstants`] and [`BlockData`] take resources and values by
+//! name, and refuse what the shaders could not use.
+
+mod convert;
+mod describe;
+mod device;
+mod error;
+mod format;
+mod link;
+#[doc(hidden)]
+pub mod plain;
+mod selector;
+mod vertex;
+mod write;
+
+pub use convert::{stage_flag, stages_in};
+pub use describe::{
+    BindingDescription, Compatibility, LayoutDescription, Overrides, SamplerDescription,
+    SetDescription,
+};
+pub use device::{LayoutCache, Limits, PipelineLayout, SetLayout, SharedDevice};
+pub use error::{Fault, LayoutError, LimitError, LinkError, VulkanError};
+pub use format::{FormatInfo, NumericType};
+pub use link::{Linked, PipelineKind, link};
+pub use selector::Selector;
+pub use vertex::{InputSelector, VertexBuffer, VertexLayout};
+pub use write::{
+    BindError, BlockData, Descriptor, DescriptorWrites, DynamicOffset, Place, PushConstants,
+    ShaderValue, Usage,
+};
+
+/// Set numbers must be below this. Devices allow 4 to 32.
+pub const MAX_SETS: u32 = 256;
+
+/// The most locations that a stage's inputs, or its outputs, may take. Devices allow about 32.
+pub const MAX_LOCATIONS: u32 = 4096;
+
+/// The longest that [`BlockData`] may grow, which is the longest range that a descriptor can have.
+pub const MAX_BLOCK_BYTES: u64 = u32::MAX as u64;

@@ -1,0 +1,86 @@
+//! Checking that entry points fit together as one pipeline.
+
+pub(crate) mod interface;
+mod stages;
+
+use ash::vk;
+use ashpipe_reflect::{EntryPoint, Stage};
+
+use crate::{LayoutDescription, LinkError};
+
+/// What the stages of a pipeline make it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PipelineKind {
+    /// One compute stage.
+    Compute,
+    /// A vertex or mesh stage, and what may go with it.
+    Graphics,
+    /// A ray generation stage, and any other ray-tracing stages.
+    RayTracing,
+}
+
+impl PipelineKind {
+    /// The kind of pipeline that a stage belongs in.
+    pub fn of(stage: Stage) -> Self {
+        match stage {
+            Stage::Compute => Self::Compute,
+            _ if stage.is_ray_tracing() => Self::RayTracing,
+            _ => Self::Graphics,
+        }
+    }
+
+    /// Where such a pipeline is bound.
+    pub fn bind_point(self) -> vk::PipelineBindPoint {
+        match self {
+            Self::Compute => vk::PipelineBindPoint::COMPUTE,
+            Self::Graphics => vk::PipelineBindPoint::GRAPHICS,
+            Self::RayTracing => vk::PipelineBindPoint::RAY_TRACING_KHR,
+        }
+    }
+}
+
+impl std::fmt::Display for PipelineKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Compute => "compute",
+            Self::Graphics => "graphics",
+            Self::RayTracing => "ray-tracing",
+        })
+    }
+}
+
+/// What [`link`] found out about stages that fit together.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Linked {
+    /// The kind of pipeline.
+    pub kind: PipelineKind,
+    /// The merged bindings and push constants.
+    pub layout: LayoutDescription,
+    /// Describes an output vector that is longer than its input. That needs `maintenance4`.
+    pub longer_output: Option<String>,
+    /// Whether an output and its input are interpolated differently. That is legal, except between
+    /// pipeline libraries on some devices.
+    pub interpolation_differs: bool,
+}
+
+/// Checks that `entries`, given in any order, form a pipeline and that each stage's inputs match
+/// the outputs before it, and merges their bindings. The error holds every fault found.
+pub fn link(entries: &[EntryPoint<'_>]) -> Result<Linked, LinkError> {
+    let mut entries = smallvec::SmallVec::<[_; 5]>::from_slice(entries);
+    entries.sort_by_key(|entry| (entry.stage(), entry.name()));
+
+    let mut faults = Vec::new();
+    let kind =
+        entries.first().map_or(PipelineKind::Compute, |entry| PipelineKind::of(entry.stage()));
+    let is_a_pipeline = stages::check(kind, &entries, &mut faults);
+    let layout = LayoutDescription::default();
+    let mut linked = Linked { kind, layout, longer_output: None, interpolation_differs: false };
+    if kind == PipelineKind::Graphics && is_a_pipeline {
+        stages::check_modes(&entries, &mut faults);
+        interface::check(&entries, &mut linked, &mut faults);
+    }
+    linked.layout = crate::describe::merge(&entries, &mut faults);
+    LinkError::check(faults).map(|()| linked)
+}

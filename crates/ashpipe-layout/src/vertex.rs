@@ -1,0 +1,326 @@
+//! Vertex buffers and attributes, checked against a vertex shader.
+
+use std::collections::BTreeMap;
+
+use ash::vk;
+use ashpipe_reflect::text::{Printable, nearest};
+use ashpipe_reflect::{EntryPoint, InterfaceVariable, ScalarType, Stage};
+
+use crate::link::interface::check_size;
+use crate::{Fault, FormatInfo, LinkError, NumericType};
+
+/// Which vertex input is meant: `"position"`, or its location.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum InputSelector {
+    /// The variable of this name. A matrix or array takes an attribute for each of its locations.
+    Name(std::borrow::Cow<'static, str>),
+    /// One location.
+    Location(u32),
+}
+
+impl From<&'static str> for InputSelector {
+    fn from(name: &'static str) -> Self {
+        Self::Name(name.into())
+    }
+}
+
+impl From<String> for InputSelector {
+    fn from(name: String) -> Self {
+        Self::Name(name.into())
+    }
+}
+
+impl From<u32> for InputSelector {
+    fn from(location: u32) -> Self {
+        Self::Location(location)
+    }
+}
+
+/// What one vertex buffer holds. Attributes follow each other, aligned to their components, unless
+/// they are given offsets.
+///
+/// ```
+/// use ash::vk::Format;
+/// use ashpipe_layout::VertexBuffer;
+///
+/// let mesh = VertexBuffer::per_vertex().attribute("position").attribute_as("color", Format::R8G8B8A8_UNORM);
+/// let instances = VertexBuffer::per_instance().attribute("transform");
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[must_use]
+pub struct VertexBuffer {
+    is_per_instance: bool,
+    stride: Option<u32>,
+    attributes: Vec<Attribute>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
+struct Attribute {
+    input: InputSelector,
+    #[cfg_attr(feature = "__serde", serde(with = "crate::plain::raw"))]
+    format: Option<vk::Format>,
+    offset: Option<u32>,
+}
+
+impl VertexBuffer {
+    /// A buffer with an element for each vertex.
+    pub fn per_vertex() -> Self {
+        Self::default()
+    }
+
+    /// A buffer with an element for each instance.
+    pub fn per_instance() -> Self {
+        Self { is_per_instance: true, ..Self::default() }
+    }
+
+    /// Sets the bytes from one element to the next. By default that is where the attributes end.
+    pub fn stride(self, bytes: u32) -> Self {
+        Self { stride: Some(bytes), ..self }
+    }
+
+    /// Adds an attribute of the type that the shader declares.
+    pub fn attribute(mut self, input: impl Into<InputSelector>) -> Self {
+        self.attributes.push(Attribute { input: input.into(), format: None, offset: None });
+        self
+    }
+
+    /// Adds an attribute stored in `format`. A location that the shader lacks only takes up room,
+    /// so one buffer can serve shaders that read different parts of it.
+    pub fn attribute_as(mut self, input: impl Into<InputSelector>, format: vk::Format) -> Self {
+        self.attributes.push(Attribute { input: input.into(), format: Some(format), offset: None });
+        self
+    }
+
+    /// Like [`attribute_as`](Self::attribute_as), at `offset` bytes into each element.
+    pub fn attribute_at(
+        mut self,
+        input: impl Into<InputSelector>,
+        format: vk::Format,
+        offset: u32,
+    ) -> Self {
+        self.attributes.push(Attribute {
+            input: input.into(),
+            format: Some(format),
+            offset: Some(offset),
+        });
+        self
+    }
+}
+
+/// What the shader reads from one location. Variables packed into it share one attribute.
+#[derive(Clone, Copy)]
+struct Input<'m> {
+    variable: InterfaceVariable<'m>,
+    scalar: ScalarType,
+    components: u32,
+}
+
+impl Input<'_> {
+    fn fault(&self, location: u32, problem: String) -> Fault {
+        let (input, ty) = (self.variable.to_string(), self.variable.ty().to_string());
+        Fault::VertexInput { input, location, ty, problem }
+    }
+
+    fn natural_format(&self) -> Option<vk::Format> {
+        // Vulkan numbers formats by width, then by components, then by numeric type.
+        let (unsigned, per_component) = match self.scalar.bits() {
+            16 => (vk::Format::R16_UINT, 7),
+            32 => (vk::Format::R32_UINT, 3),
+            64 => (vk::Format::R64_UINT, 3),
+            _ => return None,
+        };
+        let numeric = match NumericType::of(self.scalar)? {
+            NumericType::Unsigned => 0,
+            NumericType::Signed => 1,
+            _ => 2,
+        };
+        let extra = self.components.checked_sub(1).filter(|&extra| extra < 4)? as i32;
+        Some(vk::Format::from_raw(unsigned.as_raw() + numeric + extra * per_component))
+    }
+
+    fn mismatch(&self, format: vk::Format, info: FormatInfo, offset: u32) -> Option<String> {
+        let is_wide = self.scalar.bits() == 64;
+        let problem = if NumericType::of(self.scalar) != Some(info.numeric()) {
+            format!("which is read as {}", info.numeric())
+        } else if is_wide != (info.component_bits() == 64) {
+            "and only one of them is 64-bit".into()
+        } else if is_wide && info.components() < self.components {
+            "and missing 64-bit components have no default".into()
+        } else if !offset.is_multiple_of(info.alignment()) {
+            format!("and offset {offset} is not a multiple of {}", info.alignment())
+        } else {
+            return None;
+        };
+        Some(format!("its attribute is {format:?}, {problem}"))
+    }
+}
+
+fn inputs<'m>(entry: EntryPoint<'m>) -> BTreeMap<u32, Input<'m>> {
+    let mut inputs = BTreeMap::new();
+    for variable in entry.inputs() {
+        for slot in variable.slots() {
+            let scalar = slot.scalar();
+            let end = (slot.component() / scalar.bits().div_ceil(32).max(1))
+                .saturating_add(slot.components());
+            let input =
+                inputs.entry(slot.location()).or_insert(Input { variable, scalar, components: 0 });
+            input.components = input.components.max(end);
+        }
+    }
+    inputs
+}
+
+/// Vertex input as Vulkan takes it.
+#[derive(Clone, Debug, Default)]
+pub struct VertexLayout {
+    bindings: Vec<vk::VertexInputBindingDescription>,
+    attributes: Vec<vk::VertexInputAttributeDescription>,
+}
+
+impl VertexLayout {
+    /// Checks `buffers`, which are numbered from 0, against a vertex shader. With no buffers, all
+    /// inputs are packed into one in the order of their locations.
+    pub fn new(entry: EntryPoint<'_>, buffers: &[VertexBuffer]) -> Result<Self, LinkError> {
+        check_size(Stage::Vertex, entry.inputs())?;
+        let inputs = inputs(entry);
+        let packed = (buffers.is_empty() && !inputs.is_empty()).then(|| {
+            inputs.keys().copied().fold(VertexBuffer::per_vertex(), VertexBuffer::attribute)
+        });
+
+        let (mut layout, mut faults) = (Self::default(), Vec::new());
+        for buffer in buffers.iter().chain(&packed) {
+            layout.add(buffer, entry, &inputs, &mut faults);
+        }
+        layout.attributes.sort_by_key(|attribute| attribute.location);
+        for (&location, input) in &inputs {
+            let given = layout.attributes.iter().filter(|given| given.location == location);
+            match given.count() {
+                0 => faults
+                    .push(input.fault(location, "no vertex buffer has an attribute for it".into())),
+                1 => {}
+                count => {
+                    faults.push(input.fault(location, format!("it is given {count} attributes")))
+                }
+            }
+        }
+        LinkError::check(faults).map(|()| layout)
+    }
+
+    fn add(
+        &mut self,
+        buffer: &VertexBuffer,
+        entry: EntryPoint,
+        inputs: &BTreeMap<u32, Input>,
+        faults: &mut Vec<Fault>,
+    ) {
+        let binding = self.bindings.len() as u32;
+        let (mut next, mut end, mut widest) = (0u32, 0, 1);
+        for attribute in &buffer.attributes {
+            let mut given_offset = attribute.offset;
+            let locations = locations(&attribute.input, entry).map_err(|fault| faults.push(fault));
+            for location in locations.unwrap_or_default() {
+                let input = inputs.get(&location);
+                let format = attribute.format.or_else(|| input?.natural_format());
+                let Some((format, info)) =
+                    format.and_then(|format| Some((format, FormatInfo::of(format)?)))
+                else {
+                    faults.push(Fault::Layout {
+                        item: format!("the vertex attribute at location {location}"),
+                        problem: "needs a format, as no input of the shader implies one".into(),
+                    });
+                    continue;
+                };
+                let offset = given_offset.take().unwrap_or(round_up(next, info.alignment()));
+                next = offset.saturating_add(info.block_size());
+                (end, widest) = (end.max(next), widest.max(info.alignment()));
+                if let Some(input) = input {
+                    let problem = input.mismatch(format, info, offset);
+                    faults.extend(problem.map(|problem| input.fault(location, problem)));
+                    self.attributes.push(vk::VertexInputAttributeDescription {
+                        location,
+                        binding,
+                        format,
+                        offset,
+                    });
+                }
+            }
+        }
+        let stride = buffer.stride.unwrap_or(round_up(end, widest));
+        if !stride.is_multiple_of(widest) {
+            faults.push(Fault::Layout {
+                item: format!("vertex buffer {binding}"),
+                problem: format!("has a stride of {stride}, but its attributes align to {widest}"),
+            });
+        }
+        let input_rate = vk::VertexInputRate::from_raw(buffer.is_per_instance.into());
+        self.bindings.push(vk::VertexInputBindingDescription { binding, stride, input_rate });
+    }
+
+    /// One binding for each buffer.
+    pub fn bindings(&self) -> &[vk::VertexInputBindingDescription] {
+        &self.bindings
+    }
+
+    /// One attribute for each location that the shader has, ascending.
+    pub fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
+        &self.attributes
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = [u32; 4]> {
+        let bindings = self
+            .bindings
+            .iter()
+            .map(|b| [u32::MAX, b.binding, b.stride, b.input_rate.as_raw() as u32]);
+        bindings.chain(
+            self.attributes
+                .iter()
+                .map(|a| [a.location, a.binding, a.format.as_raw() as u32, a.offset]),
+        )
+    }
+
+    /// The same with every stride 0, for pipelines that take strides as dynamic state.
+    #[doc(hidden)]
+    pub fn without_strides(mut self) -> Self {
+        self.bindings.iter_mut().for_each(|binding| binding.stride = 0);
+        self
+    }
+}
+
+impl PartialEq for VertexLayout {
+    fn eq(&self, other: &Self) -> bool {
+        self.numbers().eq(other.numbers())
+    }
+}
+
+impl Eq for VertexLayout {}
+
+impl std::hash::Hash for VertexLayout {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.bindings.len(), self.attributes.len()).hash(state);
+        self.numbers().for_each(|numbers| numbers.hash(state));
+    }
+}
+
+fn round_up(offset: u32, alignment: u32) -> u32 {
+    offset.checked_next_multiple_of(alignment).unwrap_or(u32::MAX)
+}
+
+fn locations(input: &InputSelector, entry: EntryPoint) -> Result<Vec<u32>, Fault> {
+    let name = match input {
+        InputSelector::Location(location) => return Ok(vec![*location]),
+        InputSelector::Name(name) => name,
+    };
+    match entry.inputs().find(|variable| variable.name() == Some(name)) {
+        Some(variable) => Ok(variable.slots().map(|slot| slot.location()).collect()),
+        None => Err(Fault::Undeclared {
+            what: "a vertex input",
+            selector: format!("named `{}`", Printable(name)),
+            nearest: nearest(name, entry.inputs().filter_map(|variable| variable.name()))
+                .map(str::to_owned),
+        }),
+    }
+}
