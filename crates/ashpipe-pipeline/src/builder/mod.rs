@@ -1,0 +1,259 @@
+//! Describing a pipeline.
+
+mod graphics;
+mod modules;
+pub(crate) mod request;
+
+use std::borrow::Cow;
+
+use ash::vk;
+use ashpipe_layout::{Overrides, PipelineKind, PipelineLayout, SetLayout};
+use ashpipe_reflect::{Specialization, Stage};
+
+use self::request::{Chain, Handles, ModuleOptions, ModuleRequest, Options, Request};
+use crate::error::Result;
+use crate::plan::{Analysis, Stages, graphics_state};
+use crate::shader::Spirv;
+use crate::{AsSpirv, BuildErrorKind, Context, PendingPipeline, Pipeline, Requirements, Shader};
+
+/// Describes a pipeline by its shaders, and by whatever they cannot say.
+///
+/// The stages decide whether it is a compute, graphics or ray-tracing pipeline. Nothing is checked
+/// until it is built, and building the same thing again returns the same pipeline, cheaply enough
+/// to do every frame.
+///
+/// ```no_run
+/// # use ashpipe_pipeline::{Context, PipelineBuilder, Shader, spec, vk};
+/// # fn pipelines(context: &Context) -> Result<(), ashpipe_pipeline::BuildError> {
+/// let blur = Shader::from_file("blur.comp.spv")?;
+/// let blur = PipelineBuilder::from_spirv(context, &blur).specialize(spec! { "RADIUS" => 8 }).build()?;
+///
+/// let mesh = PipelineBuilder::from_spirv(context, &Shader::from_file("mesh.vert.spv")?)
+///     .stage(&Shader::from_file("mesh.frag.spv")?)
+///     .color_target(vk::Format::R8G8B8A8_UNORM)
+///     .depth_target(vk::Format::D16_UNORM)
+///     .build()?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "a builder does nothing until it is built"]
+pub struct PipelineBuilder<'a> {
+    pub(crate) context: Option<&'a Context>,
+    pub(crate) request: Request<'a>,
+}
+
+/// Shaders and constants.
+impl<'a> PipelineBuilder<'a> {
+    /// Starts with one module, and all its entry points. The builder borrows its modules, so to keep
+    /// it past one statement, keep them in variables.
+    #[inline]
+    pub fn from_spirv(
+        context: &'a impl AsRef<Context>,
+        spirv: &'a (impl AsSpirv + ?Sized),
+    ) -> Self {
+        Self { context: Some(context.as_ref()), request: Request::new(ModuleRequest::new(spirv)) }
+    }
+
+    /// Starts with no device, to learn the [`requirements`](Self::requirements) for making one.
+    pub fn without_context(spirv: &'a (impl AsSpirv + ?Sized)) -> Self {
+        Self { context: None, request: Request::new(ModuleRequest::new(spirv)) }
+    }
+
+    /// Sets the context to build on.
+    pub fn with_context(mut self, context: &'a impl AsRef<Context>) -> Self {
+        self.context = Some(context.as_ref());
+        self
+    }
+
+    /// Adds a module, with all its entry points. The order matters only among ray-tracing stages.
+    #[inline]
+    pub fn stage(mut self, spirv: &'a (impl AsSpirv + ?Sized)) -> Self {
+        self.request.modules.push(ModuleRequest::new(spirv));
+        if let Some(group) = self.request.options.as_ref().map(|options| options.hit_groups) {
+            self.last_module().hit_group = group;
+        }
+        self
+    }
+
+    /// Takes only the entry points of this name from the module that was added last.
+    #[inline]
+    pub fn entry_point(mut self, name: impl Into<Cow<'a, str>>) -> Self {
+        self.request.modules.last_mut().entry_point = Some(name.into());
+        self
+    }
+
+    /// Takes only the entry points of this stage from the module that was added last.
+    pub fn entry_stage(mut self, stage: Stage) -> Self {
+        self.last_module().stage = Some(stage);
+        self
+    }
+
+    /// Sets specialization constants in every stage that declares them. A name resolves in each
+    /// stage by itself, and a key that no stage declares is an error.
+    ///
+    /// A tuple holds all the values of the module that was added last, in ascending id order.
+    #[inline]
+    pub fn specialize(mut self, values: impl Into<Specialization>) -> Self {
+        let values = values.into();
+        if values.is_positional() {
+            self.last_module().values = values;
+        } else {
+            self.request.values.merge(values);
+        }
+        self
+    }
+
+    /// Sets specialization constants in the module that was added last only.
+    pub fn specialize_stage(mut self, values: impl Into<Specialization>) -> Self {
+        self.last_module().values.merge(values.into());
+        self
+    }
+
+    /// Requires a subgroup size of the module that was added last.
+    pub fn subgroup_size(mut self, size: u32) -> Self {
+        self.last_module().subgroups.size = Some(size);
+        self
+    }
+
+    /// Requires that the subgroups of the module that was added last have no inactive invocations.
+    pub fn full_subgroups(mut self, enabled: bool) -> Self {
+        self.last_module().subgroups.are_full = enabled;
+        self
+    }
+
+    /// Starts a hit group, which takes the closest-hit, any-hit and intersection shaders that are
+    /// added next. Without this, a group ends when one of its stages comes again.
+    pub fn hit_group(mut self) -> Self {
+        self.options().hit_groups += 1;
+        self
+    }
+
+    /// Sets how deep rays may recurse. The default is 1: only the raygen shader traces.
+    pub fn recursion_depth(mut self, depth: u32) -> Self {
+        self.options().recursion_depth = Some(depth);
+        self
+    }
+
+    /// With `false`, hands the modules to the driver as they are, even where that is invalid. By
+    /// default they are rewritten where they need it; see [`Pipeline::rewrites`].
+    pub fn rewrites(mut self, enabled: bool) -> Self {
+        self.options().skips_rewrites = !enabled;
+        self
+    }
+
+    fn last_module(&mut self) -> &mut ModuleOptions {
+        self.request.modules.last_mut().options.get_or_insert_default()
+    }
+
+    fn options(&mut self) -> &mut Options {
+        self.request.options.get_or_insert_default()
+    }
+
+    fn handles(&mut self) -> &mut Handles {
+        self.request.handles.get_or_insert_default()
+    }
+}
+
+/// The layout, and the ways out.
+impl<'a> PipelineBuilder<'a> {
+    /// Adjusts the layout that is derived from the shaders. Several calls add up.
+    pub fn overrides(mut self, overrides: Overrides) -> Self {
+        self.options().overrides.push(overrides);
+        self
+    }
+
+    /// Uses this layout for set `index`. It is checked against the shaders.
+    pub fn set_layout(mut self, index: u32, layout: &SetLayout) -> Self {
+        self.handles().sets.push((index, layout.clone()));
+        self
+    }
+
+    /// Uses this layout, such as a [family's](Context::family_layout), and derives none: overrides
+    /// and set layouts then have no effect. It is checked against the shaders.
+    #[inline]
+    pub fn layout(mut self, layout: &'a PipelineLayout) -> Self {
+        self.request.layout = Some(Cow::Borrowed(layout));
+        self
+    }
+
+    /// Names the pipeline in errors and debuggers. A cached pipeline keeps its first name.
+    #[inline]
+    pub fn name(mut self, name: impl Into<Cow<'a, str>>) -> Self {
+        self.request.name = Some(name.into());
+        self
+    }
+
+    /// Adds create flags.
+    ///
+    /// # Safety
+    ///
+    /// They are valid for this pipeline and device, and leave it one that can be bound.
+    pub unsafe fn flags(mut self, flags: vk::PipelineCreateFlags) -> Self {
+        self.options().flags |= flags;
+        self
+    }
+
+    /// Appends a chain to the `pNext` of the pipeline's create info.
+    ///
+    /// A chain cannot be compared, so the pipeline is cached only under an `identity`.
+    ///
+    /// # Safety
+    ///
+    /// The chain is valid for this pipeline and device, as is any state from an extension that is
+    /// given with it. Any thread may read it until every build from this builder has ended, in the
+    /// background too. Chains with the same identity have the same contents.
+    pub unsafe fn next(
+        mut self,
+        chain: &'a impl vk::TaggedStructure,
+        identity: Option<u64>,
+    ) -> Self {
+        self.handles().foreign.next = Some((Chain(std::ptr::from_ref(chain).cast()), identity));
+        self
+    }
+}
+
+/// Building.
+impl PipelineBuilder<'_> {
+    /// Returns the cached pipeline, or else checks everything and builds it. If several threads ask
+    /// for one pipeline, it is compiled once.
+    #[inline]
+    pub fn build(&self) -> Result<Pipeline> {
+        self.context()?.core().build(&self.request)
+    }
+
+    /// Like [`build`](Self::build), but on another thread. Asking again meanwhile adds no work.
+    ///
+    /// Keep the handle until it has an outcome: a failure is not remembered, and asking after one
+    /// starts anew.
+    pub fn build_in_background(&self) -> PendingPipeline {
+        match self.context() {
+            Ok(context) => context.core().build_in_background(&self.request),
+            Err(error) => PendingPipeline::ready(Err(error)),
+        }
+    }
+
+    /// The version, extensions and features that the shaders, the layout and the state need. This
+    /// makes every check that needs no device.
+    pub fn requirements(&self) -> Result<Requirements> {
+        let analyse = || {
+            let stages =
+                Stages::new(&self.request, |code| Shader::from_spirv(&Spirv(code.source())))?;
+            let Analysis { linked, mut requirements, .. } = Analysis::new(&self.request, &stages)?;
+            if linked.kind == PipelineKind::Graphics {
+                graphics_state(
+                    &self.request,
+                    &stages.entries(),
+                    &Default::default(),
+                    &mut requirements,
+                )?;
+            }
+            Ok(requirements)
+        };
+        analyse().map_err(|error: crate::BuildError| error.about(self.request.subject().as_deref()))
+    }
+
+    #[inline]
+    pub(crate) fn context(&self) -> Result<&Context> {
+        self.context.ok_or_else(|| BuildErrorKind::NoContext.into())
+    }
+}

@@ -1,0 +1,129 @@
+//! Why a pipeline was not built.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ashpipe_layout::{LayoutError, LimitError, LinkError, VulkanError};
+use ashpipe_reflect::text::Printable;
+use ashpipe_reflect::{ParseError, SpecError};
+use ashpipe_rewrite::RewriteError;
+
+use crate::Requirement;
+
+pub(crate) type Result<T> = std::result::Result<T, BuildError>;
+
+/// A shader could not be loaded, or a pipeline or layout could not be built. Displays the names of
+/// the shaders concerned, where they have any, and then the cause.
+#[derive(Clone)]
+pub struct BuildError(Box<(Option<String>, BuildErrorKind)>);
+
+impl BuildError {
+    /// The cause.
+    pub fn kind(&self) -> &BuildErrorKind {
+        &self.0.1
+    }
+
+    /// Whether the input is fine, and this device lacks a feature, a format or room under a limit.
+    pub fn is_device_lacking(&self) -> bool {
+        use BuildErrorKind::*;
+        matches!(self.kind(), Unsupported { .. } | Limit(_))
+    }
+
+    /// Says what it is about, unless something more exact is known already.
+    pub(crate) fn about(mut self, subject: Option<&str>) -> Self {
+        self.0.0 = self.0.0.take().or(subject.map(str::to_owned));
+        self
+    }
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.0 {
+            (Some(subject), kind) => write!(f, "{}: {kind}", Printable(subject)),
+            (None, kind) => kind.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for BuildError {}
+
+/// The cause of a [`BuildError`].
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages are the documentation")]
+pub enum BuildErrorKind {
+    #[error(transparent)]
+    Io(Arc<std::io::Error>),
+    #[error(transparent)]
+    Parse(ParseError),
+    #[error("the module has no {wanted}; it has {}", if found.is_empty() { "none".into() } else { found.join(", ") })]
+    #[non_exhaustive]
+    NoEntryPoint { wanted: String, found: Vec<String> },
+    #[error(transparent)]
+    Spec(SpecError),
+    #[error(transparent)]
+    Link(LinkError),
+    /// The state that was asked for does not suit the shaders, or contradicts itself.
+    #[error("{}", .0.join("\n"))]
+    State(Vec<String>),
+    #[error(transparent)]
+    Rewrite(RewriteError),
+    /// `lacking` is ready for display; `requirements` holds those of them that can be enabled.
+    #[error("{device} lacks, or was created without, {}", lacking.join(";\n  and "))]
+    #[non_exhaustive]
+    Unsupported { device: String, lacking: Vec<String>, requirements: Vec<Requirement> },
+    #[error(transparent)]
+    Limit(LimitError),
+    #[error(transparent)]
+    Vulkan(VulkanError),
+    #[error("the builder has no context; use `from_spirv`, or `with_context`")]
+    NoContext,
+    #[error("the build was abandoned: its context was dropped, or its thread panicked")]
+    Abandoned,
+}
+
+impl BuildErrorKind {
+    pub(crate) fn state(problem: impl Into<String>) -> Self {
+        Self::State(vec![problem.into()])
+    }
+}
+
+impl From<BuildErrorKind> for BuildError {
+    #[cold]
+    fn from(kind: BuildErrorKind) -> Self {
+        Self(Box::new((None, kind)))
+    }
+}
+
+macro_rules! causes {
+    ($($variant:ident($source:ty)),*) => {$(
+        impl From<$source> for BuildError {
+            #[cold]
+            fn from(source: $source) -> Self {
+                BuildErrorKind::$variant(source.into()).into()
+            }
+        }
+    )*};
+}
+causes!(
+    Io(std::io::Error),
+    Parse(ParseError),
+    Spec(SpecError),
+    Link(LinkError),
+    Rewrite(RewriteError),
+    Limit(LimitError),
+    Vulkan(VulkanError)
+);
+
+impl From<LayoutError> for BuildError {
+    fn from(error: LayoutError) -> Self {
+        match error {
+            LayoutError::Link(error) => error.into(),
+            LayoutError::Limit(error) => error.into(),
+            LayoutError::Vulkan(error) => error.into(),
+            other => BuildErrorKind::state(other.to_string()).into(),
+        }
+    }
+}
+
+ashpipe_reflect::debug_as_display!(BuildError);

@@ -1,0 +1,69 @@
+//! Vulkan pipelines from SPIR-V, on a device that you provide. There is no allocator or window
+//! here; the `ashpipe` crate adds those.
+//!
+//! ```no_run
+//! use ashpipe_pipeline::{Context, PipelineBuilder, Shader, ash, spec, vk};
+//!
+//! # fn engine(
+//! #     instance: ash::Instance, instance_info: vk::InstanceCreateInfo, physical_device: vk::PhysicalDevice,
+//! #     device: ash::Device, device_info: vk::DeviceCreateInfo, commands: vk::CommandBuffer, words: Vec<u32>,
+//! # ) -> Result<(), ashpipe_pipeline::BuildError> {
+//! let context = unsafe {
+//!     Context::from_ash(&instance, &instance_info, physical_device, &device, &device_info)
+//! }?;
+//! let shader = Shader::from_spirv(&words)?;
+//! let pipeline = PipelineBuilder::from_spirv(&context, &shader).specialize(spec! { 0 => 128 }).build()?;
+//! unsafe { device.cmd_bind_pipeline(commands, pipeline.bind_point(), pipeline.raw()) };
+//! let layout: vk::PipelineLayout = pipeline.layout().raw();
+//! # Ok(()) }
+//! ```
+//!
+//! To write descriptors and push constants by name, see [`layout::DescriptorWrites`] and
+//! [`layout::PushConstants`].
+//!
+//! Building is a safe call, but the shader is trusted: it must be SPIR-V that is valid for Vulkan.
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | `persist` | the driver's cache on disk, and recordings to prewarm from |
+//! | `reload` | pipelines that follow their `.spv` files |
+
+mod builder;
+mod cache;
+mod context;
+mod create;
+mod error;
+#[cfg(feature = "persist")]
+mod persist;
+mod pipeline;
+mod plan;
+mod rays;
+#[cfg(feature = "reload")]
+mod reload;
+mod shader;
+mod state;
+mod support;
+
+pub use ash::{self, vk};
+pub use ashpipe_layout::{
+    self as layout, BindError, BlockData, Overrides, PipelineKind, PipelineLayout,
+    SamplerDescription, Selector, SetLayout, ShaderValue, VertexBuffer,
+};
+pub use ashpipe_reflect::{self as reflect, Access, Specialization, Stage, spec};
+pub use ashpipe_rewrite as rewrite;
+
+pub use builder::PipelineBuilder;
+pub use cache::{PendingPipeline, Statistics};
+pub use context::{Context, ContextBuilder, Progress};
+pub use create::Feedback;
+pub use error::{BuildError, BuildErrorKind};
+#[cfg(feature = "persist")]
+pub use persist::{CacheFile, FileError, FileErrorKind, Recorder, Recording};
+pub use pipeline::Pipeline;
+pub use plan::Rewrite;
+pub use rays::{BindingTable, GroupKind, Regions};
+#[cfg(feature = "reload")]
+pub use reload::{LivePipeline, Reload};
+pub use shader::{AsSpirv, Shader, Spirv};
+pub use state::{Blend, ColorTarget, GraphicsState};
+pub use support::{Abilities, Enable, Enabled, Feature, Property, Requirement, Requirements};

@@ -1,0 +1,93 @@
+//! Keeping the driver's `VkPipelineCache` between runs.
+//!
+//! The payload is the device's identity (vendor, device and driver version as 4 bytes each, then the
+//! 16 of `pipelineCacheUUID`), followed by the driver's data.
+
+use std::path::{Path, PathBuf};
+
+use ash::vk;
+use ashpipe_layout::VulkanError;
+
+use super::envelope::Format;
+use super::{FileError, FileErrorKind};
+use crate::Context;
+use crate::create::DriverCache;
+
+const FORMAT: Format = Format { magic: b"ashpipeC", version: 1, name: "an ashpipe pipeline cache" };
+
+/// A file that holds a context's `VkPipelineCache`; see [`Context::open_cache_file`].
+#[derive(Debug)]
+pub struct CacheFile {
+    context: Context,
+    path: PathBuf,
+    refusal: Option<FileError>,
+}
+
+impl Context {
+    /// Gives the driver a `VkPipelineCache`, filled from the file at `path`.
+    ///
+    /// If that is missing, damaged, or from another device or driver, none of it reaches the
+    /// driver: the cache starts empty, and [`CacheFile::refusal`] says why.
+    pub fn open_cache_file(&self, path: impl AsRef<Path>) -> Result<CacheFile, FileError> {
+        let (path, driver) = (path.as_ref(), &self.core().driver);
+        let loaded =
+            FORMAT.read(path).and_then(|payload| self.driver_data(&payload).map(<[u8]>::to_vec));
+        let info = vk::PipelineCacheCreateInfo::default()
+            .initial_data(loaded.as_deref().unwrap_or_default());
+        // SAFETY: the data is empty, or is byte for byte what this driver returned for this device.
+        let raw = unsafe { driver.device.raw().create_pipeline_cache(&info, None) }.map_err(
+            |result| FileError::at(path)(VulkanError::of("vkCreatePipelineCache")(result).into()),
+        )?;
+        *driver.cache.write() = DriverCache { raw, owner: Some(driver.device.clone()) };
+        Ok(CacheFile {
+            context: self.clone(),
+            path: path.to_owned(),
+            refusal: loaded.err().map(FileError::at(path)),
+        })
+    }
+
+    /// Each part of the identity, with what a difference in it means.
+    fn identity(&self) -> [(Vec<u8>, &'static str); 4] {
+        let properties = self.abilities().properties();
+        [
+            (properties.vendor_id.to_le_bytes().into(), "device"),
+            (properties.device_id.to_le_bytes().into(), "device"),
+            (properties.driver_version.to_le_bytes().into(), "driver version"),
+            (properties.pipeline_cache_uuid.into(), "build of the driver"),
+        ]
+    }
+
+    fn driver_data<'a>(&self, payload: &'a [u8]) -> Result<&'a [u8], FileErrorKind> {
+        self.identity().into_iter().try_fold(payload, |rest, (part, meaning)| {
+            rest.strip_prefix(&part[..]).ok_or(FileErrorKind::Stale(meaning))
+        })
+    }
+}
+
+impl CacheFile {
+    /// Why the cache started empty, or `None` if it was filled from the file.
+    pub fn refusal(&self) -> Option<&FileError> {
+        self.refusal.as_ref()
+    }
+
+    /// Replaces the file, atomically, by what the cache holds now. Processes may share a path: each
+    /// save leaves one whole file, and the last one stays.
+    pub fn save(&self) -> Result<(), FileError> {
+        self.payload()
+            .and_then(|payload| FORMAT.write(&self.path, &payload))
+            .map_err(FileError::at(&self.path))
+    }
+
+    fn payload(&self) -> Result<Vec<u8>, FileErrorKind> {
+        let driver = &self.context.core().driver;
+        let mut payload: Vec<_> =
+            self.context.identity().into_iter().flat_map(|part| part.0).collect();
+        let cache = driver.cache.read();
+        if cache.raw != vk::PipelineCache::null() {
+            // SAFETY: the lock keeps the cache alive, and the driver synchronizes it.
+            let data = unsafe { driver.device.raw().get_pipeline_cache_data(cache.raw) };
+            payload.extend(data.map_err(VulkanError::of("vkGetPipelineCacheData"))?);
+        }
+        Ok(payload)
+    }
+}

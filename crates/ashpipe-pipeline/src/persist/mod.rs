@@ -1,0 +1,12 @@
+//! Files: the driver's cache, and recordings of what was built.
+
+mod cache_file;
+mod envelope;
+mod recorder;
+mod recording;
+
+pub use cache_file::CacheFile;
+pub use envelope::{FileError, FileErrorKind};
+pub use recorder::Recorder;
+pub(crate) use recorder::Recorders;
+pub use recording::Recording;

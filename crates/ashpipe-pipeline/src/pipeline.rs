@@ -1,0 +1,237 @@
+//! A built pipeline.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use ash::vk;
+use ashpipe_layout::{PipelineKind, PipelineLayout};
+use ashpipe_reflect::EntryPoint;
+
+use crate::cache::Core;
+use crate::create::{Libraries, RawPipeline};
+use crate::error::Result;
+use crate::plan::{Plan, ShaderStage, Variant};
+use crate::rays::Handles;
+use crate::{Feedback, GraphicsState, GroupKind, Rewrite};
+
+/// A `VkPipeline`, with its layout and what was reflected of its shaders.
+///
+/// Clones share it, and it keeps alive all that it needs. Two are equal if they are the same Vulkan
+/// object.
+#[derive(Clone)]
+pub struct Pipeline(Arc<Built>);
+
+// In this order, a hit finds what it touches next to the reference count, and the pipeline is
+// destroyed before its libraries.
+#[repr(C)]
+struct Built {
+    last_frame: AtomicU64,
+    /// What takes the place of a fast-linked pipeline, once it is compiled.
+    optimized: OnceLock<Pipeline>,
+    raw: RawPipeline,
+    libraries: Libraries,
+    is_fast_linked: bool,
+    workgroup_size: Option<[u32; 3]>,
+    ray_handles: Option<Box<Handles>>,
+    variant: Variant,
+}
+
+impl Pipeline {
+    /// The Vulkan handle. It never changes.
+    ///
+    /// It stays valid while a clone of this pipeline exists, and after that until the context is
+    /// dropped or [trims](crate::Context::trim) it.
+    #[inline]
+    pub fn raw(&self) -> vk::Pipeline {
+        self.0.raw.handle()
+    }
+
+    /// What its stages make it.
+    #[inline]
+    pub fn kind(&self) -> PipelineKind {
+        self.0.variant.plan.kind
+    }
+
+    /// Where it is bound.
+    #[inline]
+    pub fn bind_point(&self) -> vk::PipelineBindPoint {
+        self.kind().bind_point()
+    }
+
+    /// The layout, which knows its resources by name.
+    #[inline]
+    pub fn layout(&self) -> &PipelineLayout {
+        &self.0.variant.plan.layout
+    }
+
+    /// The specialized entry points, as they were before any rewrite.
+    pub fn entry_points(&self) -> impl ExactSizeIterator<Item = EntryPoint<'_>> + Clone {
+        self.0.variant.stages.iter().map(ShaderStage::entry)
+    }
+
+    /// The specialized workgroup size of its compute or task stage, or else of its mesh stage.
+    #[inline]
+    pub fn workgroup_size(&self) -> Option<[u32; 3]> {
+        self.0.workgroup_size
+    }
+
+    /// The state of a graphics pipeline.
+    #[inline]
+    pub fn graphics(&self) -> Option<&GraphicsState> {
+        self.0.variant.graphics.as_ref()
+    }
+
+    /// Whether it was built for a subpass instead of dynamic rendering.
+    pub fn has_render_pass(&self) -> bool {
+        self.0.variant.plan.has_render_pass
+    }
+
+    /// What was done to its shaders to make them valid in it.
+    pub fn rewrites(&self) -> &[Rewrite] {
+        &self.0.variant.plan.rewrites
+    }
+
+    /// With [`clamp_frag_depth`](crate::PipelineBuilder::clamp_frag_depth), where its fragment stage
+    /// takes the lower and then the upper bound, as two `f32` push constants.
+    #[inline]
+    pub fn depth_bounds_offset(&self) -> Option<u32> {
+        self.0.variant.plan.depth_bounds
+    }
+
+    /// How its creation went.
+    pub fn feedback(&self) -> Feedback {
+        self.0.raw.feedback
+    }
+
+    /// Whether it was [fast-linked](crate::PipelineBuilder::fast_link), and so is not optimized.
+    pub fn is_fast_linked(&self) -> bool {
+        self.0.is_fast_linked
+    }
+
+    /// How many ray-tracing groups of this kind it has.
+    pub fn group_count(&self, kind: GroupKind) -> usize {
+        self.0.variant.plan.groups.all.iter().filter(|group| group.kind == kind).count()
+    }
+
+    /// The handle of a ray-tracing group. [`BindingTable`](crate::BindingTable) lays these out.
+    pub fn group_handle(&self, kind: GroupKind, group: usize) -> Option<&[u8]> {
+        let handles = self.ray_handles()?;
+        let size = handles.properties.shader_group_handle_size as usize;
+        handles.bytes.chunks(size).nth(self.group_position(kind, group)?)
+    }
+
+    fn group_position(&self, kind: GroupKind, group: usize) -> Option<usize> {
+        let all = &self.0.variant.plan.groups.all;
+        let position = all.partition_point(|group| group.kind < kind).checked_add(group)?;
+        (all.get(position)?.kind == kind).then_some(position)
+    }
+
+    pub(crate) fn group_entries(
+        &self,
+        kind: GroupKind,
+        group: usize,
+    ) -> impl Iterator<Item = EntryPoint<'_>> {
+        let stages = self
+            .group_position(kind, group)
+            .into_iter()
+            .flat_map(|at| self.0.variant.plan.groups.all[at].stages());
+        stages.map(|index| self.0.variant.stages[index].entry())
+    }
+
+    pub(crate) fn ray_handles(&self) -> Option<&Handles> {
+        self.0.ray_handles.as_deref()
+    }
+}
+
+/// What the cache needs.
+impl Pipeline {
+    /// With `libraries`, it is the pipeline that was fast-linked from them.
+    pub(crate) fn new(
+        core: &Core,
+        raw: RawPipeline,
+        variant: Variant,
+        libraries: Libraries,
+    ) -> Result<Self> {
+        Ok(Self(Arc::new(Built {
+            last_frame: core.frame.load(Relaxed).into(),
+            optimized: OnceLock::new(),
+            is_fast_linked: !libraries.is_empty(),
+            workgroup_size: variant.stages.iter().find_map(|stage| stage.workgroup_size),
+            ray_handles: variant.plan.groups.handles(&core.driver, raw.handle())?,
+            raw,
+            libraries,
+            variant,
+        })))
+    }
+
+    pub(crate) fn set_optimized(&self, raw: RawPipeline) {
+        let quick = &*self.0;
+        quick.optimized.get_or_init(|| {
+            Self(Arc::new(Built {
+                last_frame: AtomicU64::default(),
+                optimized: OnceLock::new(),
+                raw,
+                libraries: quick.libraries.clone(),
+                is_fast_linked: false,
+                workgroup_size: quick.workgroup_size,
+                ray_handles: None,
+                variant: quick.variant.clone(),
+            }))
+        });
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.0.variant.plan
+    }
+
+    pub(crate) fn libraries(&self) -> &[Arc<RawPipeline>] {
+        &self.0.libraries
+    }
+
+    /// Notes a request in `frame`, and returns the best pipeline that there is for it.
+    #[inline]
+    pub(crate) fn asked_for(&self, frame: u64) -> Self {
+        self.0.last_frame.store(frame, Relaxed);
+        self.0.optimized.get().unwrap_or(self).clone()
+    }
+
+    pub(crate) fn last_frame(&self) -> u64 {
+        self.0.last_frame.load(Relaxed)
+    }
+
+    /// Whether there are more than `known` handles to it, or any to its optimized form.
+    pub(crate) fn has_more_handles_than(&self, known: usize) -> bool {
+        Arc::strong_count(&self.0) > known
+            || self.0.optimized.get().is_some_and(|better| better.has_more_handles_than(1))
+    }
+
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+}
+
+impl PartialEq for Pipeline {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Pipeline {}
+
+impl std::hash::Hash for Pipeline {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.address().hash(state);
+    }
+}
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entry_points: Vec<_> = self.entry_points().collect();
+        f.debug_struct("Pipeline")
+            .field("raw", &self.raw())
+            .field("entry_points", &entry_points)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,154 @@
+//! Laying out a shader binding table.
+
+use ash::vk;
+
+use crate::error::Result;
+use crate::{BuildErrorKind, GroupKind, Pipeline};
+
+const KINDS: [GroupKind; 4] =
+    [GroupKind::RayGen, GroupKind::Miss, GroupKind::Hit, GroupKind::Callable];
+
+#[derive(Clone, Debug)]
+struct Record {
+    group: usize,
+    data: Vec<u8>,
+}
+
+/// The regions of a [`BindingTable`], as `vkCmdTraceRaysKHR` takes them.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names are Vulkan's")]
+pub struct Regions {
+    pub raygen: vk::StridedDeviceAddressRegionKHR,
+    pub miss: vk::StridedDeviceAddressRegionKHR,
+    pub hit: vk::StridedDeviceAddressRegionKHR,
+    pub callable: vk::StridedDeviceAddressRegionKHR,
+}
+
+/// The contents of a shader binding table, laid out as its device requires.
+///
+/// A region starts with one record for each group of its kind, with no data. Copy
+/// [`to_bytes`](Self::to_bytes) to an address that is a multiple of [`alignment`](Self::alignment),
+/// in a buffer with `SHADER_BINDING_TABLE_KHR` usage, and trace with [`regions`](Self::regions).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct BindingTable {
+    pipeline: Pipeline,
+    properties: vk::PhysicalDeviceRayTracingPipelinePropertiesKHR<'static>,
+    regions: [Vec<Record>; 4],
+}
+
+impl BindingTable {
+    /// The plain table of a ray-tracing pipeline.
+    pub fn new(pipeline: &Pipeline) -> Result<Self> {
+        let no_rays = || {
+            BuildErrorKind::state(format!("a {} pipeline has no binding table", pipeline.kind()))
+        };
+        let properties = pipeline.ray_handles().ok_or_else(no_rays)?.properties;
+        let plain = |kind| {
+            (0..pipeline.group_count(kind))
+                .map(|group| Record { group, data: Vec::new() })
+                .collect()
+        };
+        Ok(Self { pipeline: pipeline.clone(), properties, regions: KINDS.map(plain) })
+    }
+
+    /// Replaces a region's records. Each is the number of a group of that kind, and the data that
+    /// its shaders see as their shader record. A group may have several.
+    pub fn records<D: AsRef<[u8]>>(
+        mut self,
+        kind: GroupKind,
+        records: impl IntoIterator<Item = (usize, D)>,
+    ) -> Self {
+        let records =
+            records.into_iter().map(|(group, data)| Record { group, data: data.as_ref().to_vec() });
+        self.regions[kind as usize] = records.collect();
+        self
+    }
+
+    /// The pipeline that it is for.
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+
+    /// What the table's device address must be a multiple of.
+    pub fn alignment(&self) -> u64 {
+        self.properties.shader_group_base_alignment.into()
+    }
+
+    /// Each region, with its offset in place of an address.
+    fn layout(&self) -> [vk::StridedDeviceAddressRegionKHR; 4] {
+        let mut end = 0u64;
+        KINDS.map(|kind| {
+            let records = &self.regions[kind as usize];
+            let data = records.iter().map(|record| record.data.len() as u64).max().unwrap_or(0);
+            // Any raygen record can be where a region starts.
+            let alignment = match kind {
+                GroupKind::RayGen => self.alignment(),
+                _ => self.properties.shader_group_handle_alignment.into(),
+            };
+            let stride = (u64::from(self.properties.shader_group_handle_size) + data)
+                .next_multiple_of(alignment);
+            let (device_address, size) =
+                (end.next_multiple_of(self.alignment()), stride * records.len() as u64);
+            end = device_address + size;
+            vk::StridedDeviceAddressRegionKHR { device_address, stride, size }
+        })
+    }
+
+    /// The table. It is an error if a record has less data than its shaders declare.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        for (kind, region) in KINDS.into_iter().zip(self.layout()) {
+            let limit = ("maxShaderGroupStride", self.properties.max_shader_group_stride);
+            let limits = self.pipeline.layout().device().limits();
+            limits.check(region.stride, limit, |stride| {
+                format!("a {kind:?} record of {stride} bytes")
+            })?;
+            for (record, index) in self.regions[kind as usize].iter().zip(0..) {
+                bytes.resize((region.device_address + index * region.stride) as usize, 0);
+                bytes.extend(self.checked_handle(kind, record)?);
+                bytes.extend(&record.data);
+            }
+            bytes.resize((region.device_address + region.size) as usize, 0);
+        }
+        Ok(bytes)
+    }
+
+    fn checked_handle(&self, kind: GroupKind, Record { group, data }: &Record) -> Result<&[u8]> {
+        let Some(handle) = self.pipeline.group_handle(kind, *group) else {
+            let count = self.pipeline.group_count(kind);
+            return Err(BuildErrorKind::state(format!(
+                "there is no {kind:?} group {group}; the pipeline has {count}"
+            ))
+            .into());
+        };
+        for entry in self.pipeline.group_entries(kind, *group) {
+            if let Some(block) =
+                entry.shader_record().filter(|block| block.size() > data.len() as u64)
+            {
+                let (needed, given) = (block.size(), data.len());
+                let problem = format!(
+                    "shader record {block} of the {entry} takes {needed} bytes, but a record of {kind:?} group {group} has {given}"
+                );
+                return Err(BuildErrorKind::state(problem).into());
+            }
+        }
+        Ok(handle)
+    }
+
+    /// The regions of the table at `address`, for tracing with
+    /// raygen record number `raygen`. `None` if there is no such record.
+    pub fn regions(&self, address: vk::DeviceAddress, raygen: usize) -> Option<Regions> {
+        self.regions[GroupKind::RayGen as usize].get(raygen)?;
+        let mut regions = self.layout().map(|region| match region.size {
+            0 => vk::StridedDeviceAddressRegionKHR::default(),
+            _ => region.device_address(address + region.device_address),
+        });
+        let first = &mut regions[GroupKind::RayGen as usize];
+        first.device_address += raygen as u64 * first.stride;
+        first.size = first.stride;
+        let [raygen, miss, hit, callable] = regions;
+        Some(Regions { raygen, miss, hit, callable })
+    }
+}

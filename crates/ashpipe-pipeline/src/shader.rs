@@ -1,0 +1,198 @@
+//! SPIR-V as callers give it, and loaded once.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use ashpipe_reflect::limits::MAX_MODULE_BYTES;
+use ashpipe_reflect::{EntryPoint, Module, SpecError, TypeKind, binary};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::Requirements;
+use crate::error::{BuildError, Result};
+
+/// A SPIR-V module that has been hashed and reflected. It belongs to no device, and clones share it.
+#[derive(Clone)]
+pub struct Shader(Arc<Loaded>);
+
+struct Loaded {
+    hash: u128,
+    words: Vec<u32>,
+    module: Arc<Module>,
+    path: Option<PathBuf>,
+    can_change_shape: bool,
+    defaults: OnceLock<std::result::Result<(), SpecError>>,
+    /// One for each entry point. Specialization does not change them.
+    requirements: Box<[OnceLock<Requirements>]>,
+}
+
+impl Shader {
+    /// Loads bytes of any alignment and byte order, or words.
+    pub fn from_spirv(spirv: &(impl AsSpirv + ?Sized)) -> Result<Self> {
+        match spirv.as_spirv().0 {
+            Source::Bytes(bytes) => Self::load(bytes, xxh3_128(bytes), None),
+            Source::Loaded(shader) => Ok(shader.clone()),
+        }
+    }
+
+    /// Loads a `.spv` file. Errors about the shader then name the file.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let load = || {
+            let mut bytes = Vec::new();
+            std::fs::File::open(path)?.take(MAX_MODULE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+            Self::load(&bytes, xxh3_128(&bytes), Some(path.to_owned()))
+        };
+        load().map_err(|error: BuildError| error.about(Some(&path.to_string_lossy())))
+    }
+
+    /// `hash` is that of `bytes`.
+    pub(crate) fn load(bytes: &[u8], hash: u128, path: Option<PathBuf>) -> Result<Self> {
+        let words = binary::words(bytes)?.into_owned();
+        let module = Arc::new(Module::from_words(&words)?);
+        let requirements = module.entry_points().map(|_| OnceLock::new()).collect();
+        let native: &[u8] = bytemuck::cast_slice(&words);
+        let hash = if bytes.starts_with(&native[..4]) { hash } else { xxh3_128(native) };
+        // A constant can size an array, or pick from an array of descriptors.
+        let can_change_shape = module.spec_constants().len() > 0
+            && (module
+                .types()
+                .any(|ty| matches!(ty.kind(), TypeKind::Array { length: Some(_), .. }))
+                || module.resources().any(|resource| resource.dimensions().next().is_some()));
+        Ok(Self(Arc::new(Loaded {
+            hash,
+            words,
+            module,
+            path,
+            can_change_shape,
+            defaults: OnceLock::new(),
+            requirements,
+        })))
+    }
+
+    /// The reflection, with every constant at its default.
+    pub fn module(&self) -> &Module {
+        &self.0.module
+    }
+
+    /// The words, in this machine's byte order.
+    pub fn words(&self) -> &[u32] {
+        &self.0.words
+    }
+
+    /// The XXH3-128 hash of the words, by which caches know the module.
+    #[inline]
+    pub fn hash(&self) -> u128 {
+        self.0.hash
+    }
+
+    /// The file that it was loaded from.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    pub(crate) fn name(&self) -> Option<Cow<'_, str>> {
+        self.path().map(Path::to_string_lossy)
+    }
+
+    pub(crate) fn shared_module(&self) -> Arc<Module> {
+        self.0.module.clone()
+    }
+
+    /// `entry` is one of this shader's, under any specialization.
+    pub(crate) fn requirements(&self, entry: EntryPoint) -> &Requirements {
+        self.0.requirements[entry.index()].get_or_init(|| Requirements::of(entry))
+    }
+
+    /// Whether constants may change its layout or its interface.
+    pub(crate) fn can_change_shape(&self) -> bool {
+        self.0.can_change_shape
+    }
+
+    /// Checks that it is valid with no constant set.
+    pub(crate) fn check_defaults(&self) -> Result<()> {
+        Ok(self.0.defaults.get_or_init(|| self.module().check_constants()).clone()?)
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+}
+
+impl fmt::Debug for Shader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shader").field("path", &self.path()).field("module", self.module()).finish()
+    }
+}
+
+/// Borrowed SPIR-V in any of its forms; see [`AsSpirv`].
+#[derive(Clone, Copy, Debug)]
+pub struct Spirv<'a>(pub(crate) Source<'a>);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Source<'a> {
+    Bytes(&'a [u8]),
+    Loaded(&'a Shader),
+}
+
+/// Whatever holds SPIR-V: bytes of any alignment, words, or a loaded [`Shader`].
+pub trait AsSpirv {
+    /// Borrows it.
+    fn as_spirv(&self) -> Spirv<'_>;
+}
+
+impl AsSpirv for Shader {
+    #[inline]
+    fn as_spirv(&self) -> Spirv<'_> {
+        Spirv(Source::Loaded(self))
+    }
+}
+
+macro_rules! spirv_from_slices {
+    ($($unit:ty),*) => {$(
+        impl AsSpirv for [$unit] {
+            #[inline]
+            fn as_spirv(&self) -> Spirv<'_> {
+                Spirv(Source::Bytes(bytemuck::cast_slice(self)))
+            }
+        }
+    )*};
+}
+spirv_from_slices!(u8, u32);
+
+macro_rules! spirv_from_holders {
+    ($(<$($generic:tt),*> $holder:ty where $inner:ty: ($($bounds:tt)*);)*) => {$(
+        impl<$($generic),*> AsSpirv for $holder where $inner: AsSpirv + $($bounds)* {
+            #[inline]
+            fn as_spirv(&self) -> Spirv<'_> {
+                <$inner>::as_spirv(self)
+            }
+        }
+    )*};
+}
+spirv_from_holders! {
+    <T> Vec<T> where [T]: ();
+    <T> &T where T: (?Sized);
+    <T> Box<T> where T: (?Sized);
+    <T> Arc<T> where T: (?Sized);
+    <T> Cow<'_, T> where T: (?Sized + ToOwned);
+}
+
+impl<T, const N: usize> AsSpirv for [T; N]
+where
+    [T]: AsSpirv,
+{
+    #[inline]
+    fn as_spirv(&self) -> Spirv<'_> {
+        self.as_slice().as_spirv()
+    }
+}
+
+impl AsSpirv for Spirv<'_> {
+    #[inline]
+    fn as_spirv(&self) -> Spirv<'_> {
+        *self
+    }
+}

@@ -1,0 +1,138 @@
+//! Feature structs in `pNext` chains. Each is a header followed by flags, so one type serves all.
+
+use std::ffi::{CStr, c_void};
+use std::mem::offset_of;
+
+use ash::vk;
+
+use super::feature::FeatureSet;
+use super::tables::STRUCTS;
+use super::{Enabled, Feature};
+
+const MAX_FLAGS: usize = size_of::<vk::PhysicalDeviceFeatures>() / size_of::<vk::Bool32>();
+
+/// The features that a device has unless it declares itself a subset of Vulkan.
+pub(super) static PORTABILITY_FEATURES: FeatureSet = {
+    let s_type = vk::StructureType::PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR;
+    let mut index = 0;
+    while STRUCTS[index].s_type.as_raw() != s_type.as_raw() {
+        index += 1;
+    }
+    let mut set = FeatureSet::EMPTY;
+    set.insert_all(STRUCTS[index].features);
+    set
+};
+
+/// What the registry says of one feature struct.
+pub(crate) struct FeatureStruct {
+    s_type: vk::StructureType,
+    /// The version that has it in core.
+    pub(super) core: u32,
+    /// The extensions that each provide it, the most standard first.
+    pub(super) extensions: &'static [&'static CStr],
+    /// Its flags, in order.
+    pub(super) features: &'static [Feature],
+}
+
+/// Describes `T`, and fails to compile unless it has the size of a header and these flags.
+pub(super) const fn row<T: vk::TaggedStructure>(
+    core: u32,
+    extensions: &'static [&'static CStr],
+    features: &'static [Feature],
+) -> FeatureStruct {
+    let end = offset_of!(Link, flags) + features.len() * size_of::<vk::Bool32>();
+    assert!(features.len() <= MAX_FLAGS);
+    assert!(size_of::<T>() == end.next_multiple_of(align_of::<Link>()));
+    FeatureStruct { s_type: T::STRUCTURE_TYPE, core, extensions, features }
+}
+
+impl FeatureStruct {
+    /// The structs that hold `feature`: one, or two if a version has gathered it.
+    pub(super) fn holding(feature: Feature) -> impl Iterator<Item = &'static Self> + Clone {
+        STRUCTS.iter().filter(move |row| row.features.contains(&feature))
+    }
+
+    /// The structs that `enabled` can chain, with each feature in just one.
+    pub(super) fn available_to(enabled: &Enabled) -> impl Iterator<Item = &'static Self> {
+        let mut covered = FeatureSet::EMPTY;
+        STRUCTS.iter().filter(|row| row.is_available_to(enabled)).filter(move |row| {
+            let is_absorbed = row.features.iter().any(|&feature| covered.contains(feature));
+            covered.insert_all(row.features);
+            !is_absorbed
+        })
+    }
+
+    pub(super) fn is_available_to(&self, enabled: &Enabled) -> bool {
+        self.core <= enabled.api_version()
+            || self.extensions.iter().any(|name| enabled.has_extension(name))
+    }
+}
+
+/// Room for any feature struct.
+#[repr(C)]
+struct Link {
+    s_type: vk::StructureType,
+    p_next: *mut c_void,
+    flags: [vk::Bool32; MAX_FLAGS],
+}
+
+/// Feature structs linked through `pNext`.
+pub(super) struct Chain(Vec<Link>);
+
+impl Chain {
+    pub(super) fn new<'a>(
+        structs: impl Iterator<Item = &'a FeatureStruct>,
+        on: &FeatureSet,
+    ) -> Self {
+        let link = |row: &FeatureStruct| {
+            let flag = |index| row.features.get(index).is_some_and(|&feature| on.contains(feature));
+            let flags = std::array::from_fn(|index| flag(index).into());
+            Link { s_type: row.s_type, p_next: std::ptr::null_mut(), flags }
+        };
+        Self(structs.map(link).collect())
+    }
+
+    /// The first struct, or null. It is valid for reads and writes until `self` is next used.
+    pub(super) fn head(&mut self) -> *mut c_void {
+        self.0.iter_mut().rfold(std::ptr::null_mut(), |next, link| {
+            link.p_next = next;
+            std::ptr::from_mut(link).cast()
+        })
+    }
+}
+
+/// Turns on the features that are set in the chain at `next`, in structs available to `enabled`.
+///
+/// # Safety
+///
+/// `next` is null or starts a valid `pNext` chain.
+pub(super) unsafe fn read_chain(mut next: *const c_void, enabled: &mut Enabled) {
+    // SAFETY: every struct in a chain starts with this header.
+    while let Some(header) = unsafe { next.cast::<vk::BaseInStructure>().as_ref() } {
+        if let Some(row) = STRUCTS.iter().find(|row| row.s_type == header.s_type)
+            && row.is_available_to(enabled)
+        {
+            // SAFETY: by its `sType` this is the struct of `row`, whose flags follow the header.
+            unsafe { read_flags(row, next.byte_add(offset_of!(Link, flags)).cast(), enabled) };
+        }
+        next = header.p_next.cast();
+    }
+}
+
+/// Turns on the Vulkan 1.0 features that are set in `features`.
+pub(super) fn read_core(features: &vk::PhysicalDeviceFeatures, enabled: &mut Enabled) {
+    let head = vk::PhysicalDeviceFeatures2::default().features(*features);
+    // SAFETY: `head` is a chain of one.
+    unsafe { read_chain(std::ptr::from_ref(&head).cast(), enabled) }
+}
+
+/// # Safety
+///
+/// `flags` points to one flag for each feature of `row`.
+unsafe fn read_flags(row: &FeatureStruct, flags: *const vk::Bool32, enabled: &mut Enabled) {
+    // SAFETY: the caller promises this many.
+    let flags = unsafe { std::slice::from_raw_parts(flags, row.features.len()) };
+    for (&feature, _) in row.features.iter().zip(flags).filter(|(_, flag)| **flag != vk::FALSE) {
+        enabled.features.insert(feature);
+    }
+}

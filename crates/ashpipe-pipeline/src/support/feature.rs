@@ -1,0 +1,101 @@
+//! Device features, and sets of them.
+
+use std::fmt;
+
+use super::tables::FEATURE_NAMES;
+
+/// One flag of a `VkPhysicalDevice*Features` struct. Displays as its name in Vulkan.
+///
+/// A feature is the same whether an extension's struct or a `VkPhysicalDeviceVulkan1NFeatures`
+/// holds it. Constants are spelled like ash's fields. Where different features share a name, the
+/// less standard one has its vendor's tag: [`MESH_SHADER`](Self::MESH_SHADER) is the EXT feature,
+/// and [`MESH_SHADER_NV`](Self::MESH_SHADER_NV) the other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Feature(pub(super) u16);
+
+/// Numbers the features, which come in ascending order of name.
+macro_rules! features {
+    ($($constant:ident = $name:literal,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "named after constants")]
+        enum Index {
+            $($constant),*
+        }
+
+        impl $crate::support::Feature {
+            $(
+                #[doc = concat!("`", $name, "`.")]
+                pub const $constant: Self = Self(Index::$constant as u16);
+            )*
+        }
+
+        pub(crate) static FEATURE_NAMES: &[&str] = &[$($name),*];
+    };
+}
+pub(super) use features;
+
+impl Feature {
+    /// The name in Vulkan, such as `shaderFloat64`.
+    pub fn name(self) -> &'static str {
+        FEATURE_NAMES[usize::from(self.0)]
+    }
+
+    /// The feature with this [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        FEATURE_NAMES.binary_search(&name).ok().map(|index| Self(index as u16))
+    }
+
+    /// Every feature, ascending by name.
+    pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
+        (0..FEATURE_NAMES.len() as u16).map(Self)
+    }
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// One bit for each feature.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct FeatureSet([u64; FEATURE_NAMES.len().div_ceil(64)]);
+
+impl FeatureSet {
+    pub(super) const EMPTY: Self = Self([0; FEATURE_NAMES.len().div_ceil(64)]);
+
+    #[inline]
+    pub(super) const fn contains(&self, Feature(index): Feature) -> bool {
+        self.0[index as usize / 64] & (1 << (index % 64)) != 0
+    }
+
+    pub(super) const fn insert(&mut self, Feature(index): Feature) {
+        self.0[index as usize / 64] |= 1 << (index % 64);
+    }
+
+    pub(super) const fn insert_all(&mut self, mut features: &[Feature]) {
+        while let [first, rest @ ..] = features {
+            self.insert(*first);
+            features = rest;
+        }
+    }
+
+    pub(super) fn remove(&mut self, Feature(index): Feature) {
+        self.0[index as usize / 64] &= !(1 << (index % 64));
+    }
+
+    pub(super) fn iter(self) -> impl Iterator<Item = Feature> + Clone {
+        Feature::all().filter(move |&feature| self.contains(feature))
+    }
+}
+
+impl fmt::Debug for FeatureSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}

@@ -1,0 +1,120 @@
+//! What to turn on when the shaders are not known yet.
+
+use std::ffi::CStr;
+
+use ash::{amdx, ext, huawei, khr, nv};
+
+use super::chain::FeatureStruct;
+use super::tables::{self, CAPABILITIES, NEVER, SPIRV_EXTENSIONS, STRUCTS};
+use super::{Enable, Enabled, Feature};
+
+/// What layouts and pipelines can use, beyond core features and what the SPIR-V tables name.
+const EXTENSIONS: &[&CStr] = &[
+    ext::blend_operation_advanced::NAME,
+    ext::color_write_enable::NAME,
+    ext::depth_clip_control::NAME,
+    ext::depth_clip_enable::NAME,
+    ext::dynamic_rendering_unused_attachments::NAME,
+    ext::extended_dynamic_state::NAME,
+    ext::extended_dynamic_state2::NAME,
+    ext::extended_dynamic_state3::NAME,
+    ext::graphics_pipeline_library::NAME,
+    ext::line_rasterization::NAME,
+    ext::pipeline_creation_feedback::NAME,
+    ext::primitive_topology_list_restart::NAME,
+    ext::provoking_vertex::NAME,
+    ext::sample_locations::NAME,
+    ext::vertex_attribute_divisor::NAME,
+    ext::vertex_input_dynamic_state::NAME,
+    khr::acceleration_structure::NAME,
+    khr::driver_properties::NAME,
+    khr::dynamic_rendering_local_read::NAME,
+    khr::fragment_shading_rate::NAME,
+    khr::line_rasterization::NAME,
+    khr::maintenance5::NAME,
+    khr::pipeline_library::NAME,
+    khr::push_descriptor::NAME,
+    khr::shader_subgroup_uniform_control_flow::NAME,
+    khr::spirv_1_4::NAME,
+    khr::vertex_attribute_divisor::NAME,
+];
+
+/// In the SPIR-V tables, but provisional, or rivals of a KHR extension, or for other pipeline kinds.
+const UNWANTED_EXTENSIONS: &[&CStr] = &[
+    amdx::shader_enqueue::NAME,
+    ext::buffer_device_address::NAME,
+    ext::fragment_density_map::NAME,
+    huawei::cluster_culling_shader::NAME,
+    huawei::subpass_shading::NAME,
+    nv::ray_tracing::NAME,
+    nv::shading_rate_image::NAME,
+];
+
+/// These can cost time or memory, and no shader or pipeline needs them.
+const UNWANTED_FEATURES: &[Feature] = &[
+    Feature::ACCELERATION_STRUCTURE_HOST_COMMANDS,
+    Feature::BUFFER_DEVICE_ADDRESS_MULTI_DEVICE,
+    Feature::MICROMAP_HOST_COMMANDS,
+    Feature::PROTECTED_MEMORY,
+    Feature::ROBUST_IMAGE_ACCESS,
+];
+
+impl Enabled {
+    /// From what a device [supports](Self::supported_by), all that shaders, layouts and pipelines
+    /// can use, with `robustBufferAccess`, in a combination that `vkCreateDevice` allows.
+    ///
+    /// Capture and replay, protected memory, the rivals of KHR extensions and whatever depends on
+    /// an instance extension are left out. Where a device cannot update buffer descriptors after
+    /// binding and be robust too, it is robust.
+    pub fn recommended(&self) -> Self {
+        let mut recommended = Self::new(self.api_version);
+        recommended.add_recommended(self);
+        recommended
+    }
+
+    /// Adds what is [recommended](Self::recommended) for `supported`, except where it conflicts
+    /// with what is on already.
+    #[doc(hidden)]
+    pub fn add_recommended(&mut self, supported: &Self) {
+        self.complete_for(supported);
+        let version = self.api_version;
+        let promoted = STRUCTS.iter().filter(|row| row.core != NEVER).flat_map(|row| row.features);
+        let for_spirv = (CAPABILITIES.iter().flat_map(|(_, _, any_of)| *any_of))
+            .chain(SPIRV_EXTENSIONS.iter().flat_map(|(_, any_of)| *any_of))
+            .copied();
+        let candidates = std::iter::once(Feature::ROBUST_BUFFER_ACCESS.into())
+            .chain(promoted.map(|&feature| feature.into()))
+            .chain(EXTENSIONS.iter().map(|name| Enable::Extension(name)))
+            .chain(for_spirv);
+        // Seen as no newer than we are, the device cannot raise our version.
+        let mut supported = supported.clone();
+        supported.api_version = supported.api_version.min(version);
+        for candidate in candidates.filter(|&one| is_wanted(one, version)) {
+            self.try_turn_on(candidate, Some(&supported));
+        }
+        // Most extensions do nothing until their features are on too.
+        let structs: Vec<_> = FeatureStruct::available_to(self).collect();
+        let features = structs.iter().flat_map(|row| row.features).map(|&feature| feature.into());
+        for feature in features.filter(|&one| is_wanted(one, version)) {
+            self.try_turn_on(feature, Some(&supported));
+        }
+    }
+}
+
+fn is_wanted(enable: Enable, version: u32) -> bool {
+    match enable {
+        // Promotion left part of some extensions behind: a feature struct, or a capability.
+        Enable::Extension(name) if tables::is_core(name, version) => {
+            name == ext::shader_viewport_index_layer::NAME
+                || STRUCTS.iter().any(|row| row.core == NEVER && row.extensions.contains(&name))
+        }
+        Enable::Extension(name) => !UNWANTED_EXTENSIONS.contains(&name),
+        Enable::Feature(feature) => {
+            let mut extensions = FeatureStruct::holding(feature).flat_map(|row| row.extensions);
+            !UNWANTED_FEATURES.contains(&feature)
+                && !feature.name().contains("CaptureReplay")
+                && !extensions.any(|name| UNWANTED_EXTENSIONS.contains(name))
+        }
+        Enable::Version(_) | Enable::Property(_) => false,
+    }
+}

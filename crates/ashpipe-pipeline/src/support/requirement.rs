@@ -1,0 +1,160 @@
+//! What something needs of a device, and why.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use ashpipe_reflect::Capability;
+use ashpipe_reflect::text::Printable;
+use smallvec::SmallVec;
+
+use super::{Enable, Feature};
+
+/// What a module declares, and a user can vouch for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Declaration {
+    Capability(Capability),
+    Extension(Cow<'static, str>),
+}
+
+/// Alternatives of which a device must have one, and the reason.
+///
+/// Displays as `feature shaderFloat64, for capability Float64`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Requirement {
+    any_of: SmallVec<[Enable; 3]>,
+    declaration: Option<Declaration>,
+    reason: Cow<'static, str>,
+}
+
+impl Requirement {
+    /// A requirement that any one of `any_of` meets. `reason` reads after "for".
+    pub fn new(
+        reason: impl Into<Cow<'static, str>>,
+        any_of: impl IntoIterator<Item = Enable>,
+    ) -> Self {
+        Self { any_of: any_of.into_iter().collect(), declaration: None, reason: reason.into() }
+    }
+
+    /// A requirement that vouching for `declaration` meets too.
+    pub(super) fn declared(
+        declaration: Declaration,
+        reason: impl Into<Cow<'static, str>>,
+        any_of: &[Enable],
+    ) -> Self {
+        Self { declaration: Some(declaration), ..Self::new(reason, any_of.iter().copied()) }
+    }
+
+    /// What needs it, such as `capability Float64`.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+
+    /// The alternatives. There are none for what is newer than ash.
+    pub fn any_of(&self) -> &[Enable] {
+        &self.any_of
+    }
+
+    pub(super) fn declaration(&self) -> Option<&Declaration> {
+        self.declaration.as_ref()
+    }
+
+    /// Requirements with the same key ask for the same thing.
+    fn key(&self) -> (&[Enable], Option<&str>) {
+        (&self.any_of, self.any_of.is_empty().then_some(&self.reason))
+    }
+
+    /// The least of several reasons for one thing is kept. A declaration says it best.
+    fn precedence(&self) -> impl Ord {
+        (self.declaration.is_none(), &self.declaration, &self.reason)
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reason = Printable(&self.reason);
+        let Some((first, others)) = self.any_of.split_first() else {
+            write!(f, "something that Vulkan 1.3.281 does not define, for {reason}")?;
+            let method = match self.declaration {
+                Some(Declaration::Capability(_)) => "vouch_for",
+                Some(Declaration::Extension(_)) => "vouch_for_extension",
+                None => return Ok(()),
+            };
+            return write!(f, " (if the device has it enabled, say so with `Enabled::{method}`)");
+        };
+        write!(f, "{first}")?;
+        others.iter().try_for_each(|other| write!(f, " or {other}"))?;
+        write!(f, ", for {reason}")
+    }
+}
+
+/// A set of [`Requirement`]s. Displays one on each line.
+///
+/// Where several have the same alternatives, one reason is kept. Neither that choice nor the order
+/// depends on the order in which they were added.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Requirements(Vec<Requirement>);
+
+impl Requirements {
+    /// Adds a requirement.
+    pub fn push(&mut self, requirement: Requirement) {
+        match self.0.binary_search_by(|other| other.key().cmp(&requirement.key())) {
+            Ok(at) if requirement.precedence() < self.0[at].precedence() => {
+                self.0[at] = requirement
+            }
+            Ok(_) => {}
+            Err(at) => self.0.insert(at, requirement),
+        }
+    }
+
+    /// Adds the requirement of one feature.
+    pub fn need(&mut self, feature: Feature, reason: impl Into<Cow<'static, str>>) {
+        self.push(Requirement::new(reason, [feature.into()]));
+    }
+
+    /// Adds all of `other`.
+    pub fn merge(&mut self, other: &Self) {
+        self.extend(other.iter().cloned());
+    }
+
+    /// The requirements: versions first, then extensions, features and properties.
+    pub fn iter(&self) -> std::slice::Iter<'_, Requirement> {
+        self.0.iter()
+    }
+
+    /// Whether every device meets them.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Extend<Requirement> for Requirements {
+    fn extend<I: IntoIterator<Item = Requirement>>(&mut self, requirements: I) {
+        requirements.into_iter().for_each(|requirement| self.push(requirement));
+    }
+}
+
+impl FromIterator<Requirement> for Requirements {
+    fn from_iter<I: IntoIterator<Item = Requirement>>(requirements: I) -> Self {
+        let mut all = Self::default();
+        all.extend(requirements);
+        all
+    }
+}
+
+impl<'a> IntoIterator for &'a Requirements {
+    type Item = &'a Requirement;
+    type IntoIter = std::slice::Iter<'a, Requirement>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl fmt::Display for Requirements {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, requirement) in self.iter().enumerate() {
+            write!(f, "{}{requirement}", if index == 0 { "" } else { "\n" })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,266 @@
+//! Choosing what to turn on, so that `vkCreateDevice` accepts the whole. Five-digit numbers are the
+//! ends of valid usage ids.
+
+use std::ffi::CStr;
+
+use ash::{amd, ext, khr};
+
+use super::chain::{FeatureStruct, PORTABILITY_FEATURES};
+use super::tables::{self, NEVER, V1_1};
+use super::{Abilities, Enable, Enabled, Feature as F, Requirement, Requirements};
+
+/// The first may be on only with the second (00580, 00581, 01431, 03575, 04000, 04896-04898, 04975,
+/// 07032, 07033).
+#[rustfmt::skip]
+const FEATURE_NEEDS: &[(F, F)] = &[
+    (F::MULTIVIEW_GEOMETRY_SHADER, F::MULTIVIEW),
+    (F::MULTIVIEW_TESSELLATION_SHADER, F::MULTIVIEW),
+    (F::MULTIVIEW_MESH_SHADER, F::MULTIVIEW),
+    (F::VARIABLE_POINTERS, F::VARIABLE_POINTERS_STORAGE_BUFFER),
+    (F::ROBUST_BUFFER_ACCESS2, F::ROBUST_BUFFER_ACCESS),
+    (F::SPARSE_IMAGE_INT64_ATOMICS, F::SHADER_IMAGE_INT64_ATOMICS),
+    (F::SPARSE_IMAGE_FLOAT32_ATOMICS, F::SHADER_IMAGE_FLOAT32_ATOMICS),
+    (F::SPARSE_IMAGE_FLOAT32_ATOMIC_ADD, F::SHADER_IMAGE_FLOAT32_ATOMIC_ADD),
+    (F::SPARSE_IMAGE_FLOAT32_ATOMIC_MIN_MAX, F::SHADER_IMAGE_FLOAT32_ATOMIC_MIN_MAX),
+    (F::PRIMITIVE_FRAGMENT_SHADING_RATE_MESH_SHADER, F::PRIMITIVE_FRAGMENT_SHADING_RATE),
+    (F::RAY_TRACING_PIPELINE_SHADER_GROUP_HANDLE_CAPTURE_REPLAY_MIXED, F::RAY_TRACING_PIPELINE_SHADER_GROUP_HANDLE_CAPTURE_REPLAY),
+];
+
+/// Extensions that became features, which must agree with them (02831-02835, 04476).
+const EXTENSION_IMPLIES: &[(&CStr, F)] = &[
+    (khr::shader_draw_parameters::NAME, F::SHADER_DRAW_PARAMETERS),
+    (khr::draw_indirect_count::NAME, F::DRAW_INDIRECT_COUNT),
+    (khr::sampler_mirror_clamp_to_edge::NAME, F::SAMPLER_MIRROR_CLAMP_TO_EDGE),
+    (ext::descriptor_indexing::NAME, F::DESCRIPTOR_INDEXING),
+    (ext::sampler_filter_minmax::NAME, F::SAMPLER_FILTER_MINMAX),
+    (ext::shader_viewport_index_layer::NAME, F::SHADER_OUTPUT_VIEWPORT_INDEX),
+    (ext::shader_viewport_index_layer::NAME, F::SHADER_OUTPUT_LAYER),
+];
+
+/// Nothing on one side may be on with anything on the other.
+type Conflict = (&'static [Enable], &'static [Enable]);
+
+/// 03328, 04478-04483, 04748 and 08095.
+const CONFLICTS: &[Conflict] = &[
+    (
+        &[Enable::Extension(ext::buffer_device_address::NAME)],
+        &[
+            Enable::Extension(khr::buffer_device_address::NAME),
+            Enable::Feature(F::BUFFER_DEVICE_ADDRESS),
+        ],
+    ),
+    (
+        &[Enable::Feature(F::SHADING_RATE_IMAGE), Enable::Feature(F::FRAGMENT_DENSITY_MAP)],
+        &[
+            Enable::Feature(F::PIPELINE_FRAGMENT_SHADING_RATE),
+            Enable::Feature(F::PRIMITIVE_FRAGMENT_SHADING_RATE),
+            Enable::Feature(F::ATTACHMENT_FRAGMENT_SHADING_RATE),
+        ],
+    ),
+    (
+        &[Enable::Feature(F::DESCRIPTOR_BUFFER)],
+        &[Enable::Extension(amd::shader_fragment_mask::NAME)],
+    ),
+];
+
+/// A conflict on devices without `robustBufferAccessUpdateAfterBind` (10247).
+const ROBUST_UPDATE_AFTER_BIND: Conflict = (
+    &[Enable::Feature(F::ROBUST_BUFFER_ACCESS)],
+    &[
+        Enable::Feature(F::DESCRIPTOR_BINDING_UNIFORM_BUFFER_UPDATE_AFTER_BIND),
+        Enable::Feature(F::DESCRIPTOR_BINDING_STORAGE_BUFFER_UPDATE_AFTER_BIND),
+        Enable::Feature(F::DESCRIPTOR_BINDING_UNIFORM_TEXEL_BUFFER_UPDATE_AFTER_BIND),
+        Enable::Feature(F::DESCRIPTOR_BINDING_STORAGE_TEXEL_BUFFER_UPDATE_AFTER_BIND),
+    ],
+);
+
+impl Requirements {
+    /// What to enable in a device of your own, chosen with no device at hand.
+    ///
+    /// Core features are preferred, then KHR extensions, then EXT. The version is `api_version`,
+    /// raised to 1.1 and further only where nothing else will do. Properties, and whatever is newer
+    /// than ash, cannot be listed; on a portability device, enable all of the subset's features.
+    pub fn to_enable(&self, api_version: u32) -> Enabled {
+        let mut enabled = Enabled::new(api_version.max(V1_1));
+        enabled.meet(self, None);
+        enabled
+    }
+}
+
+impl Enabled {
+    /// Turns on one supported alternative for each unmet requirement, with all that it depends on.
+    ///
+    /// The version rises only where nothing else will do. Nothing is turned off, so an alternative
+    /// that conflicts with what is on is passed over.
+    /// [`meets`](Self::meets) tells what is still unmet.
+    pub fn satisfy(&mut self, requirements: &Requirements, supported: &Abilities) {
+        self.complete_for(supported.enabled());
+        self.meet(requirements, Some(supported.enabled()));
+    }
+
+    /// This with all that it depends on: the extensions of features that are not core, the
+    /// extensions that those need, and features that must be on together. A feature that only a
+    /// later version has is dropped.
+    pub fn completed(&self) -> Self {
+        let mut completed = self.clone();
+        completed.complete(None);
+        completed
+    }
+
+    /// Completes this for a device, which must have its portability subset enabled (04451).
+    pub(super) fn complete_for(&mut self, supported: &Self) {
+        self.try_turn_on(Enable::Extension(khr::portability_subset::NAME), Some(supported));
+        self.complete(Some(supported));
+    }
+
+    fn complete(&mut self, supported: Option<&Self>) {
+        let extensions: Vec<_> = self.extensions().filter_map(tables::known_extension).collect();
+        let extensions = extensions.into_iter().map(Enable::Extension);
+        for enable in extensions.chain(self.features().map(Enable::Feature)) {
+            match enable {
+                Enable::Feature(feature) if self.version_for(enable) > self.api_version => {
+                    self.remove(feature);
+                }
+                _ => self.closure(enable, supported).into_iter().for_each(|one| self.insert(one)),
+            }
+        }
+    }
+
+    fn meet(&mut self, requirements: &Requirements, supported: Option<&Self>) {
+        // A higher version makes extensions needless, and what has no alternative may settle what
+        // has several, so those go first.
+        let mut ordered: Vec<_> = requirements.iter().collect();
+        ordered.sort_by_cached_key(|requirement| {
+            let version = requirement.any_of().iter().map(|&one| self.version_for(one)).min();
+            (std::cmp::Reverse(version), requirement.any_of().len())
+        });
+        for requirement in ordered {
+            self.meet_one(requirement, supported);
+        }
+    }
+
+    fn meet_one(&mut self, requirement: &Requirement, supported: Option<&Self>) {
+        if self.meets(requirement) {
+            return;
+        }
+        let mut alternatives = requirement.any_of().to_vec();
+        alternatives.sort_by_cached_key(|&one| (self.version_for(one), self.vendor_rank(one)));
+        for alternative in alternatives {
+            if self.try_turn_on(alternative, supported) {
+                break;
+            }
+        }
+    }
+
+    /// Turns on `wanted` and all that it depends on, unless any is unsupported or in conflict.
+    pub(super) fn try_turn_on(&mut self, wanted: Enable, supported: Option<&Self>) -> bool {
+        let mut closure = self.closure(wanted, supported);
+        closure.push(Enable::Version(self.version_for(wanted)));
+        let is_possible = closure.iter().all(|&one| {
+            supported.is_none_or(|supported| supported.allows(one)) && !self.bars(one, supported)
+        });
+        if is_possible {
+            closure.into_iter().for_each(|one| self.insert(one));
+        }
+        is_possible
+    }
+
+    fn bars(&self, enable: Enable, supported: Option<&Self>) -> bool {
+        let is_fragile = supported.is_some_and(|device| device.lacks_robust_update_after_bind);
+        let conflicts = CONFLICTS.iter().chain(is_fragile.then_some(&ROBUST_UPDATE_AFTER_BIND));
+        conflicts.flat_map(|&(left, right)| [(left, right), (right, left)]).any(|(ours, theirs)| {
+            ours.contains(&enable) && theirs.iter().any(|&other| self.allows(other))
+        })
+    }
+
+    /// `wanted`, and everything that it cannot be on without.
+    fn closure(&self, wanted: Enable, supported: Option<&Self>) -> Vec<Enable> {
+        let mut closure = vec![wanted];
+        let mut visited = 0;
+        while let Some(&enable) = closure.get(visited) {
+            visited += 1;
+            for need in self.direct_needs(enable, supported) {
+                if !closure.contains(&need) {
+                    closure.push(need);
+                }
+            }
+        }
+        closure
+    }
+
+    fn direct_needs(&self, enable: Enable, supported: Option<&Self>) -> Vec<Enable> {
+        match enable {
+            Enable::Feature(feature) => (FEATURE_NEEDS.iter())
+                .filter(|(dependent, _)| *dependent == feature)
+                .map(|&(_, needed)| needed.into())
+                .chain(self.provider(feature, supported))
+                .collect(),
+            Enable::Extension(name) => (EXTENSION_IMPLIES.iter())
+                .filter(|(extension, _)| *extension == name)
+                .map(|&(_, implied)| implied.into())
+                .filter(|&implied| self.version_for(implied) == self.api_version)
+                .chain(tables::dependencies(name, self.api_version).map(Enable::Extension))
+                .collect(),
+            Enable::Version(_) | Enable::Property(_) => Vec::new(),
+        }
+    }
+
+    /// What must be added before a struct with `feature` can be chained: an extension, or failing
+    /// that a version.
+    fn provider(&self, feature: F, supported: Option<&Self>) -> Option<Enable> {
+        let structs = FeatureStruct::holding(feature);
+        if PORTABILITY_FEATURES.contains(feature)
+            || structs.clone().any(|row| row.is_available_to(self))
+        {
+            return None;
+        }
+        let extensions = structs.clone().flat_map(|row| row.extensions.iter().copied());
+        let core = structs.map(|row| row.core).filter(|&core| core != NEVER).min();
+        let providers = extensions.map(Enable::Extension).chain(core.map(Enable::Version));
+        providers.min_by_key(|&one| supported.is_some_and(|supported| !supported.allows(one)))
+    }
+
+    /// The lowest version, from ours up, in which `enable` can be on.
+    fn version_for(&self, enable: Enable) -> u32 {
+        match enable {
+            Enable::Version(version) => version.max(self.api_version),
+            Enable::Feature(feature) => {
+                self.provider(feature, None).map_or(self.api_version, |one| self.version_for(one))
+            }
+            Enable::Extension(name) => tables::since(name).max(self.api_version),
+            Enable::Property(_) => self.api_version,
+        }
+    }
+
+    /// Lower for what takes no further extension, then for KHR, then for EXT.
+    fn vendor_rank(&self, enable: Enable) -> usize {
+        match enable {
+            Enable::Extension(name) => {
+                let is_other = |prefix: &&&[u8; 7]| !name.to_bytes().starts_with(**prefix);
+                1 + [b"VK_KHR_", b"VK_EXT_"].iter().take_while(is_other).count()
+            }
+            Enable::Feature(feature) => {
+                self.provider(feature, None).map_or(0, |one| self.vendor_rank(one))
+            }
+            Enable::Version(_) | Enable::Property(_) => 0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No public call but a query of such a device sets this property.
+    #[test]
+    fn robustness_wins_where_it_excludes_updating_buffers_after_binding() {
+        let buffers = F::DESCRIPTOR_BINDING_STORAGE_BUFFER_UPDATE_AFTER_BIND;
+        let images = F::DESCRIPTOR_BINDING_SAMPLED_IMAGE_UPDATE_AFTER_BIND;
+        let features = [F::ROBUST_BUFFER_ACCESS, buffers, images];
+        let mut supported = features.into_iter().fold(Enabled::new(tables::V1_2), Enabled::feature);
+        assert!(supported.recommended().has(buffers));
+
+        supported.lacks_robust_update_after_bind = true;
+        assert!(supported.recommended().features().eq([images, F::ROBUST_BUFFER_ACCESS]));
+    }
+}

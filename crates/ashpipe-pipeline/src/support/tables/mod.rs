@@ -1,0 +1,64 @@
+//! Facts from the Vulkan registry. `cargo xtask registry` writes the other files in this folder.
+
+mod extensions;
+mod features;
+mod spirv;
+mod structs;
+
+use std::ffi::CStr;
+
+pub(super) use ash::vk::{
+    API_VERSION_1_0 as V1_0, API_VERSION_1_1 as V1_1, API_VERSION_1_2 as V1_2,
+    API_VERSION_1_3 as V1_3,
+};
+pub(super) use features::FEATURE_NAMES;
+pub(super) use spirv::{CAPABILITIES, SPIRV_EXTENSIONS};
+pub(super) use structs::STRUCTS;
+
+/// The version of what is in no core version.
+pub(super) const NEVER: u32 = u32::MAX;
+
+struct Extension {
+    name: &'static CStr,
+    /// The oldest version that it can be enabled in.
+    since: u32,
+    /// The version that it was promoted to.
+    core: u32,
+    /// The device extensions that it depends on directly, in that oldest version.
+    needs: &'static [&'static CStr],
+}
+
+const fn extension(
+    name: &'static CStr,
+    since: u32,
+    core: u32,
+    needs: &'static [&'static CStr],
+) -> Extension {
+    Extension { name, since, core, needs }
+}
+
+fn find(name: &CStr) -> Option<&'static Extension> {
+    let table = extensions::EXTENSIONS;
+    Some(&table[table.binary_search_by_key(&name, |row| row.name).ok()?])
+}
+
+/// The registry's own copy of a device extension's name.
+pub(super) fn known_extension(name: &CStr) -> Option<&'static CStr> {
+    Some(find(name)?.name)
+}
+
+/// The oldest version that an extension can be enabled in, from 1.1 up.
+pub(super) fn since(name: &CStr) -> u32 {
+    find(name).map_or(V1_1, |row| row.since)
+}
+
+/// Whether an extension was promoted to `version` or an earlier one.
+pub(super) fn is_core(name: &CStr, version: u32) -> bool {
+    find(name).is_some_and(|row| row.core <= version)
+}
+
+/// The device extensions that must be enabled beside `name` in `version`.
+pub(super) fn dependencies(name: &CStr, version: u32) -> impl Iterator<Item = &'static CStr> {
+    let needs = find(name).map_or(&[][..], |row| row.needs);
+    needs.iter().copied().filter(move |name| !is_core(name, version))
+}

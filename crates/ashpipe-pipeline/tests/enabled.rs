@@ -1,0 +1,175 @@
+//! Sets of extensions and features, and their create infos. No device is involved.
+
+use ash::vk::StructureType as Type;
+use ash::vk::{self, API_VERSION_1_1 as V1_1, API_VERSION_1_2 as V1_2, API_VERSION_1_3 as V1_3};
+use ash::{ext, khr};
+use ashpipe_pipeline::{Enabled, Feature as F};
+
+fn read(api_version: u32, info: &vk::DeviceCreateInfo<'_>) -> Enabled {
+    // SAFETY: the tests make their create infos with ash's builders or with `with_create_info`.
+    unsafe { Enabled::from_create_info(api_version, info) }
+}
+
+fn chained_types(enabled: &Enabled) -> Vec<Type> {
+    enabled.with_create_info(|info| {
+        let (mut types, mut next) = (Vec::new(), info.p_next.cast::<vk::BaseInStructure>());
+        // SAFETY: the chain is valid while the closure runs.
+        while let Some(link) = unsafe { next.as_ref() } {
+            types.push(link.s_type);
+            next = link.p_next;
+        }
+        types
+    })
+}
+
+fn every_feature(api_version: u32) -> Enabled {
+    F::all().fold(Enabled::new(api_version), Enabled::feature).completed()
+}
+
+#[test]
+fn features_are_found_by_name() {
+    assert!(F::all().all(|feature| F::named(feature.name()) == Some(feature)));
+    assert_eq!(F::named("meshShader"), Some(F::MESH_SHADER));
+    assert_eq!(F::BUFFER_DEVICE_ADDRESS_EXT.name(), "bufferDeviceAddressEXT");
+    assert_eq!(F::named("shaderFloat128"), None);
+}
+
+#[test]
+fn a_promoted_extension_is_core_without_being_listed() {
+    let name = ext::pipeline_creation_feedback::NAME;
+    assert!(
+        Enabled::new(V1_3).has_extension_or_core(name) && !Enabled::new(V1_3).has_extension(name)
+    );
+    assert!(!Enabled::new(V1_2).has_extension_or_core(name));
+    assert!(Enabled::new(V1_2).extension(name).has_extension_or_core(name));
+}
+
+#[test]
+fn a_create_info_is_read_whichever_struct_holds_a_feature() {
+    let core = vk::PhysicalDeviceFeatures::default().inherited_queries(true);
+    let mut summary = vk::PhysicalDeviceVulkan12Features::default().shader_int8(true);
+    let mut single = vk::PhysicalDeviceMaintenance4Features::default().maintenance4(true);
+    let mut other = vk::DevicePrivateDataCreateInfo::default().private_data_slot_request_count(1);
+    let info = vk::DeviceCreateInfo::default()
+        .enabled_features(&core)
+        .push_next(&mut summary)
+        .push_next(&mut other)
+        .push_next(&mut single);
+    assert!(read(V1_3, &info).features().eq([
+        F::INHERITED_QUERIES,
+        F::MAINTENANCE4,
+        F::SHADER_INT8
+    ]));
+}
+
+#[test]
+fn a_chained_feature_counts_only_with_its_extension() {
+    let mut mesh = vk::PhysicalDeviceMeshShaderFeaturesEXT::default().mesh_shader(true);
+    let info = vk::DeviceCreateInfo::default().push_next(&mut mesh);
+    assert!(!read(V1_3, &info).has(F::MESH_SHADER));
+    let names = [ext::mesh_shader::NAME.as_ptr(), c"VK_EXT_newer_than_ash".as_ptr()];
+    let enabled = read(V1_3, &info.enabled_extension_names(&names));
+    assert!(enabled.has(F::MESH_SHADER) && !enabled.has(F::MESH_SHADER_NV));
+    assert!(enabled.has_extension(c"VK_EXT_newer_than_ash"));
+}
+
+#[test]
+fn a_version_struct_replaces_those_that_it_absorbed() {
+    let with = |version| Enabled::new(version).feature(F::SHADER_INT8).feature(F::MULTIVIEW);
+    assert_eq!(
+        chained_types(&with(V1_1)),
+        [
+            Type::PHYSICAL_DEVICE_MULTIVIEW_FEATURES,
+            Type::PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES
+        ]
+    );
+    assert_eq!(
+        chained_types(&with(V1_2).extension(khr::shader_float16_int8::NAME)),
+        [Type::PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, Type::PHYSICAL_DEVICE_VULKAN_1_2_FEATURES]
+    );
+}
+
+#[test]
+fn every_feature_survives_a_round_trip() {
+    for version in [V1_1, V1_2, V1_3] {
+        let enabled = every_feature(version).extension(khr::portability_subset::NAME);
+        let back = enabled.with_create_info(|info| read(version, &info));
+        assert!(back.features().eq(enabled.features()));
+        assert!(back.extensions().eq(enabled.extensions()));
+    }
+    assert!(every_feature(V1_3).features().eq(F::all()));
+}
+
+#[test]
+fn completing_adds_what_must_be_on_together() {
+    let enabled = Enabled::new(V1_2)
+        .feature(F::MULTIVIEW_MESH_SHADER)
+        .feature(F::SMOOTH_LINES)
+        .extension(ext::line_rasterization::NAME)
+        .extension(ext::shader_viewport_index_layer::NAME)
+        .completed();
+    assert!(enabled.has(F::MULTIVIEW) && enabled.has(F::SHADER_OUTPUT_LAYER));
+    assert!(enabled.has_extension(ext::mesh_shader::NAME));
+    assert!(!enabled.has_extension(khr::line_rasterization::NAME));
+}
+
+#[test]
+fn completing_drops_a_feature_that_the_version_cannot_have() {
+    let enabled = Enabled::new(V1_1).feature(F::SUBGROUP_BROADCAST_DYNAMIC_ID).completed();
+    assert_eq!((enabled.features().count(), enabled.api_version()), (0, V1_1));
+}
+
+#[test]
+fn what_is_recommended_has_no_conflicts_and_no_debugging_features() {
+    let supported = every_feature(V1_3).extension(khr::swapchain::NAME);
+    let recommended = supported.recommended();
+    for feature in [
+        F::ROBUST_BUFFER_ACCESS,
+        F::DYNAMIC_RENDERING,
+        F::MAINTENANCE5,
+        F::EXTENDED_DYNAMIC_STATE2_LOGIC_OP,
+        F::TASK_SHADER,
+        F::RAY_QUERY,
+        F::BUFFER_DEVICE_ADDRESS,
+        F::PIPELINE_FRAGMENT_SHADING_RATE,
+    ] {
+        assert!(recommended.has(feature), "{feature}");
+    }
+    for feature in [
+        F::PROTECTED_MEMORY,
+        F::BUFFER_DEVICE_ADDRESS_CAPTURE_REPLAY,
+        F::BUFFER_DEVICE_ADDRESS_EXT,
+        F::SHADING_RATE_IMAGE,
+    ] {
+        assert!(!recommended.has(feature), "{feature}");
+    }
+    assert!(!recommended.has_extension(khr::swapchain::NAME));
+    assert!(recommended.extensions().all(|name| supported.has_extension(name)));
+    assert!(recommended.completed().extensions().eq(recommended.extensions()));
+}
+
+#[test]
+fn a_feature_is_not_recommended_without_one_that_it_depends_on() {
+    let mut supported = every_feature(V1_3);
+    supported.remove(F::PRIMITIVE_FRAGMENT_SHADING_RATE);
+    let recommended = supported.recommended();
+    assert!(recommended.has(F::MESH_SHADER));
+    assert!(!recommended.has(F::PRIMITIVE_FRAGMENT_SHADING_RATE_MESH_SHADER));
+}
+
+#[test]
+fn what_is_on_already_wins_over_a_recommendation() {
+    let mut enabled = Enabled::new(V1_3).feature(F::FRAGMENT_DENSITY_MAP);
+    enabled.add_recommended(&every_feature(V1_3));
+    assert!(enabled.has(F::FRAGMENT_DENSITY_MAP) && enabled.has(F::MESH_SHADER));
+    assert!(!enabled.has(F::PIPELINE_FRAGMENT_SHADING_RATE));
+}
+
+#[test]
+fn a_portability_device_is_recommended_its_subset() {
+    let supported =
+        Enabled::new(V1_2).extension(khr::portability_subset::NAME).feature(F::POINT_POLYGONS);
+    let recommended = supported.recommended();
+    assert!(recommended.has_extension(khr::portability_subset::NAME));
+    assert!(recommended.has(F::POINT_POLYGONS) && !recommended.has(F::TRIANGLE_FANS));
+}
