@@ -1,0 +1,153 @@
+//! What dispatches, draws and traces have in common: resources and push constants.
+
+use std::fmt;
+
+use ashpipe_layout::{DynamicOffset, Selector, ShaderValue};
+use ashpipe_pipeline::{Pipeline, PipelineKind};
+use bytemuck::NoUninit;
+
+use super::bindings::Bindings;
+use crate::queue::Tracker;
+use crate::{Bind, Binder, Buffer, DescriptorSet, Device, Error, Result};
+
+/// A dispatch, draw or trace that is being given its resources. `K` is which: [`Dispatch`],
+/// [`Draw`] or [`Trace`], each with its own methods to finish the call.
+///
+/// Nothing carries over from one call to the next. The first refusal is returned by the method that
+/// finishes it, which also refuses if anything that the shaders use was left out.
+///
+/// [`Dispatch`]: crate::Dispatch
+/// [`Draw`]: crate::Draw
+/// [`Trace`]: crate::Trace
+#[must_use = "nothing is recorded until the call is finished"]
+pub struct Call<'c, K> {
+    pub(super) kind: K,
+    pub(super) pipeline: &'c Pipeline,
+    pub(super) bindings: Box<Bindings>,
+    pub(super) error: Option<Box<Error>>,
+    device: &'c Device,
+    /// Reaches the recording, which `kind` borrows.
+    tracker: fn(&mut K) -> &mut Tracker,
+}
+
+impl<'c, K> Call<'c, K> {
+    #[inline]
+    pub(super) fn new(
+        device: &'c Device,
+        old: Option<Box<Bindings>>,
+        pipeline: &'c Pipeline,
+        wanted: PipelineKind,
+        kind: K,
+        tracker: fn(&mut K) -> &mut Tracker,
+    ) -> Self {
+        let mismatch = || {
+            Error::Usage(format!(
+                "a {wanted} pipeline is needed here, but this is a {} one",
+                pipeline.kind()
+            ))
+            .into()
+        };
+        let error = (pipeline.kind() != wanted).then(mismatch);
+        Self {
+            kind,
+            pipeline,
+            bindings: Bindings::start(old, pipeline.layout()),
+            error,
+            device,
+            tracker,
+        }
+    }
+
+    #[inline]
+    pub(super) fn attempt(mut self, step: impl FnOnce(&mut Self) -> Result) -> Self {
+        if self.error.is_none() {
+            self.error = step(&mut self).err().map(Box::new);
+        }
+        self
+    }
+
+    /// Binds a resource by its variable's or its block's name, or by `(set, binding)`. One that the
+    /// shaders declare but do not use is passed over.
+    #[inline]
+    pub fn bind<'s>(self, resource: impl Into<Selector<'s>>, value: impl Bind) -> Self {
+        self.bind_element(resource, 0, value)
+    }
+
+    /// Binds elements of an array, from `element` on.
+    #[inline]
+    pub fn bind_element<'s>(
+        self,
+        resource: impl Into<Selector<'s>>,
+        element: u32,
+        value: impl Bind,
+    ) -> Self {
+        self.attempt(|call| {
+            value.bind(Binder {
+                gpu: call.device.gpu(),
+                writes: &mut call.bindings.writes,
+                resource: &resource.into(),
+                element,
+                tracker: Some((call.tracker)(&mut call.kind)),
+            })
+        })
+    }
+
+    /// Uses a kept set for all the resources of its index. If the last call used it too, with the
+    /// same layout, it stays bound.
+    #[inline]
+    pub fn set(mut self, set: &DescriptorSet) -> Self {
+        self.bindings.sets.push(set.0.clone());
+        self
+    }
+
+    /// Moves a [dynamic](crate::Overrides::dynamic) buffer's range on by `bytes`.
+    pub fn offset<'s>(self, resource: impl Into<Selector<'s>>, bytes: u32) -> Self {
+        self.offset_element(resource, 0, bytes)
+    }
+
+    /// Like [`offset`](Self::offset), for one element of an array.
+    pub fn offset_element<'s>(
+        mut self,
+        resource: impl Into<Selector<'s>>,
+        element: u32,
+        bytes: u32,
+    ) -> Self {
+        self.bindings
+            .offsets
+            .push(DynamicOffset::new(resource.into().into_owned(), bytes).element(element));
+        self
+    }
+
+    /// Sets the push constant at a path such as `lights[2].color`.
+    #[inline]
+    pub fn push(self, path: &str, value: impl ShaderValue) -> Self {
+        self.attempt(|call| Ok(call.bindings.constants.set(path, value).map(drop)?))
+    }
+
+    /// Sets all push constants from one struct of their size.
+    #[inline]
+    pub fn push_all(self, value: &impl NoUninit) -> Self {
+        self.attempt(|call| Ok(call.bindings.constants.set_all(value).map(drop)?))
+    }
+
+    /// Says that the shaders read `buffer` by its address, which reflection cannot see.
+    pub fn reads(mut self, buffer: &Buffer) -> Self {
+        self.bindings.addressed.push((buffer.clone(), false));
+        self
+    }
+
+    /// Says that the shaders write `buffer` by its address, and perhaps read it.
+    pub fn writes(mut self, buffer: &Buffer) -> Self {
+        self.bindings.addressed.push((buffer.clone(), true));
+        self
+    }
+}
+
+impl<K> fmt::Debug for Call<'_, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call")
+            .field("pipeline", self.pipeline)
+            .field("error", &self.error)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,182 @@
+//! Dispatches and ray traces.
+
+use ash::vk::{self, PipelineStageFlags2 as Stages};
+use ashpipe_layout::Limits;
+use ashpipe_pipeline::{Pipeline, PipelineKind, Regions};
+
+use super::bindings::Bindings;
+use super::{Call, Commands};
+use crate::error::ensure;
+use crate::queue::Need;
+use crate::{Buffer, BufferRange, Error, Result, ShaderTable};
+
+/// Marks a [`Call`] as a dispatch; see [`Commands::compute`].
+#[derive(Debug)]
+pub struct Dispatch<'c, 'd>(&'c mut Commands<'d>);
+
+/// Marks a [`Call`] as a ray trace; see [`Commands::rays`].
+#[derive(Debug)]
+pub struct Trace<'c, 'd> {
+    commands: &'c mut Commands<'d>,
+    table: &'c ShaderTable,
+    raygen: usize,
+}
+
+impl<'d> Commands<'d> {
+    /// Starts a dispatch.
+    #[inline]
+    pub fn compute<'c>(&'c mut self, pipeline: &'c Pipeline) -> Call<'c, Dispatch<'c, 'd>> {
+        Call::new(
+            self.device,
+            self.bindings.take(),
+            pipeline,
+            PipelineKind::Compute,
+            Dispatch(self),
+            |kind| &mut kind.0.frame.tracker,
+        )
+    }
+
+    /// Starts a ray trace, with the table's pipeline.
+    pub fn rays<'c>(&'c mut self, table: &'c ShaderTable) -> Call<'c, Trace<'c, 'd>> {
+        let (device, old) = (self.device, self.bindings.take());
+        Call::new(
+            device,
+            old,
+            table.table.pipeline(),
+            PipelineKind::RayTracing,
+            Trace { commands: self, table, raygen: 0 },
+            |kind| &mut kind.commands.frame.tracker,
+        )
+    }
+
+    /// Records all that comes before a dispatch or trace, which also reads `extra` in those stages.
+    #[inline]
+    fn lead_up(
+        &mut self,
+        pipeline: &Pipeline,
+        mut bindings: Box<Bindings>,
+        extra: Option<(&Buffer, Stages)>,
+    ) -> Result {
+        self.prepare(pipeline, &mut bindings)?;
+        extra.map_or(Ok(()), |(buffer, stages)| self.need_buffer(buffer, Need::read(stages)))?;
+        self.declare_kept(pipeline, &mut bindings)?;
+        self.record_barriers(self.buffer);
+        self.bind(pipeline, &bindings)?;
+        self.bindings = Some(bindings);
+        Ok(())
+    }
+}
+
+/// Checks each of three `counts` against the limit that Vulkan calls `name`.
+#[inline]
+pub(super) fn check_counts(
+    limits: &Limits,
+    counts: [u32; 3],
+    name: &str,
+    most: [impl Into<u64> + Copy; 3],
+) -> Result {
+    for axis in 0..3 {
+        limits.check(counts[axis], (format_args!("{name}[{axis}]"), most[axis]), |_| {
+            format!("a count of {counts:?}")
+        })?;
+    }
+    Ok(())
+}
+
+/// The offset of `count` indirect commands of `size` bytes, if `arguments` holds them.
+pub(super) fn indirect_offset(arguments: BufferRange, count: u32, size: usize) -> Result<u64> {
+    let bytes = arguments.checked(vk::BufferUsageFlags::INDIRECT_BUFFER)?;
+    let (needed, given) = (u64::from(count) * size as u64, bytes.end - bytes.start);
+    ensure!(
+        bytes.start % 4 == 0,
+        "indirect arguments start at byte {}, which is not a multiple of 4",
+        bytes.start
+    );
+    ensure!(needed <= given, "the indirect arguments take {needed} bytes, but {given} were given");
+    Ok(bytes.start)
+}
+
+impl Call<'_, Dispatch<'_, '_>> {
+    /// Dispatches this many workgroups.
+    #[inline]
+    pub fn dispatch(self, groups: [u32; 3]) -> Result {
+        let Self { kind: Dispatch(cmd), pipeline, bindings, error, .. } = self;
+        error.map_or(Ok(()), |error| Err(*error))?;
+        let limits = cmd.device.gpu().limits();
+        check_counts(
+            limits,
+            groups,
+            "maxComputeWorkGroupCount",
+            limits.core().max_compute_work_group_count,
+        )?;
+        cmd.lead_up(pipeline, bindings, None)?;
+        // SAFETY: the pipeline and all that it uses are bound, and the counts are within the limit.
+        unsafe { cmd.device.raw().cmd_dispatch(cmd.buffer, groups[0], groups[1], groups[2]) };
+        Ok(())
+    }
+
+    /// Dispatches enough workgroups, of the specialized size, for this many threads. The shader must
+    /// ignore those past the end.
+    #[inline]
+    pub fn dispatch_threads(self, threads: [u32; 3]) -> Result {
+        let size = self.pipeline.workgroup_size().unwrap_or([1; 3]);
+        self.dispatch(std::array::from_fn(|axis| threads[axis].div_ceil(size[axis])))
+    }
+
+    /// Dispatches as many workgroups as the three `u32`s at the start of `arguments` say.
+    pub fn dispatch_indirect<'b>(self, arguments: impl Into<BufferRange<'b>>) -> Result {
+        let (Self { kind: Dispatch(cmd), pipeline, bindings, error, .. }, arguments) =
+            (self, arguments.into());
+        error.map_or(Ok(()), |error| Err(*error))?;
+        let offset = indirect_offset(arguments, 1, size_of::<vk::DispatchIndirectCommand>())?;
+        cmd.lead_up(pipeline, bindings, Some((arguments.buffer, Stages::DRAW_INDIRECT)))?;
+        // SAFETY: the pipeline and all that it uses are bound, and indirect arguments are trusted.
+        unsafe {
+            cmd.device.raw().cmd_dispatch_indirect(cmd.buffer, arguments.buffer.raw(), offset)
+        };
+        Ok(())
+    }
+}
+
+impl Call<'_, Trace<'_, '_>> {
+    /// Starts from this raygen record instead of the first.
+    pub fn raygen(mut self, record: usize) -> Self {
+        self.kind.raygen = record;
+        self
+    }
+
+    /// Runs the raygen shader for each cell of a grid of this size.
+    pub fn trace(self, size: [u32; 3]) -> Result {
+        let Self {
+            kind: Trace { commands: cmd, table, raygen }, pipeline, bindings, error, ..
+        } = self;
+        error.map_or(Ok(()), |error| Err(*error))?;
+        let regions = table.table.regions(table.address, raygen);
+        let Regions { raygen, miss, hit, callable, .. } = &regions
+            .ok_or_else(|| Error::Usage(format!("the table has no raygen record {raygen}")))?;
+
+        let (gpu, rays) =
+            (cmd.device.gpu(), cmd.device.context().abilities().ray_tracing_pipeline());
+        let (limits, core) = (gpu.limits(), gpu.limits().core());
+        let sides: [_; 3] = std::array::from_fn(|axis| {
+            u64::from(core.max_compute_work_group_count[axis])
+                * u64::from(core.max_compute_work_group_size[axis])
+        });
+        check_counts(limits, size, "maxComputeWorkGroupCount x maxComputeWorkGroupSize", sides)?;
+        let total = size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        limits.check(
+            total,
+            ("maxRayDispatchInvocationCount", rays.max_ray_dispatch_invocation_count),
+            |_| format!("a trace of {size:?}"),
+        )?;
+
+        cmd.lead_up(pipeline, bindings, Some((&table.buffer, Stages::RAY_TRACING_SHADER_KHR)))?;
+        // SAFETY: the pipeline and all that it uses are bound, the table is its own, and the size is
+        // within the limits.
+        unsafe {
+            gpu.rays
+                .cmd_trace_rays(cmd.buffer, raygen, miss, hit, callable, size[0], size[1], size[2])
+        };
+        Ok(())
+    }
+}

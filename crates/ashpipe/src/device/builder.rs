@@ -1,0 +1,289 @@
+//! Choosing a physical device, and creating a device on it.
+
+use std::ffi::{CStr, CString};
+use std::num::NonZero;
+use std::sync::Arc;
+
+use ash::vk::{self, PhysicalDeviceType as Kind, QueueFlags};
+use ash::{ext, khr};
+use ashpipe_pipeline::{Abilities, Context, Enable, Enabled, Feature, Requirement, Requirements};
+
+use super::instance::{API_VERSION, Instance};
+use super::{Gpu, RawDevice};
+use crate::error::failed;
+use crate::{Device, Error, ExtraQueue, Result};
+
+/// The choices in making a [`Device`].
+///
+/// Two environment variables give its defaults: `ASHPIPE_DEVICE` is as [`choose`](Self::choose),
+/// and `ASHPIPE_VALIDATION=1` turns [`validation`](Self::validation) on, with its messages on
+/// standard error if the program has no logger.
+#[derive(Clone, Debug)]
+#[must_use = "a builder does nothing until it is built"]
+pub struct DeviceBuilder {
+    choice: Option<String>,
+    validates: bool,
+    requirements: Requirements,
+    withheld: Vec<Feature>,
+    extensions: Vec<CString>,
+    instance_extensions: Vec<CString>,
+    queues: Vec<QueueFlags>,
+    threads: Option<NonZero<usize>>,
+}
+
+struct Candidate {
+    raw: vk::PhysicalDevice,
+    supported: Abilities,
+}
+
+/// What a candidate would be created with. The first queue is ashpipe's own.
+struct Recipe {
+    enabled: Enabled,
+    queues: Vec<(u32, u32)>,
+    queue_flags: QueueFlags,
+}
+
+impl DeviceBuilder {
+    pub(super) fn new() -> Self {
+        let mut requirements = Requirements::default();
+        requirements
+            .push(Requirement::new("ashpipe's own devices", [Enable::Version(API_VERSION)]));
+        requirements.need(Feature::SYNCHRONIZATION2, "barriers");
+        Self {
+            choice: std::env::var("ASHPIPE_DEVICE").ok().filter(|choice| !choice.is_empty()),
+            validates: super::messages::is_asked_for(),
+            requirements,
+            withheld: Vec::new(),
+            extensions: Vec::new(),
+            instance_extensions: Vec::new(),
+            queues: Vec::new(),
+            threads: None,
+        }
+    }
+
+    /// Takes the device with this text in its name, in any case, or with this number in the
+    /// [`list`](Self::list).
+    pub fn choose(self, name_or_number: impl Into<String>) -> Self {
+        Self { choice: Some(name_or_number.into()), ..self }
+    }
+
+    /// Turns the validation layer on, with its synchronization checks; see [`Device::messages`].
+    pub fn validation(self, validates: bool) -> Self {
+        Self { validates, ..self }
+    }
+
+    /// Takes only a device that meets these, such as those of the
+    /// [pipelines](crate::PipelineBuilder::requirements) that it must run.
+    pub fn require(mut self, requirements: &Requirements) -> Self {
+        self.requirements.merge(requirements);
+        self
+    }
+
+    /// Takes only a device with this feature, and turns it on.
+    pub fn feature(mut self, feature: Feature) -> Self {
+        self.requirements.need(feature, "the application");
+        self
+    }
+
+    /// Leaves a feature off, unless something requires it.
+    pub fn without(mut self, feature: Feature) -> Self {
+        self.withheld.push(feature);
+        self
+    }
+
+    /// With `false`, lets shaders reach past the ends of buffers, which is faster and undefined.
+    pub fn robust_buffer_access(mut self, is_robust: bool) -> Self {
+        self.withheld.retain(|&feature| feature != Feature::ROBUST_BUFFER_ACCESS);
+        if is_robust { self } else { self.without(Feature::ROBUST_BUFFER_ACCESS) }
+    }
+
+    /// Takes only a device with this extension, and turns it on with those that it depends on.
+    pub fn extension(mut self, name: &CStr) -> Self {
+        self.extensions.push(name.into());
+        self
+    }
+
+    /// Turns an instance extension on.
+    pub fn instance_extension(mut self, name: &CStr) -> Self {
+        self.instance_extensions.push(name.into());
+        self
+    }
+
+    /// Asks for one more queue, for your own use with ash; see [`Device::extra_queues`]. It comes
+    /// from the most specialized family that has these abilities.
+    pub fn extra_queue(mut self, abilities: vk::QueueFlags) -> Self {
+        self.queues.push(abilities);
+        self
+    }
+
+    /// Sets the most threads that build pipelines at once, in a batch or in the background.
+    pub fn threads(self, threads: NonZero<usize>) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// All that each of the machine's devices offers, best first.
+    pub fn list(&self) -> Result<Vec<Abilities>> {
+        let instance = Instance::new(false, &self.instance_extensions)?;
+        Ok(candidates(&instance)?.into_iter().map(|candidate| candidate.supported).collect())
+    }
+
+    /// Creates the best device that will do: discrete before integrated before software.
+    pub fn build(&self) -> Result<Device> {
+        let instance = Instance::new(self.validates, &self.instance_extensions)?;
+        let (candidates, mut reasons) = (candidates(&instance)?, Vec::new());
+        for (number, candidate) in candidates.iter().enumerate() {
+            match self.recipe(&instance, number, candidates.len(), candidate) {
+                Ok(recipe) => return self.create(instance, candidate.raw, recipe),
+                Err(reason) => {
+                    reasons.push(format!("{number}: {} {reason}", candidate.supported.name()))
+                }
+            }
+        }
+        Err(Error::NoDevice(reasons))
+    }
+
+    fn recipe(
+        &self,
+        instance: &Instance,
+        number: usize,
+        count: usize,
+        candidate: &Candidate,
+    ) -> Result<Recipe, String> {
+        let Candidate { raw, supported } = candidate;
+        if let Some(choice) = &self.choice {
+            let is_named = || supported.name().to_lowercase().contains(&choice.to_lowercase());
+            // A number past the list, such as 4090, is part of a name.
+            if !choice
+                .parse()
+                .ok()
+                .filter(|&chosen| chosen < count)
+                .map_or_else(is_named, |chosen: usize| chosen == number)
+            {
+                return Err(format!("is not the chosen `{choice}`"));
+            }
+        }
+        let missing =
+            self.extensions.iter().filter(|name| !supported.enabled().has_extension(name));
+        let mut lacking: Vec<_> =
+            supported.lacks(&self.requirements).iter().map(ToString::to_string).collect();
+        lacking.extend(missing.map(|name| format!("extension {}", name.to_string_lossy())));
+        if !lacking.is_empty() {
+            return Err(format!("lacks {}", lacking.join("; ")));
+        }
+
+        // What is required comes first, so that nothing optional can conflict with it.
+        let mut enabled =
+            self.extensions.iter().fold(Enabled::new(API_VERSION), |all, name| all.extension(name));
+        enabled.satisfy(&self.requirements, supported);
+        let mut optional = supported.enabled().clone();
+        self.withheld.iter().for_each(|&feature| optional.remove(feature));
+        enabled.add_recommended(&optional);
+        if instance.has(khr::surface::NAME) && optional.has_extension(khr::swapchain::NAME) {
+            enabled = enabled.extension(khr::swapchain::NAME);
+        }
+
+        // SAFETY: the physical device came from this instance.
+        let families = unsafe { instance.raw.get_physical_device_queue_family_properties(*raw) };
+        let mut queues = Vec::new();
+        take_queue(&families, QueueFlags::GRAPHICS | QueueFlags::COMPUTE, &mut queues)
+            .or_else(|_| take_queue(&families, QueueFlags::COMPUTE, &mut queues))?;
+        self.queues.iter().try_for_each(|&wanted| take_queue(&families, wanted, &mut queues))?;
+        Ok(Recipe { enabled, queue_flags: families[queues[0].0 as usize].queue_flags, queues })
+    }
+
+    fn create(
+        &self,
+        instance: Instance,
+        physical_device: vk::PhysicalDevice,
+        recipe: Recipe,
+    ) -> Result<Device> {
+        let Recipe { enabled, queues, queue_flags } = recipe;
+        let priorities = vec![1.0; queues.len()];
+        let infos = queues.iter().filter(|queue| queue.1 == 0).map(|&(family, _)| {
+            let count = queues.iter().filter(|queue| queue.0 == family).count();
+            vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(family)
+                .queue_priorities(&priorities[..count])
+        });
+        let infos: Vec<_> = infos.collect();
+        let raw = enabled.with_create_info(|info| {
+            // SAFETY: the device supports all that the recipe has.
+            unsafe {
+                instance.raw.create_device(physical_device, &info.queue_create_infos(&infos), None)
+            }
+        });
+        let owner = Arc::new(RawDevice {
+            raw: raw.map_err(failed("vkCreateDevice"))?,
+            physical_device,
+            instance,
+        });
+
+        // SAFETY: the device was made with `enabled`, and `owner` destroys it only once the context
+        // and all that is made with it are gone.
+        let mut context =
+            unsafe { Context::builder(&owner.instance.raw, physical_device, &owner.raw, enabled) };
+        if owner.instance.has(ext::debug_utils::NAME) {
+            // SAFETY: just checked.
+            context = unsafe { context.debug_names() };
+        }
+        if let Some(threads) = self.threads {
+            context = context.threads(threads);
+        }
+        let context = context.owner(owner.clone()).build()?;
+        let queues = queues.iter().map(|&(family, index)| ExtraQueue {
+            family,
+            // SAFETY: the device was created with this queue.
+            raw: unsafe { owner.raw.get_device_queue(family, index) },
+        });
+        let queues = queues.collect();
+        Ok(Device::assemble(Gpu::new(owner, &context)?, context, queues, queue_flags))
+    }
+}
+
+fn candidates(instance: &Instance) -> Result<Vec<Candidate>> {
+    // SAFETY: the instance is alive.
+    let all = match unsafe { instance.raw.enumerate_physical_devices() } {
+        Ok(all) if !all.is_empty() => all,
+        Ok(_) | Err(vk::Result::ERROR_INITIALIZATION_FAILED) => return Err(Error::NoDriver),
+        Err(result) => return Err(failed("vkEnumeratePhysicalDevices")(result)),
+    };
+    // SAFETY: the physical devices came from this instance, which has this version.
+    let describe = |raw| unsafe {
+        let supported = Enabled::supported_by(&instance.raw, API_VERSION, raw)
+            .map_err(failed("vkEnumerateDeviceExtensionProperties"))?;
+        Ok(Candidate { raw, supported: Abilities::query(&instance.raw, raw, supported) })
+    };
+    let mut all = all.into_iter().map(describe).collect::<Result<Vec<_>>>()?;
+    let ranks = [Kind::CPU, Kind::VIRTUAL_GPU, Kind::INTEGRATED_GPU, Kind::DISCRETE_GPU];
+    all.sort_by_key(|candidate| {
+        std::cmp::Reverse(
+            ranks.iter().position(|&kind| kind == candidate.supported.properties().device_type),
+        )
+    });
+    Ok(all)
+}
+
+/// Adds a family and an index in it to `taken`.
+fn take_queue(
+    families: &[vk::QueueFamilyProperties],
+    wanted: QueueFlags,
+    taken: &mut Vec<(u32, u32)>,
+) -> Result<(), String> {
+    let free = (0..).zip(families).filter_map(|(family, properties)| {
+        let mut flags = properties.queue_flags;
+        // Families that can draw or compute can transfer, and need not say so.
+        if flags.intersects(QueueFlags::GRAPHICS | QueueFlags::COMPUTE) {
+            flags |= QueueFlags::TRANSFER;
+        }
+        let index = taken.iter().filter(|queue| queue.0 == family).count() as u32;
+        (flags.contains(wanted) && index < properties.queue_count).then_some((
+            flags.as_raw().count_ones(),
+            family,
+            index,
+        ))
+    });
+    let (_, family, index) =
+        free.min().ok_or_else(|| format!("has no queue left for {wanted:?}"))?;
+    taken.push((family, index));
+    Ok(())
+}

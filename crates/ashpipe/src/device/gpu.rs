@@ -1,0 +1,155 @@
+//! What every resource holds of its device.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use ash::{ext, khr, vk};
+use ashpipe_layout::{Limits, SharedDevice};
+use ashpipe_pipeline::{Context, Feature};
+use gpu_allocator::vulkan::{
+    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
+};
+use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
+use parking_lot::Mutex;
+
+use super::instance::Instance;
+use crate::resource::SetPools;
+use crate::{Error, Result};
+
+/// Destroys the device, and then the instance.
+pub(crate) struct RawDevice {
+    pub(crate) raw: ash::Device,
+    pub(crate) physical_device: vk::PhysicalDevice,
+    pub(crate) instance: Instance,
+}
+
+impl Drop for RawDevice {
+    fn drop(&mut self) {
+        // SAFETY: everything made on the device holds this object, so all of that is gone.
+        unsafe { self.raw.destroy_device(None) };
+    }
+}
+
+/// The device without its queue. Work in flight holds resources, so they must not hold the queue.
+pub(crate) struct Gpu {
+    allocator: Mutex<Allocator>,
+    pub(crate) largest_allocation: u64,
+    pub(crate) largest_buffer: u64,
+    /// The pools of kept descriptor sets.
+    pub(crate) set_pools: Mutex<SetPools>,
+    pub(crate) structures: khr::acceleration_structure::Device,
+    pub(crate) rays: khr::ray_tracing_pipeline::Device,
+    pub(crate) meshes: ext::mesh_shader::Device,
+    debug_utils: Option<ext::debug_utils::Device>,
+    pub(crate) shared: SharedDevice,
+    pub(crate) owner: Arc<RawDevice>,
+}
+
+impl Gpu {
+    pub(super) fn new(owner: Arc<RawDevice>, context: &Context) -> Result<Self> {
+        const MIB: u64 = 1 << 20;
+        let (instance, device) = (&owner.instance.raw, &owner.raw);
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: instance.clone(),
+            device: device.clone(),
+            physical_device: owner.physical_device,
+            debug_settings: Default::default(),
+            buffer_device_address: context.abilities().has(Feature::BUFFER_DEVICE_ADDRESS),
+            // Blocks start small, so that a small job stays small.
+            allocation_sizes: AllocationSizes::new(8 * MIB, 8 * MIB)
+                .with_max_device_memblock_size(256 * MIB)
+                .with_max_host_memblock_size(64 * MIB),
+        });
+        let mut sizes = vk::PhysicalDeviceMaintenance3Properties::default();
+        let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default();
+        let mut head =
+            vk::PhysicalDeviceProperties2::default().push_next(&mut sizes).push_next(&mut buffers);
+        // SAFETY: the device has Vulkan 1.3, which knows these structs.
+        unsafe { instance.get_physical_device_properties2(owner.physical_device, &mut head) };
+        Ok(Self {
+            largest_allocation: sizes.max_memory_allocation_size,
+            // Buffers are padded to whole words.
+            largest_buffer: buffers.max_buffer_size.min(sizes.max_memory_allocation_size) & !3,
+            allocator: Mutex::new(
+                allocator.map_err(|error| Error::Unsupported(error.to_string()))?,
+            ),
+            set_pools: Mutex::default(),
+            structures: khr::acceleration_structure::Device::new(instance, device),
+            rays: khr::ray_tracing_pipeline::Device::new(instance, device),
+            meshes: ext::mesh_shader::Device::new(instance, device),
+            debug_utils: owner
+                .instance
+                .has(ext::debug_utils::NAME)
+                .then(|| ext::debug_utils::Device::new(instance, device)),
+            shared: context.device().clone(),
+            owner,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn raw(&self) -> &ash::Device {
+        &self.owner.raw
+    }
+
+    #[inline]
+    pub(crate) fn limits(&self) -> &Limits {
+        self.shared.limits()
+    }
+
+    pub(crate) fn allocate(
+        &self,
+        name: &str,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+        linear: bool,
+    ) -> Result<Allocation> {
+        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+        let wanted =
+            AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
+        self.allocator.lock().allocate(&wanted).map_err(|error| match error {
+            AllocationError::OutOfMemory => {
+                Error::OutOfMemory(format!("{} bytes for {name}", requirements.size))
+            }
+            other => Error::Unsupported(format!("{name} cannot be allocated: {other}")),
+        })
+    }
+
+    pub(crate) fn free(&self, allocation: Allocation) {
+        if let Err(error) = self.allocator.lock().free(allocation) {
+            log::error!("memory could not be freed: {error}");
+        }
+    }
+
+    pub(crate) fn allocated_bytes(&self) -> u64 {
+        self.allocator.lock().generate_report().total_allocated_bytes
+    }
+
+    /// What the device can do with a format: in an optimally tiled image, and in a buffer.
+    pub(crate) fn format_features(
+        &self,
+        format: vk::Format,
+    ) -> (vk::FormatFeatureFlags2, vk::FormatFeatureFlags2) {
+        let mut features = vk::FormatProperties3::default();
+        let mut head = vk::FormatProperties2::default().push_next(&mut features);
+        let RawDevice { instance, physical_device, .. } = &*self.owner;
+        // SAFETY: the device has Vulkan 1.3, which knows both structs.
+        unsafe {
+            instance.raw.get_physical_device_format_properties2(*physical_device, format, &mut head)
+        };
+        (features.optimal_tiling_features, features.buffer_features)
+    }
+
+    /// Names an object that this crate has just made, and not yet shared.
+    pub(crate) fn name(&self, object: impl vk::Handle, name: Option<&str>) {
+        let (Some(debug_utils), Some(Ok(name))) = (&self.debug_utils, name.map(CString::new))
+        else {
+            return;
+        };
+        let info =
+            vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
+        // SAFETY: the extension is enabled, and no other thread has the object.
+        if let Err(result) = unsafe { debug_utils.set_debug_utils_object_name(&info) } {
+            log::warn!("{name:?} could not be given its name: {result}");
+        }
+    }
+}

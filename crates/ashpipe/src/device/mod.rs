@@ -1,0 +1,194 @@
+//! A device that ashpipe creates and owns.
+
+mod builder;
+mod gpu;
+mod instance;
+mod messages;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::sync::Arc;
+
+use ash::vk;
+use ashpipe_pipeline::{Context, Feature, Requirements};
+
+pub use self::builder::DeviceBuilder;
+pub(crate) use self::gpu::{Gpu, RawDevice};
+pub use self::messages::{Message, Messages};
+use crate::queue::Queue;
+use crate::{Commands, Result, Submission};
+
+/// A Vulkan 1.3 device, with a queue, an allocator and a [`Context`] to build pipelines on.
+///
+/// Clones share it. Everything made with it keeps alive what it needs, so any order of dropping is
+/// valid.
+#[derive(Clone)]
+pub struct Device(Arc<Parts>);
+
+/// A queue for your own use with ash; see [`DeviceBuilder::extra_queue`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ExtraQueue {
+    /// The index of its family.
+    pub family: u32,
+    /// The Vulkan handle.
+    pub raw: vk::Queue,
+}
+
+struct Parts {
+    queue: Queue,
+    extra_queues: Vec<ExtraQueue>,
+    context: Context,
+    gpu: Arc<Gpu>,
+}
+
+impl Device {
+    /// Opens the best device, with all that it supports for shaders and pipelines turned on.
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// Starts to choose a device, and what it is created with.
+    pub fn builder() -> DeviceBuilder {
+        DeviceBuilder::new()
+    }
+
+    fn assemble(
+        gpu: Gpu,
+        context: Context,
+        mut queues: Vec<ExtraQueue>,
+        flags: vk::QueueFlags,
+    ) -> Self {
+        let (gpu, ExtraQueue { family, raw }) = (Arc::new(gpu), queues.remove(0));
+        let queue = Queue::new(gpu.clone(), raw, family, flags);
+        Self(Arc::new(Parts { queue, extra_queues: queues, context, gpu }))
+    }
+
+    /// Records commands, submits them and waits until they are done. If `record` fails, none runs.
+    pub fn run<T>(&self, record: impl FnOnce(&mut Commands<'_>) -> Result<T>) -> Result<T> {
+        let (value, serial) = self.record_and_submit(record)?;
+        self.queue().wait(serial)?;
+        Ok(value)
+    }
+
+    /// Records commands and submits them without waiting, unless 16 submissions are running
+    /// already. What they use lives until they are done.
+    pub fn submit(&self, record: impl FnOnce(&mut Commands<'_>) -> Result) -> Result<Submission> {
+        self.record_and_submit(record).map(|((), serial)| Submission::new(self, serial))
+    }
+
+    fn record_and_submit<T>(
+        &self,
+        record: impl FnOnce(&mut Commands<'_>) -> Result<T>,
+    ) -> Result<(T, u64)> {
+        let mut commands = Commands::new(self)?;
+        match record(&mut commands) {
+            Ok(value) => Ok((value, commands.submit(None)?)),
+            Err(error) => {
+                commands.discard();
+                Err(error)
+            }
+        }
+    }
+
+    /// Waits for everything that has been submitted.
+    pub fn wait_idle(&self) -> Result {
+        self.queue().wait(u64::MAX)
+    }
+
+    /// The device's abilities, and the caches of its pipelines.
+    #[inline]
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    /// The device's name.
+    pub fn name(&self) -> &str {
+        self.context().abilities().name()
+    }
+
+    /// The messages of the validation layer. There are none unless it is
+    /// [on](DeviceBuilder::validation).
+    pub fn messages(&self) -> Messages {
+        self.gpu().owner.instance.messages.clone()
+    }
+
+    /// The bytes that its buffers and images take.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.gpu().allocated_bytes()
+    }
+
+    /// ash's device.
+    #[inline]
+    pub fn raw(&self) -> &ash::Device {
+        self.gpu().raw()
+    }
+
+    /// ash's instance.
+    pub fn instance(&self) -> &ash::Instance {
+        &self.gpu().owner.instance.raw
+    }
+
+    /// ash's entry points.
+    pub fn entry(&self) -> &ash::Entry {
+        &self.gpu().owner.instance.entry
+    }
+
+    /// The physical device.
+    pub fn physical_device(&self) -> vk::PhysicalDevice {
+        self.gpu().owner.physical_device
+    }
+
+    /// The family of the queue that commands are submitted to.
+    pub fn queue_family(&self) -> u32 {
+        self.queue().family
+    }
+
+    /// Lends that queue, which nothing else can use meanwhile: `then` must not submit through this
+    /// device or wait for it.
+    pub fn with_queue<T>(&self, then: impl FnOnce(vk::Queue) -> T) -> T {
+        self.queue().with_raw(then)
+    }
+
+    /// Each [extra queue](DeviceBuilder::extra_queue), in order.
+    pub fn extra_queues(&self) -> &[ExtraQueue] {
+        &self.0.extra_queues
+    }
+
+    #[inline]
+    pub(crate) fn gpu(&self) -> &Arc<Gpu> {
+        &self.0.gpu
+    }
+
+    #[inline]
+    pub(crate) fn queue(&self) -> &Queue {
+        &self.0.queue
+    }
+
+    pub(crate) fn has(&self, feature: Feature) -> bool {
+        self.context().abilities().has(feature)
+    }
+
+    pub(crate) fn require(&self, feature: Feature, reason: &'static str) -> Result {
+        if self.has(feature) {
+            return Ok(());
+        }
+        let mut requirements = Requirements::default();
+        requirements.need(feature, reason);
+        Ok(self.context().check(&requirements)?)
+    }
+}
+
+impl AsRef<Context> for Device {
+    #[inline]
+    fn as_ref(&self) -> &Context {
+        self.context()
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,55 @@
+//! SPIR-V in, a correct Vulkan pipeline out. You never repeat a fact that a shader states, and
+//! wherever shaders, host code and device disagree, an error names the variable.
+//!
+//! ```no_run
+//! use ashpipe::{Device, PipelineBuilder, Shader, spec};
+//!
+//! let device = Device::new()?;
+//! let pipeline = PipelineBuilder::from_spirv(&device, &Shader::from_file("saxpy.comp.spv")?)
+//!     .specialize(spec! { "GROUP_SIZE" => 64, "BIAS" => 0.5 })
+//!     .build()?;
+//!
+//! let x = device.buffer_from(&[1.0f32; 1000])?;
+//! let y = device.buffer_from(&[2.0f32; 1000])?;
+//! device.run(|cmd| {
+//!     cmd.compute(&pipeline).bind("x", &x).bind("y", &y).push("a", 3.0).dispatch_threads([1000, 1, 1])
+//! })?;
+//! let result: Vec<f32> = y.read()?;
+//! # Ok::<(), ashpipe::Error>(())
+//! ```
+//!
+//! Start at [`Device`], [`PipelineBuilder`] and [`Commands`]. With a device of your own, use
+//! `ashpipe-pipeline`, which this crate re-exports.
+//!
+//! Building and running a shader are safe calls, but the shader, its indirect arguments and its
+//! device addresses are trusted.
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | `window` | a swapchain |
+//! | `persist` | the driver's cache on disk, and recordings to prewarm from |
+//! | `reload` | pipelines that follow their `.spv` files |
+//! | `codegen` | Rust structs from shaders, in `reflect::codegen` |
+
+mod commands;
+mod device;
+mod error;
+mod queue;
+mod resource;
+#[cfg(feature = "window")]
+mod swapchain;
+
+pub use ashpipe_pipeline::*;
+pub use bytemuck;
+
+pub use commands::{Call, Clear, Commands, Dispatch, Draw, Pass, Target, Trace};
+pub use device::{Device, DeviceBuilder, ExtraQueue, Message, Messages};
+pub use error::{Error, Result};
+pub use queue::Submission;
+pub use resource::{
+    AccelerationStructure, Bind, Binder, Buffer, BufferDescription, BufferRange, DescriptorSet,
+    DescriptorSetBuilder, Geometry, Image, ImageDescription, Memory, RayInstance, Sampler,
+    ShaderTable, TexelBuffer,
+};
+#[cfg(feature = "window")]
+pub use swapchain::Swapchain;

@@ -1,0 +1,158 @@
+//! What one submission needs, from its recording until the GPU is done. Frames are reused.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use ash::vk;
+use ashpipe_layout::VulkanError;
+use ashpipe_pipeline::Pipeline;
+use foldhash::{HashMap, HashSet};
+
+use super::{Barriers, Tracker};
+
+use crate::device::Gpu;
+
+use crate::resource::SetPools;
+
+type Result<T = ()> = std::result::Result<T, VulkanError>;
+
+pub(super) struct Fence {
+    pub(super) raw: vk::Fence,
+    gpu: Arc<Gpu>,
+}
+
+impl Fence {
+    fn new(gpu: &Arc<Gpu>) -> Result<Arc<Self>> {
+        // SAFETY: the default info is valid.
+        let raw = unsafe { gpu.raw().create_fence(&Default::default(), None) }
+            .map_err(VulkanError::of("vkCreateFence"))?;
+        Ok(Arc::new(Self { raw, gpu: gpu.clone() }))
+    }
+}
+
+impl Drop for Fence {
+    fn drop(&mut self) {
+        // SAFETY: a frame holds its fence until its submission is done, and so does each waiter.
+        unsafe { self.gpu.raw().destroy_fence(self.raw, None) };
+    }
+}
+
+pub(crate) struct Frame {
+    pub(crate) tracker: Tracker,
+    pub(crate) barriers: Barriers,
+    pub(crate) sets: SetPools,
+    pub(crate) pipelines: HashSet<Pipeline>,
+    /// The recorded command buffers, in order.
+    pub(crate) recorded: Vec<vk::CommandBuffer>,
+    pub(super) fence: Arc<Fence>,
+    /// Whatever else must outlive the commands, by address.
+    kept: HashMap<usize, Arc<dyn Any + Send + Sync>>,
+    pool: vk::CommandPool,
+    buffers: Vec<vk::CommandBuffer>,
+    begun: usize,
+    /// A buffer could not be ended. Its commands are lost, so the later ones must not run either.
+    failure: Option<VulkanError>,
+    gpu: Arc<Gpu>,
+}
+
+impl Frame {
+    pub(super) fn new(gpu: &Arc<Gpu>, family: u32) -> Result<Box<Self>> {
+        let fence = Fence::new(gpu)?;
+        let info = vk::CommandPoolCreateInfo::default()
+            .flags(vk::CommandPoolCreateFlags::TRANSIENT)
+            .queue_family_index(family);
+        // SAFETY: the device has a queue of this family.
+        let pool = unsafe { gpu.raw().create_command_pool(&info, None) }
+            .map_err(VulkanError::of("vkCreateCommandPool"))?;
+        Ok(Box::new(Self {
+            tracker: Tracker::default(),
+            barriers: Barriers::default(),
+            sets: SetPools::default(),
+            pipelines: HashSet::default(),
+            recorded: Vec::new(),
+            fence,
+            kept: HashMap::default(),
+            pool,
+            buffers: Vec::new(),
+            begun: 0,
+            failure: None,
+            gpu: gpu.clone(),
+        }))
+    }
+
+    /// Begins a command buffer.
+    pub(crate) fn begin(&mut self) -> Result<vk::CommandBuffer> {
+        let device = self.gpu.raw();
+        if self.begun == self.buffers.len() {
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(self.pool)
+                .command_buffer_count(1);
+            // SAFETY: the pool is this frame's alone.
+            self.buffers.extend(
+                unsafe { device.allocate_command_buffers(&info) }
+                    .map_err(VulkanError::of("vkAllocateCommandBuffers"))?,
+            );
+        }
+        let buffer = self.buffers[self.begun];
+        self.begun += 1;
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the buffer is new, or its pool has been reset since it was last begun.
+        unsafe { device.begin_command_buffer(buffer, &info) }
+            .map_err(VulkanError::of("vkBeginCommandBuffer"))?;
+        Ok(buffer)
+    }
+
+    /// Records the gathered barriers, if any, as the end of `buffer`.
+    ///
+    /// # Safety
+    ///
+    /// `buffer` came from [`begin`](Self::begin), has not been ended, and has no pass open.
+    pub(crate) unsafe fn end(&mut self, buffer: vk::CommandBuffer) -> Result {
+        // SAFETY: the caller's promise, and the tracker holds the images.
+        let ended = unsafe {
+            self.barriers.record(self.gpu.raw(), buffer);
+            self.gpu.raw().end_command_buffer(buffer)
+        };
+        self.recorded.push(buffer);
+        self.failure = self.failure.or(ended.err().map(VulkanError::of("vkEndCommandBuffer")));
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    #[inline]
+    pub(crate) fn keep<T: Any + Send + Sync>(&mut self, object: &Arc<T>) {
+        self.kept.entry(Arc::as_ptr(object).addr()).or_insert_with(|| object.clone());
+    }
+
+    /// Lets go of all that the commands used, and makes the frame ready to record again.
+    ///
+    /// # Safety
+    ///
+    /// The frame was not submitted, or the GPU is done with it.
+    pub(super) unsafe fn recycle(&mut self) -> Result {
+        let device = self.gpu.raw();
+        // SAFETY: the caller's promise.
+        unsafe { device.reset_command_pool(self.pool, Default::default()) }
+            .map_err(VulkanError::of("vkResetCommandPool"))?;
+        match Arc::get_mut(&mut self.fence) {
+            // SAFETY: as above, and no thread is waiting for it.
+            Some(fence) => unsafe { device.reset_fences(&[fence.raw]) }
+                .map_err(VulkanError::of("vkResetFences"))?,
+            None => self.fence = Fence::new(&self.gpu)?,
+        }
+        (self.begun, self.failure, self.barriers) = (0, None, Barriers::default());
+        self.recorded.clear();
+        self.sets.give_back_all();
+        self.pipelines.clear();
+        self.kept.clear();
+        self.tracker.clear();
+        Ok(())
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        // SAFETY: the queue holds a submitted frame until the GPU is done with it.
+        unsafe { self.gpu.raw().destroy_command_pool(self.pool, None) };
+    }
+}

@@ -1,0 +1,188 @@
+//! Everything that can be bound to a shader's variable.
+
+use std::sync::Arc;
+
+use ash::vk;
+use ashpipe_layout::{BlockData, Descriptor, DescriptorWrites, Selector};
+
+use super::Object;
+use super::image::View;
+use super::rays::Structure;
+use super::sampler::SamplerObject;
+use super::texels::TexelView;
+use crate::device::Gpu;
+use crate::error::ensure;
+use crate::queue::Tracker;
+use crate::{AccelerationStructure, Buffer, BufferRange, Image, Result, Sampler, TexelBuffer};
+
+/// What keeps a bound descriptor's resource alive.
+#[derive(Clone)]
+pub(crate) enum Held {
+    Nothing,
+    Buffer(Arc<Object>),
+    /// A buffer that the recording's tracker holds, under this index. Sharing it anew for each
+    /// command would cost as much as all the checks.
+    Tracked(usize),
+    Texels(Arc<TexelView>),
+    Image(Arc<View>),
+    Sampler(Arc<SamplerObject>),
+    Structure(Arc<Structure>),
+}
+
+/// Something that can be bound to a shader's variable:
+///
+/// - a [`Buffer`], a [`BufferRange`] or a [`TexelBuffer`]
+/// - an [`Image`], a [`Sampler`], or the pair `(image, sampler)`
+/// - an [`AccelerationStructure`]
+/// - [`BlockData`], for an inline uniform block
+/// - an array or slice of any of these, for as many elements of an array
+///
+/// For a type of your own, hand on one of them.
+pub trait Bind {
+    /// Binds it where `binder` says.
+    fn bind(&self, binder: Binder<'_>) -> Result;
+}
+
+/// The place that a [`Bind`] value is being bound to.
+pub struct Binder<'a> {
+    pub(crate) gpu: &'a Arc<Gpu>,
+    pub(crate) writes: &'a mut DescriptorWrites<Held>,
+    pub(crate) resource: &'a Selector<'a>,
+    pub(crate) element: u32,
+    /// That of the recording, unless this is for a kept set.
+    pub(crate) tracker: Option<&'a mut Tracker>,
+}
+
+impl Binder<'_> {
+    #[inline(always)]
+    fn put(self, owner: &Arc<Gpu>, descriptor: Descriptor, held: Held) -> Result {
+        ensure!(
+            Arc::ptr_eq(owner, self.gpu),
+            "what is given for the resource {} belongs to another device",
+            self.resource
+        );
+        self.writes.bind_with(self.resource, self.element, descriptor, held)?;
+        Ok(())
+    }
+
+    fn skipping(&mut self, elements: usize) -> Binder<'_> {
+        let element = self.element.saturating_add(elements.try_into().unwrap_or(u32::MAX));
+        Binder {
+            gpu: self.gpu,
+            writes: self.writes,
+            resource: self.resource,
+            element,
+            tracker: self.tracker.as_deref_mut(),
+        }
+    }
+}
+
+impl std::fmt::Debug for Binder<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Binder")
+            .field("resource", self.resource)
+            .field("element", &self.element)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Bind for BufferRange<'_> {
+    #[inline]
+    fn bind(&self, mut binder: Binder<'_>) -> Result {
+        let Self { buffer, start, end } = *self;
+        let info = vk::BufferCreateInfo::default().size(buffer.size()).usage(buffer.usage());
+        // SAFETY: the buffer has this size and usage, and is held with the descriptor.
+        let descriptor = unsafe { Descriptor::buffer(buffer.raw(), &info, start..end) };
+        let held = match &mut binder.tracker {
+            Some(tracker) if Arc::ptr_eq(&buffer.object.gpu, binder.gpu) => {
+                Held::Tracked(tracker.index(binder.gpu, &buffer.object)?)
+            }
+            _ => Held::Buffer(buffer.object.clone()),
+        };
+        binder.put(&buffer.object.gpu, descriptor, held)
+    }
+}
+
+impl Bind for Buffer {
+    #[inline]
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        self.range(..).bind(binder)
+    }
+}
+
+impl Bind for TexelBuffer {
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        binder.put(&self.0.object.gpu, self.0.descriptor.clone(), Held::Texels(self.0.clone()))
+    }
+}
+
+impl Bind for Image {
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        binder.put(
+            &self.window().object.gpu,
+            self.view.descriptor.clone(),
+            Held::Image(self.view.clone()),
+        )
+    }
+}
+
+impl Bind for Sampler {
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        binder.put(&self.0.gpu, self.0.descriptor.clone(), Held::Sampler(self.0.clone()))
+    }
+}
+
+impl Bind for AccelerationStructure {
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        let is_top_level = self.0.level == vk::AccelerationStructureTypeKHR::TOP_LEVEL;
+        ensure!(
+            is_top_level,
+            "the resource {} is given a bottom-level structure, but shaders take top levels",
+            binder.resource
+        );
+        // SAFETY: the structure is a top level, and is held with the descriptor.
+        let descriptor = unsafe { Descriptor::acceleration_structure(self.raw()) };
+        binder.put(&self.0.storage.gpu, descriptor, Held::Structure(self.0.clone()))
+    }
+}
+
+impl Bind for BlockData<'_> {
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        let gpu = binder.gpu;
+        binder.put(gpu, Descriptor::inline(self.bytes()), Held::Nothing)
+    }
+}
+
+impl<I: Bind, S: Bind> Bind for (I, S) {
+    fn bind(&self, mut binder: Binder<'_>) -> Result {
+        self.0.bind(binder.skipping(0))?;
+        self.1.bind(binder)
+    }
+}
+
+impl<T: Bind> Bind for [T] {
+    fn bind(&self, mut binder: Binder<'_>) -> Result {
+        self.iter()
+            .enumerate()
+            .try_for_each(|(index, element)| element.bind(binder.skipping(index)))
+    }
+}
+
+impl<T: Bind, const N: usize> Bind for [T; N] {
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        self.as_slice().bind(binder)
+    }
+}
+
+impl<T: Bind> Bind for Vec<T> {
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        self.as_slice().bind(binder)
+    }
+}
+
+impl<T: Bind + ?Sized> Bind for &T {
+    #[inline]
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        T::bind(self, binder)
+    }
+}

@@ -1,0 +1,332 @@
+//! Buffers, and getting data in and out of them.
+
+use std::fmt;
+use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
+
+use ash::vk::{self, BufferUsageFlags as Usage};
+use ashpipe_pipeline::Feature;
+use bytemuck::{NoUninit, Pod};
+use gpu_allocator::MemoryLocation;
+
+use super::object::{Handle, History, Object};
+use crate::error::{ensure, failed};
+use crate::{Device, Error, Result};
+
+/// Where a buffer lives. Every kind can be read and written; what differs is the speed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Memory {
+    /// As `Device` on a discrete GPU, and mapped where the GPU shares the host's memory.
+    #[default]
+    Auto,
+    /// Fastest for the GPU. The host reaches it through a copy.
+    Device,
+    /// Mapped, for the host to write often.
+    Upload,
+    /// Mapped and cached, for the host to read often.
+    Download,
+}
+
+/// What to make a [`Buffer`] like. A bare size in bytes converts to one.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct BufferDescription {
+    size: u64,
+    usage: Option<Usage>,
+    memory: Memory,
+    alignment: u64,
+    name: Option<String>,
+}
+
+impl BufferDescription {
+    /// A buffer of `size` bytes, for every use that the device has.
+    pub fn new(size: u64) -> Self {
+        Self { size, usage: None, memory: Memory::Auto, alignment: 16, name: None }
+    }
+
+    /// Limits it to these uses, and to copies.
+    pub fn usage(self, usage: vk::BufferUsageFlags) -> Self {
+        Self { usage: Some(usage), ..self }
+    }
+
+    /// Sets where it lives.
+    pub fn memory(self, memory: Memory) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Names it in errors and debuggers.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    pub(super) fn aligned(self, alignment: u64) -> Self {
+        Self { alignment: self.alignment.max(alignment), ..self }
+    }
+}
+
+/// Empty, or as long as the data that it is [made with](Device::buffer_with).
+impl Default for BufferDescription {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
+impl From<u64> for BufferDescription {
+    fn from(size: u64) -> Self {
+        Self::new(size)
+    }
+}
+
+/// A `VkBuffer` with its memory. Clones share it.
+#[derive(Clone)]
+pub struct Buffer {
+    pub(crate) object: Arc<Object>,
+    raw: vk::Buffer,
+    size: u64,
+    usage: Usage,
+    pub(super) device: Device,
+}
+
+impl Device {
+    /// Makes a buffer of zeros, from a size in bytes or a [`BufferDescription`].
+    pub fn buffer(&self, description: impl Into<BufferDescription>) -> Result<Buffer> {
+        let buffer = self.unfilled_buffer(&description.into())?;
+        if buffer.object.is_mapped {
+            buffer.with_mapped(|history| history.last_use, |bytes| bytes.fill(0))?;
+        } else {
+            self.submit(|cmd| cmd.fill_whole(&buffer))?;
+        }
+        Ok(buffer)
+    }
+
+    /// Makes a buffer that holds `data`, for every use that the device has.
+    pub fn buffer_from<T: NoUninit>(&self, data: &[T]) -> Result<Buffer> {
+        self.buffer_with(BufferDescription::default(), data)
+    }
+
+    /// Makes a buffer that starts with `data`. If it is described as longer, the rest is zeros.
+    pub fn buffer_with<T: NoUninit>(
+        &self,
+        description: BufferDescription,
+        data: &[T],
+    ) -> Result<Buffer> {
+        let size = size_of_val(data) as u64;
+        let buffer = match description.size > size {
+            true => self.buffer(description)?,
+            false => self.unfilled_buffer(&BufferDescription { size, ..description })?,
+        };
+        buffer.write(0, data)?;
+        Ok(buffer)
+    }
+
+    /// A mapped buffer that data passes through.
+    pub(crate) fn staging_buffer(&self, size: u64, memory: Memory) -> Result<Buffer> {
+        self.unfilled_buffer(&BufferDescription::new(size).usage(Usage::empty()).memory(memory))
+    }
+
+    pub(super) fn unfilled_buffer(&self, description: &BufferDescription) -> Result<Buffer> {
+        let BufferDescription { size, usage, memory, alignment, ref name } = *description;
+        let offered = self.buffer_usages();
+        let usage = usage.unwrap_or(offered & !Usage::ACCELERATION_STRUCTURE_STORAGE_KHR)
+            | Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST;
+        if !offered.contains(usage) {
+            return Err(Error::Unsupported(format!(
+                "{} has no buffers with {:?} usage",
+                self.name(),
+                usage & !offered
+            )));
+        } else if size > self.gpu().largest_buffer {
+            return Err(Error::OutOfMemory(format!(
+                "a buffer of {size} bytes is over the largest allocation, {}",
+                self.gpu().largest_buffer
+            )));
+        }
+        let is_shared = matches!(
+            self.context().abilities().properties().device_type,
+            vk::PhysicalDeviceType::INTEGRATED_GPU | vk::PhysicalDeviceType::CPU
+        );
+        let location = match memory {
+            Memory::Upload => MemoryLocation::CpuToGpu,
+            Memory::Download => MemoryLocation::GpuToCpu,
+            Memory::Auto if is_shared => MemoryLocation::CpuToGpu,
+            Memory::Auto | Memory::Device => MemoryLocation::GpuOnly,
+        };
+        // Vulkan has no empty buffers, and fills only whole words.
+        let info =
+            vk::BufferCreateInfo::default().size(size.max(1).next_multiple_of(4)).usage(usage);
+        // SAFETY: the size and the usage were checked against the device.
+        let raw =
+            unsafe { self.raw().create_buffer(&info, None) }.map_err(failed("vkCreateBuffer"))?;
+        let object = Object::new(self.gpu(), Handle::Buffer(raw), name.as_deref(), None)
+            .allocate(location, alignment)?;
+        Ok(Buffer { object, raw, size, usage, device: self.clone() })
+    }
+
+    fn buffer_usages(&self) -> Usage {
+        let structures = Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR
+            | Usage::ACCELERATION_STRUCTURE_STORAGE_KHR;
+        // The flags of Vulkan 1.0 are the bits up to that for indirect buffers.
+        let core = Usage::from_raw(Usage::INDIRECT_BUFFER.as_raw() * 2 - 1);
+        [
+            (Feature::BUFFER_DEVICE_ADDRESS, Usage::SHADER_DEVICE_ADDRESS),
+            (Feature::ACCELERATION_STRUCTURE, structures),
+            (Feature::RAY_TRACING_PIPELINE, Usage::SHADER_BINDING_TABLE_KHR),
+        ]
+        .into_iter()
+        .filter(|&(feature, _)| self.has(feature))
+        .fold(core, |all, (_, usage)| all | usage)
+    }
+}
+
+impl Buffer {
+    /// The Vulkan handle.
+    #[inline]
+    pub fn raw(&self) -> vk::Buffer {
+        self.raw
+    }
+
+    /// The size in bytes.
+    #[inline]
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// What it can be used for.
+    #[inline]
+    pub fn usage(&self) -> vk::BufferUsageFlags {
+        self.usage
+    }
+
+    /// Its address in shaders. A command that reaches it this way must say so, with
+    /// [`Call::reads`](crate::Call::reads) or [`Call::writes`](crate::Call::writes).
+    pub fn address(&self) -> Result<vk::DeviceAddress> {
+        self.device.require(Feature::BUFFER_DEVICE_ADDRESS, "a buffer's address")?;
+        self.range(..).checked(Usage::SHADER_DEVICE_ADDRESS)?;
+        // SAFETY: the feature is on, and the buffer has the usage.
+        Ok(unsafe {
+            self.device
+                .raw()
+                .get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(self.raw))
+        })
+    }
+
+    /// Some of its bytes. They are checked against its size where they are used.
+    #[inline]
+    pub fn range(&self, bytes: impl RangeBounds<u64>) -> BufferRange<'_> {
+        let start = match bytes.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match bytes.end_bound() {
+            Bound::Included(end) => end.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.size,
+        };
+        BufferRange { buffer: self, start, end }
+    }
+
+    /// Waits for submitted writes, and returns the contents. Commands that are still being recorded
+    /// have not happened yet.
+    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
+        self.range(..).read()
+    }
+
+    /// Writes `data` at byte `offset`, after all that has been submitted and before all that will
+    /// be. With mapped memory that means waiting; [`Commands::write`](crate::Commands::write) never
+    /// waits.
+    pub fn write<T: NoUninit>(&self, offset: u64, data: &[T]) -> Result {
+        let data: &[u8] = bytemuck::cast_slice(data);
+        if !self.object.is_mapped {
+            return self.device.submit(|cmd| cmd.write(self, offset, data)).map(drop);
+        }
+        let bytes =
+            self.range(offset..offset.saturating_add(data.len() as u64)).checked(Usage::empty())?;
+        self.with_mapped(
+            |history| history.last_use,
+            |all| all[bytes.start as usize..bytes.end as usize].copy_from_slice(data),
+        )
+    }
+
+    /// Lends mapped memory, once the submission that `blocker` picks is done.
+    fn with_mapped<R>(
+        &self,
+        blocker: fn(&History) -> u64,
+        then: impl FnOnce(&mut [u8]) -> R,
+    ) -> Result<R> {
+        loop {
+            let mut history = self.object.history.lock();
+            let serial = blocker(&history);
+            if serial <= self.device.queue().completed() {
+                let bytes = history
+                    .allocation
+                    .as_mut()
+                    .and_then(|allocation| allocation.mapped_slice_mut());
+                return bytes.map(then).ok_or_else(|| {
+                    Error::Unsupported(format!("{} could not be mapped", self.object))
+                });
+            }
+            drop(history);
+            self.device.queue().wait(serial)?;
+        }
+    }
+}
+
+impl fmt::Debug for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer")
+            .field("raw", &self.raw)
+            .field("size", &self.size)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Some bytes of a buffer; see [`Buffer::range`]. A whole `&Buffer` converts to one.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferRange<'a> {
+    pub(crate) buffer: &'a Buffer,
+    pub(crate) start: u64,
+    pub(crate) end: u64,
+}
+
+impl<'a> From<&'a Buffer> for BufferRange<'a> {
+    #[inline]
+    fn from(buffer: &'a Buffer) -> Self {
+        buffer.range(..)
+    }
+}
+
+impl BufferRange<'_> {
+    /// Waits for submitted writes to the buffer, and returns these bytes.
+    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
+        let (Self { buffer, start, end }, size) =
+            (*self, self.checked(Usage::empty()).map(|bytes| bytes.end - bytes.start)?);
+        let (unit, name) = (size_of::<T>() as u64, std::any::type_name::<T>());
+        ensure!(
+            unit > 0 && size.is_multiple_of(unit),
+            "{size} bytes are not a whole number of `{name}`, which has {unit}"
+        );
+        if buffer.object.is_mapped {
+            let copy = |bytes: &mut [u8]| {
+                bytemuck::pod_collect_to_vec(&bytes[start as usize..end as usize])
+            };
+            return buffer.with_mapped(|history| history.last_write, copy);
+        }
+        let staging = buffer.device.staging_buffer(size, Memory::Download)?;
+        buffer.device.submit(|cmd| cmd.copy_buffer(*self, &staging))?;
+        staging.read()
+    }
+
+    /// The bytes, if the buffer has them and has `usage`.
+    pub(crate) fn checked(&self, usage: Usage) -> Result<Range<u64>> {
+        let Self { buffer: Buffer { object, size, usage: own, .. }, start, end } = *self;
+        ensure!(
+            start <= end && end <= *size,
+            "bytes {start}..{end} are not within {object}, which has {size}"
+        );
+        ensure!(own.contains(usage), "{object} needs {usage:?} usage for this, but has {own:?}");
+        Ok(start..end)
+    }
+}

@@ -1,0 +1,26 @@
+//! What shaders read and write.
+
+mod bind;
+mod buffer;
+mod image;
+mod image_description;
+pub(crate) mod object;
+mod pools;
+mod rays;
+mod sampler;
+mod set;
+mod texels;
+
+pub(crate) use bind::Held;
+pub use bind::{Bind, Binder};
+pub use buffer::{Buffer, BufferDescription, BufferRange, Memory};
+pub use image::Image;
+pub(crate) use image::Window;
+pub use image_description::ImageDescription;
+pub(crate) use object::Object;
+pub(crate) use pools::SetPools;
+pub use rays::{AccelerationStructure, Geometry, RayInstance, ShaderTable};
+pub use sampler::Sampler;
+pub(crate) use set::KeptSet;
+pub use set::{DescriptorSet, DescriptorSetBuilder};
+pub use texels::TexelBuffer;

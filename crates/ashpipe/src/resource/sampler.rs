@@ -1,0 +1,49 @@
+//! Samplers.
+
+use std::sync::Arc;
+
+use ash::vk;
+use ashpipe_layout::{Descriptor, SamplerDescription};
+
+use crate::device::Gpu;
+use crate::{Device, Result};
+
+pub(crate) struct SamplerObject {
+    pub(super) descriptor: Descriptor,
+    raw: vk::Sampler,
+    pub(super) gpu: Arc<Gpu>,
+}
+
+impl Drop for SamplerObject {
+    fn drop(&mut self) {
+        // SAFETY: sets and submissions hold this object for as long as they use it.
+        unsafe { self.gpu.raw().destroy_sampler(self.raw, None) };
+    }
+}
+
+/// A `VkSampler`. Clones share it.
+#[derive(Clone)]
+pub struct Sampler(pub(super) Arc<SamplerObject>);
+
+impl Device {
+    /// Makes a sampler.
+    pub fn sampler(&self, description: SamplerDescription) -> Result<Sampler> {
+        let raw = self.context().create_sampler(&description)?;
+        // SAFETY: the sampler was made from this description, and whatever binds it holds it.
+        let descriptor = unsafe { Descriptor::sampler(raw, &description.raw()) };
+        Ok(Sampler(Arc::new(SamplerObject { descriptor, raw, gpu: self.gpu().clone() })))
+    }
+}
+
+impl Sampler {
+    /// The Vulkan handle.
+    pub fn raw(&self) -> vk::Sampler {
+        self.0.raw
+    }
+}
+
+impl std::fmt::Debug for Sampler {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Sampler").field(&self.raw()).finish()
+    }
+}
