@@ -1,0 +1,45 @@
+//! The `ashpipe` command.
+
+mod build;
+mod device;
+mod failure;
+mod input;
+mod layout;
+mod output;
+mod reflect;
+mod spec;
+mod specialize;
+mod stages;
+mod structs;
+mod warm;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Turns SPIR-V into Vulkan pipelines, and shows each step on the way.
+#[derive(Parser)]
+#[command(name = "ashpipe", version)]
+enum Command {
+    Reflect(reflect::Args),
+    Layout(layout::Args),
+    Build(build::Args),
+    Specialize(specialize::Args),
+    Structs(structs::Args),
+    Warm(warm::Args),
+    /// List the Vulkan devices, best first
+    Devices,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Reflect(args) => reflect::run(&args),
+        Command::Layout(args) => layout::run(&args),
+        Command::Build(args) => build::run(&args),
+        Command::Warm(args) => warm::run(&args),
+        Command::Devices => device::list(),
+        Command::Specialize(args) => specialize::run(&args),
+        Command::Structs(args) => structs::run(&args),
+    };
+    outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,158 @@
+//! A module as JSON.
+
+use ashpipe_reflect::{
+    Access, Binding, Block, BuiltInVariable, DescriptorUse, EntryPoint, ImageType,
+    InterfaceVariable, Member, Module, Resource, Scalar, SpecConstant, Type,
+};
+use serde_json::{Value, json};
+
+use super::facts;
+
+fn all<T>(items: impl IntoIterator<Item = T>, describe: impl FnMut(T) -> Value) -> Value {
+    items.into_iter().map(describe).collect()
+}
+
+fn text(item: impl ToString) -> Value {
+    item.to_string().into()
+}
+
+pub(super) fn module(file: &str, module: &Module) -> Value {
+    let (major, minor) = module.version();
+    json!({
+        "file": file,
+        "version": format!("{major}.{minor}"),
+        "capabilities": all(module.capabilities(), text),
+        "extensions": all(module.extensions(), text),
+        "unrecognized": all(module.unrecognized(), text),
+        "spec_constants": all(module.spec_constants(), spec_constant),
+        "entry_points": all(module.entry_points(), entry_point),
+        "resources": all(module.resources(), resource),
+        "structs": all(facts::structs(module), structure),
+    })
+}
+
+fn spec_constant(constant: SpecConstant) -> Value {
+    json!({
+        "id": constant.id(),
+        "name": constant.name(),
+        "type": text(constant.ty()),
+        "default": scalar(constant.default()),
+        "value": scalar(constant.value()),
+    })
+}
+
+/// JSON has no infinity or NaN, so those are strings.
+fn scalar(value: Scalar) -> Value {
+    serde_json::from_str(&value.to_string()).unwrap_or_else(|_| text(value))
+}
+
+fn entry_point(entry: EntryPoint) -> Value {
+    json!({
+        "name": entry.name(),
+        "stage": entry.stage().name(),
+        "workgroup_size": entry.workgroup_size(),
+        "shared_memory_size": entry.shared_memory_size(),
+        "task_payload_size": entry.task_payload_size(),
+        "modes": Value::from_iter(facts::modes(&entry.modes())),
+        "bindings": all(entry.bindings(), binding),
+        "push_constants": entry.push_constants().map(block_range),
+        "shader_record": entry.shader_record().map(block_range),
+        "inputs": all(entry.inputs(), variable),
+        "outputs": all(entry.outputs(), variable),
+        "built_ins": all(entry.built_ins(), built_in),
+    })
+}
+
+fn resource(resource: Resource) -> Value {
+    json!({
+        "set": resource.set(),
+        "binding": resource.binding(),
+        "name": resource.name(),
+        "type": resource.kind().name(),
+        "count": resource.count().fixed(),
+        "image": resource.image().map(image),
+        "input_attachment_index": resource.input_attachment_index(),
+        "struct": resource.block().map(|block| block.ty().id()),
+    })
+}
+
+fn binding(binding: Binding) -> Value {
+    let (mut row, access) = (resource(binding.resource()), binding.access());
+    row["read"] = access.contains(Access::READ).into();
+    row["write"] = access.contains(Access::WRITE).into();
+    row["atomic"] = access.contains(Access::ATOMIC).into();
+    row["block"] = binding.block().map(|block| structure(block.ty())).into();
+    row["descriptors"] = all(binding.descriptors(), descriptor);
+    row
+}
+
+fn descriptor(descriptor: DescriptorUse) -> Value {
+    let sampled = |image: DescriptorUse| {
+        let resource = image.resource();
+        json!({ "set": resource.set(), "binding": resource.binding(), "index": image.index() })
+    };
+    json!({
+        "index": descriptor.index(),
+        "access": facts::access(descriptor.access()),
+        "sampled_images": all(descriptor.sampled_images(), sampled),
+    })
+}
+
+fn image(image: ImageType) -> Value {
+    json!({
+        "dimension": format!("{:?}", image.dimension()),
+        "arrayed": image.is_arrayed(),
+        "multisampled": image.is_multisampled(),
+        "sampled_type": text(image.sampled_type()),
+        "format": image.format().map(text),
+    })
+}
+
+fn block_range(block: Block) -> Value {
+    json!({
+        "name": block.name(),
+        "offset": block.start(),
+        "size": block.size().saturating_sub(block.start()),
+        "struct": block.ty().id(),
+    })
+}
+
+fn structure(ty: Type) -> Value {
+    json!({ "id": ty.id(), "name": ty.name(), "size": ty.size(), "members": all(ty.members(), member) })
+}
+
+fn member(member: Member) -> Value {
+    json!({
+        "name": member.name(),
+        "offset": member.offset(),
+        "size": member.size(),
+        "type": text(member.ty()),
+        "array_stride": member.array_stride(),
+        "matrix_stride": member.matrix_stride(),
+        "row_major": member.is_row_major(),
+        "struct": facts::struct_in(member.ty()).map(|ty| ty.id()),
+    })
+}
+
+fn variable(variable: InterfaceVariable) -> Value {
+    json!({
+        "location": variable.location(),
+        "component": variable.component(),
+        "index": variable.index(),
+        "name": variable.name(),
+        "locations": variable.locations(),
+        "type": text(variable.ty()),
+        "arrayed": variable.is_arrayed(),
+        "qualifiers": facts::qualifiers(variable.qualifiers()),
+    })
+}
+
+fn built_in(variable: BuiltInVariable) -> Value {
+    json!({
+        "built_in": text(variable.built_in()),
+        "storage_class": text(variable.storage_class()),
+        "type": text(variable.ty()),
+        "read": variable.access().contains(Access::READ),
+        "write": variable.access().contains(Access::WRITE),
+    })
+}

@@ -1,0 +1,53 @@
+//! `ashpipe specialize`.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use ashpipe_reflect::binary;
+use ashpipe_rewrite::freeze;
+
+use crate::failure::{Failure, Result};
+use crate::spec::SpecArgs;
+use crate::{input, output};
+
+/// Write a module in which every specialization constant is folded to a plain one
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A SPIR-V file
+    file: PathBuf,
+    /// Where to write the result. It may be FILE itself
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    spec: SpecArgs,
+}
+
+pub(crate) fn run(Args { file, output, spec }: &Args) -> Result {
+    let bytes = input::read(file)?;
+    let words = binary::words(&bytes).map_err(|cause| Failure::in_file(file, cause))?;
+    let frozen =
+        freeze(&words, &spec.specialization()).map_err(|cause| Failure::in_file(file, cause))?;
+    let bytes: Vec<_> = frozen.words().iter().flat_map(|word| word.to_le_bytes()).collect();
+
+    let unwritable = |cause| Failure::in_file(output, cause);
+    // A pipe or a device must not be renamed over, and may be standard output itself.
+    if output.exists() && !output.is_file() {
+        return fs::write(output, bytes).map_err(unwritable);
+    }
+    replace(output, &bytes).map_err(unwritable)?;
+    match frozen.changes() {
+        [] => output::print("no specialization constants to freeze"),
+        changes => changes.iter().try_for_each(output::print),
+    }
+}
+
+/// Leaves the file, or the one that it links to, either whole and new or as it was.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let draft = path.with_file_name(format!(".ashpipe-{}.tmp", std::process::id()));
+    let mut file = File::create_new(&draft)?;
+    let written = file.write_all(bytes);
+    drop(file);
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
