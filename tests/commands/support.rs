@@ -1,0 +1,150 @@
+//! What the suites share.
+
+use ashpipe::vk::{self, Format};
+use ashpipe::{
+    Buffer, Call, Commands, Device, Dispatch, Feature, Image, ImageDescription, Overrides, Pass,
+    Pipeline, PipelineBuilder, Sampler, SamplerDescription, Shader,
+};
+use devicekit::{Result, Test};
+
+/// A multiple of every device's alignment for buffer offsets.
+pub(crate) const ALIGNED: u64 = 256;
+
+pub(crate) fn shader(name: &str) -> Shader {
+    devicekit::shader(&format!("tests/commands/{name}"))
+}
+
+pub(crate) fn compute(device: &Device, name: &str) -> Result<Pipeline> {
+    compute_with(device, name, Overrides::new())
+}
+
+pub(crate) fn compute_with(device: &Device, name: &str, overrides: Overrides) -> Result<Pipeline> {
+    Ok(PipelineBuilder::from_spirv(device, &shader(name)).overrides(overrides).build()?)
+}
+
+/// Runs one workgroup with what `bind` gives it, and returns what it wrote to `result`.
+pub(crate) fn evaluate<const N: usize>(
+    device: &Device,
+    pipeline: &Pipeline,
+    bind: impl for<'c, 'd> FnOnce(Call<'c, Dispatch<'c, 'd>>) -> Call<'c, Dispatch<'c, 'd>>,
+) -> Result<[[f32; 4]; N]> {
+    let result = device.buffer_from(&[[0.0f32; 4]; N])?;
+    device.run(|cmd| bind(cmd.compute(pipeline).bind("result", &result)).dispatch([1; 3]))?;
+    Ok(result.read()?[0])
+}
+
+/// An image of `R32_SFLOAT` that is one texel high.
+pub(crate) fn row(device: &Device, texels: &[f32]) -> Result<Image> {
+    let description = ImageDescription::new(Format::R32_SFLOAT, [texels.len() as u32, 1]);
+    Ok(device.image_from(description, texels)?)
+}
+
+pub(crate) fn nearest(device: &Device) -> Result<Sampler> {
+    Ok(device.sampler(SamplerDescription::nearest())?)
+}
+
+/// The contents of a buffer or an image that a [`Kit`] works on.
+pub(crate) type Words = [u32; 16];
+
+/// Small commands that can be chained, over buffers of [`Words`] and images of 4 x 4 words.
+pub(crate) struct Kit {
+    pub(crate) add: Pipeline,
+    pub(crate) blend: Pipeline,
+    pub(crate) mix: Pipeline,
+    pub(crate) store: Pipeline,
+    pub(crate) sampler: Sampler,
+    device: Device,
+}
+
+impl Kit {
+    pub(crate) fn new(device: &Device) -> Result<Self> {
+        let screen = |fragment| {
+            PipelineBuilder::from_spirv(device, &shader("screen.vert"))
+                .stage(&shader(fragment))
+                .color_target(Format::R32_UINT)
+                .build()
+        };
+        Ok(Self {
+            add: compute(device, "add.comp")?,
+            blend: compute(device, "blend.comp")?,
+            mix: screen("mix.frag")?,
+            store: screen("store.frag")?,
+            sampler: nearest(device)?,
+            device: device.clone(),
+        })
+    }
+
+    pub(crate) fn buffer(&self, word: u32) -> Result<Buffer> {
+        Ok(self.device.buffer_from(&[word; 16])?)
+    }
+
+    pub(crate) fn image(&self, word: u32) -> Result<Image> {
+        let description = ImageDescription::new(Format::R32_UINT, [4, 4]);
+        Ok(self.device.image_from(description, &[word; 16])?)
+    }
+
+    /// `sum = source + amount`
+    pub(crate) fn add(
+        &self,
+        cmd: &mut Commands,
+        sum: &Buffer,
+        source: &Buffer,
+        amount: u32,
+    ) -> ashpipe::Result {
+        let call = cmd.compute(&self.add).bind("sum", sum).bind("source", source);
+        call.push("amount", amount).dispatch_threads([16, 1, 1])
+    }
+
+    /// `target = picture ^ source`
+    pub(crate) fn mix(&self, pass: &mut Pass, picture: &Image, source: &Buffer) -> ashpipe::Result {
+        let call = pass.graphics(&self.mix).bind("picture", (picture, &self.sampler));
+        call.bind("source", source).draw(0..3, 0..1)
+    }
+
+    /// `target = source` and `sum = source + 1`
+    pub(crate) fn store(&self, pass: &mut Pass, sum: &Buffer, source: &Buffer) -> ashpipe::Result {
+        pass.graphics(&self.store).bind("sum", sum).bind("source", source).draw(0..3, 0..1)
+    }
+}
+
+/// Holds back all that is submitted until it is dropped, so that work is in flight for certain.
+pub(crate) struct Gate<'d>(&'d Device, vk::Semaphore);
+
+impl<'d> Gate<'d> {
+    /// Gives a test's device what a gate needs.
+    pub(crate) fn allow(test: Test) -> Test {
+        test.device(|device| device.feature(Feature::TIMELINE_SEMAPHORE))
+    }
+
+    pub(crate) fn close(device: &'d Device) -> Result<Self> {
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        // SAFETY: the device has timeline semaphores.
+        let gate = Self(device, unsafe { device.raw().create_semaphore(&info, None) }?);
+        let waits = [vk::SemaphoreSubmitInfo::default()
+            .semaphore(gate.1)
+            .value(1)
+            .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)];
+        let batch = [vk::SubmitInfo2::default().wait_semaphore_infos(&waits)];
+        // SAFETY: the queue is lent to us, and `drop` signals the semaphore.
+        device.with_queue(|queue| unsafe {
+            device.raw().queue_submit2(queue, &batch, vk::Fence::null())
+        })?;
+        Ok(gate)
+    }
+}
+
+impl Drop for Gate<'_> {
+    fn drop(&mut self) {
+        let (raw, signal) =
+            (self.0.raw(), vk::SemaphoreSignalInfo::default().semaphore(self.1).value(1));
+        // SAFETY: the queue is lent to us, and is idle before the semaphore goes.
+        self.0.with_queue(|queue| unsafe {
+            raw.signal_semaphore(&signal)
+                .and_then(|()| raw.queue_wait_idle(queue))
+                .expect("opening the gate");
+            raw.destroy_semaphore(self.1, None);
+        });
+    }
+}

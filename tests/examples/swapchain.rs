@@ -1,0 +1,88 @@
+//! What no example does to a swapchain.
+
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+use anyhow::Context;
+use ashpipe::{Device, Swapchain};
+use devicekit::{Result, Test, test};
+use winit::raw_window_handle::{
+    DisplayHandle, HandleError, HasDisplayHandle, HasWindowHandle, WindowHandle, XcbDisplayHandle,
+    XcbWindowHandle,
+};
+use x11rb::connection::Connection;
+use x11rb::xcb_ffi::XCBConnection;
+
+use crate::screen::Screen;
+
+pub(crate) fn tests() -> Vec<Test> {
+    let tests = [test!(a_window_with_no_area_is_skipped), test!(it_outlives_a_frame_that_panics)];
+    tests.map(|test| test.needs_program("Xvfb")).into()
+}
+
+/// A screen's root window. winit can reach only the display that the environment names.
+struct Root {
+    connection: XCBConnection,
+    window: NonZero<u32>,
+}
+
+impl Root {
+    fn of(screen: &Screen) -> Result<Self> {
+        let display = std::ffi::CString::new(screen.display())?;
+        let (connection, number) = XCBConnection::connect(Some(&display))?;
+        let window = NonZero::new(connection.setup().roots[number].root).context("no root")?;
+        Ok(Self { connection, window })
+    }
+}
+
+impl HasDisplayHandle for Root {
+    fn display_handle(&self) -> std::result::Result<DisplayHandle<'_>, HandleError> {
+        let raw = XcbDisplayHandle::new(NonNull::new(self.connection.get_raw_xcb_connection()), 0);
+        // SAFETY: the connection lasts as long as `self`.
+        Ok(unsafe { DisplayHandle::borrow_raw(raw.into()) })
+    }
+}
+
+impl HasWindowHandle for Root {
+    fn window_handle(&self) -> std::result::Result<WindowHandle<'_>, HandleError> {
+        // SAFETY: the handle is an id, and holds no pointer.
+        Ok(unsafe { WindowHandle::borrow_raw(XcbWindowHandle::new(self.window).into()) })
+    }
+}
+
+const SIZE: [u32; 2] = [800, 600];
+
+fn show_green(screen: &Screen, swapchain: &mut Swapchain) -> Result {
+    assert!(swapchain.present(SIZE, |cmd, image| cmd.clear(image, [0.0, 1.0, 0.0, 1.0]))?);
+    screen.wait_for("green", [8, 8], |picture| picture.pixels == [[0, 255, 0]; 64])
+}
+
+fn a_window_with_no_area_is_skipped(device: &Device) -> Result {
+    let screen = Screen::new()?;
+    let mut swapchain = Swapchain::new(device, Root::of(&screen)?)?;
+    for size in [[0, 0], [800, 0]] {
+        assert!(!swapchain.present(size, |_, _| unreachable!("there is nothing to draw to"))?);
+    }
+    show_green(&screen, &mut swapchain)
+}
+
+fn it_outlives_a_frame_that_panics(device: &Device) -> Result {
+    let screen = Screen::new()?;
+    let mut swapchain = Swapchain::new(device, Root::of(&screen)?)?;
+    let mut kept = None;
+    let frame = AssertUnwindSafe(|| {
+        swapchain.present(SIZE, |_, image| {
+            kept = Some(image.clone());
+            std::panic::resume_unwind(Box::new("on purpose"))
+        })
+    });
+    assert_eq!(catch_unwind(frame).unwrap_err().downcast_ref(), Some(&"on purpose"));
+    let image = kept.context("the frame never began")?;
+    devicekit::assert_error(
+        device.run(|cmd| cmd.clear(&image, [0.0; 4])),
+        &["while it is being presented"],
+    );
+    drop(image);
+    show_green(&screen, &mut swapchain)
+}

@@ -1,0 +1,94 @@
+//! What a builder says that it needs is enough to build it.
+
+use ashpipe::vk;
+use ashpipe::{Blend, ColorTarget, Context, Device, Enabled, Feature, Overrides, PipelineBuilder};
+use devicekit::{Result, Test, assert_error, test};
+
+use crate::support::*;
+
+pub(crate) fn tests() -> Vec<Test> {
+    vec![
+        test!(for_shaders_and_state).needs(Feature::SHADER_FLOAT64),
+        test!(for_layouts).needs(Feature::DESCRIPTOR_BINDING_PARTIALLY_BOUND),
+        test!(for_meshes).needs(Feature::TASK_SHADER),
+        test!(for_rays).needs(Feature::RAY_TRACING_PIPELINE),
+        test!(a_device_is_chosen_for_its_shaders).needs(Feature::SHADER_FLOAT64),
+    ]
+}
+
+/// Builds on a device of its own, on the validated instance, that has only `enabled`.
+fn build_with(host: &Device, enabled: &Enabled, builder: &PipelineBuilder) -> Result {
+    let (instance, physical_device) = (host.instance(), host.physical_device());
+    let queues = [vk::DeviceQueueCreateInfo::default()
+        .queue_family_index(host.queue_family())
+        .queue_priorities(&[1.0])];
+    // SAFETY: the device is made with `enabled`, and is destroyed after its context.
+    unsafe {
+        let device = enabled.with_create_info(|info| {
+            instance.create_device(physical_device, &info.queue_create_infos(&queues), None)
+        })?;
+        let built = Context::builder(instance, physical_device, &device, enabled.clone())
+            .build()
+            .and_then(|context| builder.clone().with_context(&context).build().map(drop));
+        device.destroy_device(None);
+        Ok(built?)
+    }
+}
+
+/// The list is enough at each version, and a device with nothing is told of `features`.
+fn check(host: &Device, builder: PipelineBuilder, features: &[&str]) -> Result {
+    let requirements = builder.requirements()?;
+    for version in [vk::API_VERSION_1_1, vk::API_VERSION_1_2, vk::API_VERSION_1_3] {
+        build_with(host, &requirements.to_enable(version), &builder)?;
+    }
+    assert_error(build_with(host, &Enabled::new(vk::API_VERSION_1_3), &builder), features);
+    Ok(())
+}
+
+fn for_shaders_and_state(host: &Device) -> Result {
+    let doubles = PipelineBuilder::without_context(shader("double.comp"));
+    assert_error(doubles.build(), &["no context"]);
+    check(host, doubles, &["shaderFloat64"])?;
+
+    let outlines = painter(host, &["cover.vert", "pass.tesc", "pass.tese", "shade.frag"])
+        .polygon_mode(vk::PolygonMode::LINE)
+        .dynamic(vk::DynamicState::CULL_MODE);
+    check(host, outlines, &["tessellationShader", "fillModeNonSolid", "dynamicRendering"])?;
+
+    let dual = stages(host, &["cover.vert", "dual.frag"])
+        .color_target(ColorTarget::new(RGBA).blend(Blend::DUAL_SOURCE))
+        .view_mask(0b11);
+    check(host, dual, &["dualSrcBlend", "multiview"])?;
+    check(host, painter(host, &["cover.vert", "count.frag"]), &["fragmentStoresAndAtomics"])?;
+    check(host, painter(host, &["link/outputs.vert", "link/inputs.frag"]), &["maintenance4"])
+}
+
+fn for_layouts(host: &Device) -> Result {
+    let array = Overrides::new().count("inputs", 4).partially_bound("inputs");
+    let needed = ["runtimeDescriptorArray", "descriptorBindingPartiallyBound"];
+    check(host, stages(host, &["array.comp"]).overrides(array), &needed)?;
+
+    let in_place = Overrides::new().inline("frame").push_descriptors(1);
+    let needed = ["inlineUniformBlock", "VK_KHR_push_descriptor"];
+    check(host, stages(host, &["add.comp"]).overrides(in_place), &needed)
+}
+
+fn for_meshes(host: &Device) -> Result {
+    let builder = painter(host, &["launch.task", "cover.mesh", "face.frag"]);
+    check(host, builder, &["taskShader", "meshShader"])
+}
+
+fn for_rays(host: &Device) -> Result {
+    let builder = stages(host, &["trace.rgen", "sky.rmiss"]);
+    check(host, builder, &["rayTracingPipeline", "accelerationStructure"])
+}
+
+fn a_device_is_chosen_for_its_shaders(_: &Device) -> Result {
+    let builder = PipelineBuilder::without_context(shader("double.comp"));
+    let device = Device::builder().require(&builder.requirements()?).build()?;
+    let (pipeline, result) =
+        (builder.with_context(&device).build()?, device.buffer_from(&[1.5f64])?);
+    device.run(|cmd| cmd.compute(&pipeline).bind("result", &result).dispatch([1, 1, 1]))?;
+    assert_eq!(result.read::<f64>()?, [0.5]);
+    Ok(())
+}
