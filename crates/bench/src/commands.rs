@@ -1,0 +1,84 @@
+//! Recording and submitting dispatches.
+
+use anyhow::{Context, Result};
+use ashpipe::{Commands, Device};
+
+use crate::hits::saxpy;
+use crate::peers::graph::VkGraph;
+use crate::peers::raw::Dispatcher;
+use crate::peers::vulkano::Vulkano;
+use crate::peers::{GROUP_SIZE, SAXPY};
+use crate::timing::{self, Contender, interleave, timed};
+
+pub(crate) fn run(device: &Device) -> Result<()> {
+    let (pipeline, size) = (saxpy(device, &*SAXPY, 0.5), 4 * u64::from(GROUP_SIZE));
+    let (x, y) = (device.buffer(size)?, device.buffer(size)?);
+    let dispatch = |cmd: &mut Commands| {
+        cmd.compute(&pipeline).bind("x", &x).bind("y", &y).push("a", 3f32).dispatch([1, 1, 1])
+    };
+
+    const DISPATCHES: u32 = 10_000;
+    let (mut raw, mut allocating) =
+        (Dispatcher::new(device, DISPATCHES), Dispatcher::new(device, DISPATCHES));
+    let contenders = vec![
+        Contender::self_timed("raw ash, reusing its sets", 1, |_| {
+            let (time, ()) = timed(|| raw.record([x.raw(), y.raw()]));
+            raw.submit();
+            time
+        }),
+        Contender::self_timed("ashpipe", 1, |_| {
+            device
+                .run(|cmd| Ok(timed(|| (0..DISPATCHES).for_each(|_| dispatch(cmd).unwrap())).0))
+                .unwrap()
+        }),
+        Contender::self_timed("raw ash, allocating its sets", 1, |_| {
+            allocating.free_sets();
+            let (time, ()) = timed(|| {
+                allocating.allocate_sets(DISPATCHES);
+                allocating.record([x.raw(), y.raw()]);
+            });
+            allocating.submit();
+            time
+        }),
+    ];
+    timing::print(
+        "Recording each of 10,000 dispatches",
+        DISPATCHES as usize,
+        &interleave(20, contenders),
+    );
+
+    let (mut raw, vulkano, graph) =
+        (Dispatcher::new(device, 1), Vulkano::new(device)?, VkGraph::new(device)?);
+    let contenders = vec![
+        Contender::new("raw ash", || {
+            raw.record([x.raw(), y.raw()]);
+            raw.submit();
+        }),
+        Contender::new("ashpipe", || device.run(dispatch).unwrap()),
+        Contender::new("vulkano 0.35", vulkano.dispatcher()),
+        Contender::new("vk-graph 0.14", graph.dispatcher()),
+    ];
+    timing::print("One dispatch, submitted and waited for", 1, &interleave(2000, contenders));
+
+    let (mut rows, mut frames) = (Vec::new(), 0);
+    for until in [1_000, 10_000, 50_000, 100_000] {
+        for _ in std::mem::replace(&mut frames, until)..until {
+            let scratch = device.buffer(size)?;
+            device.submit(|cmd| cmd.copy_buffer(&y, &scratch).and_then(|()| dispatch(cmd)))?;
+        }
+        device.wait_idle()?;
+        let resident =
+            memory_stats::memory_stats().context("this system does not tell")?.physical_mem;
+        rows.push([
+            until.to_string(),
+            format!("{} KiB", resident >> 10),
+            format!("{} B", device.allocated_bytes()),
+        ]);
+    }
+    crate::print_table(
+        "Memory over frames that each make a buffer, and are not waited for",
+        ["frames", "resident", "in buffers"],
+        rows,
+    );
+    Ok(())
+}

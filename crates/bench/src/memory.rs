@@ -1,0 +1,63 @@
+//! Measuring peak heap use.
+//!
+//! Counting is off outside [`peak`]. An allocator that always counted would slow the libraries that
+//! allocate most, and flatter our ratios.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+#[derive(Clone, Copy, Default)]
+struct Bytes {
+    held: isize,
+    peak: isize,
+}
+
+thread_local! {
+    static COUNT: Cell<Option<Bytes>> = const { Cell::new(None) };
+}
+
+/// The most bytes that this thread held on the heap during `run`, beyond what it held before.
+pub(crate) fn peak<T>(run: impl FnOnce() -> T) -> usize {
+    COUNT.set(Some(Bytes::default()));
+    drop(std::hint::black_box(run()));
+    COUNT.take().map_or(0, |bytes| bytes.peak as usize)
+}
+
+#[inline]
+fn count(change: isize) {
+    if let Some(Bytes { held, peak }) = COUNT.get() {
+        COUNT.set(Some(Bytes { held: held + change, peak: peak.max(held + change) }));
+    }
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        count(size as isize - layout.size() as isize);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.realloc(block, layout, size) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        count(-(layout.size() as isize));
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
