@@ -1,0 +1,66 @@
+//! Development tasks. What CI runs is what a developer runs.
+
+mod bundle;
+mod drivers;
+mod install;
+mod registry;
+mod shaders;
+mod tasks;
+
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use xshell::Shell;
+
+/// Development tasks for ashpipe.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the compute and triangle examples, installing a software driver if there is no other.
+    Demo,
+    /// Install what the tests need, then check formatting, lints and docs, and test on each driver.
+    Test,
+    /// Compile every source under shaders/ whose SPIR-V is stale.
+    Shaders {
+        /// Compile them all.
+        #[arg(long)]
+        all: bool,
+    },
+    /// Regenerate the tables that come from the Vulkan registry.
+    Registry {
+        /// The vk.xml of the version that ash was generated from.
+        path: PathBuf,
+    },
+    /// Put the test, example and benchmark binaries in target/bundle, to run on another machine.
+    Bundle,
+    /// Compare ashpipe with raw ash and other libraries.
+    Bench {
+        /// Run on the current lavapipe, from conda-forge, instead of the system's driver.
+        #[arg(long)]
+        lavapipe: bool,
+        /// Passed on to the benchmarks; see `cargo xtask bench -- --help`.
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+}
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .expect("xtask is in crates/")
+        .to_owned()
+}
+
+fn main() -> anyhow::Result<()> {
+    let sh = &Shell::new()?;
+    sh.change_dir(root());
+    match Task::parse() {
+        Task::Demo => tasks::demo(sh),
+        Task::Test => tasks::test(sh),
+        Task::Shaders { all } => shaders::compile(sh, all),
+        Task::Registry { path } => registry::generate(sh, &path),
+        Task::Bundle => bundle::make(sh),
+        Task::Bench { lavapipe, arguments } => tasks::bench(sh, lavapipe, &arguments),
+    }
+}

@@ -1,0 +1,114 @@
+//! Compiles the sources under `shaders/`, and notices stale SPIR-V without any compiler.
+//!
+//! `NAME.EXT` compiles to `NAME.EXT.spv`. A source may hold `target-env: vulkan1.N` (the default is
+//! `vulkan1.0`) and `glslang-flags: ...` in comments. Each folder's `.checksums` ties sources to
+//! their SPIR-V.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+use xxhash_rust::xxh3::xxh3_64;
+
+const CHECKSUMS: &str = ".checksums";
+
+/// The sources, by folder.
+fn sources() -> Result<BTreeMap<PathBuf, Vec<PathBuf>>> {
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for entry in walkdir::WalkDir::new(crate::root().join("shaders")).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.is_file()
+            && path.extension().is_some_and(|extension| extension != "spv" && extension != "md")
+        {
+            folders.entry(path.with_file_name("")).or_default().push(path);
+        }
+    }
+    Ok(folders)
+}
+
+fn output(source: &Path) -> PathBuf {
+    let mut name = source.as_os_str().to_owned();
+    name.push(".spv");
+    name.into()
+}
+
+fn checksum_line(source: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(source)?.replace('\r', "");
+    let binary = std::fs::read(output(source)).unwrap_or_default();
+    let name = source.file_name().unwrap_or_default().display();
+    Ok(format!("{:016x} {:016x} {name}", xxh3_64(text.as_bytes()), xxh3_64(&binary)))
+}
+
+fn is_stale(source: &Path) -> Result<bool> {
+    let recorded = std::fs::read_to_string(source.with_file_name(CHECKSUMS)).unwrap_or_default();
+    let actual = checksum_line(source)?;
+    Ok(!recorded.lines().any(|line| line == actual))
+}
+
+pub(crate) fn compile(sh: &Shell, all: bool) -> Result<()> {
+    let tools =
+        crate::install::conda_prefix(sh)?.map(|prefix| prefix.join("bin")).unwrap_or_default();
+    for (folder, sources) in sources()? {
+        let mut checksums = String::new();
+        for source in sources {
+            if all || is_stale(&source)? {
+                compile_one(sh, &tools, &source).with_context(|| source.display().to_string())?;
+            }
+            writeln!(checksums, "{}", checksum_line(&source)?)?;
+        }
+        sh.write_file(folder.join(CHECKSUMS), checksums)?;
+    }
+    Ok(())
+}
+
+fn compile_one(sh: &Shell, tools: &Path, source: &Path) -> Result<()> {
+    let text = sh.read_file(source)?;
+    let directive = |key| text.lines().find_map(|line| Some(line.split_once(key)?.1.trim()));
+    let target = directive("target-env:").unwrap_or("vulkan1.0");
+    let flags = directive("glslang-flags:").unwrap_or("").split_whitespace();
+    let (output, assembler, glslang) =
+        (output(source), tools.join("spirv-as"), tools.join("glslang"));
+    // Debug information would otherwise record this checkout's path.
+    let _folder = sh.push_dir(source.with_file_name(""));
+    let name = source.file_name().unwrap_or_default();
+    match source.extension().and_then(|extension| extension.to_str()) {
+        Some("spvasm") => cmd!(sh, "{assembler} --target-env {target} {name} -o {output}").run()?,
+        Some("wgsl") => {
+            // Clip space stays Vulkan's, as in GLSL.
+            let naga = naga(sh)?;
+            cmd!(sh, "{naga} --keep-coordinate-space {name} {output}").run()?;
+        }
+        _ => cmd!(sh, "{glslang} -V --quiet --target-env {target} {flags...} {name} -o {output}")
+            .run()?,
+    }
+    Ok(())
+}
+
+/// Builds naga under `target/` on first use.
+///
+/// It is a debug build, as only that keeps the names to bind by. A release build needs `-g` for
+/// them, which also declares a source language that older validation layers refuse.
+fn naga(sh: &Shell) -> Result<PathBuf> {
+    let root = crate::root().join("target/naga");
+    let naga = root.join("bin/naga").with_extension(std::env::consts::EXE_EXTENSION);
+    if !naga.exists() {
+        cmd!(sh, "cargo install naga-cli --version ^30 --locked --debug --root {root}").run()?;
+    }
+    Ok(naga)
+}
+
+#[test]
+fn spirv_matches_its_source() -> Result<()> {
+    let sources: Vec<_> = sources()?.into_values().flatten().collect();
+    assert!(!sources.is_empty());
+    for source in sources {
+        assert!(
+            !is_stale(&source)?,
+            "{} is stale: run `cargo xtask shaders`",
+            output(&source).display()
+        );
+    }
+    Ok(())
+}
