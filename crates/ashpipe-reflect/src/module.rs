@@ -1,5 +1,6 @@
 //! A reflected module, and specializing it.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -78,6 +79,14 @@ impl Module {
         let module = Self::derive(self.tables.clone(), given).map_err(|_| SpecError::TooComplex)?;
         module.check_constants()?;
         Ok(module)
+    }
+
+    /// [`Block::check_overlap`] for every block, used or not, and once for each type.
+    #[doc(hidden)]
+    pub fn check_overlaps(&self) -> Result<(), SpecError> {
+        let mut seen = HashSet::new();
+        let mut blocks = self.blocks().filter(|block| seen.insert(block.ty().id()));
+        blocks.try_for_each(|block| block.check_overlap())
     }
 
     /// Checks that every array length and workgroup size is defined and at least 1.

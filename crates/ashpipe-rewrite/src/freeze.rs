@@ -29,10 +29,7 @@ pub fn freeze<'a>(
 ) -> Result<Rewritten<'a>, RewriteError> {
     let native = binary::words(bytemuck::cast_slice(words))?;
     let module = Module::from_words(&native)?.specialize(values)?;
-    let mut checked = HashSet::new();
-    for block in module.blocks().filter(|block| checked.insert(block.ty().id())) {
-        block.check_overlap()?;
-    }
+    module.check_overlaps()?;
     let source = Source::new(&native)?;
     let folder = Folder {
         editor: Editor::new(&source),

@@ -170,9 +170,7 @@ impl Requirements {
                 ),
                 (has(Flags::UPDATE_AFTER_BIND), late_update(binding.ty()), "updates after bind"),
             ];
-            for (_, feature, reason) in needs.into_iter().filter(|need| need.0) {
-                self.need(feature, reason);
-            }
+            self.need_where(&needs);
             binding.samplers().iter().for_each(|sampler| self.add_sampler(sampler));
         }
     }

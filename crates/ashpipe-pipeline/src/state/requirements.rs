@@ -94,9 +94,7 @@ impl GraphicsState {
                 "multiview with a mesh stage",
             ),
         ];
-        for (_, feature, reason) in needs.into_iter().filter(|need| need.0) {
-            requirements.need(feature, reason);
-        }
+        requirements.need_where(&needs);
         for rule in dynamic
             .iter()
             .filter_map(|&own| dynamic::rule(own))

@@ -1,7 +1,8 @@
 //! What a device can do: what is enabled, and the properties of the hardware.
 
 use ash::{ext, khr, vk};
-use ashpipe_reflect::{FloatMode, Stage};
+use ashpipe_layout::stage_flag;
+use ashpipe_reflect::FloatMode;
 
 use super::enabled::without_patch;
 use super::tables::V1_1;
@@ -165,7 +166,9 @@ impl Abilities {
         let subgroup = self.subgroup();
         match property {
             Property::SubgroupOperations(flags) => subgroup.supported_operations.contains(flags),
-            Property::SubgroupStage(stage) => subgroup.supported_stages.intersects(flag(stage)),
+            Property::SubgroupStage(stage) => {
+                subgroup.supported_stages.intersects(stage_flag(stage))
+            }
             Property::QuadOperationsInAllStages => {
                 subgroup.quad_operations_in_all_stages != vk::FALSE
             }
@@ -200,27 +203,6 @@ impl Abilities {
             _ => vk::FALSE,
         };
         supported != vk::FALSE
-    }
-}
-
-fn flag(stage: Stage) -> vk::ShaderStageFlags {
-    use vk::ShaderStageFlags as Flags;
-    match stage {
-        Stage::Vertex => Flags::VERTEX,
-        Stage::TessControl => Flags::TESSELLATION_CONTROL,
-        Stage::TessEval => Flags::TESSELLATION_EVALUATION,
-        Stage::Geometry => Flags::GEOMETRY,
-        Stage::Task => Flags::TASK_EXT,
-        Stage::Mesh => Flags::MESH_EXT,
-        Stage::Fragment => Flags::FRAGMENT,
-        Stage::Compute => Flags::COMPUTE,
-        Stage::RayGen => Flags::RAYGEN_KHR,
-        Stage::Intersection => Flags::INTERSECTION_KHR,
-        Stage::AnyHit => Flags::ANY_HIT_KHR,
-        Stage::ClosestHit => Flags::CLOSEST_HIT_KHR,
-        Stage::Miss => Flags::MISS_KHR,
-        Stage::Callable => Flags::CALLABLE_KHR,
-        _ => Flags::empty(),
     }
 }
 

@@ -111,6 +111,13 @@ impl Requirements {
         self.push(Requirement::new(reason, [feature.into()]));
     }
 
+    /// Adds each feature whose condition holds.
+    pub(crate) fn need_where(&mut self, rows: &[(bool, Feature, &'static str)]) {
+        for &(_, feature, reason) in rows.iter().filter(|row| row.0) {
+            self.need(feature, reason);
+        }
+    }
+
     /// Adds all of `other`.
     pub fn merge(&mut self, other: &Self) {
         self.extend(other.iter().cloned());

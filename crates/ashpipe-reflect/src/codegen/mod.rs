@@ -36,7 +36,6 @@ mod names;
 mod record;
 mod vertex;
 
-use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -74,9 +73,7 @@ impl Structs {
     /// allows. Arrays have the lengths that the module's constants now give them.
     pub fn add(&mut self, name: &str, module: &Module) -> Result<(), CodegenError> {
         module.check_constants()?;
-        let mut seen = HashSet::new();
-        let mut blocks = module.blocks().filter(|block| seen.insert(block.ty().id()));
-        blocks.try_for_each(|block| block.check_overlap())?;
+        module.check_overlaps()?;
         let mut types = Scope::default();
         let mut items = blocks::generate(module, &mut types)?;
         items.extend(vertex::generate(module, &mut types)?);
