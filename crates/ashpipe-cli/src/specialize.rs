@@ -45,9 +45,12 @@ pub(crate) fn run(Args { file, output, spec }: &Args) -> Result {
 /// Leaves the file, or the one that it links to, either whole and new or as it was.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let draft = path.with_file_name(format!(".ashpipe-{}.tmp", std::process::id()));
-    let mut file = File::create_new(&draft)?;
-    let written = file.write_all(bytes);
-    drop(file);
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+    let folder = path.parent().unwrap_or(&path);
+    // Unlike a temporary file, which only its owner can read, it gets the usual permissions.
+    let mut draft = tempfile::Builder::new()
+        .prefix(".ashpipe-")
+        .make_in(folder, |path| File::create_new(path))?;
+    draft.write_all(bytes)?;
+    draft.persist(&path)?;
+    Ok(())
 }
