@@ -375,7 +375,8 @@ fn lent_image(
         .array_layers(1)
         .samples(vk::SampleCountFlags::TYPE_1)
         .usage(info.image_usage);
-    Image::whole(device, object, raw, image_info, format, vk::ImageViewType::TYPE_2D)
+    let features = device.gpu().format_features(info.image_format).0;
+    Image::whole(device, object, raw, image_info, format, features, vk::ImageViewType::TYPE_2D)
 }
 
 fn set_acquired(image: &Image, is_acquired: bool) {

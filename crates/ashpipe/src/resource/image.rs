@@ -98,12 +98,12 @@ impl Image {
         image: vk::Image,
         info: vk::ImageCreateInfo<'static>,
         format: FormatInfo,
+        features: vk::FormatFeatureFlags2,
         view_type: ViewType,
     ) -> Result<Self> {
         let region = Region { levels: 0..info.mip_levels, layers: 0..info.array_layers };
         let aspect =
             if format.aspects().contains(Aspect::DEPTH) { Aspect::DEPTH } else { format.aspects() };
-        let features = device.gpu().format_features(info.format).0;
         Self::through(
             device,
             Window { object, image, info, format, features, region, aspect, view_type },

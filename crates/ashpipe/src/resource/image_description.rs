@@ -135,8 +135,9 @@ impl Device {
                 "{format:?} is not a format that ashpipe makes images of; use ash for it"
             )));
         };
-        let (info, view_type) = description.raw(self.gpu().format_features(format).0);
-        self.check_image(&info, format_info)?;
+        let features = self.gpu().format_features(format).0;
+        let (info, view_type) = description.raw(features);
+        self.check_image(&info, format_info, features)?;
         // SAFETY: the info was checked against the device.
         let raw =
             unsafe { self.raw().create_image(&info, None) }.map_err(failed("vkCreateImage"))?;
@@ -153,6 +154,7 @@ impl Device {
             raw,
             info,
             format_info,
+            features,
             view_type,
         )
     }
@@ -172,7 +174,12 @@ impl Device {
         Ok(image)
     }
 
-    fn check_image(&self, info: &vk::ImageCreateInfo, format_info: FormatInfo) -> Result {
+    fn check_image(
+        &self,
+        info: &vk::ImageCreateInfo,
+        format_info: FormatInfo,
+        features: Features,
+    ) -> Result {
         let vk::ImageCreateInfo {
             format, extent, mip_levels, array_layers, samples, usage, ..
         } = *info;
@@ -205,7 +212,6 @@ impl Device {
             ))
         };
         let RawDevice { instance, physical_device, .. } = &*self.gpu().owner;
-        let features = self.gpu().format_features(format).0;
         let attachments = Features::COLOR_ATTACHMENT | Features::DEPTH_STENCIL_ATTACHMENT;
         if usage.is_empty() {
             return Err(lacks("for any use".into()));
