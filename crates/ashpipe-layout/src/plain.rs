@@ -61,7 +61,7 @@ pub mod raw {
         FrontFace LogicOp PolygonMode PrimitiveTopology SamplerAddressMode SamplerMipmapMode
         StencilOp);
     raw!(u32: ColorComponentFlags CullModeFlags DescriptorBindingFlags
-        DescriptorSetLayoutCreateFlags PipelineCreateFlags PipelineShaderStageCreateFlags
+        DescriptorSetLayoutCreateFlags PipelineCreateFlags
         SampleCountFlags ShaderStageFlags);
 
     impl<T: Raw> Raw for Option<T> {

@@ -77,7 +77,7 @@ impl DescriptorKind {
     pub(crate) fn of(class: StorageClass, ty: &TypeRow, notes: &Notes) -> Option<Self> {
         use StorageClass as Class;
         let is_backed = match class {
-            // DescriptorUse heaps are built-ins, and need none.
+            // Descriptor heaps are built-ins, and need none.
             Class::UNIFORM_CONSTANT | Class::UNIFORM | Class::STORAGE_BUFFER => {
                 notes.get(Number::BUILT_IN).is_none()
             }

@@ -117,13 +117,12 @@ bitflags::bitflags! {
         const BUFFER_BLOCK = 1 << 1;
         const ROW_MAJOR = 1 << 2;
         const NON_WRITABLE = 1 << 3;
-        const NON_READABLE = 1 << 4;
         /// A struct with built-in members.
-        const BUILT_IN_BLOCK = 1 << 5;
+        const BUILT_IN_BLOCK = 1 << 4;
         /// A value of this type refers to a variable: it is or holds a handle or a logical pointer.
-        const REFERS = 1 << 6;
+        const REFERS = 1 << 5;
         /// The type's size depends on a specialization constant.
-        const SPECIALIZED = 1 << 7;
+        const SPECIALIZED = 1 << 6;
     }
 }
 

@@ -115,14 +115,8 @@ fn new_state(device: &Device) -> Result<()> {
     let _known = builder(1.0).fast_link(true).build()?;
     let ours = |name, fast_links: bool| {
         Contender::self_timed(name, STATES, move |state| {
-            let (time, _) = timed(|| {
-                if fast_links {
-                    builder(constant(state)).fast_link(true).build()
-                } else {
-                    builder(constant(state)).build()
-                }
-                .unwrap()
-            });
+            let (time, _) =
+                timed(|| builder(constant(state)).fast_link(fast_links).build().unwrap());
             if state + 1 == STATES {
                 context.wait_for_background();
                 context.trim(0);

@@ -110,7 +110,8 @@ fn scale() -> Result<()> {
     let modules = cases.iter().map(|(_, shape)| shape.build()).collect::<Result<Vec<_>>>()?;
     for (words, (name, shape)) in modules.iter().zip(&cases) {
         let module = Module::from_words(words).context(*name)?;
-        let is_whole = module.entry_points().all(|entry| entry.bindings().len() == shape.resources);
+        let is_whole =
+            module.entry_points().all(|entry| entry.bindings().len() == shape.resources());
         ensure!(is_whole, "{name}: an entry point lacks bindings");
     }
     let contenders = cases.iter().zip(&modules);

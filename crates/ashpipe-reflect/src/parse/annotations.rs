@@ -202,7 +202,7 @@ impl Effect {
     }
 }
 
-const EFFECTS: [(Decoration, Effect); 24] = [
+const EFFECTS: [(Decoration, Effect); 23] = [
     (Decoration::BuiltIn, Effect::number(Number::BUILT_IN)),
     (Decoration::Location, Effect::number(Number::LOCATION)),
     (Decoration::Component, Effect::number(Number::COMPONENT)),
@@ -218,7 +218,6 @@ const EFFECTS: [(Decoration, Effect); 24] = [
     (Decoration::BufferBlock, Effect::flag(Flags::BUFFER_BLOCK)),
     (Decoration::RowMajor, Effect::flag(Flags::ROW_MAJOR)),
     (Decoration::NonWritable, Effect::flag(Flags::NON_WRITABLE)),
-    (Decoration::NonReadable, Effect::flag(Flags::NON_READABLE)),
     (Decoration::Flat, Effect::qualifier(Qualifiers::FLAT)),
     (Decoration::NoPerspective, Effect::qualifier(Qualifiers::NO_PERSPECTIVE)),
     (Decoration::Centroid, Effect::qualifier(Qualifiers::CENTROID)),

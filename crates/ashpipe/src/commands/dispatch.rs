@@ -72,7 +72,7 @@ impl<'d> Commands<'d> {
 pub(super) fn check_counts(
     limits: &Limits,
     counts: [u32; 3],
-    name: &str,
+    name: impl std::fmt::Display,
     most: [impl Into<u64> + Copy; 3],
 ) -> Result {
     for axis in 0..3 {

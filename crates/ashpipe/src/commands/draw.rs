@@ -172,12 +172,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
                     (format_args!("max{stage}WorkGroupTotalCount"), most),
                     |_| format!("a count of {groups:?}"),
                 )?;
-                check_counts(
-                    limits,
-                    groups,
-                    if stage == "Task" { "maxTaskWorkGroupCount" } else { "maxMeshWorkGroupCount" },
-                    sides,
-                )
+                check_counts(limits, groups, format_args!("max{stage}WorkGroupCount"), sides)
             })
             .lead_up(Source { is_mesh: true, ..Source::default() })?;
         // SAFETY: all that the draw uses is bound and was checked.

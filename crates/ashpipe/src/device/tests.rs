@@ -33,11 +33,11 @@ unsafe fn device_with(name: &CStr, replacement: *const c_void) -> Device {
         let owner = Arc::new(RawDevice { raw, physical_device, instance });
         let context = Context::builder(&owner.instance.raw, physical_device, &owner.raw, enabled);
         let context = context.owner(owner.clone()).build().unwrap();
-        let queues = vec![(0, owner.raw.get_device_queue(0, 0))];
+        let queues = vec![super::ExtraQueue { family: 0, raw: owner.raw.get_device_queue(0, 0) }];
         Device::assemble(
             Gpu::new(owner, &context).unwrap(),
             context,
-            queues.into_iter().map(|(family, raw)| super::ExtraQueue { family, raw }).collect(),
+            queues,
             vk::QueueFlags::empty(),
         )
     }

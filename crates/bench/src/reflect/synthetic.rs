@@ -11,7 +11,6 @@ use rspirv::spirv::{
 /// Layers of functions. Each function increments a buffer and calls every function of the layer
 /// below it, and each entry point calls the top layer.
 pub(super) struct Shape {
-    pub(super) resources: usize,
     layers: usize,
     functions_per_layer: usize,
     entry_points: usize,
@@ -20,12 +19,17 @@ pub(super) struct Shape {
 impl Shape {
     /// One layer, in which each function has a buffer of its own.
     pub(super) fn wide(functions: usize, entry_points: usize) -> Self {
-        Self { resources: functions, layers: 1, functions_per_layer: functions, entry_points }
+        Self { layers: 1, functions_per_layer: functions, entry_points }
     }
 
     /// The number of call paths doubles with each layer.
     pub(super) fn diamond(depth: usize) -> Self {
-        Self { resources: depth * 2, layers: depth, functions_per_layer: 2, entry_points: 1 }
+        Self { layers: depth, functions_per_layer: 2, entry_points: 1 }
+    }
+
+    /// One for each function.
+    pub(super) fn resources(&self) -> usize {
+        self.layers * self.functions_per_layer
     }
 
     pub(super) fn build(&self) -> Result<Vec<u32>> {
@@ -60,7 +64,7 @@ impl Shape {
         };
 
         let (mut below, mut layer) = (Vec::new(), Vec::new());
-        for binding in 0..(self.layers * self.functions_per_layer) as u32 {
+        for binding in 0..self.resources() as u32 {
             let buffer = b.variable(block_pointer, None, StorageClass::StorageBuffer, None);
             b.name(buffer, format!("buffer{binding}"));
             b.decorate(buffer, Decoration::DescriptorSet, [Operand::LiteralBit32(0)]);
