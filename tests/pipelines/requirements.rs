@@ -85,7 +85,11 @@ fn for_rays(host: &Device) -> Result {
 
 fn a_device_is_chosen_for_its_shaders(_: &Device) -> Result {
     let builder = PipelineBuilder::without_context(shader("double.comp"));
-    let device = Device::builder().require(&builder.requirements()?).build()?;
+    // A device would have the feature anyway, unless it is withheld.
+    let device = Device::builder()
+        .without(Feature::SHADER_FLOAT64)
+        .require(&builder.requirements()?)
+        .build()?;
     let (pipeline, result) =
         (builder.with_context(&device).build()?, device.buffer_from(&[1.5f64])?);
     device.run(|cmd| cmd.compute(&pipeline).bind("result", &result).dispatch([1, 1, 1]))?;
