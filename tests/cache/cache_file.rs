@@ -26,10 +26,10 @@ pub(crate) fn tests() -> Vec<Test> {
 
 pub(crate) const DATA: &[u8] = b"what the driver keeps, which only it can read";
 
-/// A file that holds [`DATA`].
-pub(crate) fn saved(spy: &Spy, context: &Context) -> Result<Scratch> {
+/// A file that holds `data` as the driver's.
+pub(crate) fn saved(spy: &Spy, context: &Context, data: &[u8]) -> Result<Scratch> {
     let file = Scratch::new()?;
-    spy.driver().cache_data = DATA.into();
+    spy.driver().cache_data = data.into();
     context.open_cache_file(&file)?.save()?;
     Ok(file)
 }
@@ -57,7 +57,7 @@ fn the_real_driver_takes_its_data_back(device: &Device) -> Result {
 
 fn the_driver_gets_what_it_gave_and_compiles_with_it(device: &Device) -> Result {
     let spy = Spy::on(device);
-    let file = saved(&spy, &spy.context()?)?;
+    let file = saved(&spy, &spy.context()?, DATA)?;
     let context = spy.context()?;
     store(&context, 1).build()?;
     assert_eq!(spy.driver().last_compile.0, vk::PipelineCache::null());
@@ -87,7 +87,7 @@ fn a_missing_file_starts_empty(device: &Device) -> Result {
 fn a_stale_file_says_what_differs(device: &Device) -> Result {
     let spy = Spy::on(device);
     let context = spy.context()?;
-    let file = saved(&spy, &context)?;
+    let file = saved(&spy, &context, DATA)?;
     let whole = Envelope::read(&file)?;
     for (bytes, part) in [(0..8, "device"), (8..12, "driver version"), (12..28, "build")] {
         for byte in bytes {
@@ -105,7 +105,7 @@ fn a_stale_file_says_what_differs(device: &Device) -> Result {
 fn a_foreign_or_newer_file_says_so(device: &Device) -> Result {
     let spy = Spy::on(device);
     let context = spy.context()?;
-    let file = saved(&spy, &context)?;
+    let file = saved(&spy, &context, DATA)?;
     assert_error(Recording::open(&file), &["not an ashpipe recording"]);
     Envelope { version: 2, ..Envelope::read(&file)? }.write(&file)?;
     assert_refused(&spy, &context, &file, "version 2, which is newer")?;

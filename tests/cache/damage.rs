@@ -6,12 +6,13 @@ use std::io::{Seek, Write};
 use ashpipe::{Device, Feature, Recording};
 use devicekit::ciborium::Value;
 use devicekit::{Result, Test, assert_error, test};
+use testkit::heap;
 
-use crate::cache_file::{assert_refused, saved};
+use crate::cache_file::{DATA, assert_refused, saved};
 use crate::common::*;
 use crate::envelope::{Envelope, leaves};
+use crate::samples;
 use crate::spy::Spy;
-use crate::{heap, samples};
 
 pub(crate) fn tests() -> Vec<Test> {
     vec![
@@ -51,7 +52,7 @@ fn for_each_damage(file: &Scratch, flips: &[u8], check: impl Fn() -> Result) -> 
 fn any_to_a_cache_file_is_refused(device: &Device) -> Result {
     let spy = Spy::on(device);
     let context = spy.context()?;
-    let file = saved(&spy, &context)?;
+    let file = saved(&spy, &context, DATA)?;
     let flips = Vec::from_iter(1..=u8::MAX);
     for_each_damage(&file, &flips, || assert_refused(&spy, &context, &file, "the file "))
 }

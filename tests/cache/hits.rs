@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use ashpipe::{Device, Overrides, Pipeline, PipelineBuilder, Statistics, VertexBuffer, spec, vk};
 use devicekit::{Result, Test, test};
+use testkit::heap;
 
 use crate::common::*;
-use crate::heap;
 use crate::spy::Spy;
 
 pub(crate) fn tests() -> Vec<Test> {

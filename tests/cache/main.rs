@@ -5,7 +5,6 @@ mod catalog;
 mod common;
 mod damage;
 mod envelope;
-mod heap;
 mod hits;
 mod keys;
 mod libraries;
@@ -16,6 +15,9 @@ mod samples;
 mod spy;
 mod threads;
 mod trim;
+
+#[global_allocator]
+static ALLOCATOR: testkit::heap::Counting = testkit::heap::Counting;
 
 fn main() -> std::process::ExitCode {
     processes::serve_if_child();

@@ -1,12 +1,14 @@
 //! Other processes that save to a path, and die doing so. They are this binary, run again.
 
 use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use ashpipe::{Context, Device};
 use devicekit::{Result, Test, test};
+use testkit::Process;
 
+use crate::cache_file::saved;
 use crate::common::*;
 use crate::spy::Spy;
 
@@ -40,37 +42,23 @@ pub(crate) fn serve_if_child() {
 }
 
 /// A child that is saving. Dropping it kills it.
-struct Saver(Child);
+struct Saver(Process);
 
 impl Saver {
     fn start(file: &Scratch, mark: u8) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.env(SAVE_TO, &file.path).env(MARK, mark.to_string());
-        let mut saver = Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
-        let mut lines = BufReader::new(saver.0.stdout.as_mut().unwrap()).lines();
+        let mut child = Process(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
+        let mut lines = BufReader::new(child.0.stdout.as_mut().unwrap()).lines();
         assert!(lines.any(|line| line.is_ok_and(|line| line == "ready")));
-        Ok(saver)
+        Ok(Self(child))
     }
 
-    fn kill(mut self) -> Result {
-        assert_eq!(self.0.try_wait()?, None, "a save failed");
+    fn kill(self) -> Result {
+        let Self(mut child) = self;
+        assert_eq!(child.0.try_wait()?, None, "a save failed");
         Ok(())
     }
-}
-
-impl Drop for Saver {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-/// A file with mark 0.
-fn first_file(spy: &Spy, context: &Context) -> Result<Scratch> {
-    let file = Scratch::new()?;
-    spy.driver().cache_data = data(0, 0);
-    context.open_cache_file(&file)?.save()?;
-    Ok(file)
 }
 
 /// The mark of the file, which must be the whole of one save.
@@ -85,7 +73,7 @@ fn mark_of(spy: &Spy, context: &Context, file: &Scratch) -> u8 {
 fn a_kill_leaves_the_old_file_or_the_new(device: &Device) -> Result {
     let spy = Spy::on(device);
     let context = spy.context()?;
-    let file = first_file(&spy, &context)?;
+    let file = saved(&spy, &context, &data(0, 0))?;
     let (mut rng, mut old) = (fastrand::Rng::with_seed(1), 0);
     for mark in 1..=30 {
         let saver = Saver::start(&file, mark)?;
@@ -105,7 +93,7 @@ fn a_kill_leaves_the_old_file_or_the_new(device: &Device) -> Result {
 fn two_can_share_a_path(device: &Device) -> Result {
     let spy = Spy::on(device);
     let context = spy.context()?;
-    let file = first_file(&spy, &context)?;
+    let file = saved(&spy, &context, &data(0, 0))?;
     let savers = [Saver::start(&file, 1)?, Saver::start(&file, 2)?];
     for mark in [1, 2].repeat(10) {
         eventually(|| (mark_of(&spy, &context, &file) == mark).then_some(()));

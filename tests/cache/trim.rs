@@ -2,9 +2,9 @@
 
 use ashpipe::{Context, Device, Overrides, PipelineBuilder, SamplerDescription, spec, vk};
 use devicekit::{Result, Test, test};
+use testkit::heap;
 
 use crate::common::*;
-use crate::heap;
 use crate::spy::Spy;
 
 pub(crate) fn tests() -> Vec<Test> {

@@ -1,11 +1,9 @@
 //! Memory that stays flat, and memory that runs out.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use ashpipe::vk::Format;
 use ashpipe::{Device, Error, ImageDescription, Target};
 use devicekit::{Result, Test, test};
+use testkit::heap;
 
 use crate::support::Kit;
 
@@ -19,32 +17,8 @@ pub(crate) fn tests() -> Vec<Test> {
     .into()
 }
 
-// Counted for each thread, since tests run side by side.
-thread_local! {
-    static LIVE_BYTES: Cell<isize> = const { Cell::new(0) };
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-// SAFETY: every call is handed on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LIVE_BYTES.set(LIVE_BYTES.get().wrapping_add_unsigned(layout.size()));
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        LIVE_BYTES.set(LIVE_BYTES.get().wrapping_sub_unsigned(layout.size()));
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
+static ALLOCATOR: heap::Counting = heap::Counting;
 
 fn memory_stays_flat_over_many_frames(device: &Device) -> Result {
     let kit = Kit::new(device)?;
@@ -65,7 +39,7 @@ fn memory_stays_flat_over_many_frames(device: &Device) -> Result {
                     .dispatch([4, 1, 1])
             })?;
         }
-        Ok((LIVE_BYTES.get(), device.allocated_bytes()))
+        Ok((heap::bytes(), device.allocated_bytes()))
     };
     let (host, gpu) = after(100)?;
     let (later_host, later_gpu) = after(2000)?;
@@ -82,9 +56,9 @@ fn a_dispatch_allocates_nothing(device: &Device) -> Result {
     let allocations = || {
         device.run(|cmd| {
             kit.add(cmd, &sum, &source, 1)?;
-            let before = ALLOCATIONS.get();
+            let before = heap::allocations();
             (0..100).try_for_each(|amount| kit.add(cmd, &sum, &source, amount))?;
-            Ok(ALLOCATIONS.get() - before)
+            Ok(heap::allocations() - before)
         })
     };
     // The first recording grows the pools.

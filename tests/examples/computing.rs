@@ -11,9 +11,10 @@ pub(crate) fn tests() -> Vec<Test> {
 
 fn compute(device: &Device) -> Result {
     let example = Example::run("compute", &[])?;
-    for part in [device.name(), "workgroup [64, 1, 1]", "verified: all 1000 results"] {
-        assert!(example.said().contains(part), "no {part:?} in:\n{}", example.said());
-    }
+    testkit::assert_contains(
+        example.said(),
+        &[device.name(), "workgroup [64, 1, 1]", "verified: all 1000 results"],
+    );
     Ok(())
 }
 

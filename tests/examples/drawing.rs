@@ -137,9 +137,7 @@ fn an_example_fails_only_for_a_feature_that_it_names(device: &Device) -> Result 
 
 fn with_no_display_it_writes_a_file(_: &Device) -> Result {
     let example = Example::run("triangle", &[])?;
-    for part in ["there is no display", "wrote triangle.png"] {
-        assert!(example.said().contains(part), "no {part:?} in:\n{}", example.said());
-    }
+    testkit::assert_contains(example.said(), &["there is no display", "wrote triangle.png"]);
     assert!(Picture::from_png(&example.file("triangle.png"))?.is_the_triangle());
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use devicekit::Result;
 use tempfile::TempDir;
+use testkit::Process;
 
 /// How long to wait for something that should happen at once.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
@@ -47,16 +48,6 @@ pub(crate) static BINARIES: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
     messages.filter_map(|message| binary(message.expect("cargo's JSON"))).collect()
 });
-
-/// A child process that does not outlive its test.
-pub(crate) struct Process(pub(crate) Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Either fails only if it has ended already.
-        let _ = (self.0.kill(), self.0.wait());
-    }
-}
 
 /// A running example, in a folder of its own.
 pub(crate) struct Example {

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use devicekit::Result;
 use tempfile::TempDir;
+use testkit::Process;
 
-use crate::example::{Example, PATIENCE, Process};
+use crate::example::{Example, PATIENCE};
 use crate::picture::Picture;
 
 /// An Xvfb with no window manager, so windows open in its top left corner.

@@ -48,7 +48,7 @@ fn assert_has(found: &Value, expected: &Value) {
 #[track_caller]
 fn assert_exits(run: &Output, code: i32, parts: &[&str]) {
     assert_eq!(run.status.code(), Some(code));
-    testkit::assert_error(Err::<(), _>(String::from_utf8_lossy(&run.stderr)), parts);
+    testkit::assert_contains(&String::from_utf8_lossy(&run.stderr), parts);
 }
 
 #[test]
@@ -132,14 +132,15 @@ fn the_report_is_tables_for_a_person() {
     let run = reflect(&[shader("descriptors.frag")], &[]);
     let words =
         String::from_utf8(run.stdout).unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
-    for row in [
-        "fragment entry point `main`",
-        "counters 0 3 storage_image 1 image3D<u64, R64ui> read, write, atomic",
-        "UNUSED RESOURCE SET BINDING KIND COUNT TYPE idle 3 0",
-        "struct Camera, 16 bytes",
-    ] {
-        assert!(words.contains(row), "{row:?} is not in {words}");
-    }
+    testkit::assert_contains(
+        &words,
+        &[
+            "fragment entry point `main`",
+            "counters 0 3 storage_image 1 image3D<u64, R64ui> read, write, atomic",
+            "UNUSED RESOURCE SET BINDING KIND COUNT TYPE idle 3 0",
+            "struct Camera, 16 bytes",
+        ],
+    );
 }
 
 #[test]

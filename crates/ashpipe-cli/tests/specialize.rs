@@ -18,7 +18,7 @@ fn specialize(file: &Path, output: &Path, values: &[&str]) -> Output {
 #[track_caller]
 fn assert_fails(run: &Output, parts: &[&str]) {
     assert_eq!(run.status.code(), Some(1));
-    testkit::assert_error(Err::<(), _>(String::from_utf8_lossy(&run.stderr)), parts);
+    testkit::assert_contains(&String::from_utf8_lossy(&run.stderr), parts);
 }
 
 fn workgroup_size(bytes: &[u8]) -> Option<[u32; 3]> {

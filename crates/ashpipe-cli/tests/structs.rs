@@ -47,6 +47,6 @@ fn an_error_names_the_file_and_leaves_no_half_of_the_code() {
         ),
     ] {
         assert_eq!((run.status.code(), run.stdout.len()), (Some(1), 0));
-        testkit::assert_error(Err::<(), _>(String::from_utf8_lossy(&run.stderr)), parts);
+        testkit::assert_contains(&String::from_utf8_lossy(&run.stderr), parts);
     }
 }

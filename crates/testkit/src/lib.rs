@@ -1,7 +1,9 @@
 //! What the workspace's tests share: shaders, `spirv-val`, and a harness that can skip by name.
 
+pub mod heap;
+
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Child, Command, ExitCode};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -61,9 +63,24 @@ pub fn spirv_val(words: &[u32]) -> Result<(), String> {
 #[track_caller]
 pub fn assert_error<T>(result: Result<T, impl std::fmt::Display>, parts: &[&str]) {
     let Err(error) = result else { panic!("expected an error that mentions {parts:?}") };
-    let message = error.to_string();
+    assert_contains(&error.to_string(), parts);
+}
+
+/// Asserts that `text` holds all of `parts`.
+#[track_caller]
+pub fn assert_contains(text: &str, parts: &[&str]) {
     for part in parts {
-        assert!(message.contains(part), "{part:?} is not in the message:\n{message}");
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}
+
+/// A child process that does not outlive its test.
+pub struct Process(pub Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Either fails only if it has ended already.
+        let _ = (self.0.kill(), self.0.wait());
     }
 }
 

@@ -34,13 +34,13 @@ fn exits(code: i32, command: &mut Command) -> Run {
 impl Run {
     #[track_caller]
     fn prints(self, parts: &[&str]) -> Self {
-        testkit::assert_error(Err::<(), _>(&self.stdout), parts);
+        testkit::assert_contains(&self.stdout, parts);
         self
     }
 
     #[track_caller]
     fn complains(self, parts: &[&str]) -> Self {
-        testkit::assert_error(Err::<(), _>(&self.stderr), parts);
+        testkit::assert_contains(&self.stderr, parts);
         self
     }
 }

@@ -4,9 +4,6 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
 static LARGEST: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
@@ -14,7 +11,8 @@ thread_local! {
     static BYTES: Cell<isize> = const { Cell::new(0) };
 }
 
-struct Counting;
+/// Nothing is counted unless a test binary makes this its `#[global_allocator]`.
+pub struct Counting;
 
 // SAFETY: the system's allocator does the work, and counting allocates nothing.
 unsafe impl GlobalAlloc for Counting {
@@ -34,16 +32,16 @@ unsafe impl GlobalAlloc for Counting {
 }
 
 /// How often this thread has allocated.
-pub(crate) fn allocations() -> usize {
+pub fn allocations() -> usize {
     ALLOCATIONS.get()
 }
 
 /// The bytes that this thread has allocated, less those that it has freed.
-pub(crate) fn bytes() -> isize {
+pub fn bytes() -> isize {
     BYTES.get()
 }
 
 /// The largest allocation that any thread has asked for.
-pub(crate) fn largest() -> usize {
+pub fn largest() -> usize {
     LARGEST.load(Relaxed)
 }
