@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand};
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 
+use crate::identify::identify;
 use crate::limits::{MAX_ID_BOUND, MAX_MODULE_BYTES};
 use crate::{ParseError, ParseErrorKind as Kind};
 
@@ -21,7 +22,7 @@ pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>, ParseError> {
     let swapped = match bytes.first_chunk().copied().map(u32::from_ne_bytes) {
         Some(MAGIC_NUMBER) => false,
         Some(word) if word.swap_bytes() == MAGIC_NUMBER => true,
-        _ => return Err(ParseError::whole(not_spirv(bytes))),
+        _ => return Err(ParseError::whole(identify(bytes))),
     };
     if !bytes.len().is_multiple_of(4) {
         return Err(ParseError::at(bytes.len() / 4, Kind::Truncated("inside a word")));
@@ -32,15 +33,6 @@ pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>, ParseError> {
         words.to_mut().iter_mut().for_each(|word: &mut u32| *word = word.swap_bytes());
     }
     Ok(words)
-}
-
-fn not_spirv(bytes: &[u8]) -> Kind {
-    let is_text = |byte: &u8| *byte >= b' ' || byte.is_ascii_whitespace();
-    match bytes {
-        [] => Kind::Empty,
-        _ if bytes.iter().take(256).all(is_text) => Kind::Text,
-        _ => Kind::NotSpirv,
-    }
 }
 
 /// The header's version and id bound.

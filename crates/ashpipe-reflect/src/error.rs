@@ -58,6 +58,18 @@ pub enum ParseErrorKind {
     Empty,
     #[error("the input is text, not SPIR-V; compile it first (for GLSL: glslang -V FILE)")]
     Text,
+    #[error(
+        "the input is SPIR-V written as a C array, not as a binary file; save the binary instead \
+         (glslang: leave out --vn; glslc: leave out -mfmt; DXC: -Fo, not -Fh)"
+    )]
+    CArray,
+    #[error(
+        "the input is SPIR-V written as hex text, not as a binary file; save the binary instead \
+         (glslang: leave out -x; glslc: leave out -mfmt), or turn a dump back with `xxd -r`"
+    )]
+    HexText,
+    #[error("the input is SPIR-V assembly, not a binary file; assemble it: spirv-as FILE -o OUT")]
+    Assembly,
     #[error("the input is not SPIR-V: it does not start with the magic number 0x07230203")]
     NotSpirv,
     #[error("the module is {0} bytes long; the limit is {MAX_MODULE_BYTES}")]

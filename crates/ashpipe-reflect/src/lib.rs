@@ -33,6 +33,7 @@ mod enums;
 mod error;
 mod eval;
 mod extents;
+mod identify;
 mod interface;
 mod modes;
 mod module;

@@ -6,6 +6,47 @@ use crate::words;
 use crate::writer::{MAIN, Writer, inst};
 
 #[test]
+fn spirv_as_text_is_told_from_source() {
+    let words = "0x07230203,0x00010000,0x0008000b,0x0000000d,0x00000000,";
+    let arrays = [
+        format!("\t// 16.1.0\n\t #pragma once\nconst uint32_t code[] = {{\n\t{words}\n}};"),
+        format!("{{{words}}}"),
+        format!("#if 0\n; SPIR-V\nOpCapability Shader\n#endif\nconst int code[] = {{ {words} }};"),
+        "unsigned char a_spv[] = {\n  0x03, 0x02, 0x23, 0x07, 0x00, 0x00\n};".into(),
+        "const BYTE g_main[] =\n{\n      3,   2,  35,   7,   0,   0\n};".into(),
+        "const CODE: &[u32] = &[119734787, 65536, 524299, 13, 0];".into(),
+    ];
+    let hex = [
+        format!("\t// 16.1.0\n\t{words}\n"),
+        "03022307000001000b000800".into(),
+        "03 02 23 07 00 00 01 00".into(),
+        "07230203\n00010000\n".into(),
+        "00000000: 0302 2307 0000 0100 0b00 0800  ..#.........".into(),
+        "0000000 0203 0723 0000 0001".into(),
+    ];
+    let assembly =
+        ["; SPIR-V\n; Version: 1.0\n     OpCapability Shader\n", "OpCapability Shader\n"];
+    let source = [
+        "#version 450\n// 0x07230203\nconst uint MAGIC[] = { 0x07230203 };",
+        "void main() { spirv_asm {\nOpCapability Shader;\n}; }",
+    ];
+    for (texts, message) in [
+        (&arrays[..], "as a C array"),
+        (&hex, "as hex text"),
+        (&assembly.map(String::from), "spirv-as"),
+        (&source.map(String::from), "compile it first"),
+    ] {
+        for text in texts {
+            let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+            let wide: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            for bytes in [text.as_bytes(), marked.as_bytes(), &wide] {
+                assert_error(Module::from_bytes(bytes), &[message]);
+            }
+        }
+    }
+}
+
+#[test]
 fn what_is_not_spirv_is_called_what_it_is() {
     for (bytes, message) in [
         (&b""[..], "the input is empty"),
