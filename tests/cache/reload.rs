@@ -18,6 +18,11 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(follows_a_folder_that_is_made_anew),
         #[cfg(unix)]
         test!(follows_a_link_and_where_it_leads),
+        #[cfg(unix)]
+        test!(follows_a_link_whose_target_is_made_anew),
+        #[cfg(unix)]
+        test!(follows_a_folder_link_that_is_retargeted),
+        test!(follows_a_swap_further_up_the_path),
         test!(follows_one_stage_among_others),
         test!(hundreds_follow_at_once),
         test!(waits_out_a_half_written_file),
@@ -49,9 +54,13 @@ impl<'d> Watched<'d> {
 
     fn placed_by(device: &'d Device, place: fn(&Path) -> std::io::Result<()>) -> Result<Self> {
         let scratch = Scratch::new()?;
-        let path = scratch.path.join("shader.spv");
         fs::create_dir(&scratch)?;
-        place(&path)?;
+        place(&scratch.path.join("shader.spv"))?;
+        Self::within(device, scratch, "shader.spv")
+    }
+
+    fn within(device: &'d Device, scratch: Scratch, file: &str) -> Result<Self> {
+        let path = scratch.path.join(file);
         let shader = Shader::from_file(&path)?;
         let builder = PipelineBuilder::from_spirv(device, &shader);
         let live = builder.specialize(spec! { "VALUE" => 21 }).watch()?;
@@ -80,6 +89,14 @@ impl<'d> Watched<'d> {
         assert!(!self.rebuilt());
         assert_eq!(self.stored()?, value);
         Ok(())
+    }
+
+    /// A new pipeline reads its files once unasked, which would find any change by luck.
+    fn outlast_the_first_look(&mut self) -> Result {
+        self.write("double.comp")?;
+        self.assert_comes_to_store(42)?;
+        self.write("store.comp")?;
+        self.assert_comes_to_store(21)
     }
 
     #[track_caller]
@@ -153,6 +170,64 @@ fn follows_a_link_and_where_it_leads(device: &Device) -> Result {
     }
     let mut watched = Watched::placed_by(device, |path| link(path, "first", "store.comp"))?;
     link(&watched.path, "second", "double.comp")?;
+    watched.assert_comes_to_store(42)?;
+    watched.write("store.comp")?;
+    watched.assert_comes_to_store(21)
+}
+
+/// Puts a shader at `out/spv/shader.spv` in `top`.
+fn fill_tree(top: &Path, name: &str) -> Result {
+    fs::create_dir_all(top.join("out/spv"))?;
+    Ok(fs::write(top.join("out/spv/shader.spv"), bytes(name))?)
+}
+
+#[cfg(unix)]
+fn follows_a_link_whose_target_is_made_anew(device: &Device) -> Result {
+    let scratch = Scratch::new()?;
+    let top = scratch.path.clone();
+    fill_tree(&top, "store.comp")?;
+    std::os::unix::fs::symlink("out/spv/shader.spv", top.join("shader.spv"))?;
+    let mut watched = Watched::within(device, scratch, "shader.spv")?;
+
+    fs::remove_file(top.join("out/spv/shader.spv"))?;
+    watched.assert_fails_with("os error");
+    fill_tree(&top, "double.comp")?;
+    watched.assert_comes_to_store(42)?;
+
+    fs::remove_dir_all(top.join("out"))?;
+    watched.assert_fails_with("os error");
+    fill_tree(&top, "store.comp")?;
+    watched.assert_comes_to_store(21)
+}
+
+#[cfg(unix)]
+fn follows_a_folder_link_that_is_retargeted(device: &Device) -> Result {
+    use std::os::unix::fs::symlink;
+    let scratch = Scratch::new()?;
+    let top = scratch.path.clone();
+    fill_tree(&top.join("debug"), "store.comp")?;
+    fill_tree(&top.join("release"), "double.comp")?;
+    symlink("debug", top.join("current"))?;
+    let mut watched = Watched::within(device, scratch, "current/out/spv/shader.spv")?;
+    watched.outlast_the_first_look()?;
+
+    symlink("release", top.join("next"))?;
+    fs::rename(top.join("next"), top.join("current"))?;
+    watched.assert_comes_to_store(42)?;
+    watched.write("store.comp")?;
+    watched.assert_comes_to_store(21)
+}
+
+fn follows_a_swap_further_up_the_path(device: &Device) -> Result {
+    let scratch = Scratch::new()?;
+    let top = scratch.path.clone();
+    fill_tree(&top.join("build"), "store.comp")?;
+    fill_tree(&top.join("next"), "double.comp")?;
+    let mut watched = Watched::within(device, scratch, "build/out/spv/shader.spv")?;
+    watched.outlast_the_first_look()?;
+
+    fs::rename(top.join("build"), top.join("old"))?;
+    fs::rename(top.join("next"), top.join("build"))?;
     watched.assert_comes_to_store(42)?;
     watched.write("store.comp")?;
     watched.assert_comes_to_store(21)

@@ -1,29 +1,20 @@
 //! Pipelines that follow their shaders' files.
 
+mod folders;
+mod follower;
 mod watcher;
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Sender};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use self::follower::{Follower, Signal};
 pub(crate) use self::watcher::SharedWatcher;
-use self::watcher::Watch;
-use crate::builder::request::{Code, ModuleRequest, Request};
+use crate::builder::request::{Code, Request};
 use crate::error::Result;
-use crate::{BuildError, BuildErrorKind, Context, Pipeline, PipelineBuilder, Shader};
-
-/// How long files must be left alone before they are read.
-const SETTLE_TIME: Duration = Duration::from_millis(40);
-
-/// How long a file may stay missing or half written before that counts as an error.
-const PATIENCE: Duration = Duration::from_millis(500);
-
-/// How often to look for a folder that has gone, and so cannot be watched.
-const RETRY_TIME: Duration = Duration::from_millis(250);
+use crate::{BuildError, BuildErrorKind, Pipeline, PipelineBuilder, Shader};
 
 /// What became of a change to a [`LivePipeline`]'s files.
 #[derive(Clone, Debug)]
@@ -49,11 +40,6 @@ pub struct LivePipeline {
     latest: Arc<Mutex<Option<Result<Pipeline>>>>,
     signals: Sender<Signal>,
     thread: Option<JoinHandle<()>>,
-}
-
-enum Signal {
-    Changed,
-    Stop,
 }
 
 impl LivePipeline {
@@ -106,17 +92,8 @@ impl PipelineBuilder<'_> {
         let watched = files.iter().flatten().cloned().collect();
         let watch =
             context.core().watcher.watch(watched, changed).map_err(std::io::Error::other)?;
-        // A file may have changed since it was loaded.
-        let _ = signals.send(Signal::Changed);
         let latest = Arc::default();
-        let follower = Follower {
-            context,
-            request,
-            files,
-            watch,
-            latest: Arc::clone(&latest),
-            has_failed: false,
-        };
+        let follower = Follower::new(context, request, files, watch, Arc::clone(&latest));
         let thread = std::thread::Builder::new()
             .name("ashpipe reload".into())
             .spawn(move || follower.follow(&received))?;
@@ -129,57 +106,4 @@ fn shaders<'a>(request: &'a Request) -> impl Iterator<Item = &'a Shader> {
         Code::Owned(shader) => Some(shader),
         Code::Borrowed(_) => None,
     })
-}
-
-struct Follower {
-    context: Context,
-    /// What was last tried.
-    request: Request<'static>,
-    /// One for each module.
-    files: Vec<Option<PathBuf>>,
-    watch: Watch,
-    latest: Arc<Mutex<Option<Result<Pipeline>>>>,
-    has_failed: bool,
-}
-
-impl Follower {
-    fn follow(mut self, signals: &Receiver<Signal>) {
-        let mut wait = Duration::MAX;
-        loop {
-            wait = match signals.recv_timeout(wait) {
-                Ok(Signal::Changed) => SETTLE_TIME,
-                Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => return,
-                Err(RecvTimeoutError::Timeout) => self.look(wait),
-            };
-        }
-    }
-
-    /// Rebuilds if the files call for it, and returns how long to wait before looking again.
-    fn look(&mut self, waited: Duration) -> Duration {
-        // A folder that was replaced, or a link that leads elsewhere now, needs a new watch.
-        let watched = self.watch.renew();
-        match self.read() {
-            Err(_) if waited == SETTLE_TIME => return PATIENCE,
-            Err(_) if waited == RETRY_TIME && self.has_failed => {}
-            Ok(false) if !self.has_failed => {}
-            read => {
-                let outcome = read.and_then(|_| self.context.core().build(&self.request));
-                self.has_failed = outcome.is_err();
-                *self.latest.lock() = Some(outcome);
-            }
-        }
-        if watched.is_ok() { Duration::MAX } else { RETRY_TIME }
-    }
-
-    /// Loads the files into the request, and says whether any differs from what it had.
-    fn read(&mut self) -> Result<bool> {
-        let (mut files, mut differs) = (self.files.iter(), false);
-        self.request.modules = self.request.modules.try_map(|old| {
-            let Some(Some(file)) = files.next() else { return Ok(old.clone()) };
-            let code = Code::Owned(Shader::from_file(file)?);
-            differs |= code.hash() != old.code.hash();
-            Result::Ok(ModuleRequest { code, ..old.clone() })
-        })?;
-        Ok(differs)
-    }
 }

@@ -1,18 +1,21 @@
 //! One file watcher for all of a context's live pipelines. Linux gives a user only 128 by default.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Event, EventKind};
 use parking_lot::Mutex;
+
+use super::folders::Folders;
 
 /// A context's watcher, which lives as long as any [`Watch`] does.
 #[derive(Default)]
 pub(crate) struct SharedWatcher(Mutex<Weak<Watcher>>);
 
 struct Watcher {
-    raw: Mutex<RecommendedWatcher>,
+    folders: Mutex<Folders>,
     listeners: Arc<Mutex<Vec<Weak<Listener>>>>,
 }
 
@@ -27,6 +30,8 @@ pub(super) struct Watch {
     watcher: Arc<Watcher>,
     listener: Arc<Listener>,
     files: Vec<PathBuf>,
+    /// Canonical, so that no folder is watched under two names.
+    folders: BTreeSet<PathBuf>,
 }
 
 impl SharedWatcher {
@@ -47,8 +52,9 @@ impl SharedWatcher {
         listeners.push(Arc::downgrade(&listener));
         drop(listeners);
 
-        let watch = Watch { watcher, listener, files };
-        watch.renew().map(|()| watch)
+        let mut watch = Watch { watcher, listener, files, folders: BTreeSet::new() };
+        watch.follow_files();
+        Ok(watch)
     }
 }
 
@@ -64,7 +70,7 @@ impl Watcher {
                 }
             }
         })?;
-        Ok(Arc::new(Self { raw: Mutex::new(raw), listeners }))
+        Ok(Arc::new(Self { folders: Mutex::new(Folders::new(Box::new(raw))), listeners }))
     }
 }
 
@@ -79,17 +85,95 @@ impl Listener {
 }
 
 impl Watch {
-    /// Watches the folders that hold the files now. Saving by rename replaces a file, so a watch on
-    /// that would not last.
-    pub(super) fn renew(&self) -> notify::Result<()> {
+    /// Watches the folders that hold the files now, and no others. Saving by rename replaces a
+    /// file, so a watch on that would not last.
+    pub(super) fn follow_files(&mut self) {
         // A link can be replaced, and so can what it leads to.
         let targets: Vec<_> = self.files.iter().flat_map(|file| file.canonicalize()).collect();
-        let files = self.files.iter().chain(&targets).map(PathBuf::as_path);
-        let mut folders = files.clone().filter_map(Path::parent);
-        let names = files.chain(folders.clone()).filter_map(Path::file_name);
+        let files = self.files.iter().chain(&targets);
+        let parents = files.clone().filter_map(|file| file.parent());
+        let wanted: BTreeSet<_> = parents.flat_map(Path::canonicalize).collect();
+        let names = files.chain(&wanted).filter_map(|path| path.file_name());
         *self.listener.names.lock() = names.map(OsString::from).collect();
+        self.move_to(wanted);
+    }
 
-        let mut raw = self.watcher.raw.lock();
-        folders.try_for_each(|folder| raw.watch(folder, RecursiveMode::NonRecursive))
+    /// Has the system watch its folders anew, as a watch stays with a folder that is replaced.
+    pub(super) fn restart(&self) {
+        let mut folders = self.watcher.folders.lock();
+        for folder in &self.folders {
+            folders.restart(folder);
+        }
+    }
+
+    fn move_to(&mut self, wanted: BTreeSet<PathBuf>) {
+        let mut folders = self.watcher.folders.lock();
+        // The old go first: a folder that was renamed is still watched under its old name.
+        for old in self.folders.difference(&wanted) {
+            folders.release(old);
+        }
+        for new in wanted.difference(&self.folders) {
+            folders.hold(new);
+        }
+        self.folders = wanted;
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.move_to(BTreeSet::new());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use notify::RecursiveMode;
+
+    use super::*;
+
+    /// Like the watchers of Windows and macOS, it lists a folder as often as it is given it.
+    #[derive(Clone, Default)]
+    struct Listing(Arc<Mutex<Vec<PathBuf>>>);
+
+    impl notify::Watcher for Listing {
+        fn new<F: notify::EventHandler>(_: F, _: notify::Config) -> notify::Result<Self> {
+            Ok(Self::default())
+        }
+
+        fn watch(&mut self, path: &Path, _: RecursiveMode) -> notify::Result<()> {
+            self.0.lock().push(path.to_owned());
+            Ok(())
+        }
+
+        fn unwatch(&mut self, path: &Path) -> notify::Result<()> {
+            let mut listed = self.0.lock();
+            let position = listed.iter().position(|own| own == path).expect("it is watched");
+            listed.remove(position);
+            Ok(())
+        }
+
+        fn kind() -> notify::WatcherKind {
+            notify::WatcherKind::NullWatcher
+        }
+    }
+
+    #[test]
+    fn a_folder_is_watched_once_and_only_while_it_is_needed() {
+        let listing = Listing::default();
+        let folders = Mutex::new(Folders::new(Box::new(listing.clone())));
+        let watcher = Arc::new(Watcher { folders, listeners: Arc::default() });
+        let shared = SharedWatcher(Mutex::new(Arc::downgrade(&watcher)));
+
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).canonicalize().unwrap();
+        let mut first = shared.watch(vec![folder.join("a.spv")], || {}).unwrap();
+        let second = shared.watch(vec![folder.join("src/../b.spv")], || {}).unwrap();
+        for _ in 0..3 {
+            first.follow_files();
+            first.restart();
+        }
+        drop(first);
+        assert_eq!(*listing.0.lock(), [folder]);
+        drop(second);
+        assert!(listing.0.lock().is_empty());
     }
 }
