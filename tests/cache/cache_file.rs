@@ -17,6 +17,12 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_missing_file_starts_empty),
         test!(a_stale_file_says_what_differs),
         test!(a_foreign_or_newer_file_says_so),
+        test!(a_foreign_file_is_never_replaced),
+        test!(what_a_crash_leaves_is_replaced),
+        #[cfg(unix)]
+        test!(only_a_plain_file_is_replaced),
+        #[cfg(unix)]
+        test!(links_and_modes_are_kept),
         test!(a_failed_save_names_the_file_and_leaves_nothing),
         test!(a_saved_file_has_the_usual_permissions),
         test!(saving_clears_what_dead_processes_left),
@@ -117,6 +123,77 @@ fn a_foreign_or_newer_file_says_so(device: &Device) -> Result {
 
     fs::write(&file, DATA)?;
     assert_refused(&spy, &context, &file, "not an ashpipe pipeline cache")
+}
+
+fn a_foreign_file_is_never_replaced(device: &Device) -> Result {
+    let file = Scratch::new()?;
+    // It is opened first, as what counts is what is there when it is saved.
+    let cache = device.context().open_cache_file(&file)?;
+    Recording::default().save(&file)?;
+    let recording = fs::read(&file)?;
+    let padded = [&[0; 40_000][..], DATA].concat();
+    for contents in [&recording[..], &recording[..30], b"ashpipe notes", b"x", DATA, &padded] {
+        fs::write(&file, contents)?;
+        assert_error(cache.save(), &["not an ashpipe pipeline cache", "left as it is"]);
+        assert_eq!(fs::read(&file)?, contents);
+    }
+    Ok(())
+}
+
+fn what_a_crash_leaves_is_replaced(device: &Device) -> Result {
+    let file = Scratch::new()?;
+    let cache = device.context().open_cache_file(&file)?;
+    cache.save()?;
+    let whole = fs::read(&file)?;
+    let mut remains = vec![vec![0; whole.len()], [&whole[..], DATA].concat()];
+    for at in 0..whole.len() {
+        remains.push(whole[..at].to_vec());
+        // This one turns the letter for a cache into that for a recording.
+        let mut changed = whole.clone();
+        changed[at] ^= b'C' ^ b'R';
+        remains.push(changed);
+    }
+    for contents in remains {
+        fs::write(&file, contents)?;
+        cache.save()?;
+        assert_eq!(fs::read(&file)?, whole);
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn only_a_plain_file_is_replaced(device: &Device) -> Result {
+    use std::os::unix::fs::FileTypeExt;
+    let pipe = Scratch::new()?;
+    assert!(std::process::Command::new("mkfifo").arg(&pipe.path).status()?.success());
+    assert_error(device.context().open_cache_file(&pipe)?.save(), &["not a plain file"]);
+    assert_error(Recording::default().save(&pipe), &["not a plain file"]);
+    assert!(fs::metadata(&pipe)?.file_type().is_fifo());
+    Ok(())
+}
+
+#[cfg(unix)]
+fn links_and_modes_are_kept(device: &Device) -> Result {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let outer = Scratch::new()?;
+    let inner = outer.path.with_file_name("inner");
+    let real = outer.path.with_file_name("not/yet");
+    symlink("inner", &outer)?;
+    symlink(&real, &inner)?;
+    let cache = device.context().open_cache_file(&outer)?;
+    cache.save()?;
+    fs::set_permissions(&real, PermissionsExt::from_mode(0o600))?;
+    cache.save()?;
+    Recording::default().save(&outer)?;
+
+    assert!(outer.path.is_symlink() && inner.is_symlink());
+    assert!(Recording::open(&real)?.is_empty());
+    assert_eq!(real.metadata()?.permissions().mode() & 0o777, 0o600);
+
+    fs::remove_file(&real)?;
+    symlink(&outer, &real)?;
+    assert_error(Recording::default().save(&outer), &["links"]);
+    Ok(())
 }
 
 fn a_failed_save_names_the_file_and_leaves_nothing(device: &Device) -> Result {

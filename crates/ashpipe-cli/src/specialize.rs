@@ -1,8 +1,7 @@
 //! `ashpipe specialize`.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use ashpipe_reflect::binary;
 use ashpipe_rewrite::freeze;
@@ -35,22 +34,9 @@ pub(crate) fn run(Args { file, output, spec }: &Args) -> Result {
     if output.exists() && !output.is_file() {
         return fs::write(output, bytes).map_err(unwritable);
     }
-    replace(output, &bytes).map_err(unwritable)?;
+    ashpipe::replace_file(output, &bytes).map_err(unwritable)?;
     match frozen.changes() {
         [] => output::print("no specialization constants to freeze"),
         changes => changes.iter().try_for_each(output::print),
     }
-}
-
-/// Leaves the file, or the one that it links to, either whole and new or as it was.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().unwrap_or(&path);
-    // Unlike a temporary file, which only its owner can read, it gets the usual permissions.
-    let mut draft = tempfile::Builder::new()
-        .prefix(".ashpipe-")
-        .make_in(folder, |path| File::create_new(path))?;
-    draft.write_all(bytes)?;
-    draft.persist(&path)?;
-    Ok(())
 }

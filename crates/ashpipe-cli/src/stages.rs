@@ -1,11 +1,13 @@
 //! The files of one pipeline, as `layout` and `build` take them.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use ashpipe::layout::{Linked, link};
 use ashpipe::{Device, PipelineBuilder, Shader};
 use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{EntryPoint, Module, Specialization};
+use clap_lex::OsStrExt;
 
 use crate::failure::{Failure, Result};
 use crate::output::list;
@@ -41,14 +43,19 @@ pub(crate) struct Stages {
     subject: String,
 }
 
-/// A file's own name may hold a colon, so one that exists is taken whole.
-fn split(argument: &Path) -> (&Path, Option<&str>) {
-    let parts = argument.to_str().filter(|_| !argument.exists()).and_then(|text| {
-        let mut splits =
-            text.match_indices(':').map(|(at, _)| (Path::new(&text[..at]), Some(&text[at + 1..])));
-        splits.clone().rfind(|(file, _)| file.is_file()).or_else(|| splits.next_back())
-    });
-    parts.unwrap_or((argument, None))
+/// Splits `FILE[:ENTRY]`. A file's own name may hold colons, so the longest that exists is taken.
+fn split(argument: &Path) -> (PathBuf, Option<String>) {
+    let colon = OsStr::new(":");
+    let pieces: Vec<_> = argument.as_os_str().split(":").collect();
+    if pieces.len() == 1 || argument.exists() {
+        return (argument.to_owned(), None);
+    }
+    let file = |count: usize| PathBuf::from(pieces[..count].join(colon));
+    let count = (1..pieces.len()).rfind(|&count| file(count).is_file());
+    let count = count.unwrap_or(pieces.len() - 1);
+    // Reflection makes text of an entry point's name in the same way.
+    let entry_point = pieces[count..].join(colon).to_string_lossy().into_owned();
+    (file(count), Some(entry_point))
 }
 
 impl StageArgs {
@@ -64,12 +71,12 @@ impl StageArgs {
             .check_keys(shaders.iter().map(Shader::module))
             .map_err(|cause| Failure::input(format_args!("{subject}: {cause}")))?;
 
-        let inputs = files.into_iter().zip(shaders).map(|((path, name), shader)| {
+        let inputs = files.iter().zip(shaders).map(|((path, name), shader)| {
             let specialized = shader
                 .module()
                 .specialize_declared(&values)
                 .map_err(|cause| Failure::in_file(path, cause))?;
-            let input = Input { shader, specialized, entry_point: name.map(str::to_owned) };
+            let input = Input { shader, specialized, entry_point: name.clone() };
             if input.entries().next().is_some() {
                 return Ok(input);
             }

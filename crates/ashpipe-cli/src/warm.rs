@@ -28,7 +28,11 @@ pub(crate) fn run(args: &Args) -> Result {
     let device = args.device.builder().build()?;
     let cache = args.cache.as_ref().map(|path| device.context().open_cache_file(path));
     let cache = cache.transpose().map_err(Failure::input)?;
-    if let Some(refusal) = cache.as_ref().and_then(|cache| cache.refusal()) {
+    if let Some(cache) = &cache
+        && let Some(refusal) = cache.refusal()
+    {
+        // If the path cannot take a cache, say so now and not after all the builds.
+        cache.save().map_err(Failure::input)?;
         output::note(format_args!("starting with an empty cache: {refusal}"));
     }
 

@@ -82,6 +82,22 @@ fn a_link_is_written_through() {
 
 #[cfg(unix)]
 #[test]
+fn a_link_to_nothing_stays_and_so_does_the_mode() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let [link, target] = ["link.spv", "target.spv"].map(|name| folder.path().join(name));
+    symlink("target.spv", &link).unwrap();
+    assert!(specialize(&shader_path(SIZES), &link, &["0=4"]).status.success());
+    fs::set_permissions(&target, PermissionsExt::from_mode(0o640)).unwrap();
+    assert!(specialize(&shader_path(SIZES), &link, &["0=8"]).status.success());
+
+    assert!(link.is_symlink());
+    assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(workgroup_size(&fs::read(target).unwrap()), Some([8, 1, 1]));
+}
+
+#[cfg(unix)]
+#[test]
 fn a_pipe_gets_the_module_and_nothing_else() {
     let run = specialize(&shader_path(SIZES), Path::new("/dev/fd/1"), &["0=8"]);
     assert_eq!(workgroup_size(&run.stdout), Some([8, 1, 1]));

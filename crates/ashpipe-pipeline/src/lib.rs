@@ -58,7 +58,7 @@ pub use context::{Context, ContextBuilder, Progress};
 pub use create::Feedback;
 pub use error::{BuildError, BuildErrorKind};
 #[cfg(feature = "persist")]
-pub use persist::{CacheFile, FileError, FileErrorKind, Recorder, Recording};
+pub use persist::{CacheFile, FileError, FileErrorKind, Recorder, Recording, replace_file};
 pub use pipeline::Pipeline;
 pub use plan::Rewrite;
 pub use rays::{BindingTable, GroupKind, Regions};

@@ -64,3 +64,20 @@ fn wrong_input_names_the_file_and_the_cause() {
     }
     exits(2, &mut ashpipe("layout")).complains(&["FILE"]);
 }
+
+/// macOS has no such names.
+#[cfg(target_os = "linux")]
+#[test]
+fn names_need_not_be_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &[u8]| folder.path().join(std::ffi::OsStr::from_bytes(name));
+    let mut bytes = std::fs::read(testkit::shader_path("saxpy.comp")).unwrap();
+    std::fs::write(path(b"caf\xe9:1.spv"), &bytes).unwrap();
+    exits(0, ashpipe("layout").arg(path(b"caf\xe9:1.spv:main"))).prints(&["compute pipeline"]);
+
+    let name = bytes.windows(4).position(|word| word == b"main").unwrap();
+    bytes[name + 1] = 0xe4;
+    std::fs::write(path(b"a.spv"), &bytes).unwrap();
+    exits(0, ashpipe("layout").arg(path(b"a.spv:m\xe4in"))).prints(&["compute pipeline"]);
+}

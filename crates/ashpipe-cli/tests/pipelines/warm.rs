@@ -42,9 +42,41 @@ fn builds_a_recording_and_keeps_the_cache() {
     warm().complains(&["starting with an empty cache"]);
     assert!(!warm().stderr.contains("empty cache"));
 
-    fs::write(recorded.path("cache"), "something else").unwrap();
-    warm().complains(&["not an ashpipe pipeline cache"]);
+    let whole = fs::read(recorded.path("cache")).unwrap();
+    fs::write(recorded.path("cache"), &whole[..whole.len() - 1]).unwrap();
+    warm().complains(&["truncated"]);
     assert!(!warm().stderr.contains("empty cache"));
+}
+
+#[test]
+fn a_file_that_is_no_cache_is_left_alone() {
+    let recorded = Recorded::new();
+    fs::write(recorded.path("notes.txt"), "something else").unwrap();
+    for name in ["notes.txt", "recording"] {
+        let before = fs::read(recorded.path(name)).unwrap();
+        exits(1, &mut recorded.warm(&["--cache", name])).complains(&[
+            name,
+            "not an ashpipe pipeline cache",
+            "left as it is",
+        ]);
+        assert_eq!(fs::read(recorded.path(name)).unwrap(), before);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_recording_may_be_piped() {
+    use std::io::Write;
+    let whole = fs::read(Recorded::new().path("recording")).unwrap();
+    let piped = |code, bytes: &[u8]| {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        writer.write_all(bytes).unwrap();
+        drop(writer);
+        exits(code, ashpipe("warm /dev/stdin").stdin(reader))
+    };
+    piped(0, &whole).prints(&["built 3 of 3"]);
+    piped(1, &whole[..100]).complains(&["truncated", "it has 100 bytes"]);
+    piped(1, &[&whole[..], b"more"].concat()).complains(&["it goes on past"]);
 }
 
 #[test]

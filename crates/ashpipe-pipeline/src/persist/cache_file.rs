@@ -9,6 +9,7 @@ use ash::vk;
 use ashpipe_layout::VulkanError;
 
 use super::envelope::Format;
+use super::replace::plain_file;
 use super::{FileError, FileErrorKind};
 use crate::Context;
 use crate::create::DriverCache;
@@ -30,8 +31,7 @@ impl Context {
     /// driver: the cache starts empty, and [`CacheFile::refusal`] says why.
     pub fn open_cache_file(&self, path: impl AsRef<Path>) -> Result<CacheFile, FileError> {
         let (path, driver) = (path.as_ref(), &self.core().driver);
-        let loaded =
-            FORMAT.read(path).and_then(|payload| self.driver_data(&payload).map(<[u8]>::to_vec));
+        let loaded = self.load_driver_data(path);
         let info = vk::PipelineCacheCreateInfo::default()
             .initial_data(loaded.as_deref().unwrap_or_default());
         // SAFETY: the data is empty, or is byte for byte what this driver returned for this device.
@@ -57,10 +57,15 @@ impl Context {
         ]
     }
 
-    fn driver_data<'a>(&self, payload: &'a [u8]) -> Result<&'a [u8], FileErrorKind> {
-        self.identity().into_iter().try_fold(payload, |rest, (part, meaning)| {
-            rest.strip_prefix(&part[..]).ok_or(FileErrorKind::Stale(meaning))
-        })
+    fn load_driver_data(&self, path: &Path) -> Result<Vec<u8>, FileErrorKind> {
+        // Opening a pipe would wait for a writer.
+        plain_file(path)?;
+        let payload = FORMAT.read(path)?;
+        let mut rest = &payload[..];
+        for (part, meaning) in self.identity() {
+            rest = rest.strip_prefix(&part[..]).ok_or(FileErrorKind::Stale(meaning))?;
+        }
+        Ok(rest.to_vec())
     }
 }
 
@@ -72,10 +77,16 @@ impl CacheFile {
 
     /// Replaces the file, atomically, by what the cache holds now. Processes may share a path: each
     /// save leaves one whole file, and the last one stays.
+    ///
+    /// A cache that is empty, cut short, damaged or stale is replaced. Any other file is an error
+    /// and stays as it is, and so does anything that is not a plain file.
     pub fn save(&self) -> Result<(), FileError> {
-        self.payload()
-            .and_then(|payload| FORMAT.write(&self.path, &payload))
-            .map_err(FileError::at(&self.path))
+        let save = || {
+            let payload = self.payload()?;
+            FORMAT.check_replaceable(&self.path)?;
+            FORMAT.write(&self.path, &payload)
+        };
+        save().map_err(FileError::at(&self.path))
     }
 
     fn payload(&self) -> Result<Vec<u8>, FileErrorKind> {

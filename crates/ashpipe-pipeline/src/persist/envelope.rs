@@ -1,4 +1,4 @@
-//! What every stored file is wrapped in, and replacing one atomically.
+//! What every stored file is wrapped in.
 //!
 //! | bytes | holds |
 //! | --- | --- |
@@ -11,24 +11,22 @@
 //! Numbers are little-endian.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use ashpipe_reflect::text::Printable;
 use xxhash_rust::xxh3::xxh3_128;
+
+use super::replace::{follow_links, plain_file, replace_file};
+
+/// What every kind of file starts with. One letter follows.
+const FAMILY: &[u8; 7] = b"ashpipe";
 
 const HEADER_BYTES: usize = 20;
 const CHECKSUM_BYTES: usize = 16;
 
 /// The longest payload that is written or read.
 const MAX_PAYLOAD_BYTES: u64 = 1 << 32;
-
-/// What the name of a file starts with until it is whole.
-const UNFINISHED_PREFIX: &str = ".ashpipe-saving-";
-
-/// An unfinished file of this age was left by a process that died while saving.
-const ABANDONED_AFTER: Duration = Duration::from_secs(60 * 60);
 
 /// A stored file could not be used, or written. Displays the path and then the cause.
 #[derive(thiserror::Error)]
@@ -63,6 +61,8 @@ pub enum FileErrorKind {
     Io(#[from] io::Error),
     #[error("the file is not {0}")]
     Foreign(&'static str),
+    #[error("the file is not {0}, and is left as it is; give another path, or delete the file")]
+    NotReplaced(&'static str),
     #[error("the file has format version {0}, which is newer than this version of ashpipe")]
     Newer(u32),
     #[error("the file is truncated or extended: it has {actual} bytes, not {expected}")]
@@ -84,38 +84,120 @@ pub(super) struct Format {
     pub(super) name: &'static str,
 }
 
+struct Header {
+    version: u32,
+    payload_bytes: u64,
+}
+
+impl Header {
+    /// `None` if there are too few `bytes`. The kind of file is passed over.
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let (version, rest) = bytes.get(8..)?.split_first_chunk()?;
+        let length = rest.first_chunk()?;
+        Some(Self {
+            version: u32::from_le_bytes(*version),
+            payload_bytes: u64::from_le_bytes(*length),
+        })
+    }
+
+    fn file_bytes(&self) -> u64 {
+        self.payload_bytes.saturating_add((HEADER_BYTES + CHECKSUM_BYTES) as u64)
+    }
+}
+
+fn read_header(file: &mut File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(HEADER_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn checksum_matches(bytes: &[u8]) -> bool {
+    bytes.split_last_chunk().is_some_and(|(rest, sum)| *sum == xxh3_128(rest).to_le_bytes())
+}
+
+fn is_all_zeros(file: File) -> io::Result<bool> {
+    let mut reader = BufReader::new(file);
+    loop {
+        let chunk = reader.fill_buf()?;
+        if chunk.is_empty() || chunk.iter().any(|&byte| byte != 0) {
+            return Ok(chunk.is_empty());
+        }
+        let length = chunk.len();
+        reader.consume(length);
+    }
+}
+
 impl Format {
     /// The payload, if the file is whole.
     pub(super) fn read(&self, path: &Path) -> Result<Vec<u8>, FileErrorKind> {
         let mut file = File::open(path)?;
-        let mut bytes = Vec::new();
-        (&mut file).take(HEADER_BYTES as u64).read_to_end(&mut bytes)?;
-        let rest = bytes.strip_prefix(self.magic).ok_or(FileErrorKind::Foreign(self.name))?;
-        let header = rest
-            .split_first_chunk()
-            .and_then(|(version, rest)| Some((*version, *rest.first_chunk()?)));
-        let (version, length) =
-            header.ok_or(FileErrorKind::Corrupted("it ends inside its header".into()))?;
-        let (version, length) = (u32::from_le_bytes(version), u64::from_le_bytes(length));
-        if version > self.version {
-            return Err(FileErrorKind::Newer(version));
+        let mut bytes = read_header(&mut file)?;
+        if !bytes.starts_with(self.magic) {
+            return Err(FileErrorKind::Foreign(self.name));
         }
-        let (actual, expected) =
-            (file.metadata()?.len(), length.saturating_add((HEADER_BYTES + CHECKSUM_BYTES) as u64));
-        if actual != expected {
-            return Err(FileErrorKind::WrongLength { actual, expected });
-        } else if length > MAX_PAYLOAD_BYTES {
-            return Err(FileErrorKind::TooLarge(length));
+        let Some(header) = Header::parse(&bytes) else {
+            return Err(FileErrorKind::Corrupted("it ends inside its header".into()));
+        };
+        if header.version > self.version {
+            return Err(FileErrorKind::Newer(header.version));
+        }
+        // A plain file states its length beforehand. A pipe's is known once it has been read.
+        let expected = header.file_bytes();
+        let stated = file.metadata()?;
+        if stated.is_file() && stated.len() != expected {
+            return Err(FileErrorKind::WrongLength { actual: stated.len(), expected });
+        }
+        if header.payload_bytes > MAX_PAYLOAD_BYTES {
+            return Err(FileErrorKind::TooLarge(header.payload_bytes));
         }
 
-        let mut checksum = [0; CHECKSUM_BYTES];
-        (&mut file).take(length).read_to_end(&mut bytes)?;
-        file.read_exact(&mut checksum)?;
-        if checksum != xxh3_128(&bytes).to_le_bytes() {
+        file.take(expected - HEADER_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        let actual = bytes.len() as u64;
+        if actual < expected {
+            return Err(FileErrorKind::WrongLength { actual, expected });
+        }
+        if actual > expected {
+            return Err(FileErrorKind::Corrupted(format!("it goes on past its {expected} bytes")));
+        }
+        if !checksum_matches(&bytes) {
             return Err(FileErrorKind::Corrupted("its checksum does not match".into()));
         }
+        bytes.truncate(bytes.len() - CHECKSUM_BYTES);
         bytes.drain(..HEADER_BYTES);
         Ok(bytes)
+    }
+
+    /// Fails unless `path` leads to nothing, or to a file of this kind, however damaged.
+    pub(super) fn check_replaceable(&self, path: &Path) -> Result<(), FileErrorKind> {
+        match plain_file(path)? {
+            Some(found) if !self.may_be(File::open(path)?, found.len())? => {
+                Err(FileErrorKind::NotReplaced(self.name))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether `file`, which has `length` bytes, is of this kind or is what is left of one.
+    fn may_be(&self, mut file: File, length: u64) -> io::Result<bool> {
+        let mut bytes = read_header(&mut file)?;
+        if bytes.starts_with(self.magic) || self.magic.starts_with(&bytes) {
+            return Ok(true);
+        }
+        // A crash can leave a file its length and none of its contents.
+        if bytes.iter().all(|&byte| byte == 0) {
+            return is_all_zeros(file);
+        }
+        // With its first bytes damaged, it still states its own length.
+        if Header::parse(&bytes).is_none_or(|header| header.file_bytes() != length) {
+            return Ok(false);
+        }
+        if !bytes.starts_with(FAMILY) {
+            return Ok(true);
+        }
+        // So do the other kinds, which differ in one letter. Only the checksum tells them apart.
+        bytes[..self.magic.len()].copy_from_slice(self.magic);
+        file.take(MAX_PAYLOAD_BYTES + CHECKSUM_BYTES as u64).read_to_end(&mut bytes)?;
+        Ok(checksum_matches(&bytes))
     }
 
     /// Whatever happens meanwhile, `path` holds the old file or the new one.
@@ -128,30 +210,10 @@ impl Format {
             [self.magic, &self.version.to_le_bytes()[..], &length.to_le_bytes(), payload].concat();
         bytes.extend(xxh3_128(&bytes).to_le_bytes());
 
-        let path = std::path::absolute(path)?;
-        let folder = path.parent().unwrap_or(&path);
-        std::fs::create_dir_all(folder)?;
-        remove_abandoned(folder);
-        // Unlike a temporary file, which only its owner can read, it gets the usual permissions.
-        let mut file = tempfile::Builder::new()
-            .prefix(UNFINISHED_PREFIX)
-            .make_in(folder, |path| File::create_new(path))?;
-        file.write_all(&bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(&path).map_err(|error| error.error)?;
-        Ok(())
-    }
-}
-
-fn remove_abandoned(folder: &Path) {
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-        if entry.file_name().to_string_lossy().starts_with(UNFINISHED_PREFIX)
-            && age().is_some_and(|age| age > ABANDONED_AFTER)
-        {
-            // Another process may be first, and a leftover is no reason not to save.
-            let _ = std::fs::remove_file(entry.path());
+        if let Some(folder) = follow_links(path)?.parent() {
+            std::fs::create_dir_all(folder)?;
         }
+        Ok(replace_file(path, &bytes)?)
     }
 }
 

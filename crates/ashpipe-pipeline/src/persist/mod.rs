@@ -4,9 +4,11 @@ mod cache_file;
 mod envelope;
 mod recorder;
 mod recording;
+mod replace;
 
 pub use cache_file::CacheFile;
 pub use envelope::{FileError, FileErrorKind};
 pub use recorder::Recorder;
 pub(crate) use recorder::Recorders;
 pub use recording::Recording;
+pub use replace::replace_file;

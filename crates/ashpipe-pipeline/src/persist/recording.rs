@@ -110,7 +110,8 @@ impl Recording {
         Ok(Self { shaders, pipelines, ..Self::default() })
     }
 
-    /// Replaces the file at `path`, atomically.
+    /// Replaces the file at `path`, or the one that it links to, atomically. Anything but a plain
+    /// file is an error.
     pub fn save(&self, path: impl AsRef<Path>) -> std::result::Result<(), FileError> {
         let bytes = |shader: &Shader| {
             shader.words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>()
