@@ -1,7 +1,7 @@
 //! What a builder says that it needs is enough to build it.
 
-use ashpipe::vk;
 use ashpipe::{Blend, ColorTarget, Context, Device, Enabled, Feature, Overrides, PipelineBuilder};
+use ashpipe::{spec, vk};
 use devicekit::{Result, Test, assert_error, test};
 
 use crate::support::*;
@@ -13,6 +13,8 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(for_meshes).needs(Feature::TASK_SHADER),
         test!(for_rays).needs(Feature::RAY_TRACING_PIPELINE),
         test!(a_device_is_chosen_for_its_shaders).needs(Feature::SHADER_FLOAT64),
+        test!(they_follow_the_constants_in_any_order)
+            .device(|device| device.without(Feature::SCALAR_BLOCK_LAYOUT)),
     ]
 }
 
@@ -94,5 +96,23 @@ fn a_device_is_chosen_for_its_shaders(_: &Device) -> Result {
         (builder.with_context(&device).build()?, device.buffer_from(&[1.5f64])?);
     device.run(|cmd| cmd.compute(&pipeline).bind("result", &result).dispatch([1, 1, 1]))?;
     assert_eq!(result.read::<f64>()?, [0.5]);
+    Ok(())
+}
+
+fn they_follow_the_constants_in_any_order(device: &Device) -> Result {
+    for counts in [[1, 2], [2, 1]] {
+        let items = shader("items.comp");
+        for count in counts {
+            let builder = PipelineBuilder::from_spirv(device, items);
+            let builder = builder.specialize(spec! { "COUNT" => count });
+            let enabled = builder.requirements()?.to_enable(vk::API_VERSION_1_3);
+            assert_eq!(enabled.has(Feature::SCALAR_BLOCK_LAYOUT), count == 2);
+            match count {
+                1 => drop(builder.build()?),
+                _ => assert_error(builder.build(), &["scalarBlockLayout", "`Items`"]),
+            }
+        }
+        device.context().trim(0);
+    }
     Ok(())
 }

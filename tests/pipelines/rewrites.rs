@@ -20,6 +20,9 @@ pub(crate) fn tests() -> Vec<Test> {
         old(test!(a_tessellation_stage_sizes_its_points)).needs(POINT_SIZE),
         old(test!(a_mesh_stage_sizes_its_points)).needs(Feature::MESH_SHADER),
         old(test!(a_forbidden_point_size_is_said)).device(|device| device.without(POINT_SIZE)),
+        old(test!(polygons_drawn_as_points_are_sized)).needs(POINT_SIZE),
+        old(test!(a_dynamic_polygon_mode_may_draw_points))
+            .needs(Feature::EXTENDED_DYNAMIC_STATE3_POLYGON_MODE),
         old(test!(only_the_stage_that_makes_points_is_sized)),
         test!(maintenance5_needs_no_point_size).needs(Feature::MAINTENANCE5),
         test!(depth_is_clamped_to_the_viewport),
@@ -84,6 +87,26 @@ fn a_forbidden_point_size_is_said(device: &Device) -> Result {
     assert_eq!(pipeline.rewrites(), [Rewrite::PointSizeForbidden(Stage::Geometry)]);
     assert!(pipeline.rewrites()[0].to_string().contains(POINT_SIZE.name()));
     assert_eq!(lit_by(device, &pipeline, 1)?, [5, 10]);
+    Ok(())
+}
+
+fn polygons_drawn_as_points_are_sized(device: &Device) -> Result {
+    for (names, last) in [
+        (&["cover.vert", "white.frag"][..], Stage::Vertex),
+        (&["cover.vert", "pass.tesc", "pass.tese", "shade.frag"], Stage::TessEval),
+        (&["point.vert", "grow.geom", "shade.frag"], Stage::Geometry),
+    ] {
+        // The filled one comes first, so that its shaders are known and must not be taken.
+        let filled = painter(device, names);
+        assert_eq!(sized_stages(&filled.build()?), []);
+        assert_eq!(sized_stages(&filled.polygon_mode(vk::PolygonMode::POINT).build()?), [last]);
+    }
+    Ok(())
+}
+
+fn a_dynamic_polygon_mode_may_draw_points(device: &Device) -> Result {
+    let pipeline = white(device).dynamic(vk::DynamicState::POLYGON_MODE_EXT).build()?;
+    assert_eq!(sized_stages(&pipeline), [Stage::Vertex]);
     Ok(())
 }
 

@@ -142,5 +142,9 @@ fn targets_are_checked_against_outputs(device: &Device) -> Result {
         &["BC1_RGB_UNORM_BLOCK as a colour target"],
     );
     assert_error(white(device).depth_target(RGBA).build(), &["has no depth or stencil"]);
+    assert_error(
+        white(device).depth_target(DEPTH).depth_bounds(0.75..=0.25).build(),
+        &["the depth bounds 0.75..=0.25 are reversed"],
+    );
     Ok(())
 }

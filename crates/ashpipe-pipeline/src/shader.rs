@@ -24,7 +24,7 @@ struct Loaded {
     path: Option<PathBuf>,
     can_change_shape: bool,
     defaults: OnceLock<std::result::Result<(), SpecError>>,
-    /// One for each entry point. Specialization does not change them.
+    /// One for each entry point. They are kept only if no constant can change them.
     requirements: Box<[OnceLock<Requirements>]>,
 }
 
@@ -102,8 +102,12 @@ impl Shader {
     }
 
     /// `entry` is one of this shader's, under any specialization.
-    pub(crate) fn requirements(&self, entry: EntryPoint) -> &Requirements {
-        self.0.requirements[entry.index()].get_or_init(|| Requirements::of(entry))
+    pub(crate) fn requirements(&self, entry: EntryPoint) -> Cow<'_, Requirements> {
+        // An array's length decides where its elements lie, and so which block layout it needs.
+        if self.can_change_shape() {
+            return Cow::Owned(Requirements::of(entry));
+        }
+        Cow::Borrowed(self.0.requirements[entry.index()].get_or_init(|| Requirements::of(entry)))
     }
 
     /// Whether constants may change its layout or its interface.

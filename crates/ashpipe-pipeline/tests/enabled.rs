@@ -173,3 +173,11 @@ fn a_portability_device_is_recommended_its_subset() {
     assert!(recommended.has_extension(khr::portability_subset::NAME));
     assert!(recommended.has(F::POINT_POLYGONS) && !recommended.has(F::TRIANGLE_FANS));
 }
+
+#[test]
+fn the_memory_model_is_recommended_only_with_device_scope() {
+    let supported = Enabled::new(V1_2).feature(F::VULKAN_MEMORY_MODEL);
+    assert!(!supported.recommended().has(F::VULKAN_MEMORY_MODEL));
+    let supported = supported.feature(F::VULKAN_MEMORY_MODEL_DEVICE_SCOPE);
+    assert!(supported.recommended().has(F::VULKAN_MEMORY_MODEL));
+}

@@ -225,3 +225,13 @@ fn the_version_rises_only_where_nothing_else_will_do() {
     assert_eq!(extensions(&rays), expected);
     assert!(rays.has(F::ACCELERATION_STRUCTURE));
 }
+
+#[test]
+fn the_memory_model_comes_with_device_scope() {
+    for version in [V1_1, V1_2, V1_3] {
+        let enabled = needs("memory_model.comp").to_enable(version);
+        assert!(enabled.has(F::VULKAN_MEMORY_MODEL));
+        assert!(enabled.has(F::VULKAN_MEMORY_MODEL_DEVICE_SCOPE));
+    }
+    assert!(!needs("plain.comp").to_enable(V1_2).has(F::VULKAN_MEMORY_MODEL_DEVICE_SCOPE));
+}

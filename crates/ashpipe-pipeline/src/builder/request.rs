@@ -12,7 +12,7 @@ use super::modules::Modules;
 use crate::cache::Key;
 use crate::error::Result;
 use crate::shader::Source;
-use crate::state::State;
+use crate::state::{Points, State};
 use crate::{AsSpirv, Shader};
 
 /// What is common is held in place, so that asking for a cached pipeline allocates nothing.
@@ -165,11 +165,9 @@ impl<'a> Request<'a> {
         self.handles.as_ref().map(|handles| handles.foreign).unwrap_or_default()
     }
 
-    /// Whether a vertex stage is to draw points, which is all of the state that can change a shader.
-    pub(crate) fn lists_points(&self) -> bool {
-        self.state
-            .as_ref()
-            .is_some_and(|state| state.assembly.topology == Some(vk::PrimitiveTopology::POINT_LIST))
+    /// All of the state that can change a shader.
+    pub(crate) fn points(&self) -> Points {
+        self.state.as_ref().map(State::points).unwrap_or_default()
     }
 
     /// Writes the request as it was made. Equal keys mean equal pipelines, but not the reverse.

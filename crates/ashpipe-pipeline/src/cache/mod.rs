@@ -142,7 +142,7 @@ impl Core {
         let mut key = Key::new();
         stages.write_shape(&mut key);
         request.write_settings(&mut key);
-        key.add(request.lists_points());
+        key.add(request.points());
         if let Some(known) = self.plans.read().get(key.bytes()) {
             return Ok(known.clone());
         }

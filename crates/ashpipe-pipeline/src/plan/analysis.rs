@@ -28,7 +28,7 @@ impl Analysis {
         let mut linked = link(&entries)?;
         let mut requirements = Requirements::default();
         for stage in stages.iter() {
-            requirements.merge(stage.shader.requirements(stage.entry()));
+            requirements.merge(&stage.shader.requirements(stage.entry()));
             if stage.subgroups.size.is_some() {
                 requirements.need(Feature::SUBGROUP_SIZE_CONTROL, "a required subgroup size");
             }

@@ -94,16 +94,17 @@ fn is_old_mesa(abilities: &Abilities) -> bool {
         && abilities.properties().driver_version < vk::make_api_version(0, 26, 2, 0)
 }
 
-/// Whether `entry` is the last stage before the rasterizer, and hands it points.
+/// Whether `entry` is the last stage before the rasterizer, and its vertices may be drawn as points.
 fn makes_points(entry: EntryPoint, entries: &[EntryPoint], request: &Request) -> bool {
     let is_last = entries
         .iter()
         .all(|other| other.stage() <= entry.stage() || other.stage() == Stage::Fragment);
-    is_last
-        && match entry.stage() {
-            Stage::Vertex => request.lists_points(),
-            Stage::TessEval => entries.iter().any(|either| either.modes().point_mode),
-            Stage::Geometry | Stage::Mesh => entry.modes().output == Some(Primitive::Points),
-            _ => false,
-        }
+    let points = request.points();
+    let outputs_points = match entry.stage() {
+        Stage::Vertex => points.by_topology,
+        Stage::TessEval => entries.iter().any(|either| either.modes().point_mode),
+        Stage::Geometry | Stage::Mesh => entry.modes().output == Some(Primitive::Points),
+        _ => return false,
+    };
+    is_last && (outputs_points || points.by_polygon_mode)
 }

@@ -144,7 +144,25 @@ impl Stencil {
     }
 }
 
+/// The ways in which state can have points drawn, which then need a size.
+#[derive(Clone, Copy, Default, Hash)]
+pub(crate) struct Points {
+    pub(crate) by_topology: bool,
+    pub(crate) by_polygon_mode: bool,
+}
+
 impl State {
+    pub(crate) fn points(&self) -> Points {
+        use vk::DynamicState as Dynamic;
+        let discards = self.raster.discards && !self.is_dynamic(Dynamic::RASTERIZER_DISCARD_ENABLE);
+        let may_be_point = self.raster.polygon_mode == vk::PolygonMode::POINT
+            || self.is_dynamic(Dynamic::POLYGON_MODE_EXT);
+        Points {
+            by_topology: self.assembly.topology == Some(vk::PrimitiveTopology::POINT_LIST),
+            by_polygon_mode: may_be_point && !discards,
+        }
+    }
+
     pub(crate) fn is_dynamic(&self, state: vk::DynamicState) -> bool {
         self.dynamic.contains(&state)
     }

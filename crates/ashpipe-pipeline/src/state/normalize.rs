@@ -230,6 +230,9 @@ impl State {
             tests.bounds.iter().all(|bound| is_fraction(bound.0)),
             format_args!("depth bounds must be from 0 to 1"),
         );
+        let [low, high] = tests.bounds.map(|bound| bound.0);
+        let is_reversed = low > high;
+        require(!is_reversed, format_args!("the depth bounds {low}..={high} are reversed"));
         require(
             has_depth_format,
             format_args!(

@@ -89,6 +89,10 @@ impl Enabled {
         // Seen as no newer than we are, the device cannot raise our version.
         let mut supported = supported.clone();
         supported.api_version = supported.api_version.min(version);
+        // The memory model alone would make every plain atomic invalid (06265).
+        if !supported.has(Feature::VULKAN_MEMORY_MODEL_DEVICE_SCOPE) {
+            supported.remove(Feature::VULKAN_MEMORY_MODEL);
+        }
         for candidate in candidates.filter(|&one| is_wanted(one, version)) {
             self.try_turn_on(candidate, Some(&supported));
         }

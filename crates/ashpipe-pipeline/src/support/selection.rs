@@ -137,6 +137,10 @@ impl Enabled {
         for requirement in ordered {
             self.meet_one(requirement, supported);
         }
+        // The memory model alone would make every plain atomic invalid, in any shader (06265).
+        if self.has(F::VULKAN_MEMORY_MODEL) {
+            self.try_turn_on(F::VULKAN_MEMORY_MODEL_DEVICE_SCOPE.into(), supported);
+        }
     }
 
     fn meet_one(&mut self, requirement: &Requirement, supported: Option<&Self>) {
