@@ -6,19 +6,21 @@ use std::fmt;
 use crate::extents::member_size;
 use crate::tables::{Flags, MemberRow, Number, Shape, VariableRow};
 use crate::text::{Printable, label, nearest};
-use crate::{Module, PathError, SpecError, StorageClass, Type, TypeKind};
+use crate::{EntryPoint, Module, PathError, Resource, SpecError, StorageClass, Type, TypeKind};
 
 /// Memory with an explicit layout: a uniform or storage buffer, push constants or a shader record.
 #[derive(Clone, Copy)]
 pub struct Block<'m> {
     module: &'m Module,
     variable: u32,
+    /// The entry points that it was looked up among, each as a module and an index.
+    linked: &'m [(Module, usize)],
 }
 
 impl<'m> Block<'m> {
     pub(crate) fn of(module: &'m Module, variable: u32) -> Option<Self> {
         use StorageClass as Class;
-        let block = Self { module, variable };
+        let block = Self { module, variable, linked: &[] };
         let is_explicit = matches!(
             block.storage_class(),
             Class::UNIFORM
@@ -36,6 +38,24 @@ impl<'m> Block<'m> {
     /// The id of the variable.
     pub fn id(&self) -> u32 {
         self.row().id
+    }
+
+    /// The variable as a resource, unless this is push constants or a shader record.
+    pub fn resource(&self) -> Option<Resource<'m>> {
+        let resource = Resource { module: self.module, variable: self.variable };
+        self.row().is_resource().then_some(resource)
+    }
+
+    /// This block as one of a pipeline's, whose other stages may declare it too.
+    #[doc(hidden)]
+    pub fn linked_with(self, entries: &'m [(Module, usize)]) -> Self {
+        Self { linked: entries, ..self }
+    }
+
+    /// The entry points that were given to [`linked_with`](Self::linked_with).
+    #[doc(hidden)]
+    pub fn linked_entries(&self) -> impl Iterator<Item = EntryPoint<'m>> + Clone + use<'m> {
+        self.linked.iter().filter_map(|(module, index)| module.entry_point(*index))
     }
 
     /// The variable's name, or the block's own if the variable has none.

@@ -1,14 +1,15 @@
 //! Handles to set layouts and pipeline layouts.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use ashpipe_reflect::{Block, EntryPoint, Module};
+use ashpipe_reflect::{Block, EntryPoint, Module, Resource};
 
-use crate::write::Table;
+use crate::write::{Slot, Table};
 use crate::{BindError, LayoutDescription, Selector, SetDescription, SharedDevice};
 
 /// Tells objects apart for good. Vulkan reuses the values of handles, and the heap its addresses.
@@ -146,16 +147,26 @@ impl PipelineLayout {
     }
 
     /// The block of a uniform or storage buffer that its shaders use, to lay out data for it.
+    ///
+    /// Where several stages declare it, this is the longest of their blocks. A
+    /// [`BlockData`](crate::BlockData) that is made from it knows the members of them all.
     pub fn block<'s>(&self, resource: impl Into<Selector<'s>>) -> Result<Block<'_>, BindError> {
         let selector = resource.into();
-        self.table().find(&selector)?;
-        let used =
-            self.entries().flat_map(|entry| entry.bindings()).map(|binding| binding.resource());
-        let declared = self.entries().flat_map(|entry| entry.module().resources());
-        let matching = used.chain(declared).find(|&resource| selector.matches(resource));
-        matching
-            .and_then(|resource| resource.block())
-            .ok_or_else(|| BindError::NotABlock(selector.to_string()))
+        let number = self.table().find(&selector)?.map(Slot::number);
+        let is_meant = |resource: &Resource| {
+            selector.matches(*resource)
+                && number.is_none_or(|number| number == (resource.set(), resource.binding()))
+        };
+        // Of an entry point's aliases, the first is meant.
+        let used = self.entries().filter_map(|entry| {
+            entry.bindings().map(|binding| binding.resource()).find(is_meant)?.block()
+        });
+        let longest = used.min_by_key(|block| Reverse(block.size()));
+        let mut declared = self.entries().flat_map(|entry| entry.module().resources());
+        match longest.or_else(|| declared.find(is_meant)?.block()) {
+            Some(block) => Ok(block.linked_with(&self.0.entries)),
+            None => Err(BindError::NotABlock(selector.to_string())),
+        }
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = EntryPoint<'_>> + Clone {

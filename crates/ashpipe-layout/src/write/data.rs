@@ -1,50 +1,104 @@
 //! The bytes of a block, filled in by name.
 
-use ashpipe_reflect::{Block, Member, PathError, TypeKind};
+use ashpipe_reflect::{Block, Member, Resource, TypeKind};
 use bytemuck::NoUninit;
 
+use super::declarations::{self, Claims, Declaration, Found, member};
+use super::value::Sink;
 use crate::{BindError, MAX_BLOCK_BYTES, Place, ShaderValue};
 
 /// The bytes of a uniform or storage block, filled in by member path.
 ///
-/// It starts as zeros, and grows as elements of a final runtime array are set.
+/// It starts as zeros, and grows as elements of a final runtime array are set. A block that comes
+/// from [`PipelineLayout::block`](crate::PipelineLayout::block) has the members of every stage that
+/// uses it.
 #[derive(Clone, Debug)]
 pub struct BlockData<'m> {
     block: Block<'m>,
+    /// Empty unless several stages use the block.
+    declarations: Vec<Declaration<'m>>,
+    claims: Claims,
     bytes: Vec<u8>,
 }
 
 impl<'m> BlockData<'m> {
     /// Zeros for the fixed part of `block`.
     pub fn new(block: Block<'m>) -> Self {
-        Self { block, bytes: vec![0; block.size().min(MAX_BLOCK_BYTES) as usize] }
+        let mut declarations = declarations_of(block);
+        // With one stage, or if none uses the block, there is nothing to reconcile.
+        if declarations.len() == 1 {
+            declarations.clear();
+        }
+        let mut data = Self { block, declarations, claims: Claims::default(), bytes: Vec::new() };
+        data.bytes = vec![0; data.blocks().map(fixed_size).max().unwrap_or(0)];
+        data
     }
 
     /// Sets the member at a path such as `lights[2].color`.
+    ///
+    /// It is an error if two stages have that member in different places, or if it would change
+    /// bytes that were set as another stage's member.
     pub fn set(&mut self, path: &str, value: impl ShaderValue) -> Result<&mut Self, BindError> {
-        value.write(Place::new(&mut self.bytes, path, member(self.block, path)?))?;
+        let block = if self.declarations.is_empty() {
+            let member = member(self.block, path)?;
+            value.write(Place::new(Sink::Block(&mut self.bytes), path, member))?;
+            self.block
+        } else {
+            self.set_for_all_stages(path, &value)?
+        };
         // A shader counts a runtime array's elements by whole strides.
-        if let Some(stride) = self.runtime_stride() {
-            let start = self.block.size().min(MAX_BLOCK_BYTES) as usize;
+        if let Some(stride) = runtime_stride(block) {
+            let start = fixed_size(block);
             self.bytes.resize(start + (self.bytes.len() - start).next_multiple_of(stride), 0);
         }
         Ok(self)
     }
 
+    /// Returns the block that the value was written through.
+    fn set_for_all_stages(
+        &mut self,
+        path: &str,
+        value: &dyn ShaderValue,
+    ) -> Result<Block<'m>, BindError> {
+        match &declarations::find(&self.declarations, path)[..] {
+            [] => Err(declarations::missing(self.blocks(), path)),
+            [group] => {
+                let taker = self.prepare(group, path, value)?;
+                self.claims.write(&mut self.bytes, &self.declarations, group, taker, path)?;
+                Ok(self.declarations[taker.index].block)
+            }
+            [first, second, ..] => {
+                Err(declarations::disagreement(&self.declarations, path, [first[0], second[0]]))
+            }
+        }
+    }
+
+    /// Prepares `value` for the first of `group` that it fits, as their lengths may differ.
+    fn prepare(
+        &mut self,
+        group: &[Found<'m>],
+        path: &str,
+        value: &dyn ShaderValue,
+    ) -> Result<Found<'m>, BindError> {
+        let mut attempt = |found: &Found| self.claims.prepare(found.member, path, value);
+        let Err(error) = attempt(&group[0]) else { return Ok(group[0]) };
+        group[1..].iter().copied().find(|found| attempt(found).is_ok()).ok_or(error)
+    }
+
     /// Sets the whole fixed part from a struct of the same size, or with up to 15 bytes of padding.
+    /// Where the stages' blocks differ in size, it may have that of any.
     pub fn set_all(&mut self, value: &impl NoUninit) -> Result<&mut Self, BindError> {
-        let (given, needed) = (bytemuck::bytes_of(value), self.block.size());
-        if !is_padded(given.len(), needed) {
+        let given = bytemuck::bytes_of(value);
+        let fitting = self.blocks().filter(|block| is_padded(given.len(), block.size()));
+        let Some(size) = fitting.map(fixed_size).max() else {
             return Err(BindError::WrongSize {
                 block: self.block.to_string(),
-                needed,
+                needed: self.block.size(),
                 given: given.len(),
             });
-        }
-        self.bytes
-            .iter_mut()
-            .zip(&given[..needed as usize])
-            .for_each(|(byte, given)| *byte = *given);
+        };
+        self.bytes[..size].copy_from_slice(&given[..size]);
+        self.claims.clear();
         Ok(self)
     }
 
@@ -53,24 +107,51 @@ impl<'m> BlockData<'m> {
         &self.bytes
     }
 
-    fn runtime_stride(&self) -> Option<usize> {
-        let last = self.block.members().max_by_key(Member::offset)?.unwrapped();
-        let TypeKind::Array { length: None, stride, .. } = last.ty().kind() else { return None };
-        stride
-            .filter(|&stride| stride > 0 && u64::from(stride) < MAX_BLOCK_BYTES)
-            .map(|stride| stride as usize)
+    fn blocks(&self) -> impl Iterator<Item = Block<'m>> {
+        let declared = self.declarations.iter().map(|declaration| declaration.block);
+        declared.chain(self.declarations.is_empty().then_some(self.block))
     }
+}
+
+/// How each of the stages that `block` was looked up among declares it.
+fn declarations_of(block: Block<'_>) -> Vec<Declaration<'_>> {
+    let Some(own) = block.resource() else { return Vec::new() };
+    let are_one_pipeline = declarations::are_one_pipeline(block.linked_entries());
+
+    let mut found = Vec::new();
+    for entry in block.linked_entries() {
+        let mut aliases: Vec<_> = entry.bindings().map(|binding| binding.resource()).collect();
+        aliases.retain(|alias| (alias.set(), alias.binding()) == (own.set(), own.binding()));
+        let by_name = aliases.iter().find(|alias| alias.name() == own.name());
+        let by_type = aliases
+            .iter()
+            .find(|alias| type_name(alias).is_some_and(|name| Some(name) == block.ty().name()));
+        // Under other names it is still the same buffer, unless it is another pipeline's.
+        let by_number = aliases.first().filter(|_| are_one_pipeline && aliases.len() == 1);
+        if let Some(block) = by_name.or(by_type).or(by_number).and_then(Resource::block) {
+            found.push(Declaration { stage: entry.stage(), block });
+        }
+    }
+    found
+}
+
+fn type_name<'m>(resource: &Resource<'m>) -> Option<&'m str> {
+    resource.block()?.ty().name()
+}
+
+fn fixed_size(block: Block) -> usize {
+    block.size().min(MAX_BLOCK_BYTES) as usize
+}
+
+fn runtime_stride(block: Block) -> Option<usize> {
+    let last = block.members().max_by_key(Member::offset)?.unwrapped();
+    let TypeKind::Array { length: None, stride, .. } = last.ty().kind() else { return None };
+    stride
+        .filter(|&stride| stride > 0 && u64::from(stride) < MAX_BLOCK_BYTES)
+        .map(|stride| stride as usize)
 }
 
 /// Whether `given` bytes are `needed` ones and the padding that a struct's alignment can add.
 pub(super) fn is_padded(given: usize, needed: u64) -> bool {
     given as u64 >= needed && given as u64 <= needed.next_multiple_of(16)
-}
-
-/// The member at `path`, which may start with the name of the block's variable.
-pub(super) fn member<'m>(block: Block<'m>, path: &str) -> Result<Member<'m>, PathError> {
-    block.member(path).or_else(|error| {
-        let within = block.name().and_then(|name| path.strip_prefix(name)?.strip_prefix('.'));
-        block.member(within.ok_or(error)?)
-    })
 }

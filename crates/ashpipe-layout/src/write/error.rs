@@ -45,6 +45,12 @@ pub enum BindError {
     #[error("{block} takes {needed} bytes, but {given} were given")]
     #[non_exhaustive]
     WrongSize { block: String, needed: u64, given: usize },
+    #[error("the stages disagree about {member}: it is {first}, but {second}")]
+    #[non_exhaustive]
+    StagesDisagree { member: String, first: String, second: String },
+    #[error("{member} would overwrite {other}: both have byte {offset}")]
+    #[non_exhaustive]
+    Overlap { member: String, other: String, offset: u64 },
     #[error("no stage declares push constants, so `{0}` cannot be set")]
     NoPushConstants(String),
     #[error("push constant {0} is not set")]

@@ -1,9 +1,12 @@
 //! Giving a pipeline its resources and data by name, checked against what its shaders declare.
 
 mod data;
+mod declarations;
 mod descriptor;
 mod error;
+mod image;
 mod push;
+mod samplers;
 mod table;
 mod update;
 mod value;
@@ -11,9 +14,9 @@ mod writes;
 
 pub use data::BlockData;
 pub use descriptor::Descriptor;
-pub(crate) use descriptor::sampler_problem;
 pub use error::BindError;
+pub(crate) use image::sampler_problem;
 pub use push::PushConstants;
-pub(crate) use table::Table;
+pub(crate) use table::{Slot, Table};
 pub use value::{Place, ShaderValue};
 pub use writes::{DescriptorWrites, DynamicOffset, Usage};

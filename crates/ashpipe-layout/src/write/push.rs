@@ -3,26 +3,33 @@
 use std::ops::Range;
 
 use ash::vk;
-use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{Block, Member, PathError, StorageClass};
+use ashpipe_reflect::{Block, Member, StorageClass};
 use bytemuck::NoUninit;
+use smallvec::SmallVec;
 
-use super::data::{is_padded, member};
-use super::value::Numbers;
+use super::data::is_padded;
+use super::declarations::{self, Claims, Declaration, Found, member};
+use super::value::{Numbers, Sink};
 use crate::{BindError, PipelineLayout, Place, ShaderValue};
 
 /// A top-level member of a stage's block.
 struct Field {
     name: Box<str>,
     label: String,
+    /// The position of its block among the layout's.
+    block: usize,
     bytes: Range<u64>,
-    /// With their offset. `None` for an array or a struct, or if the name is not one of a kind.
+    /// With their offset. `None` for an array or a struct, or if the stages disagree about it.
     numbers: Option<(Numbers, u64)>,
+    /// The label of a different member that another stage has on some of the same bytes.
+    rival: Option<String>,
 }
 
 /// What is looked up for each command, gathered once.
 pub(super) struct PushTable {
     fields: Vec<Field>,
+    /// Whether several stages of one pipeline have a block. A family's pipelines take turns instead.
+    is_shared: bool,
     pieces: Vec<vk::PushConstantRange>,
     size: usize,
 }
@@ -30,36 +37,62 @@ pub(super) struct PushTable {
 impl PushTable {
     pub(super) fn new(layout: &PipelineLayout) -> Self {
         let mut fields = Vec::<Field>::new();
-        for block in blocks(layout) {
-            fields.extend(block.members().filter(|member| member.size() > 0).map(|member| {
-                let inner = member.unwrapped();
-                Field {
+        for (position, block) in blocks(layout).enumerate() {
+            for member in block.members().filter(|member| member.size() > 0) {
+                fields.push(Field {
                     name: member.name().unwrap_or_default().into(),
                     label: format!("{member} of {block}"),
+                    block: position,
                     bytes: member.offset()..member.end(),
-                    numbers: Numbers::of(inner).zip(Some(inner.offset())),
-                }
-            }));
+                    numbers: numbers(member),
+                    rival: None,
+                });
+            }
         }
-        // A name that leads to different places in different blocks is left to the general lookup.
+        let is_shared =
+            blocks(layout).count() > 1 && declarations::are_one_pipeline(layout.entries());
+        if is_shared {
+            find_rivals(&mut fields);
+        }
+        // What the stages disagree about is left to the general lookup.
         for field in &mut fields {
             let mut namesakes = blocks(layout).filter_map(|block| member(block, &field.name).ok());
             let is_alike = |other: Member| {
-                let inner = other.unwrapped();
-                (other.offset()..other.end()) == field.bytes
-                    && Numbers::of(inner).zip(Some(inner.offset())) == field.numbers
+                (other.offset()..other.end()) == field.bytes && numbers(other) == field.numbers
             };
-            if field.name.is_empty() || !namesakes.all(is_alike) {
+            if field.name.is_empty() || field.rival.is_some() || !namesakes.all(is_alike) {
                 field.numbers = None;
             }
         }
         let description = layout.description();
         Self {
             fields,
+            is_shared,
             pieces: description.push_constant_pieces(),
             size: description.push_constant_size() as usize,
         }
     }
+}
+
+fn numbers(member: Member) -> Option<(Numbers, u64)> {
+    let inner = member.unwrapped();
+    Some((Numbers::of(inner)?, inner.offset()))
+}
+
+fn find_rivals(fields: &mut [Field]) {
+    for index in 0..fields.len() {
+        let own = &fields[index];
+        let is_rival = |other: &&Field| {
+            overlap(&own.bytes, &other.bytes)
+                && (own.name != other.name || own.bytes != other.bytes)
+        };
+        fields[index].rival = fields.iter().find(is_rival).map(|other| other.label.clone());
+    }
+}
+
+#[inline]
+fn overlap(first: &Range<u64>, second: &Range<u64>) -> bool {
+    first.start < second.end && second.start < first.end
 }
 
 /// The push constants of a layout, filled in by member path or all at once.
@@ -68,6 +101,9 @@ pub struct PushConstants {
     layout: PipelineLayout,
     bytes: Vec<u8>,
     written: Vec<Range<u64>>,
+    /// The indices of the fields with a rival that were set under their own names.
+    named: Vec<usize>,
+    claims: Claims,
 }
 
 impl PushConstants {
@@ -75,13 +111,21 @@ impl PushConstants {
     #[inline]
     pub fn new(layout: &PipelineLayout) -> Self {
         let bytes = vec![0; layout.description().push_constant_size() as usize];
-        Self { layout: layout.clone(), bytes, written: Vec::new() }
+        Self {
+            layout: layout.clone(),
+            bytes,
+            written: Vec::new(),
+            named: Vec::new(),
+            claims: Claims::default(),
+        }
     }
 
     /// Forgets what is set, and goes on with `layout`. The memory is kept.
     #[inline]
     pub fn reset(&mut self, layout: &PipelineLayout) {
         self.written.clear();
+        self.named.clear();
+        self.claims.clear();
         self.bytes.clear();
         self.bytes.resize(layout.table().push.size, 0);
         if !self.layout.has_same_shaders(layout) {
@@ -92,43 +136,53 @@ impl PushConstants {
     /// Sets the member at `path`, such as `lights[2].color`, in every stage that has one. The path
     /// may start with the name of the block's variable. A block that is declared but not used is
     /// passed over.
+    ///
+    /// It is an error if that would change bytes that were set as another stage's member.
     #[inline]
     pub fn set(&mut self, path: &str, value: impl ShaderValue) -> Result<&mut Self, BindError> {
         let field = self.layout.table().push.fields.iter().find(|field| *field.name == *path);
         let Some(Field { bytes, numbers: Some((numbers, offset)), .. }) = field else {
             return self.set_anywhere(path, &value).map(|()| self);
         };
-        value.write(Place::of_numbers(&mut self.bytes, path, *numbers, *offset))?;
+        value.write(Place::of_numbers(Sink::Block(&mut self.bytes), path, *numbers, *offset))?;
         note(&mut self.written, bytes.clone());
         Ok(self)
     }
 
     fn set_anywhere(&mut self, path: &str, value: &dyn ShaderValue) -> Result<(), BindError> {
-        let mut is_found = false;
-        for member in blocks(&self.layout).filter_map(|block| member(block, path).ok()) {
-            value.write(Place::new(&mut self.bytes, path, member))?;
-            note(&mut self.written, member.offset()..member.end());
-            is_found = true;
+        let table = &self.layout.table().push;
+        let declared: SmallVec<[_; 2]> = declarations(&self.layout).collect();
+        let groups = declarations::find(&declared, path);
+        if groups.is_empty() {
+            return self.check_declared(path);
         }
-        if is_found { Ok(()) } else { self.check_declared(path) }
+        for group in &groups {
+            // A value that fitted only the shorter of two vectors would leave the other half set.
+            let longest =
+                *group.iter().max_by_key(|found| found.member.size()).unwrap_or(&group[0]);
+            if table.is_shared {
+                self.claims.prepare(longest.member, path, value)?;
+                self.claims.write(&mut self.bytes, &declared, group, longest, path)?;
+            } else {
+                value.write(Place::new(Sink::Block(&mut self.bytes), path, longest.member))?;
+            }
+            for &Found { index: block, member } in group {
+                note(&mut self.written, member.offset()..member.end());
+                let holds =
+                    |own: &Field| own.block == block && own.bytes.contains(&member.offset());
+                let field = table.fields.iter().position(|own| own.rival.is_some() && holds(own));
+                self.named.extend(field.filter(|field| !self.named.contains(field)));
+            }
+        }
+        Ok(())
     }
 
     #[cold]
     fn check_declared(&self, path: &str) -> Result<(), BindError> {
-        let mut best = None;
-        for block in declared_blocks(&self.layout) {
-            match member(block, path) {
-                Ok(_) => return Ok(()),
-                Err(error @ PathError::NoMember { nearest: None, .. }) => {
-                    best = best.or(Some(error))
-                }
-                Err(error) => best = Some(error),
-            }
+        if declared_blocks(&self.layout).any(|block| member(block, path).is_ok()) {
+            return Ok(());
         }
-        Err(best.map_or_else(
-            || BindError::NoPushConstants(Printable(path).to_string()),
-            BindError::Path,
-        ))
+        Err(declarations::missing(declared_blocks(&self.layout), path))
     }
 
     /// Sets everything from one struct, which starts at offset 0 or else at the lowest member. Its
@@ -149,6 +203,10 @@ impl PushConstants {
         self.bytes[start as usize..end as usize].copy_from_slice(&given[..(end - start) as usize]);
         self.written.clear();
         self.written.push(start..end);
+        self.claims.clear();
+        self.named.clear();
+        let fields = self.layout.table().push.fields.iter().enumerate();
+        self.named.extend(fields.filter(|(_, own)| own.rival.is_some()).map(|(index, _)| index));
         Ok(self)
     }
 
@@ -176,15 +234,36 @@ impl PushConstants {
     /// Checks that something was written to every member of the shaders' blocks.
     #[inline]
     pub fn check_complete(&self) -> Result<(), BindError> {
-        let is_written = |field: &&Field| {
-            self.written
-                .iter()
-                .any(|bytes| bytes.start < field.bytes.end && field.bytes.start < bytes.end)
-        };
-        match self.layout.table().push.fields.iter().find(|field| !is_written(field)) {
-            Some(field) => Err(BindError::Unset(field.label.clone())),
-            None => Ok(()),
+        for (index, field) in self.layout.table().push.fields.iter().enumerate() {
+            if !self.written.iter().any(|bytes| overlap(bytes, &field.bytes)) {
+                return Err(BindError::Unset(field.label.clone()));
+            }
+            if let Some(rival) = &field.rival
+                && !self.named.contains(&index)
+                && !self.is_set_under_another_name(field)
+            {
+                let label = format!("{}, which shares bytes with {rival},", field.label);
+                return Err(BindError::Unset(label));
+            }
         }
+        Ok(())
+    }
+
+    /// Whether what was written over `field` is the same bytes, only named or divided otherwise, as
+    /// with padding. It then starts and ends where members of the field's own block do.
+    #[cold]
+    fn is_set_under_another_name(&self, field: &Field) -> bool {
+        let written = self.written.iter().filter(|bytes| overlap(bytes, &field.bytes));
+        let start = written.clone().map(|bytes| bytes.start).min().unwrap_or(0);
+        let end = written.map(|bytes| bytes.end).max().unwrap_or(0);
+        let padded = |end: u64| end.next_multiple_of(16);
+
+        let fields = &self.layout.table().push.fields;
+        let mut neighbours = fields.iter().filter(|other| other.block == field.block);
+        start <= field.bytes.start
+            && padded(field.bytes.end) <= padded(end)
+            && neighbours.clone().any(|other| other.bytes.start == start)
+            && neighbours.any(|other| padded(other.bytes.end) == padded(end))
     }
 
     /// Checks that everything is set, and records it, split where the stages' ranges overlap.
@@ -215,8 +294,15 @@ fn note(written: &mut Vec<Range<u64>>, bytes: Range<u64>) {
     }
 }
 
+fn declarations(layout: &PipelineLayout) -> impl Iterator<Item = Declaration<'_>> {
+    let entries = layout.entries();
+    entries.filter_map(|entry| {
+        Some(Declaration { stage: entry.stage(), block: entry.push_constants()? })
+    })
+}
+
 fn blocks(layout: &PipelineLayout) -> impl Iterator<Item = Block<'_>> {
-    layout.entries().filter_map(|entry| entry.push_constants())
+    declarations(layout).map(|declaration| declaration.block)
 }
 
 fn declared_blocks(layout: &PipelineLayout) -> impl Iterator<Item = Block<'_>> {

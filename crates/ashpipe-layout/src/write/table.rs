@@ -4,12 +4,49 @@ use std::ops::Range;
 
 use ash::vk;
 use ashpipe_reflect::text::nearest;
-use ashpipe_reflect::{Access, DescriptorKind, ImageType};
+use ashpipe_reflect::{Access, Binding, DescriptorKind, ImageType, Resource};
 use foldhash::HashMap;
 
 use super::push::PushTable;
 use crate::selector::names;
 use crate::{BindError, BindingDescription, PipelineLayout, Selector, stage_flag};
+
+/// What shaders ask of a descriptor, beyond what its binding does.
+#[derive(Clone, Copy)]
+pub(super) struct Demand<'a> {
+    /// An image must suit one of these, if there are any.
+    pub(super) images: &'a [ImageType],
+    pub(super) access: Access,
+    pub(super) block_size: u64,
+}
+
+impl Demand<'_> {
+    pub(super) const NONE: Self = Self { images: &[], access: Access::empty(), block_size: 0 };
+}
+
+/// One of the variables through which shaders see a table.
+pub(super) struct Alias {
+    name: Option<Box<str>>,
+    pub(super) kind: DescriptorKind,
+    pub(super) image: Option<ImageType>,
+    pub(super) access: Access,
+    block_size: u64,
+}
+
+impl Alias {
+    pub(super) fn demand(&self) -> Demand<'_> {
+        Demand { images: self.image.as_slice(), access: self.access, block_size: self.block_size }
+    }
+}
+
+/// A sampler that is used on a separate image. An element is `None` if it is picked at run time.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Pairing {
+    pub(super) sampler_element: Option<u32>,
+    pub(super) image_set: u32,
+    pub(super) image_binding: u32,
+    pub(super) image_element: Option<u32>,
+}
 
 /// One binding of the layout.
 pub(crate) struct Slot {
@@ -28,13 +65,17 @@ pub(crate) struct Slot {
     /// What is done to any descriptor, and what only to those at constant indices.
     access: Access,
     indexed_access: Vec<(u32, Access)>,
-    /// The `(set, binding)` of the images that this separate sampler is used on.
-    pub(super) sampled_images: Vec<(u32, u32)>,
+    /// How this binding's samplers are used on the images of others.
+    pub(super) pairings: Vec<Pairing>,
+    /// Whether it is a partially bound array.
+    pub(super) is_table: bool,
+    /// A table's variables, used or not.
+    pub(super) aliases: Vec<Alias>,
 }
 
 impl Slot {
     #[inline]
-    pub(super) fn number(&self) -> (u32, u32) {
+    pub(crate) fn number(&self) -> (u32, u32) {
         (self.set, self.layout.binding)
     }
 
@@ -51,6 +92,19 @@ impl Slot {
         let own =
             &self.indexed_access[self.indexed_access.partition_point(|row| row.0 < element)..];
         own.iter().take_while(|row| row.0 == element).fold(self.access, |all, row| all | row.1)
+    }
+
+    pub(super) fn demand_at(&self, element: u32) -> Demand<'_> {
+        Demand {
+            images: &self.images,
+            access: self.access_at(element),
+            block_size: self.block_size,
+        }
+    }
+
+    /// Whether it is a table, and no constant index picks this element.
+    pub(super) fn may_pass_over(&self, element: u32) -> bool {
+        self.is_table && self.indexed_access.binary_search_by_key(&element, |row| row.0).is_err()
     }
 
     #[inline]
@@ -93,7 +147,8 @@ pub(crate) struct Table {
     /// Ascending by set and binding.
     slots: Vec<Slot>,
     sets: Vec<SetFacts>,
-    /// With each name the rank that gave it its meaning: used variable, used block, unused.
+    /// With each name the rank that gave it its meaning: used variable, used block, unused name
+    /// of a table, any other unused name.
     names: HashMap<Box<str>, (usize, Meaning)>,
     declared_numbers: Vec<(u32, u32)>,
     pub(super) push: PushTable,
@@ -116,7 +171,10 @@ impl Table {
             images: Vec::new(),
             access: Access::empty(),
             indexed_access: Vec::new(),
-            sampled_images: Vec::new(),
+            pairings: Vec::new(),
+            is_table: binding.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND)
+                && binding.descriptors() > 1,
+            aliases: Vec::new(),
         });
         let mut table = Self {
             slots: slots.collect(),
@@ -135,14 +193,32 @@ impl Table {
                     table.name(name, rank, Meaning::Slot(index));
                 }
             }
-            for resource in entry.unused_resources() {
-                table.declared_numbers.push((resource.set(), resource.binding()));
-                names(resource).for_each(|name| table.name(name, 2, Meaning::Unused));
-            }
+        }
+        for resource in layout.entries().flat_map(|entry| entry.unused_resources()) {
+            table.add_unused(resource);
         }
         table.slots.iter_mut().for_each(|slot| slot.indexed_access.sort_by_key(|row| row.0));
         table.sets = (0..layout.sets().len() as u32).map(|set| table.gather(set)).collect();
         table
+    }
+
+    fn add_unused(&mut self, resource: Resource) {
+        let number = (resource.set(), resource.binding());
+        self.declared_numbers.push(number);
+        // Shaders that share a header each use some of a table's names, and one set serves them all.
+        let index = self.position(number).filter(|&index| {
+            self.slots[index].is_table && self.slots[index].kind.serves(resource.kind())
+        });
+        let (rank, meaning) = match index {
+            Some(index) => {
+                self.slots[index].add_alias(resource, Access::empty());
+                (2, Meaning::Slot(index))
+            }
+            None => (3, Meaning::Unused),
+        };
+        for name in names(resource) {
+            self.name(name, rank, meaning);
+        }
     }
 
     fn gather(&self, set: u32) -> SetFacts {
@@ -237,7 +313,7 @@ impl Table {
 }
 
 impl Slot {
-    fn add(&mut self, binding: ashpipe_reflect::Binding, stage: vk::ShaderStageFlags) {
+    fn add(&mut self, binding: Binding, stage: vk::ShaderStageFlags) {
         // Of an image and a sampler on one binding, the image is the better name for both.
         if !self.is_used() || (binding.image().is_some() && self.images.is_empty()) {
             self.label = binding.resource().to_string();
@@ -251,10 +327,37 @@ impl Slot {
                 Some(index) => self.indexed_access.push((index, descriptor.access())),
                 None => self.access |= descriptor.access(),
             }
-            let images = descriptor.sampled_images().map(|image| image.resource());
-            self.sampled_images.extend(images.map(|image| (image.set(), image.binding())));
+            for image in descriptor.sampled_images() {
+                self.pairings.push(Pairing {
+                    sampler_element: descriptor.index(),
+                    image_set: image.resource().set(),
+                    image_binding: image.resource().binding(),
+                    image_element: image.index(),
+                });
+            }
         }
-        self.sampled_images.sort_unstable();
-        self.sampled_images.dedup();
+        self.pairings.sort_unstable();
+        self.pairings.dedup();
+        if self.is_table {
+            self.add_alias(binding.resource(), binding.access());
+        }
+    }
+
+    fn add_alias(&mut self, resource: Resource, access: Access) {
+        let new = Alias {
+            name: resource.name().map(Box::from),
+            kind: resource.kind(),
+            image: resource.image(),
+            access,
+            block_size: resource.block().map_or(0, |block| block.size()),
+        };
+        // Several stages may declare one variable, and not all of them use it.
+        let is_same = |old: &&mut Alias| {
+            old.name == new.name && old.image == new.image && old.block_size == new.block_size
+        };
+        match self.aliases.iter_mut().find(is_same) {
+            Some(old) => old.access |= access,
+            None => self.aliases.push(new),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Handing collected descriptors to Vulkan.
 
-use ash::vk;
+use ash::vk::{self, Handle};
 use smallvec::SmallVec;
 
 use super::descriptor::Contents;
@@ -58,6 +58,35 @@ impl<T> DescriptorWrites<T> {
         })
     }
 
+    /// Appends numbers that stand for what is bound in `set`. Among sets of one layout and variable
+    /// count they are equal just if [`update`](Self::update) writes the same, so a written set can be
+    /// looked up by them for as long as its resources live.
+    #[inline]
+    pub fn append_key(&self, set: u32, key: &mut Vec<u64>) {
+        for Bound { at, descriptor, .. } in self.in_set(set) {
+            // The binding decides what kind of contents follow.
+            key.push(
+                u64::from(at.slot) << 33 | u64::from(at.element) << 1 | u64::from(at.is_sampler),
+            );
+            match &descriptor.0 {
+                Contents::Buffer { info, .. } => {
+                    key.extend([info.buffer.as_raw(), info.offset, info.range]);
+                }
+                Contents::Image(image) => {
+                    key.extend([image.view.as_raw(), image.layout.as_raw() as u64]);
+                }
+                Contents::Sampler(sampler, _) => key.push(sampler.as_raw()),
+                Contents::Texels { view, .. } => key.push(view.as_raw()),
+                Contents::AccelerationStructure(structure) => key.push(structure.as_raw()),
+                Contents::Inline(bytes) => {
+                    key.push(bytes.len() as u64);
+                    let (words, _) = bytes.as_chunks();
+                    key.extend(words.iter().map(|&word| u64::from(u32::from_ne_bytes(word))));
+                }
+            }
+        }
+    }
+
     #[inline]
     fn with_raw(
         &self,
@@ -69,6 +98,7 @@ impl<T> DescriptorWrites<T> {
         let (slots, bound) = (self.layout.table().set(set), self.in_set(set));
         let descriptors =
             || bound.chunk_by(|a, b| (a.at.slot, a.at.element) == (b.at.slot, b.at.element));
+        let ignored = [vk::DescriptorImageInfo::default()];
         let mut extras = SmallVec::<[_; INLINE]>::new();
         for halves in descriptors() {
             if let Some(extra) = Extra::of(halves) {
@@ -108,6 +138,20 @@ impl<T> DescriptorWrites<T> {
                     _ => continue,
                 },
             });
+        }
+        // A set has its immutable samplers from the start, but as push descriptors they must be
+        // pushed like any other. Vulkan ignores what the write points to.
+        if self.layout.sets()[set as usize].description().is_push_descriptor() {
+            for binding in slots.iter().map(|slot| &slot.layout) {
+                if binding.ty == vk::DescriptorType::SAMPLER && binding.has_immutable_samplers() {
+                    let write = vk::WriteDescriptorSet::default()
+                        .dst_binding(binding.binding)
+                        .descriptor_type(binding.ty)
+                        .image_info(&ignored);
+                    let elements = 0..binding.descriptors();
+                    writes.extend(elements.map(|element| write.dst_array_element(element)));
+                }
+            }
         }
         if !writes.is_empty() {
             send(&writes);

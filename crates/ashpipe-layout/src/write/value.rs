@@ -57,6 +57,17 @@ impl Numbers {
         Some(Self { scalar, columns, lanes })
     }
 
+    /// Whether the numbers that both have are stored alike. One may have more than the other.
+    pub(super) fn lie_like(self, other: Self) -> bool {
+        let strides_agree = |(count, stride): (u32, u32), (other_count, other_stride)| {
+            count == 0 || other_count == 0 || stride == other_stride
+        };
+        self.scalar.size() == other.scalar.size()
+            && self.scalar.is_float() == other.scalar.is_float()
+            && strides_agree(self.columns, other.columns)
+            && strides_agree(self.lanes, other.lanes)
+    }
+
     /// How many parts it has, the bytes from one to the next, and what each is.
     #[inline]
     fn parts(self) -> (u32, u32, Self) {
@@ -90,30 +101,65 @@ enum Shape<'a> {
     Other(Member<'a>),
 }
 
+/// One number of a value, as it is to be stored.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stored {
+    pub(super) offset: usize,
+    length: usize,
+    bytes: [u8; 8],
+}
+
+impl Stored {
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.length]
+    }
+
+    /// Puts it in `block`, which grows if it must.
+    pub(super) fn store_in(&self, block: &mut Vec<u8>) {
+        let end = self.offset + self.length;
+        if block.len() < end {
+            block.resize(end, 0);
+        }
+        block[self.offset..end].copy_from_slice(self.bytes());
+    }
+}
+
+/// Where the numbers of a value go.
+pub(super) enum Sink<'a> {
+    Block(&'a mut Vec<u8>),
+    /// For a write that must be checked before it is made.
+    List(&'a mut Vec<Stored>),
+}
+
+impl Sink<'_> {
+    #[inline]
+    fn reborrow(&mut self) -> Sink<'_> {
+        match self {
+            Self::Block(bytes) => Sink::Block(bytes),
+            Self::List(numbers) => Sink::List(numbers),
+        }
+    }
+}
+
 /// A member of a block, or a part of one, that a [`ShaderValue`] is written to.
 pub struct Place<'a> {
-    bytes: &'a mut Vec<u8>,
+    sink: Sink<'a>,
     path: &'a str,
     shape: Shape<'a>,
 }
 
 impl<'a> Place<'a> {
-    pub(super) fn new(bytes: &'a mut Vec<u8>, path: &'a str, member: Member<'a>) -> Self {
+    pub(super) fn new(sink: Sink<'a>, path: &'a str, member: Member<'a>) -> Self {
         let member = member.unwrapped();
         match Numbers::of(member) {
-            Some(numbers) => Self::of_numbers(bytes, path, numbers, member.offset()),
-            None => Self { bytes, path, shape: Shape::Other(member) },
+            Some(numbers) => Self::of_numbers(sink, path, numbers, member.offset()),
+            None => Self { sink, path, shape: Shape::Other(member) },
         }
     }
 
     #[inline]
-    pub(super) fn of_numbers(
-        bytes: &'a mut Vec<u8>,
-        path: &'a str,
-        numbers: Numbers,
-        offset: u64,
-    ) -> Self {
-        Self { bytes, path, shape: Shape::Numbers(numbers, offset, numbers) }
+    pub(super) fn of_numbers(sink: Sink<'a>, path: &'a str, numbers: Numbers, offset: u64) -> Self {
+        Self { sink, path, shape: Shape::Numbers(numbers, offset, numbers) }
     }
 
     #[cold]
@@ -135,16 +181,17 @@ impl<'a> Place<'a> {
     /// Writes `bytes` as they are if the place is a `ty`, and otherwise converts `value`.
     #[inline]
     fn write_scalar<const N: usize>(
-        self,
+        mut self,
         ty: ScalarType,
         bytes: [u8; N],
         value: impl Into<SpecValue>,
     ) -> Result<(), BindError> {
         if let Shape::Numbers(Numbers { scalar, lanes: (0, _), .. }, offset, _) = self.shape
             && scalar == ty
+            && let Sink::Block(block) = &mut self.sink
             && let Some(room) = usize::try_from(offset)
                 .ok()
-                .and_then(|offset| self.bytes.get_mut(offset..)?.first_chunk_mut())
+                .and_then(|offset| block.get_mut(offset..)?.first_chunk_mut())
         {
             *room = bytes;
             return Ok(());
@@ -170,18 +217,23 @@ impl<'a> Place<'a> {
                 "anything that ends past the limit of {MAX_BLOCK_BYTES} bytes"
             )));
         }
-        let (start, end) = (start as usize, end as usize);
-        if self.bytes.len() < end {
-            self.bytes.resize(end, 0);
+        let mut stored = Stored {
+            offset: start as usize,
+            length: ty.size() as usize,
+            bytes: scalar.to_bits().to_le_bytes(),
+        };
+        if cfg!(target_endian = "big") {
+            stored.bytes[..stored.length].reverse();
         }
-        let bits = scalar.to_bits().to_ne_bytes();
-        let low = if cfg!(target_endian = "big") { 8 - (end - start) } else { 0 };
-        self.bytes[start..end].copy_from_slice(&bits[low..][..end - start]);
+        match self.sink {
+            Sink::Block(block) => stored.store_in(block),
+            Sink::List(numbers) => numbers.push(stored),
+        }
         Ok(())
     }
 
     #[inline]
-    fn write_parts<T: ShaderValue>(self, values: &[T]) -> Result<(), BindError> {
+    fn write_parts<T: ShaderValue>(mut self, values: &[T]) -> Result<(), BindError> {
         let (count, path) = (values.len(), self.path);
         match self.shape {
             Shape::Numbers(numbers, offset, whole)
@@ -194,13 +246,13 @@ impl<'a> Place<'a> {
                         offset.saturating_add(index * u64::from(stride)),
                         whole,
                     );
-                    value.write(Place { bytes: self.bytes, path, shape })
+                    value.write(Place { sink: self.sink.reborrow(), path, shape })
                 })
             }
             Shape::Other(array) if has_room(array, count) => {
                 let elements = (0..=u32::MAX).map_while(|index| array.element(index));
                 values.iter().zip(elements).try_for_each(|(value, element)| {
-                    value.write(Place::new(self.bytes, path, element))
+                    value.write(Place::new(self.sink.reborrow(), path, element))
                 })
             }
             _ => Err(self.refuse(format_args!("{count} values"))),

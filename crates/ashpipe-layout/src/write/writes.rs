@@ -3,9 +3,10 @@
 use ash::vk;
 use ashpipe_reflect::{Access, DescriptorKind as Kind};
 
-use super::descriptor::{Contents, Descriptor, Sampling, buffer_limits, check_buffer};
+use super::descriptor::{Contents, Descriptor, buffer_limits, check_buffer};
+use super::samplers::unpaired;
 use super::table::Slot;
-use crate::{BindError, Limits, PipelineLayout, Selector, SetLayout};
+use crate::{BindError, PipelineLayout, Selector, SetLayout};
 
 /// Where a descriptor goes. The sampler of a combined image sampler sorts right after its image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,7 +115,8 @@ impl<T> DescriptorWrites<T> {
         descriptor: Descriptor,
         owner: T,
     ) -> Result<(), BindError> {
-        let Some(slot) = self.layout.table().find(&resource.into())? else { return Ok(()) };
+        let resource = resource.into();
+        let Some(slot) = self.layout.table().find(&resource)? else { return Ok(()) };
         let at = Position {
             set: slot.set,
             slot: slot.position,
@@ -125,10 +127,11 @@ impl<T> DescriptorWrites<T> {
         // The usual case is kept apart, so that the descriptor is made in its place and never copied.
         if let Contents::Buffer { info, usage, size } = descriptor.0
             && slot.takes_buffer_at(element)
+            && !slot.is_table
             && bound.last().is_none_or(|last| last.at < at)
             && bound.len() < bound.capacity()
         {
-            check_buffer(info, usage, size, slot, element, limits)?;
+            check_buffer(info, usage, size, slot.block_size, slot, element, limits)?;
             bound.push(Bound {
                 at,
                 descriptor: Descriptor(Contents::Buffer { info, usage, size }),
@@ -136,21 +139,16 @@ impl<T> DescriptorWrites<T> {
             });
             return Ok(());
         }
-        Self::insert(bound, slot, limits, Bound { at, descriptor, owner })
+        descriptor.check(slot, element, resource.name().is_some(), limits)?;
+        Self::insert(bound, Bound { at, descriptor, owner });
+        Ok(())
     }
 
-    fn insert(
-        all: &mut Vec<Bound<T>>,
-        slot: &Slot,
-        limits: &Limits,
-        new: Bound<T>,
-    ) -> Result<(), BindError> {
-        new.descriptor.check(slot, new.at.element, limits)?;
+    fn insert(all: &mut Vec<Bound<T>>, new: Bound<T>) {
         match all.binary_search_by_key(&new.at, |bound| bound.at) {
             Ok(index) => all[index] = new,
             Err(index) => all.insert(index, new),
         }
-        Ok(())
     }
 
     /// Forgets what is bound, and goes on with `layout`. The memory is kept.
@@ -173,7 +171,7 @@ impl<T> DescriptorWrites<T> {
     }
 
     #[inline]
-    fn in_binding(&self, slot: &Slot) -> &[Bound<T>] {
+    pub(super) fn in_binding(&self, slot: &Slot) -> &[Bound<T>] {
         let (number, own) =
             ((slot.set, slot.position), |bound: &Bound<T>| (bound.at.set, bound.at.slot));
         let rest = &self.bound[self.bound.partition_point(|bound| own(bound) < number)..];
@@ -243,7 +241,7 @@ impl<T> DescriptorWrites<T> {
         }
         for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
             for bound in self.in_binding(slot) {
-                bound.descriptor.check(slot, bound.at.element, layout.device().limits())?;
+                bound.descriptor.check(slot, bound.at.element, false, layout.device().limits())?;
             }
         }
         self.check_slots(layout, set)
@@ -280,61 +278,6 @@ impl<T> DescriptorWrites<T> {
             Some((element, _)) => Err(BindError::Unbound(slot.element_label(element))),
             None => Ok(()),
         }
-    }
-
-    /// Checks the samplers of `slot` against the images that they are used on.
-    fn check_pairs(&self, layout: &PipelineLayout, slot: &Slot) -> Result<(), BindError> {
-        if slot.kind == Kind::CombinedImageSampler {
-            let bound = self.in_binding(slot);
-            for halves in bound.chunk_by(|a, b| a.at.element == b.at.element) {
-                let (first, element) = (&halves[0], halves[0].at.element);
-                match sampling(slot, element, halves) {
-                    _ if first.at.is_sampler => return Err(unpaired(slot, element, "image")),
-                    Some(sampling) => check_sampling(sampling, slot, first)?,
-                    None if slot.layout.has_immutable_samplers() => {}
-                    None => return Err(unpaired(slot, element, "sampler")),
-                }
-            }
-        }
-        Self::check_partners(layout, slot, |_| self)
-    }
-
-    /// Checks samplers against the images of other sets that the shaders of `layout` use them on,
-    /// where the sets were collected apart. `of_set` gives the writes of each.
-    #[inline]
-    #[doc(hidden)]
-    pub fn check_across_sets<'a>(
-        layout: &PipelineLayout,
-        of_set: impl Fn(u32) -> &'a Self,
-    ) -> Result<(), BindError>
-    where
-        T: 'a,
-    {
-        let slots = layout.table().slots().iter();
-        slots
-            .filter(|slot| slot.sampled_images.iter().any(|&(set, _)| set != slot.set))
-            .try_for_each(|slot| Self::check_partners(layout, slot, &of_set))
-    }
-
-    /// Checks the sampler of `slot` against the separate images that it is used on. With arrays on
-    /// either side, which meets which is decided at run time.
-    fn check_partners<'a>(
-        layout: &PipelineLayout,
-        slot: &Slot,
-        of_set: impl Fn(u32) -> &'a Self,
-    ) -> Result<(), BindError>
-    where
-        T: 'a,
-    {
-        let bound = |slot: &Slot| of_set(slot.set).in_binding(slot);
-        let is_single = |slot: &&Slot| slot.layout.descriptors() == 1;
-        let Some(sampling) = sampling(slot, 0, bound(slot)).filter(|_| is_single(&slot)) else {
-            return Ok(());
-        };
-        let partners = slot.sampled_images.iter().filter_map(|&number| layout.table().slot(number));
-        partners.filter(is_single).try_for_each(|images| {
-            bound(images).iter().try_for_each(|image| check_sampling(sampling, images, image))
-        })
     }
 
     /// How the shaders of `layout` use what is bound in `set`.
@@ -418,24 +361,4 @@ impl<T> DescriptorWrites<T> {
 #[inline]
 fn is_variable(slot: &Slot) -> bool {
     slot.layout.flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)
-}
-
-/// How an element of `slot` samples, which has `halves` bound or an immutable sampler.
-fn sampling<T>(slot: &Slot, element: u32, halves: &[Bound<T>]) -> Option<Sampling> {
-    match (halves.last().map(|half| &half.descriptor.0), &slot.layout.samplers[..]) {
-        (Some(&Contents::Sampler(_, sampling)), _) => Some(sampling),
-        (_, [all]) => Some(Sampling::from(&all.raw())),
-        (_, each) => each.get(element as usize).map(|own| Sampling::from(&own.raw())),
-    }
-}
-
-fn check_sampling<T>(sampling: Sampling, slot: &Slot, bound: &Bound<T>) -> Result<(), BindError> {
-    let Contents::Image(image) = &bound.descriptor.0 else { return Ok(()) };
-    sampling
-        .problem_with(image)
-        .map_or(Ok(()), |problem| Err(slot.unsuited(bound.at.element, problem)))
-}
-
-fn unpaired(slot: &Slot, element: u32, half: &str) -> BindError {
-    BindError::Unbound(format!("the {half} of {}", slot.element_label(element)))
 }

@@ -1,0 +1,200 @@
+//! Writing by name to bytes that several stages declare, each in its own way.
+
+use ashpipe_reflect::text::Printable;
+use ashpipe_reflect::{Block, EntryPoint, Member, PathError, Stage};
+use smallvec::SmallVec;
+
+use super::value::{Numbers, Sink, Stored};
+use crate::{BindError, PipelineKind, Place, ShaderValue};
+
+/// A block as one stage declares it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Declaration<'m> {
+    pub(super) stage: Stage,
+    pub(super) block: Block<'m>,
+}
+
+impl Declaration<'_> {
+    fn label(&self, path: &str) -> String {
+        format!("`{}` of {} in the {} stage", Printable(path), self.block, self.stage)
+    }
+
+    /// The path of the innermost member that has the byte at `offset`.
+    fn path_at(&self, offset: u64) -> String {
+        let mut names = Vec::new();
+        let mut members: Vec<_> = self.block.members().enumerate().collect();
+        loop {
+            let before = members.iter().filter(|(_, member)| member.offset() <= offset);
+            let Some(&(position, mut member)) = before.max_by_key(|(_, member)| member.offset())
+            else {
+                return names.join(".");
+            };
+            let mut name = member.name().map_or(position.to_string(), str::to_owned);
+            while let Some(stride) = member.array_stride()
+                && let Some(index) = (offset - member.offset()).checked_div(stride.into())
+                && let Some(element) = member.element(index as u32)
+            {
+                name += &format!("[{index}]");
+                member = element;
+            }
+            names.push(name);
+            members = member.members().enumerate().collect();
+        }
+    }
+}
+
+/// Whether `entries` run together, as opposed to being those of a family of pipelines.
+pub(super) fn are_one_pipeline<'m>(entries: impl Iterator<Item = EntryPoint<'m>>) -> bool {
+    let mut stages: Vec<_> = entries.map(|entry| entry.stage()).collect();
+    stages.sort_unstable();
+    stages.windows(2).all(|pair| {
+        PipelineKind::of(pair[0]) == PipelineKind::of(pair[1])
+            && (pair[0] != pair[1] || pair[0].is_ray_tracing())
+    })
+}
+
+/// The member at `path`, which may start with the name of the block's variable.
+pub(super) fn member<'m>(block: Block<'m>, path: &str) -> Result<Member<'m>, PathError> {
+    block.member(path).or_else(|error| {
+        let within = block.name().and_then(|name| path.strip_prefix(name)?.strip_prefix('.'));
+        block.member(within.ok_or(error)?)
+    })
+}
+
+/// The most telling reason why none of `blocks` has `path`. Only push constants can have no blocks.
+#[cold]
+pub(super) fn missing<'m>(blocks: impl Iterator<Item = Block<'m>>, path: &str) -> BindError {
+    let errors = blocks.filter_map(|block| member(block, path).err());
+    let is_bare = |error: &PathError| matches!(error, PathError::NoMember { nearest: None, .. });
+    match errors.min_by_key(is_bare) {
+        Some(error) => error.into(),
+        None => BindError::NoPushConstants(Printable(path).to_string()),
+    }
+}
+
+/// What a path leads to in one declaration.
+#[derive(Clone, Copy)]
+pub(super) struct Found<'m> {
+    /// The declaration's position among all.
+    pub(super) index: usize,
+    pub(super) member: Member<'m>,
+}
+
+/// Members that have one path and lie alike, so that one write serves them all.
+pub(super) type Group<'m> = SmallVec<[Found<'m>; 2]>;
+
+/// What `path` leads to in each of `declarations` that has it.
+pub(super) fn find<'m>(declarations: &[Declaration<'m>], path: &str) -> SmallVec<[Group<'m>; 2]> {
+    let mut groups = SmallVec::<[Group; 2]>::new();
+    for (index, declaration) in declarations.iter().enumerate() {
+        let Ok(member) = member(declaration.block, path) else { continue };
+        let found = Found { index, member };
+        match groups.iter_mut().find(|group| lie_alike(group[0].member, member)) {
+            Some(group) => group.push(found),
+            None => groups.push(Group::from_slice(&[found])),
+        }
+    }
+    groups
+}
+
+/// Whether what both have is stored alike. One may be the longer array or vector.
+fn lie_alike(first: Member, second: Member) -> bool {
+    let first = first.unwrapped();
+    let second = second.unwrapped();
+    if first.offset() != second.offset() || first.array_stride() != second.array_stride() {
+        return false;
+    }
+    match (Numbers::of(first), Numbers::of(second)) {
+        (Some(first), Some(second)) => first.lie_like(second),
+        (None, None) => match (first.element(0), second.element(0)) {
+            (Some(first), Some(second)) => lie_alike(first, second),
+            // Structs are not written whole.
+            _ => true,
+        },
+        _ => false,
+    }
+}
+
+/// The refusal of a `path` that leads to two places.
+#[cold]
+pub(super) fn disagreement(
+    declarations: &[Declaration],
+    path: &str,
+    sides: [Found; 2],
+) -> BindError {
+    let [first, second] = sides.map(|Found { index, member }| {
+        let Declaration { stage, block } = declarations[index];
+        let member = member.unwrapped();
+        let mut ty = member.ty().to_string();
+        if member.is_row_major() {
+            ty.insert_str(0, "row-major ");
+        }
+        if let Some(stride) = member.array_stride().or(member.matrix_stride()) {
+            ty += &format!(" with stride {stride}");
+        }
+        format!("{ty} at byte {} of {block} in the {stage} stage", member.offset())
+    });
+    BindError::StagesDisagree { member: format!("`{}`", Printable(path)), first, second }
+}
+
+/// Remembers through which declaration each byte was set, so that no stage's member overwrites
+/// another's.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Claims {
+    /// For each byte, the index of a declaration.
+    owners: Vec<Option<u16>>,
+    /// The value that is being written. It is kept for its memory.
+    numbers: Vec<Stored>,
+}
+
+impl Claims {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.owners.clear();
+    }
+
+    /// Takes `value` apart as `member` stores it, for [`write`](Self::write).
+    pub(super) fn prepare(
+        &mut self,
+        member: Member,
+        path: &str,
+        value: &dyn ShaderValue,
+    ) -> Result<(), BindError> {
+        self.numbers.clear();
+        value.write(Place::new(Sink::List(&mut self.numbers), path, member))
+    }
+
+    /// Writes the value that was prepared for `taker`, which is one of `group`.
+    pub(super) fn write(
+        &mut self,
+        bytes: &mut Vec<u8>,
+        declarations: &[Declaration],
+        group: &[Found],
+        taker: Found,
+        path: &str,
+    ) -> Result<(), BindError> {
+        for number in &self.numbers {
+            for (offset, byte) in (number.offset..).zip(number.bytes()) {
+                let Some(&Some(owner)) = self.owners.get(offset) else { continue };
+                let is_same_member = group.iter().any(|found| found.index == owner.into());
+                if !is_same_member && bytes[offset] != *byte {
+                    let other = declarations[usize::from(owner)];
+                    return Err(BindError::Overlap {
+                        member: declarations[taker.index].label(path),
+                        other: other.label(&other.path_at(offset as u64)),
+                        offset: offset as u64,
+                    });
+                }
+            }
+        }
+
+        for number in &self.numbers {
+            number.store_in(bytes);
+            self.owners.resize(bytes.len(), None);
+            for owner in &mut self.owners[number.offset..][..number.bytes().len()] {
+                *owner = owner.or(taker.index.try_into().ok());
+            }
+        }
+        Ok(())
+    }
+}
