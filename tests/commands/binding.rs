@@ -1,8 +1,9 @@
 //! Every kind of resource reaches the variable that it is bound to.
 
+use ashpipe::ash::khr;
 use ashpipe::vk::{self, Format};
-use ashpipe::{Device, Feature, ImageDescription, Overrides, SamplerDescription, Selector};
-use devicekit::{Result, Test, test};
+use ashpipe::{Device, Enable, Feature, ImageDescription, Overrides, SamplerDescription, Selector};
+use devicekit::{Result, Test, assert_error, test};
 
 use crate::support::{ALIGNED, compute, compute_with, evaluate, nearest, row};
 
@@ -15,7 +16,9 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_combined_image_and_sampler),
         test!(separate_and_aliased_samplers),
         test!(a_comparing_sampler),
+        test!(immutable_samplers_are_pushed).needs(Enable::Extension(khr::push_descriptor::NAME)),
         test!(texel_buffers),
+        test!(texels_of_a_format_that_cannot_be_stored),
         test!(a_partially_bound_array_may_have_gaps)
             .needs(Feature::RUNTIME_DESCRIPTOR_ARRAY)
             .needs(Feature::DESCRIPTOR_BINDING_PARTIALLY_BOUND),
@@ -113,6 +116,33 @@ fn a_comparing_sampler(device: &Device) -> Result {
         call.bind("shadow", (&depth, &less))
     })?;
     assert_eq!(lit, [[1.0, 0.0, 0.0, 0.0]]);
+    Ok(())
+}
+
+fn immutable_samplers_are_pushed(device: &Device) -> Result {
+    let samplers = [SamplerDescription::nearest(), SamplerDescription::linear()];
+    let overrides = Overrides::new().push_descriptors(2).immutable_samplers("samplers", samplers);
+    let pipeline = compute_with(device, "immutable.comp", overrides)?;
+    let image = row(device, &[2.0, 6.0])?;
+    let [nearest, linear] =
+        evaluate(device, &pipeline, |call| call.bind("pictures", [&image; 2]).push("at", 0.625))?;
+    assert_eq!([nearest[0], linear[0]], [6.0, 5.0]);
+    Ok(())
+}
+
+fn texels_of_a_format_that_cannot_be_stored(device: &Device) -> Result {
+    let pipeline = compute(device, "texels.comp")?;
+    let source = device.buffer(ALIGNED + 24)?;
+    let triples = source.range(ALIGNED..).texels(Format::R32G32B32_SFLOAT)?;
+    let doubled = device.buffer(8)?;
+    let view = doubled.texels(Format::R32_SFLOAT)?;
+    device.run(|cmd| {
+        cmd.write(&source, ALIGNED, &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0])?;
+        let stored = cmd.compute(&pipeline).bind("doubled", &triples).dispatch([1; 3]);
+        assert_error(stored, &["`doubled`", "R32G32B32_SFLOAT"]);
+        cmd.compute(&pipeline).bind("source", &triples).bind("doubled", &view).dispatch([2, 1, 1])
+    })?;
+    assert_eq!(doubled.read::<f32>()?, [4.0, 10.0]);
     Ok(())
 }
 

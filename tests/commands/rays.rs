@@ -1,7 +1,9 @@
 //! Acceleration structures, and rays traced through them.
 
-use ashpipe::{BindingTable, Device, Feature, Geometry, PipelineBuilder, RayInstance, ShaderTable};
-use devicekit::{Result, Test, assert_error, test};
+use ashpipe::vk::{BuildAccelerationStructureFlagsKHR as BuildFlags, Format};
+use ashpipe::{BindingTable, Device, Feature, Geometry, GroupKind, ImageDescription};
+use ashpipe::{PipelineBuilder, RayInstance, ShaderTable};
+use devicekit::{Result, Test, assert_error, driver, test};
 
 use crate::support::shader;
 
@@ -9,9 +11,14 @@ const TRIANGLE: [[f32; 3]; 3] = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [0.0, 1.0,
 const BOX: [[[f32; 3]; 2]; 1] = [[[-1.0; 3], [1.0; 3]]];
 
 pub(crate) fn tests() -> Vec<Test> {
-    [test!(rays_meet_triangles_boxes_and_instances), test!(mistakes_are_refused).unvalidated()]
-        .map(|test| test.needs(Feature::RAY_TRACING_PIPELINE))
-        .into()
+    [
+        test!(rays_meet_triangles_boxes_and_instances),
+        test!(hit_shaders_fetch_positions).intercepted().needs(Feature::RAY_TRACING_POSITION_FETCH),
+        test!(a_tables_data_can_be_overwritten_but_not_its_handles),
+        test!(mistakes_are_refused).unvalidated(),
+    ]
+    .map(|test| test.needs(Feature::RAY_TRACING_PIPELINE))
+    .into()
 }
 
 /// Ray `n` looks along z at `x = 10 n`. Hit record 0 is for triangles, and 1 for boxes.
@@ -47,6 +54,56 @@ fn rays_meet_triangles_boxes_and_instances(device: &Device) -> Result {
     Ok(())
 }
 
+/// What the first ray finds in one triangle, whose custom index is 11.
+fn first_hit(device: &Device, table: &ShaderTable) -> Result<u32> {
+    let triangle = device.bottom_level(&[Geometry::triangles(&TRIANGLE)])?;
+    let scene = device.top_level(&[RayInstance::new(&triangle).custom_index(11)])?;
+    let hits = device.buffer(4)?;
+    device.run(|cmd| cmd.rays(table).bind("scene", scene).bind("Hits", &hits).trace([1; 3]))?;
+    Ok(hits.read()?[0])
+}
+
+fn hit_shaders_fetch_positions(device: &Device) -> Result {
+    let [raygen, miss, hit] = ["trace.rgen", "trace.rmiss", "positions.rchit"].map(shader);
+    let pipeline = PipelineBuilder::from_spirv(device, &raygen).stage(&miss).stage(&hit).build()?;
+    assert_eq!(first_hit(device, &device.shader_table(BindingTable::new(&pipeline)?)?)?, 9);
+    // lavapipe has the positions whether or not it is told to keep them.
+    let flags = driver::with(|driver| driver.structure_flags.clone());
+    assert_eq!(flags, [BuildFlags::PREFER_FAST_TRACE | BuildFlags::ALLOW_DATA_ACCESS; 2]);
+    Ok(())
+}
+
+fn a_tables_data_can_be_overwritten_but_not_its_handles(device: &Device) -> Result {
+    let plain = table(device)?.table().clone();
+    let with_data = |byte| plain.clone().records(GroupKind::Hit, [(0, [byte; 8]), (1, [byte; 8])]);
+    let table = device.shader_table(with_data(1))?;
+    let buffer = table.buffer();
+    let regions = table.table().regions(0, 0).expect("a raygen record");
+    let hit = regions.hit.device_address;
+    let miss_handle = plain.pipeline().group_handle(GroupKind::Miss, 0).expect("a miss group");
+    let data = hit + miss_handle.len() as u64;
+
+    let spoils = &["would spoil the group handle"];
+    assert_error(buffer.write(0, &[0xffu8]), &["RayGen record 0"]);
+    assert_error(buffer.write(data - 1, &[0xffu8; 2]), &["Hit record 0"]);
+    assert_error(buffer.write(hit + regions.hit.stride, miss_handle), &["Hit record 1"]);
+    let zeros = device.buffer(buffer.size())?;
+    let texel = device.image(ImageDescription::new(Format::R32_UINT, [1, 1]))?;
+    device.run(|cmd| {
+        assert_error(cmd.fill(buffer, 0), spoils);
+        assert_error(cmd.write(buffer, hit, &[0u32]), spoils);
+        assert_error(cmd.copy_buffer(&zeros, buffer), spoils);
+        assert_error(cmd.copy_image_to_buffer(&texel, buffer), spoils);
+        cmd.fill(buffer.range(data..data + 8), 7)
+    })?;
+    assert_eq!(buffer.range(data..data + 8).read::<u32>()?, [7; 2]);
+    let other = with_data(2).to_bytes()?;
+    buffer.write(0, &other)?;
+    assert_eq!(buffer.read::<u8>()?, other);
+    assert_eq!(first_hit(device, &table)?, 11);
+    Ok(())
+}
+
 fn mistakes_are_refused(device: &Device) -> Result {
     let (triangles, boxes) = (Geometry::triangles(&TRIANGLE), Geometry::boxes(&BOX));
     for (geometries, problem) in [
@@ -59,6 +116,10 @@ fn mistakes_are_refused(device: &Device) -> Result {
     }
     let (bottom, top, table) =
         (device.bottom_level(&[triangles])?, device.top_level(&[])?, table(device)?);
+    assert_error(
+        Device::new()?.shader_table(table.table().clone()),
+        &["belongs to another device"],
+    );
     for (instance, problem) in [
         (RayInstance::new(&top), "must be of a bottom-level structure"),
         (RayInstance::new(&bottom).custom_index(1 << 24), "24 bits"),

@@ -2,7 +2,8 @@
 
 use ashpipe::vk::{self, Format};
 use ashpipe::{
-    Bind, BufferDescription, Device, ImageDescription, Overrides, SamplerDescription, Selector,
+    Bind, BufferDescription, Device, Image, ImageDescription, Overrides, SamplerDescription,
+    Selector,
 };
 use devicekit::{Result, Test, assert_error, test};
 
@@ -19,6 +20,8 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_wrong_format),
         test!(a_sampler_that_should_or_should_not_compare),
         test!(a_filter_that_the_format_lacks),
+        test!(unnormalized_coordinates_on_mip_levels),
+        test!(a_clear_of_more_than_two_64_bit_components),
         test!(anything_left_unbound),
         test!(an_element_past_the_end),
         test!(bad_dynamic_offsets),
@@ -237,6 +240,62 @@ fn a_filter_that_the_format_lacks(device: &Device) -> Result {
     let apart = evaluate::<1>(device, &separate, |call| call.bind("counts", &integers).set(&kept));
     assert_error(together, &["`counts`", problem]);
     assert_error(apart, &["`counts`", problem]);
+    Ok(())
+}
+
+fn unnormalized_coordinates_on_mip_levels(device: &Device) -> Result {
+    let texels = SamplerDescription::nearest().unnormalized();
+    let sampler = device.sampler(texels)?;
+    let plain = nearest(device)?;
+    let levels = device.image(flat(Format::R32_SFLOAT).mip_levels(3))?;
+    let one = levels.mip_levels(1..2)?;
+    let problem = "unnormalized coordinates, but has 3 mip levels";
+
+    let combined = compute(device, "combined.comp")?;
+    let sample =
+        |image| evaluate::<1>(device, &combined, |call| call.bind("picture", (image, &sampler)));
+    assert_error(sample(&levels), &["`picture`", problem]);
+    sample(&one)?;
+    let overrides = Overrides::new().immutable_samplers("picture", [texels]);
+    let immutable = compute_with(device, "combined.comp", overrides)?;
+    assert_error(
+        evaluate::<1>(device, &immutable, |call| call.bind("picture", &levels)),
+        &[problem],
+    );
+
+    // Element 1 of the samplers is used on element 1 of the pictures, and on no other.
+    let arrays = compute(device, "immutable.comp")?;
+    let kept =
+        device.descriptor_set(arrays.layout(), 2).bind("samplers", [&plain, &sampler]).build()?;
+    let sample = |pictures: [&Image; 2]| {
+        evaluate::<2>(device, &arrays, |call| {
+            call.set(&kept).bind("pictures", pictures).push("at", 0)
+        })
+    };
+    assert_error(sample([&one, &levels]), &["element 1 of `pictures`", problem]);
+    sample([&levels, &one])?;
+
+    // Fetching does not use the sampler.
+    let kit = Kit::new(device)?;
+    let fetched = device.image(flat(Format::R32_UINT).mip_levels(3))?;
+    let set = device.descriptor_set(kit.mix.layout(), 0).bind("picture", (&fetched, &sampler));
+    set.bind("source", kit.buffer(0)?).build()?;
+    Ok(())
+}
+
+fn a_clear_of_more_than_two_64_bit_components(device: &Device) -> Result {
+    // Few devices have these images, and one that lacks them must say so.
+    match device.image(flat(Format::R64G64B64A64_UINT)) {
+        Ok(image) => assert_error(device.run(|cmd| cmd.clear(&image, [1u32; 4])), &["two 64-bit"]),
+        lacking => assert_error(lacking, &["has no TYPE_2D images of R64G64B64A64_UINT"]),
+    }
+    match device.image(flat(Format::R64_UINT)) {
+        Ok(image) => {
+            device.run(|cmd| cmd.clear(&image, [1u32, 0, 0, 0]))?;
+            assert_eq!(image.read::<u64>()?, [1; 16]);
+        }
+        lacking => assert_error(lacking, &["has no TYPE_2D images of R64_UINT"]),
+    }
     Ok(())
 }
 

@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use anyhow::Context;
-use ashpipe::{Device, Swapchain};
-use devicekit::{Result, Test, test};
+use ashpipe::{Device, Error, Swapchain};
+use devicekit::{Result, Test, driver, test};
 use winit::raw_window_handle::{
     DisplayHandle, HandleError, HasDisplayHandle, HasWindowHandle, WindowHandle, XcbDisplayHandle,
     XcbWindowHandle,
@@ -17,7 +17,12 @@ use x11rb::xcb_ffi::XCBConnection;
 use crate::screen::Screen;
 
 pub(crate) fn tests() -> Vec<Test> {
-    let tests = [test!(a_window_with_no_area_is_skipped), test!(it_outlives_a_frame_that_panics)];
+    let tests = [
+        test!(a_window_with_no_area_is_skipped),
+        test!(it_outlives_a_frame_that_panics),
+        test!(other_submissions_may_use_the_image_first),
+        test!(it_outlives_a_failure_of_any_call).intercepted(),
+    ];
     tests.map(|test| test.needs_program("Xvfb")).into()
 }
 
@@ -85,4 +90,49 @@ fn it_outlives_a_frame_that_panics(device: &Device) -> Result {
     );
     drop(image);
     show_green(&screen, &mut swapchain)
+}
+
+/// The layer objects to a use of the image that has not waited for it to be acquired.
+fn other_submissions_may_use_the_image_first(device: &Device) -> Result {
+    const MAGENTA: [u8; 4] = [255, 0, 255, 255];
+    let screen = Screen::new()?;
+    let mut swapchain = Swapchain::new(device, Root::of(&screen)?)?;
+    let texels = vec![MAGENTA; (SIZE[0] * SIZE[1]) as usize];
+    for frame in 0..8 {
+        let shown = swapchain.present(SIZE, |_, image| {
+            match frame % 3 {
+                0 => drop(image.read::<[u8; 4]>()?),
+                1 => device.run(|cmd| cmd.clear(image, [0.0; 4]))?,
+                _ => {}
+            }
+            image.write(&texels)?;
+            assert_eq!(image.read::<[u8; 4]>()?[0], MAGENTA);
+            // The semaphore has been waited for, and must not be again when the frame fails.
+            if frame == 4 { Err(Error::other("on purpose")) } else { Ok(()) }
+        });
+        assert_eq!(shown.ok(), (frame != 4).then_some(true));
+    }
+    screen.wait_for("magenta", [8, 8], |picture| picture.pixels == [[255, 0, 255]; 64])
+}
+
+fn it_outlives_a_failure_of_any_call(device: &Device) -> Result {
+    let screen = Screen::new()?;
+    for times in [1, 3] {
+        let failed = driver::fail_each_call(times, |failure| {
+            driver::inject(failure);
+            let mut swapchain = match Swapchain::new(device, Root::of(&screen)?) {
+                Err(Error::OutOfMemory(_)) => return Ok(driver::recover()),
+                swapchain => swapchain?,
+            };
+            for _ in 0..2 {
+                let shown = swapchain.present(SIZE, |cmd, image| cmd.clear(image, [1.0; 4]));
+                assert!(matches!(shown, Ok(true) | Err(Error::OutOfMemory(_))), "{shown:?}");
+            }
+            let function = driver::recover();
+            show_green(&screen, &mut swapchain)?;
+            Ok(function)
+        })?;
+        assert!(failed.contains("vkQueueSubmit") && failed.contains("vkQueuePresentKHR"));
+    }
+    Ok(())
 }

@@ -8,7 +8,12 @@ use devicekit::{Result, Test, assert_error, test};
 use crate::support::*;
 
 pub(crate) fn tests() -> Vec<Test> {
-    vec![test!(a_subpass_reads_the_one_before), test!(an_input_attachment_needs_a_source)]
+    vec![
+        test!(a_subpass_reads_the_one_before),
+        test!(an_input_attachment_needs_a_source),
+        test!(no_other_image_is_an_input_attachment)
+            .needs(ashpipe::Feature::DYNAMIC_RENDERING_LOCAL_READ),
+    ]
 }
 
 /// Subpass 0 draws to attachment 0. Subpass 1 reads that, and draws to attachment 1.
@@ -117,5 +122,15 @@ fn an_input_attachment_needs_a_source(device: &Device) -> Result {
         stages(device, &["cover.vert", "subpass.frag"]).rasterizer_discard(true).build(),
         &["`previous`", "is input attachment 0", "`render_pass`"],
     );
+    Ok(())
+}
+
+fn no_other_image_is_an_input_attachment(device: &Device) -> Result {
+    let pipeline = painter(device, &["cover.vert", "subpass.frag"]).build()?;
+    let usage = Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT;
+    let unrelated = device.image(ImageDescription::new(RGBA, SIZE).usage(usage))?;
+    let drawn =
+        paint(device, |pass| triangle(pass.graphics(&pipeline).bind("previous", &unrelated)));
+    assert_error(drawn, &["`previous`", "can only be a target of its pass"]);
     Ok(())
 }

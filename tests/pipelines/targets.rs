@@ -1,7 +1,9 @@
 //! Colour targets: blending, masks, gaps and views.
 
 use ashpipe::vk::{self, BlendFactor as Factor, ColorComponentFlags as Mask};
-use ashpipe::{Blend, ColorTarget, Device, Feature, ImageDescription, PipelineBuilder, Target};
+use ashpipe::{
+    Blend, ColorTarget, Device, Feature, ImageDescription, Pipeline, PipelineBuilder, Target,
+};
 use devicekit::{Result, Test, assert_error, test};
 
 use crate::support::*;
@@ -21,6 +23,9 @@ pub(crate) fn tests() -> Vec<Test> {
             .device(|device| device.without(Feature::INDEPENDENT_BLEND)),
         test!(a_second_source_covers_each_channel).needs(Feature::DUAL_SRC_BLEND),
         test!(multiview_draws_the_layers_of_its_mask).needs(Feature::MULTIVIEW),
+        test!(a_clear_reaches_the_layers_outside_the_view_mask),
+        test!(raw_commands_may_come_before_a_multiview_draw),
+        test!(reversed_ranges_draw_nothing),
         test!(targets_are_checked_against_outputs),
     ]
 }
@@ -122,6 +127,49 @@ fn multiview_draws_the_layers_of_its_mask(device: &Device) -> Result {
     let pixels = layers.read::<Pixel>()?;
     assert_eq!(lit(&pixels), [5, 2 * 16 + 5]);
     assert_eq!([pixels[5], pixels[2 * 16 + 5]], [[0, 0, 0, 255], [2, 0, 0, 255]]);
+    Ok(())
+}
+
+fn views(device: &Device, mask: u32) -> Result<Pipeline> {
+    let points = painter(device, &["point.vert", "views.frag"]);
+    Ok(points.topology(vk::PrimitiveTopology::POINT_LIST).view_mask(mask).build()?)
+}
+
+fn a_clear_reaches_the_layers_outside_the_view_mask(device: &Device) -> Result {
+    let pipeline = views(device, 0b010)?;
+    let layers = device.image_from(ImageDescription::new(RGBA, SIZE).array(3), &[WHITE; 48])?;
+    let targets = [Target::clear(&layers, floats(BLANK))];
+    render(device, &targets, |pass| pass.graphics(&pipeline).draw(0..1, 0..1))?;
+    assert_eq!(lit(&layers.read::<Pixel>()?), [16 + 5]);
+    Ok(())
+}
+
+fn raw_commands_may_come_before_a_multiview_draw(device: &Device) -> Result {
+    let pipeline = views(device, 0b11)?;
+    let other = views(device, 0b01)?;
+    let layers = device.image_from(ImageDescription::new(RGBA, SIZE).array(2), &[WHITE; 32])?;
+    render(device, &[Target::clear(&layers, floats(BLANK))], |pass| {
+        pass.raw()?;
+        pass.graphics(&pipeline).draw(0..1, 0..1)?;
+        assert_eq!(pass.raw()?, pass.raw()?);
+        assert_error(pass.graphics(&other).draw(0..1, 0..1), &["view mask"]);
+        Ok(())
+    })?;
+    assert_eq!(lit(&layers.read::<Pixel>()?), [5, 16 + 5]);
+    Ok(())
+}
+
+#[allow(clippy::reversed_empty_ranges, reason = "they are what is tested")]
+fn reversed_ranges_draw_nothing(device: &Device) -> Result {
+    let pipeline = white(device).build()?;
+    let indices = device.buffer_from(&[0u16, 1, 2])?;
+    let pixels = paint(device, |pass| {
+        let call = pass.graphics(&pipeline).indices(&indices, vk::IndexType::UINT16);
+        assert_error(call.draw_indexed(900..3, 0, 0..1), &["indices 900..3 is reversed"]);
+        pass.graphics(&pipeline).draw(900..3, 0..1)?;
+        pass.graphics(&pipeline).draw(0..3, 900..1)
+    })?;
+    assert_eq!(pixels, [BLANK; 16]);
     Ok(())
 }
 

@@ -13,7 +13,7 @@ use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle};
 
 use crate::device::{Gpu, RawDevice};
 use crate::error::{ensure, failed};
-use crate::queue::State;
+use crate::queue::{Handover, State};
 use crate::resource::object::{Handle, Object};
 use crate::{Commands, Device, Error, Image, Result};
 
@@ -123,12 +123,10 @@ impl Swapchain {
         // only if the one supports the other.
         let formats = unsafe {
             let Surface { functions, raw, .. } = &*surface;
-            if functions.get_physical_device_surface_support(
-                *physical_device,
-                device.queue_family(),
-                *raw,
-            ) != Ok(true)
-            {
+            let is_supported = functions
+                .get_physical_device_surface_support(*physical_device, device.queue_family(), *raw)
+                .map_err(failed("vkGetPhysicalDeviceSurfaceSupportKHR"))?;
+            if !is_supported {
                 return Err(cannot_present());
             }
             functions
@@ -190,7 +188,8 @@ impl Swapchain {
     }
 
     /// Has `record` fill the next image, then submits and shows it. `size` is the window's, in
-    /// pixels. The image starts undefined, and serves for this frame only.
+    /// pixels. The image starts undefined, and serves for this frame only: in these commands, and
+    /// in any that are submitted before `record` returns, which run before these.
     ///
     /// Returns `false`, without calling `record`, if there is nothing to draw to just now, as when
     /// the window is minimized.
@@ -201,15 +200,16 @@ impl Swapchain {
     ) -> Result<bool> {
         let slot = self.frame % FRAMES_IN_FLIGHT;
         self.device.queue().wait(self.submissions[slot])?;
-        let (Some(index), Some(current)) = (self.acquire(size, slot)?, &mut self.current) else {
-            return Ok(false);
-        };
-        let (device, chain, functions) = (&self.device, &*current.chain, &self.surface.swapchains);
+        let device = &self.device.clone();
+        let index = device.queue().with_room(|| self.acquire(size, slot))?;
+        let (Some(index), Some(current)) = (index, &mut self.current) else { return Ok(false) };
+        let chain = &*current.chain;
+        let functions = &self.surface.swapchains;
         let (image, finished) =
             (&current.images[index as usize], chain.semaphores[FRAMES_IN_FLIGHT + index as usize]);
-        let semaphores = Some((chain.semaphores[slot], finished));
+        let object = &image.window().object;
 
-        set_acquired(image, true);
+        lend(object, chain.semaphores[slot]);
         let submitted = catch_unwind(AssertUnwindSafe(|| {
             let mut commands = Commands::new(device)?;
             record(&mut commands, image)?;
@@ -218,13 +218,14 @@ impl Swapchain {
             unsafe {
                 commands.prepare_image(image, Stages::ALL_COMMANDS, crate::Access::READ, layout)
             }?;
-            commands.submit(semaphores)
+            commands.submit(Some(Handover { image: object, signal: Some(finished) }))
         }));
-        set_acquired(image, false);
         if !matches!(submitted, Ok(Ok(_))) {
             // The acquire semaphore cannot be destroyed until it has been waited for. Should this
             // fail too, the first failure is the one to report.
-            let _ = Commands::new(device).and_then(|empty| empty.submit(semaphores));
+            let handover = Handover { image: object, signal: None };
+            let _ = Commands::new(device).and_then(|empty| empty.submit(Some(handover)));
+            object.history.lock().is_withdrawn = true;
         }
         self.submissions[slot] = submitted.unwrap_or_else(|panic| resume_unwind(panic))?;
         self.frame += 1;
@@ -234,12 +235,15 @@ impl Swapchain {
             .wait_semaphores(&waits)
             .swapchains(&swapchains)
             .image_indices(&indices);
-        // SAFETY: the image is acquired, and the submission signals the semaphore once it is ready.
-        match device.with_queue(|queue| unsafe { functions.queue_present(queue, &info) }) {
-            Ok(is_suboptimal) => current.is_stale = is_suboptimal && !current.is_turned,
-            Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => {}
-            Err(result) => return Err(failed("vkQueuePresentKHR")(result)),
-        }
+        current.is_stale = device.queue().with_room(|| {
+            // SAFETY: the image is acquired, and the submission signals the semaphore once it is
+            // ready. Running out of memory changes neither.
+            match device.with_queue(|queue| unsafe { functions.queue_present(queue, &info) }) {
+                Ok(is_suboptimal) => Ok(is_suboptimal && !current.is_turned),
+                Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => Ok(true),
+                Err(result) => Err(failed("vkQueuePresentKHR")(result)),
+            }
+        })?;
         Ok(true)
     }
 
@@ -345,11 +349,9 @@ impl Swapchain {
         Ok(true)
     }
 
-    /// Fences do not cover presentation, so this waits for the queue itself.
+    /// Waits for presenting, and then lets go of what the finished submissions hold.
     fn wait_for_queue(&self) -> Result {
-        // SAFETY: `with_queue` gives us the queue.
-        let wait = |queue| unsafe { self.device.raw().queue_wait_idle(queue) };
-        self.device.with_queue(wait).map_err(failed("vkQueueWaitIdle"))?;
+        self.device.queue().wait_idle()?;
         self.device.wait_idle()
     }
 }
@@ -379,14 +381,14 @@ fn lent_image(
     Image::whole(device, object, raw, image_info, format, features, vk::ImageViewType::TYPE_2D)
 }
 
-fn set_acquired(image: &Image, is_acquired: bool) {
-    let mut history = image.window().object.history.lock();
-    history.is_withdrawn = !is_acquired;
-    if is_acquired {
-        // Its first barrier must come after the wait for the acquire semaphore.
-        history.states[0] = State { writers: Stages::ALL_COMMANDS, ..State::default() };
-        history.last_use = u64::MAX;
-    }
+/// Lets submissions use an image that has been acquired. Whichever is first waits for `acquired`.
+fn lend(image: &Object, acquired: vk::Semaphore) {
+    let mut history = image.history.lock();
+    history.is_withdrawn = false;
+    history.uses.acquired = Some(acquired);
+    // Its first barrier must come after that wait, so the image must not count as idle.
+    history.states[0] = State { writers: Stages::ALL_COMMANDS, ..State::default() };
+    history.uses.last = u64::MAX;
 }
 
 impl Drop for Swapchain {

@@ -4,6 +4,8 @@
 //! Any message fails it, up to and including the device's destruction. Having no device is a
 //! failure; lacking a feature is a skip that says so.
 
+pub mod driver;
+
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
@@ -66,6 +68,11 @@ impl Test {
     /// Turns the validation layer off, to show that ashpipe finds a mistake by itself.
     pub fn unvalidated(self) -> Self {
         self.device(|device| device.validation(false))
+    }
+
+    /// Has the device's calls go through [`driver`].
+    pub fn intercepted(self) -> Self {
+        self.device(driver::intercepted)
     }
 
     /// Changes how the device is made.

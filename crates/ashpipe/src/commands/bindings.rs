@@ -76,6 +76,10 @@ pub(super) struct Bound {
 }
 
 impl Bound {
+    pub(super) fn has(&self, pipeline: &Pipeline) -> bool {
+        self.pipeline == pipeline.raw()
+    }
+
     pub(super) fn forget(&mut self) {
         *self = Self::default();
     }
@@ -112,19 +116,16 @@ impl Commands<'_> {
                 }
                 None => {
                     let writes = &bindings.writes;
-                    let set = if set_layout.description().is_push_descriptor() {
-                        writes.check_complete(index)?;
-                        None
-                    } else {
-                        let set = frame.sets.take(set_layout, writes.variable_count(index))?;
-                        // SAFETY: the set has this layout and count, and nothing else uses it.
-                        unsafe { writes.update(index, set) }?;
-                        Some(set)
-                    };
                     for usage in writes.usages(layout, index) {
                         keep(frame, usage.owner);
                         declare(frame, gpu, usage)?;
                     }
+                    let set = if set_layout.description().is_push_descriptor() {
+                        writes.check_complete(index)?;
+                        None
+                    } else {
+                        Some(frame.sets.get(self.device.queue(), set_layout, writes, index)?)
+                    };
                     (writes, set)
                 }
             };

@@ -96,7 +96,7 @@ impl<'c, K> Call<'c, K> {
     /// same layout, it stays bound.
     #[inline]
     pub fn set(mut self, set: &DescriptorSet) -> Self {
-        self.bindings.sets.push(set.0.clone());
+        self.bindings.sets.push(set.kept.clone());
         self
     }
 

@@ -103,6 +103,8 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
             self.kind.indices.is_none(),
             "indices were given, so the draw must end with `draw_indexed`"
         );
+        warn_if_reversed("vertices", &vertices);
+        warn_if_reversed("instances", &instances);
         let (device, buffer) = self.lead_up(Source {
             vertices: vertices.end,
             instances: instances.end,
@@ -128,6 +130,8 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         base_vertex: i32,
         instances: Range<u32>,
     ) -> Result {
+        ensure!(indices.start <= indices.end, "the range of indices {indices:?} is reversed");
+        warn_if_reversed("instances", &instances);
         let (device, buffer) = self.lead_up(Source {
             indices: Some(indices.end),
             instances: instances.end,
@@ -238,7 +242,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
                 "the pipeline was built for a raw render pass, so it is drawn with ash".into(),
             )
         })?;
-        draw.pass.check(state)?;
+        draw.pass.check(pipeline, state)?;
         draw.check_geometry(state, source)?;
         draw.complete_state(state)?;
         if let Some(offset) = pipeline.depth_bounds_offset() {
@@ -258,7 +262,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
             pass.commands.need_buffer(range.buffer, Need::read(stages))?;
         }
         pass.commands.declare_kept(pipeline, &mut bindings)?;
-        pass.order(state.view_mask())?;
+        pass.order_draw(state.view_mask())?;
         let cmd = &mut *pass.commands;
         cmd.bind(pipeline, &bindings)?;
         cmd.bindings = Some(bindings);
@@ -293,6 +297,14 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
             set_state(device, buffer);
         }
         Ok((cmd.device, buffer))
+    }
+}
+
+/// Unlike a first index, a first vertex or instance may lie anywhere in a draw of nothing.
+#[inline]
+fn warn_if_reversed(what: &str, range: &Range<u32>) {
+    if range.start > range.end {
+        log::warn!("the range of {what} {range:?} is reversed, so nothing is drawn");
     }
 }
 

@@ -9,6 +9,7 @@ mod target;
 mod transfer;
 
 use std::fmt;
+use std::sync::Arc;
 
 use ash::vk::{self, PipelineStageFlags2 as Stages};
 use ashpipe_reflect::Access;
@@ -19,7 +20,7 @@ pub use self::dispatch::{Dispatch, Trace};
 pub use self::draw::Draw;
 pub use self::pass::Pass;
 pub use self::target::{Clear, Target};
-use crate::queue::{Frame, Need, Region, Semaphores};
+use crate::queue::{Frame, Handover, Need, Region};
 use crate::resource::Window;
 use crate::{Buffer, Device, Image, Result};
 
@@ -41,7 +42,7 @@ pub struct Commands<'d> {
 impl<'d> Commands<'d> {
     pub(crate) fn new(device: &'d Device) -> Result<Self> {
         let mut frame = device.queue().frame()?;
-        let buffer = frame.begin()?;
+        let buffer = device.queue().with_room(|| Ok(frame.begin()?))?;
         Ok(Self {
             device,
             frame,
@@ -52,14 +53,19 @@ impl<'d> Commands<'d> {
         })
     }
 
-    pub(crate) fn submit(mut self, semaphores: Option<Semaphores>) -> Result<u64> {
+    pub(crate) fn submit(mut self, handover: Option<Handover>) -> Result<u64> {
         let writers = self.frame.tracker.host_visible_writers;
         if !writers.is_empty() {
             self.frame.barriers.add_global(writers, Stages::HOST);
         }
         // SAFETY: this is the open buffer, and a pass always ends before it gives `self` back.
         unsafe { self.frame.end(self.buffer) }?;
-        self.device.queue().submit(self.frame, semaphores)
+        self.device.queue().submit(self.frame, handover)
+    }
+
+    /// Keeps something alive for a raw command.
+    pub(crate) fn keep<T: Send + Sync + 'static>(&mut self, object: &Arc<T>) {
+        self.frame.keep(object);
     }
 
     pub(crate) fn discard(self) {

@@ -4,7 +4,8 @@
 //! a pass starts a new command buffer, and the one before it stays open to take the barriers.
 
 use ash::vk::{self, ImageAspectFlags as Aspect};
-use ashpipe_pipeline::{Feature, GraphicsState};
+use ashpipe_pipeline::{Feature, GraphicsState, Pipeline};
+use ashpipe_reflect::DescriptorKind;
 use smallvec::SmallVec;
 
 use super::Commands;
@@ -20,10 +21,19 @@ pub struct Pass<'p, 'd> {
     pub(super) extent: vk::Extent2D,
     layers: u32,
     samples: Option<vk::SampleCountFlags>,
-    /// The first draw's pipeline decides this, so the pass begins only then.
+    /// The first draw's pipeline decides this, so the pass begins only then if it can.
     view_mask: Option<u32>,
-    /// The command buffer that takes the barriers, while the pass is open.
-    lead: Option<vk::CommandBuffer>,
+    /// Whether it has begun, and so has cleared its targets.
+    has_begun: bool,
+    open: Option<Open>,
+}
+
+/// A pass between `vkCmdBeginRendering` and its end.
+#[derive(Clone, Copy, Debug)]
+struct Open {
+    /// The command buffer that takes the barriers.
+    lead: vk::CommandBuffer,
+    view_mask: u32,
 }
 
 impl<'d> Commands<'d> {
@@ -96,11 +106,19 @@ impl<'d> Commands<'d> {
             limits.check(value, (name, limit), |value| format!("a pass's {what} of {value}"))?;
         }
 
-        let mut pass =
-            Pass { commands: self, targets, extent, layers, samples, view_mask: None, lead: None };
+        let mut pass = Pass {
+            commands: self,
+            targets,
+            extent,
+            layers,
+            samples,
+            view_mask: None,
+            has_begun: false,
+            open: None,
+        };
         let value = record(&mut pass)?;
         // With no draw, the targets are still cleared.
-        if pass.view_mask.is_none() {
+        if !pass.has_begun {
             pass.commands.frame.tracker.abandon();
             pass.open(0)?;
         }
@@ -126,14 +144,19 @@ impl Pass<'_, '_> {
 
     /// The command buffer, inside the pass, for commands of your own. Ask again after each of
     /// ashpipe's. [Prepare](Commands::prepare_buffer) what they use before the pass.
+    ///
+    /// It has the view mask of the pass's draws, and none before the first of those.
     pub fn raw(&mut self) -> Result<vk::CommandBuffer> {
         self.commands.frame.tracker.abandon();
-        self.order(self.view_mask.unwrap_or(0))?;
+        self.order()?;
         Ok(self.commands.raw())
     }
 
-    /// Checks that a pipeline with this state can draw here.
-    pub(super) fn check(&self, state: &GraphicsState) -> Result {
+    /// Checks that `pipeline`, which has this state, can draw here.
+    pub(super) fn check(&self, pipeline: &Pipeline, state: &GraphicsState) -> Result {
+        if !self.commands.bound.has(pipeline) {
+            check_no_input_attachments(pipeline)?;
+        }
         let colors = self.targets.iter().filter(|target| target.is_color()).map(Target::format);
         let depth = self
             .targets
@@ -174,22 +197,43 @@ impl Pass<'_, '_> {
         Ok(())
     }
 
-    /// Opens or resumes the pass as the declared needs of the next draw call for, and meets them.
-    pub(super) fn order(&mut self, view_mask: u32) -> Result {
-        if self.lead.is_some() && self.commands.frame.tracker.conflicts_with_pass() {
+    /// Opens or resumes the pass as the next draw and its declared needs call for, and meets those.
+    pub(super) fn order_draw(&mut self, view_mask: u32) -> Result {
+        // Vulkan clears and resolves only the layers of the view mask, so the rest need a turn.
+        if !self.has_begun && self.would_skip_layers(view_mask) {
+            self.open(0)?;
+        }
+        let earlier = self.view_mask.replace(view_mask);
+        self.order().inspect_err(|_| self.view_mask = earlier)
+    }
+
+    fn would_skip_layers(&self, view_mask: u32) -> bool {
+        view_mask != 0
+            && view_mask.count_ones() < self.layers
+            && self.targets.iter().any(Target::changes_by_itself)
+    }
+
+    fn order(&mut self) -> Result {
+        let view_mask = self.view_mask.unwrap_or(0);
+        if let Some(open) = self.open
+            && (open.view_mask != view_mask || self.commands.frame.tracker.conflicts_with_pass())
+        {
             self.close()?;
         }
-        let lead = self.lead.map_or_else(|| self.open(view_mask), Ok)?;
+        let lead = match self.open {
+            Some(open) => open.lead,
+            None => self.open(view_mask)?,
+        };
         self.commands.record_barriers(lead);
         Ok(())
     }
 
     /// Returns the command buffer that takes the barriers.
     fn open(&mut self, view_mask: u32) -> Result<vk::CommandBuffer> {
-        let (cmd, resumes) = (&mut *self.commands, self.view_mask.is_some());
+        let cmd = &mut *self.commands;
         let (mut colors, mut depth, mut stencil) = (SmallVec::<[_; 4]>::new(), None, None);
         for target in self.targets {
-            let info = target.raw(resumes)?;
+            let info = target.raw(self.has_begun)?;
             let aspects =
                 target.image.map_or(Aspect::COLOR, |image| image.window().format.aspects());
             colors.extend(aspects.contains(Aspect::COLOR).then_some(info));
@@ -212,7 +256,8 @@ impl Pass<'_, '_> {
                 tracker.need_target(gpu, &image.window().object, &region, need)
             })
         });
-        let buffer = opened.and_then(|()| Ok(cmd.frame.begin()?)).inspect_err(|_| {
+        let begun = opened.and_then(|()| cmd.device.queue().with_room(|| Ok(cmd.frame.begin()?)));
+        let buffer = begun.inspect_err(|_| {
             // The targets may count as used already, so their barriers must still be recorded.
             cmd.frame.tracker.abandon();
             cmd.frame.tracker.close_pass();
@@ -226,12 +271,15 @@ impl Pass<'_, '_> {
         // these layouts go in the buffer before this one.
         unsafe { cmd.device.raw().cmd_begin_rendering(buffer, &info) };
         cmd.bound.forget();
-        self.view_mask = Some(view_mask);
-        Ok(*self.lead.insert(std::mem::replace(&mut cmd.buffer, buffer)))
+        let lead = std::mem::replace(&mut cmd.buffer, buffer);
+        self.has_begun = true;
+        self.open = Some(Open { lead, view_mask });
+        Ok(lead)
     }
 
     fn close(&mut self) -> Result {
-        let (Some(lead), cmd) = (self.lead.take(), &mut *self.commands) else { return Ok(()) };
+        let Some(Open { lead, .. }) = self.open.take() else { return Ok(()) };
+        let cmd = &mut *self.commands;
         cmd.frame.tracker.close_pass();
         // SAFETY: the pass is open in the current buffer, and `lead` is open with none.
         unsafe {
@@ -239,6 +287,19 @@ impl Pass<'_, '_> {
             Ok(cmd.frame.end(lead)?)
         }
     }
+}
+
+/// An input attachment must be one of the pass's own targets (09595), and those no draw may bind.
+fn check_no_input_attachments(pipeline: &Pipeline) -> Result {
+    for binding in pipeline.entry_points().flat_map(|entry| entry.bindings()) {
+        ensure!(
+            binding.kind() != DescriptorKind::InputAttachment,
+            "{} is an input attachment, which can only be a target of its pass, and a draw here \
+             cannot read those; declare it as a texture, or draw with ash",
+            binding.resource()
+        );
+    }
+    Ok(())
 }
 
 /// A pass whose recording failed still ends, so that later commands are valid.

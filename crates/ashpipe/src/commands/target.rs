@@ -11,6 +11,9 @@ use crate::resource::Window;
 use crate::{Error, Image, Result};
 
 /// What an image is cleared to. Four numbers convert to a colour, and one `f32` to a depth.
+///
+/// For a format of 64-bit components, the first two numbers are the halves of red, the low one
+/// first, and the other two those of green. With more than two such components it cannot be cleared.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Clear {
@@ -43,6 +46,12 @@ clear_from! {
 impl Clear {
     /// As Vulkan takes it, if it suits the image's format.
     pub(super) fn raw(self, window: &Window) -> Result<vk::ClearValue> {
+        ensure!(
+            window.format.component_bits() < 64 || window.format.components() <= 2,
+            "{} is {:?}, and cannot be cleared: a clear value holds only two 64-bit components",
+            window.object,
+            window.info.format
+        );
         let color = |color| vk::ClearValue { color };
         Ok(match (self, (window.aspect == Aspect::COLOR).then(|| window.format.numeric())) {
             (Self::Float(float32), Some(NumericType::Float)) => {
@@ -85,7 +94,7 @@ impl<'a> Target<'a> {
         Self { image: Some(image), ..Self::NONE }
     }
 
-    /// Clears `image` first.
+    /// Clears `image` first: every layer of it, whatever the pipelines' view mask.
     pub fn clear(image: &'a Image, value: impl Into<Clear>) -> Self {
         Self { clear: Some(value.into()), ..Self::keep(image) }
     }
@@ -94,6 +103,11 @@ impl<'a> Target<'a> {
     /// first sample is taken.
     pub fn resolve(self, image: &'a Image) -> Self {
         Self { resolve: Some(image), ..self }
+    }
+
+    /// Whether a pass changes it, or what it resolves to, even where nothing is drawn.
+    pub(super) fn changes_by_itself(&self) -> bool {
+        self.clear.is_some() || self.resolve.is_some()
     }
 
     pub(super) fn is_color(&self) -> bool {

@@ -63,7 +63,16 @@ impl Commands<'_> {
         source: impl Into<BufferRange<'b>>,
         destination: impl Into<BufferRange<'b>>,
     ) -> Result {
-        let (source, destination) = (source.into(), destination.into());
+        self.copy_bytes(source.into(), destination.into(), None)
+    }
+
+    /// `data` is what `source` holds, if the host knows.
+    fn copy_bytes(
+        &mut self,
+        source: BufferRange,
+        destination: BufferRange,
+        data: Option<&[u8]>,
+    ) -> Result {
         let (from, to) = (
             source.checked(BufferUsageFlags::empty())?,
             destination.checked(BufferUsageFlags::empty())?,
@@ -81,6 +90,7 @@ impl Commands<'_> {
             "bytes {from:?} of {} cannot be copied over themselves",
             source.buffer.object
         );
+        destination.buffer.range(to.start..to.start + size).writable(data)?;
         if size > 0 {
             self.ordered(|cmd| {
                 cmd.need_buffer(source.buffer, READ)
@@ -104,11 +114,11 @@ impl Commands<'_> {
     pub fn write<T: NoUninit>(&mut self, buffer: &Buffer, offset: u64, data: &[T]) -> Result {
         let data: &[u8] = bytemuck::cast_slice(data);
         let range = buffer.range(offset..offset.saturating_add(data.len() as u64));
-        range.checked(BufferUsageFlags::empty())?;
+        range.writable(Some(data))?;
         if !(1..=MAX_INLINE_WRITE).contains(&data.len())
             || !(range.start | range.end).is_multiple_of(4)
         {
-            return self.copy_buffer(&self.staged(data)?, range);
+            return self.copy_bytes(self.staged(data)?.range(..), range, Some(data));
         }
         self.ordered(|cmd| cmd.need_buffer(buffer, WRITE))?;
         // SAFETY: the range was checked, and is short and aligned.
@@ -119,7 +129,7 @@ impl Commands<'_> {
     /// Sets every `u32` of a buffer or a range to `value`.
     pub fn fill<'b>(&mut self, destination: impl Into<BufferRange<'b>>, value: u32) -> Result {
         let destination = destination.into();
-        let bytes = destination.checked(BufferUsageFlags::empty())?;
+        let bytes = destination.writable(None)?;
         ensure!(
             (bytes.start | bytes.end) % 4 == 0,
             "bytes {bytes:?} cannot be filled: they are not whole words"
@@ -206,6 +216,10 @@ impl Commands<'_> {
     ) -> Result {
         let destination = destination.into();
         let region = self.texel_copy(destination, image)?;
+        destination
+            .buffer
+            .range(destination.start..destination.start + image.size())
+            .writable(None)?;
         self.ordered(|cmd| {
             cmd.need_level(Level::first(image), READ)
                 .and_then(|()| cmd.need_buffer(destination.buffer, WRITE))

@@ -9,6 +9,7 @@ use ash::{ext, khr};
 use ashpipe_pipeline::{Abilities, Context, Enable, Enabled, Feature, Requirement, Requirements};
 
 use super::instance::{API_VERSION, Instance};
+use super::loader::Loader;
 use super::{Gpu, RawDevice};
 use crate::error::failed;
 use crate::{Device, Error, ExtraQueue, Result};
@@ -29,6 +30,7 @@ pub struct DeviceBuilder {
     instance_extensions: Vec<CString>,
     queues: Vec<QueueFlags>,
     threads: Option<NonZero<usize>>,
+    loader: Option<Loader>,
 }
 
 struct Candidate {
@@ -58,6 +60,7 @@ impl DeviceBuilder {
             instance_extensions: Vec::new(),
             queues: Vec::new(),
             threads: None,
+            loader: None,
         }
     }
 
@@ -121,15 +124,32 @@ impl DeviceBuilder {
         Self { threads: Some(threads), ..self }
     }
 
+    /// Uses this Vulkan loader instead of the system's, such as one that ships with the program.
+    ///
+    /// # Safety
+    ///
+    /// The functions that `entry` gives out behave as Vulkan specifies.
+    pub unsafe fn loader(self, entry: ash::Entry) -> Self {
+        Self { loader: Some(Loader(entry)), ..self }
+    }
+
+    fn instance(&self, validates: bool) -> Result<Instance> {
+        let Loader(entry) = match &self.loader {
+            Some(loader) => loader.clone(),
+            None => Loader::find()?,
+        };
+        Instance::new(entry, validates, &self.instance_extensions)
+    }
+
     /// All that each of the machine's devices offers, best first.
     pub fn list(&self) -> Result<Vec<Abilities>> {
-        let instance = Instance::new(false, &self.instance_extensions)?;
+        let instance = self.instance(false)?;
         Ok(candidates(&instance)?.into_iter().map(|candidate| candidate.supported).collect())
     }
 
     /// Creates the best device that will do: discrete before integrated before software.
     pub fn build(&self) -> Result<Device> {
-        let instance = Instance::new(self.validates, &self.instance_extensions)?;
+        let instance = self.instance(self.validates)?;
         let (candidates, mut reasons) = (candidates(&instance)?, Vec::new());
         for (number, candidate) in candidates.iter().enumerate() {
             match self.recipe(&instance, number, candidates.len(), candidate) {

@@ -35,7 +35,8 @@ pub(crate) struct Gpu {
     allocator: Mutex<Allocator>,
     pub(crate) largest_allocation: u64,
     pub(crate) largest_buffer: u64,
-    /// The pools of kept descriptor sets.
+    /// Whether some memory is mapped, coherent and cached.
+    pub(crate) has_cached_memory: bool,
     pub(crate) set_pools: Mutex<SetPools>,
     pub(crate) structures: khr::acceleration_structure::Device,
     pub(crate) rays: khr::ray_tracing_pipeline::Device,
@@ -66,6 +67,10 @@ impl Gpu {
             vk::PhysicalDeviceProperties2::default().push_next(&mut sizes).push_next(&mut buffers);
         // SAFETY: the device has Vulkan 1.3, which knows these structs.
         unsafe { instance.get_physical_device_properties2(owner.physical_device, &mut head) };
+        // SAFETY: the physical device is this instance's.
+        let memory =
+            unsafe { instance.get_physical_device_memory_properties(owner.physical_device) };
+        let cached = vk::MemoryPropertyFlags::HOST_COHERENT | vk::MemoryPropertyFlags::HOST_CACHED;
         Ok(Self {
             largest_allocation: sizes.max_memory_allocation_size,
             // Buffers are padded to whole words.
@@ -73,7 +78,11 @@ impl Gpu {
             allocator: Mutex::new(
                 allocator.map_err(|error| Error::Unsupported(error.to_string()))?,
             ),
-            set_pools: Mutex::default(),
+            has_cached_memory: memory
+                .memory_types_as_slice()
+                .iter()
+                .any(|ty| ty.property_flags.contains(cached)),
+            set_pools: Mutex::new(SetPools::new(context.abilities())),
             structures: khr::acceleration_structure::Device::new(instance, device),
             rays: khr::ray_tracing_pipeline::Device::new(instance, device),
             meshes: ext::mesh_shader::Device::new(instance, device),
@@ -109,6 +118,10 @@ impl Gpu {
         self.allocator.lock().allocate(&wanted).map_err(|error| match error {
             AllocationError::OutOfMemory => {
                 Error::OutOfMemory(format!("{} bytes for {name}", requirements.size))
+            }
+            // This is how the allocator reports that the host has no memory or address space left.
+            AllocationError::Internal(cause) | AllocationError::FailedToMap(cause) => {
+                Error::OutOfMemory(format!("{} bytes for {name} ({cause})", requirements.size))
             }
             other => Error::Unsupported(format!("{name} cannot be allocated: {other}")),
         })

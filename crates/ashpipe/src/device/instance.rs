@@ -1,4 +1,4 @@
-//! Opening the loader and creating an instance.
+//! Creating an instance.
 
 use std::ffi::{CStr, CString};
 
@@ -40,10 +40,7 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
-    pub(super) fn new(validates: bool, required: &[CString]) -> Result<Self> {
-        // SAFETY: the system's Vulkan loader is trusted to be one, and it stays open in `entry`.
-        let entry =
-            unsafe { ash::Entry::load() }.map_err(|error| Error::NoLoader(error.to_string()))?;
+    pub(super) fn new(entry: ash::Entry, validates: bool, required: &[CString]) -> Result<Self> {
         let offered = |layer| {
             // SAFETY: any name may be asked about.
             let offered = unsafe { entry.enumerate_instance_extension_properties(layer) }?;

@@ -3,9 +3,8 @@
 mod builder;
 mod gpu;
 mod instance;
+mod loader;
 mod messages;
-#[cfg(test)]
-mod tests;
 
 use std::fmt;
 use std::sync::Arc;
@@ -145,8 +144,8 @@ impl Device {
         self.queue().family
     }
 
-    /// Lends that queue, which nothing else can use meanwhile: `then` must not submit through this
-    /// device or wait for it.
+    /// Lends that queue, which nothing else can submit to meanwhile: `then` must not submit through
+    /// this device.
     pub fn with_queue<T>(&self, then: impl FnOnce(vk::Queue) -> T) -> T {
         self.queue().with_raw(then)
     }

@@ -8,11 +8,9 @@ use ashpipe_layout::VulkanError;
 use ashpipe_pipeline::Pipeline;
 use foldhash::{HashMap, HashSet};
 
+use super::sets::FrameSets;
 use super::{Barriers, Tracker};
-
 use crate::device::Gpu;
-
-use crate::resource::SetPools;
 
 type Result<T = ()> = std::result::Result<T, VulkanError>;
 
@@ -40,7 +38,7 @@ impl Drop for Fence {
 pub(crate) struct Frame {
     pub(crate) tracker: Tracker,
     pub(crate) barriers: Barriers,
-    pub(crate) sets: SetPools,
+    pub(crate) sets: FrameSets,
     pub(crate) pipelines: HashSet<Pipeline>,
     /// The recorded command buffers, in order.
     pub(crate) recorded: Vec<vk::CommandBuffer>,
@@ -67,7 +65,7 @@ impl Frame {
         Ok(Box::new(Self {
             tracker: Tracker::default(),
             barriers: Barriers::default(),
-            sets: SetPools::default(),
+            sets: FrameSets::default(),
             pipelines: HashSet::default(),
             recorded: Vec::new(),
             fence,
@@ -109,14 +107,34 @@ impl Frame {
     ///
     /// `buffer` came from [`begin`](Self::begin), has not been ended, and has no pass open.
     pub(crate) unsafe fn end(&mut self, buffer: vk::CommandBuffer) -> Result {
-        // SAFETY: the caller's promise, and the tracker holds the images.
-        let ended = unsafe {
-            self.barriers.record(self.gpu.raw(), buffer);
-            self.gpu.raw().end_command_buffer(buffer)
-        };
+        // SAFETY: the caller's promise.
+        let ended = unsafe { self.finish(buffer) };
         self.recorded.push(buffer);
-        self.failure = self.failure.or(ended.err().map(VulkanError::of("vkEndCommandBuffer")));
+        self.failure = self.failure.or(ended.err());
         self.failure.map_or(Ok(()), Err)
+    }
+
+    /// A command buffer with the gathered barriers, if there are any. It is not among the recorded
+    /// ones, so a failure loses nothing.
+    pub(super) fn prologue(&mut self) -> Result<Option<vk::CommandBuffer>> {
+        if self.barriers.is_empty() {
+            return Ok(None);
+        }
+        let buffer = self.begin()?;
+        // SAFETY: the buffer has just been begun.
+        unsafe { self.finish(buffer) }?;
+        Ok(Some(buffer))
+    }
+
+    /// # Safety
+    ///
+    /// As for [`end`](Self::end).
+    unsafe fn finish(&mut self, buffer: vk::CommandBuffer) -> Result {
+        // SAFETY: the caller's promise, and the tracker holds the images.
+        unsafe {
+            self.barriers.record(self.gpu.raw(), buffer);
+            self.gpu.raw().end_command_buffer(buffer).map_err(VulkanError::of("vkEndCommandBuffer"))
+        }
     }
 
     #[inline]
@@ -142,7 +160,8 @@ impl Frame {
         }
         (self.begun, self.failure, self.barriers) = (0, None, Barriers::default());
         self.recorded.clear();
-        self.sets.give_back_all();
+        // SAFETY: the caller's promise.
+        unsafe { self.sets.give_back(&self.gpu) };
         self.pipelines.clear();
         self.kept.clear();
         self.tracker.clear();
@@ -153,6 +172,9 @@ impl Frame {
 impl Drop for Frame {
     fn drop(&mut self) {
         // SAFETY: the queue holds a submitted frame until the GPU is done with it.
-        unsafe { self.gpu.raw().destroy_command_pool(self.pool, None) };
+        unsafe {
+            self.gpu.raw().destroy_command_pool(self.pool, None);
+            self.sets.give_back(&self.gpu);
+        }
     }
 }

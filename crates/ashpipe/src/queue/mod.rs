@@ -2,6 +2,7 @@
 
 mod frame;
 mod hazards;
+mod sets;
 mod tracker;
 
 use std::collections::VecDeque;
@@ -10,21 +11,31 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk;
 use ashpipe_layout::VulkanError;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
+use smallvec::SmallVec;
 
 pub(crate) use self::frame::Frame;
 pub(crate) use self::hazards::{Barriers, Need, State};
 pub(crate) use self::tracker::{Region, Tracker};
 use crate::device::Gpu;
+use crate::resource::Object;
 use crate::{Device, Error, Result};
 
 /// A host that submits faster than the GPU runs would otherwise pile up memory without end.
 const MAX_IN_FLIGHT: usize = 16;
 
-/// The semaphores that a submission waits for and signals.
-pub(crate) type Semaphores = (vk::Semaphore, vk::Semaphore);
+/// The last submission that may use a swapchain's image before it is acquired again.
+#[derive(Clone, Copy)]
+pub(crate) struct Handover<'a> {
+    pub(crate) image: &'a Arc<Object>,
+    /// What presenting waits for. `None` if the image will not be shown.
+    pub(crate) signal: Option<vk::Semaphore>,
+}
 
+/// Its locks are taken in the order of its fields.
 pub(crate) struct Queue {
+    /// Presenting can hold this for a whole frame, so nothing but submitting may need it.
+    raw: Mutex<vk::Queue>,
     timeline: Mutex<Timeline>,
     /// Submissions are numbered from 1. All up to this one are known to be done.
     completed: AtomicU64,
@@ -33,39 +44,87 @@ pub(crate) struct Queue {
     gpu: Arc<Gpu>,
 }
 
+#[derive(Default)]
 struct Timeline {
-    raw: vk::Queue,
     /// The submissions after the completed one.
     in_flight: VecDeque<Box<Frame>>,
     #[allow(clippy::vec_box, reason = "frames are large, and move in and out of here")]
     idle: Vec<Box<Frame>>,
-    /// After a failed submission the resources' histories are wrong, so all later ones fail too.
-    failure: Option<VulkanError>,
+    /// A submission failed, and nobody can tell how much of it ran.
+    is_lost: bool,
 }
 
 impl Queue {
     pub(crate) fn new(gpu: Arc<Gpu>, raw: vk::Queue, family: u32, flags: vk::QueueFlags) -> Self {
-        let timeline =
-            Timeline { raw, in_flight: VecDeque::new(), idle: Vec::new(), failure: None };
-        Self { timeline: Mutex::new(timeline), completed: AtomicU64::new(0), family, flags, gpu }
+        Self {
+            raw: Mutex::new(raw),
+            timeline: Mutex::default(),
+            completed: AtomicU64::new(0),
+            family,
+            flags,
+            gpu,
+        }
     }
 
     pub(crate) fn completed(&self) -> u64 {
         self.completed.load(Ordering::Acquire)
     }
 
+    /// The number of the last submission.
+    fn submitted(&self) -> u64 {
+        let timeline = self.timeline.lock();
+        self.completed() + timeline.in_flight.len() as u64
+    }
+
     pub(crate) fn with_raw<T>(&self, then: impl FnOnce(vk::Queue) -> T) -> T {
-        then(self.timeline.lock().raw)
+        then(*self.raw.lock())
+    }
+
+    /// Locks the timeline, unless the device is lost.
+    fn timeline(&self) -> Result<MutexGuard<'_, Timeline>> {
+        let timeline = self.timeline.lock();
+        if timeline.is_lost { Err(Error::DeviceLost) } else { Ok(timeline) }
+    }
+
+    /// Runs `attempt`. While that is out of memory, frees what submissions hold and tries again:
+    /// first those that are done, and then the rest, by waiting for them.
+    ///
+    /// The caller holds no lock of the queue's, the pools' or a resource's.
+    #[inline]
+    pub(crate) fn with_room<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        for may_wait in [false, true] {
+            match attempt() {
+                Err(Error::OutOfMemory(_)) => self.make_room(may_wait)?,
+                outcome => return outcome,
+            }
+        }
+        attempt()
+    }
+
+    #[cold]
+    fn make_room(&self, may_wait: bool) -> Result {
+        let retired = if may_wait { self.try_wait(u64::MAX) } else { self.poll().map(drop) };
+        self.timeline.lock().idle.clear();
+        self.gpu.set_pools.lock().release_idle();
+        match retired {
+            // The caller's own attempt will say so, if it lasts.
+            Err(Error::OutOfMemory(_)) => Ok(()),
+            retired => retired,
+        }
     }
 
     /// A frame to record into.
     pub(crate) fn frame(&self) -> Result<Box<Frame>> {
-        let running = self.poll()?;
-        if running >= MAX_IN_FLIGHT {
-            self.wait(self.completed() + 1)?;
-        }
-        let idle = self.timeline.lock().idle.pop();
-        Ok(idle.map_or_else(|| Frame::new(&self.gpu, self.family), Ok)?)
+        self.with_room(|| {
+            if self.poll()? >= MAX_IN_FLIGHT {
+                self.try_wait(self.completed() + 1)?;
+            }
+            let idle = self.timeline.lock().idle.pop();
+            match idle {
+                Some(frame) => Ok(frame),
+                None => Ok(Frame::new(&self.gpu, self.family)?),
+            }
+        })
     }
 
     /// Takes back a frame that will not be submitted.
@@ -77,51 +136,88 @@ impl Queue {
     }
 
     /// Submits a frame whose command buffers have ended, and returns its number.
-    pub(crate) fn submit(
-        &self,
-        mut frame: Box<Frame>,
-        semaphores: Option<Semaphores>,
-    ) -> Result<u64> {
-        let timeline = &mut *self.timeline.lock();
-        timeline.failure.map_or(Ok(()), Err)?;
-        frame.tracker.check()?;
-        let serial = self.completed() + timeline.in_flight.len() as u64 + 1;
-        frame.tracker.submit(serial, self.completed(), &mut frame.barriers);
-
-        let submitted = Self::add_prologue(&mut frame).and_then(|()| {
-            let (waits, signals) = semaphores.unzip();
-            let stages = semaphores.map(|_| vk::PipelineStageFlags::ALL_COMMANDS);
-            let info = vk::SubmitInfo::default()
-                .wait_semaphores(waits.as_slice())
-                .wait_dst_stage_mask(stages.as_slice())
-                .command_buffers(&frame.recorded)
-                .signal_semaphores(signals.as_slice());
-            // SAFETY: the lock gives us the queue, the fence is unsignalled, and the frame, which
-            // holds all that the commands use, is kept until that fence is signalled.
-            unsafe { self.gpu.raw().queue_submit(timeline.raw, &[info], frame.fence.raw) }
-                .map_err(VulkanError::of("vkQueueSubmit"))
-        });
-        submitted.inspect_err(|&failure| timeline.failure = Some(failure))?;
+    pub(crate) fn submit(&self, mut frame: Box<Frame>, handover: Option<Handover>) -> Result<u64> {
+        if let Some(handover) = handover {
+            frame.tracker.index(&self.gpu, handover.image)?;
+        }
+        let signal = handover.and_then(|handover| handover.signal);
+        let mut timeline = self.with_room(|| self.try_submit(&mut frame, signal))?;
+        // Under the lock, so that no other thread's submission can follow with the image.
+        if let Some(handover) = handover {
+            handover.image.history.lock().is_withdrawn = true;
+        }
         timeline.in_flight.push_back(frame);
-        Ok(serial)
+        Ok(self.completed() + timeline.in_flight.len() as u64)
     }
 
-    /// Puts the barriers against earlier submissions, if there are any, in front of the recording.
-    fn add_prologue(frame: &mut Frame) -> Result<(), VulkanError> {
-        if !frame.barriers.is_empty() {
-            let prologue = frame.begin()?;
-            // SAFETY: the buffer has just been begun.
-            unsafe { frame.end(prologue) }?;
-            frame.recorded.rotate_right(1);
+    /// Returns the timeline, to which the caller must add the frame. After a failure, the frame and
+    /// its resources are as they were.
+    fn try_submit(
+        &self,
+        frame: &mut Frame,
+        signal: Option<vk::Semaphore>,
+    ) -> Result<MutexGuard<'_, Timeline>> {
+        let raw = self.raw.lock();
+        let mut timeline = self.timeline()?;
+        frame.tracker.check()?;
+        // The histories change first, as they are what keeps the host off mapped memory.
+        let serial = self.completed() + timeline.in_flight.len() as u64 + 1;
+        frame.tracker.submit(serial, self.completed(), &mut frame.barriers);
+        let Err(failure) = self.send(*raw, frame, signal) else { return Ok(timeline) };
+
+        frame.tracker.take_back();
+        frame.barriers = Barriers::default();
+        // Only after running out of memory does Vulkan promise that nothing has happened.
+        if let error @ Error::OutOfMemory(_) = failure.into() {
+            return Err(error);
         }
-        Ok(())
+        log::error!("{failure}");
+        timeline.is_lost = true;
+        // SAFETY: the lock gives us the queue. The frame is about to go, and may be running.
+        let _ = unsafe { self.gpu.raw().queue_wait_idle(*raw) };
+        Err(Error::DeviceLost)
+    }
+
+    /// Submits the recording, behind its barriers against earlier submissions.
+    fn send(
+        &self,
+        raw: vk::Queue,
+        frame: &mut Frame,
+        signal: Option<vk::Semaphore>,
+    ) -> Result<(), VulkanError> {
+        let mut buffers = SmallVec::<[_; 8]>::from_iter(frame.prologue()?);
+        buffers.extend_from_slice(&frame.recorded);
+        let waits: SmallVec<[_; 1]> = frame.tracker.acquired().collect();
+        let stages =
+            SmallVec::<[_; 1]>::from_elem(vk::PipelineStageFlags::ALL_COMMANDS, waits.len());
+        let info = vk::SubmitInfo::default()
+            .wait_semaphores(&waits)
+            .wait_dst_stage_mask(&stages)
+            .command_buffers(&buffers)
+            .signal_semaphores(signal.as_slice());
+        // SAFETY: the caller has locked the queue, the fence is unsignalled, and the frame, which
+        // holds all that the commands use, is kept until that fence is signalled.
+        unsafe { self.gpu.raw().queue_submit(raw, &[info], frame.fence.raw) }
+            .map_err(VulkanError::of("vkQueueSubmit"))
     }
 
     /// Waits for submission `serial`, or for the last if there is no such one yet.
     pub(crate) fn wait(&self, serial: u64) -> Result {
+        self.with_room(|| self.try_wait(serial))
+    }
+
+    /// Waits for the queue itself, and so also for what has no fence of ours, such as presenting.
+    pub(crate) fn wait_idle(&self) -> Result {
+        self.with_room(|| {
+            // SAFETY: `with_raw` gives us the queue. If the device is lost, its work counts as done.
+            let waited = self.with_raw(|raw| unsafe { self.gpu.raw().queue_wait_idle(raw) });
+            Ok(waited.map_err(VulkanError::of("vkQueueWaitIdle"))?)
+        })
+    }
+
+    fn try_wait(&self, serial: u64) -> Result {
         let (serial, fence) = {
-            let timeline = self.timeline.lock();
-            timeline.failure.map_or(Ok(()), Err)?;
+            let timeline = self.timeline()?;
             let count =
                 serial.saturating_sub(self.completed()).min(timeline.in_flight.len() as u64);
             let Some(last) = count.checked_sub(1) else { return Ok(()) };
@@ -141,7 +237,7 @@ impl Queue {
 
     /// Retires what is done, and returns how many submissions are not.
     fn poll(&self) -> Result<usize> {
-        let timeline = &mut *self.timeline.lock();
+        let timeline = &mut *self.timeline()?;
         while let Some(oldest) = timeline.in_flight.front() {
             // SAFETY: the fence is alive, and the lock keeps it from being reset.
             if !unsafe { self.gpu.raw().get_fence_status(oldest.fence.raw) }
@@ -171,10 +267,8 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        // SAFETY: nothing else has the queue. If the device is lost, its work counts as done.
-        if let Err(result) = unsafe { self.gpu.raw().queue_wait_idle(self.timeline.get_mut().raw) }
-        {
-            log::error!("{}", Error::from(VulkanError::of("vkQueueWaitIdle")(result)));
+        if let Err(error) = self.wait_idle() {
+            log::error!("{error}");
         }
     }
 }

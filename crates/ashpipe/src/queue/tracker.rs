@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ash::vk::{ImageLayout as Layout, PipelineStageFlags2 as Stages};
+use ash::vk::{self, ImageLayout as Layout, PipelineStageFlags2 as Stages};
 use foldhash::HashMap;
 
 use super::hazards::{Barriers, Need, State};
@@ -14,6 +14,7 @@ use crate::Result;
 use crate::device::Gpu;
 use crate::error::ensure;
 use crate::resource::Object;
+use crate::resource::object::Uses;
 
 /// Mip levels and layers of an image.
 #[derive(Clone, Debug)]
@@ -51,6 +52,9 @@ pub(crate) struct Tracker {
     pub(crate) changes: u64,
     /// The stages that write to buffers which the host can read.
     pub(crate) host_visible_writers: Stages,
+    /// The histories as `submit` found them: one for each object, and one for each cell.
+    earlier_uses: Vec<Uses>,
+    earlier_states: Vec<State>,
 }
 
 impl Tracker {
@@ -252,10 +256,16 @@ impl Tracker {
 
     /// Appends the recording, as submission `serial`, to each resource's history, and adds what must
     /// come before it to `barriers`. Submissions up to `completed` need no waiting for.
-    pub(super) fn submit(&self, serial: u64, completed: u64, barriers: &mut Barriers) {
+    pub(super) fn submit(&mut self, serial: u64, completed: u64, barriers: &mut Barriers) {
+        self.earlier_uses.clear();
+        self.earlier_states.clear();
         for (object, first_cell) in &self.objects {
             let history = &mut *object.history.lock();
-            let is_idle = std::mem::replace(&mut history.last_use, serial) <= completed;
+            self.earlier_uses.push(history.uses);
+            self.earlier_states.extend_from_slice(&history.states);
+            let is_idle = history.uses.last <= completed;
+            history.uses.last = serial;
+            history.uses.acquired = None;
             for ((state, cell), number) in
                 history.states.iter_mut().zip(&self.cells[*first_cell..]).zip(0..)
             {
@@ -267,9 +277,27 @@ impl Tracker {
                     barriers.add(object, number, dependency);
                 }
                 if first.writes {
-                    (*state, history.last_write) = (cell.state, serial);
+                    *state = cell.state;
+                    history.uses.last_write = serial;
                 }
             }
+        }
+    }
+
+    /// After [`submit`](Self::submit), the semaphores of the swapchain images that this recording is
+    /// the first to use.
+    pub(super) fn acquired(&self) -> impl Iterator<Item = vk::Semaphore> {
+        self.earlier_uses.iter().filter_map(|uses| uses.acquired)
+    }
+
+    /// Undoes [`submit`](Self::submit), as the driver did not take the recording.
+    pub(super) fn take_back(&self) {
+        for ((object, first_cell), uses) in self.objects.iter().zip(&self.earlier_uses) {
+            let history = &mut *object.history.lock();
+            history.uses = *uses;
+            history
+                .states
+                .copy_from_slice(&self.earlier_states[*first_cell..][..object.cell_count()]);
         }
     }
 

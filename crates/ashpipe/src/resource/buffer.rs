@@ -10,8 +10,12 @@ use bytemuck::{NoUninit, Pod};
 use gpu_allocator::MemoryLocation;
 
 use super::object::{Handle, History, Object};
+use super::shader_table::Handles;
 use crate::error::{ensure, failed};
 use crate::{Device, Error, Result};
+
+/// Up to this many bytes, reading uncached memory is quicker than a submission that copies them.
+const MAX_UNCACHED_READ: u64 = 1024;
 
 /// Where a buffer lives. Every kind can be read and written; what differs is the speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -85,6 +89,8 @@ pub struct Buffer {
     raw: vk::Buffer,
     size: u64,
     usage: Usage,
+    /// Where they lie, if it holds a shader binding table.
+    pub(super) handles: Option<Arc<Handles>>,
     pub(super) device: Device,
 }
 
@@ -93,7 +99,7 @@ impl Device {
     pub fn buffer(&self, description: impl Into<BufferDescription>) -> Result<Buffer> {
         let buffer = self.unfilled_buffer(&description.into())?;
         if buffer.object.is_mapped {
-            buffer.with_mapped(|history| history.last_use, |bytes| bytes.fill(0))?;
+            buffer.with_mapped(|history| history.uses.last, |bytes| bytes.fill(0))?;
         } else {
             self.submit(|cmd| cmd.fill_whole(&buffer))?;
         }
@@ -156,12 +162,14 @@ impl Device {
         // Vulkan has no empty buffers, and fills only whole words.
         let info =
             vk::BufferCreateInfo::default().size(size.max(1).next_multiple_of(4)).usage(usage);
-        // SAFETY: the size and the usage were checked against the device.
-        let raw =
-            unsafe { self.raw().create_buffer(&info, None) }.map_err(failed("vkCreateBuffer"))?;
-        let object = Object::new(self.gpu(), Handle::Buffer(raw), name.as_deref(), None)
-            .allocate(location, alignment)?;
-        Ok(Buffer { object, raw, size, usage, device: self.clone() })
+        self.queue().with_room(|| {
+            // SAFETY: the size and the usage were checked against the device.
+            let raw = unsafe { self.raw().create_buffer(&info, None) }
+                .map_err(failed("vkCreateBuffer"))?;
+            let object = Object::new(self.gpu(), Handle::Buffer(raw), name.as_deref(), None)
+                .allocate(location, alignment)?;
+            Ok(Buffer { object, raw, size, usage, handles: None, device: self.clone() })
+        })
     }
 
     fn buffer_usages(&self) -> Usage {
@@ -243,9 +251,9 @@ impl Buffer {
             return self.device.submit(|cmd| cmd.write(self, offset, data)).map(drop);
         }
         let bytes =
-            self.range(offset..offset.saturating_add(data.len() as u64)).checked(Usage::empty())?;
+            self.range(offset..offset.saturating_add(data.len() as u64)).writable(Some(data))?;
         self.with_mapped(
-            |history| history.last_use,
+            |history| history.uses.last,
             |all| all[bytes.start as usize..bytes.end as usize].copy_from_slice(data),
         )
     }
@@ -308,15 +316,25 @@ impl BufferRange<'_> {
             unit > 0 && size.is_multiple_of(unit),
             "{size} bytes are not a whole number of `{name}`, which has {unit}"
         );
-        if buffer.object.is_mapped {
+        let is_slow = buffer.object.is_slow_to_read && size > MAX_UNCACHED_READ;
+        if buffer.object.is_mapped && !is_slow {
             let copy = |bytes: &mut [u8]| {
                 bytemuck::pod_collect_to_vec(&bytes[start as usize..end as usize])
             };
-            return buffer.with_mapped(|history| history.last_write, copy);
+            return buffer.with_mapped(|history| history.uses.last_write, copy);
         }
         let staging = buffer.device.staging_buffer(size, Memory::Download)?;
         buffer.device.submit(|cmd| cmd.copy_buffer(*self, &staging))?;
         staging.read()
+    }
+
+    /// The bytes, if the buffer has them and they may be replaced by `data`, or by anything.
+    pub(crate) fn writable(&self, data: Option<&[u8]>) -> Result<Range<u64>> {
+        let bytes = self.checked(Usage::empty())?;
+        if let Some(handles) = &self.buffer.handles {
+            handles.check_write(bytes.clone(), data)?;
+        }
+        Ok(bytes)
     }
 
     /// The bytes, if the buffer has them and has `usage`.

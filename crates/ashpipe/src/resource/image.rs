@@ -145,10 +145,10 @@ impl Image {
         let (raw, descriptor) = unsafe {
             let raw = match (Usage::TRANSFER_SRC | Usage::TRANSFER_DST).contains(info.usage) {
                 true => vk::ImageView::null(),
-                false => device
-                    .raw()
-                    .create_image_view(&view_info, None)
-                    .map_err(failed("vkCreateImageView"))?,
+                false => device.queue().with_room(|| {
+                    let created = device.raw().create_image_view(&view_info, None);
+                    created.map_err(failed("vkCreateImageView"))
+                })?,
             };
             (raw, Descriptor::image(raw, info, &view_info, window.shader_layout()))
         };

@@ -138,25 +138,20 @@ impl Device {
         let features = self.gpu().format_features(format).0;
         let (info, view_type) = description.raw(features);
         self.check_image(&info, format_info, features)?;
-        // SAFETY: the info was checked against the device.
-        let raw =
-            unsafe { self.raw().create_image(&info, None) }.map_err(failed("vkCreateImage"))?;
-        let handle = Handle::Image {
-            raw,
-            aspects: format_info.aspects(),
-            levels: info.mip_levels,
-            layers: info.array_layers,
-        };
-        let object = Object::new(self.gpu(), handle, description.name.as_deref(), None);
-        Image::whole(
-            self,
-            object.allocate(MemoryLocation::GpuOnly, 1)?,
-            raw,
-            info,
-            format_info,
-            features,
-            view_type,
-        )
+        let (raw, object) = self.queue().with_room(|| {
+            // SAFETY: the info was checked against the device.
+            let raw =
+                unsafe { self.raw().create_image(&info, None) }.map_err(failed("vkCreateImage"))?;
+            let handle = Handle::Image {
+                raw,
+                aspects: format_info.aspects(),
+                levels: info.mip_levels,
+                layers: info.array_layers,
+            };
+            let object = Object::new(self.gpu(), handle, description.name.as_deref(), None);
+            Ok((raw, object.allocate(MemoryLocation::GpuOnly, 1)?))
+        })?;
+        Image::whole(self, object, raw, info, format_info, features, view_type)
     }
 
     /// Makes an image that holds `texels`, row by row and layer by layer. Any further mip levels are
@@ -222,18 +217,25 @@ impl Device {
         {
             return Err(lacks(format!("with the usage [{usage:?}]")));
         }
-        // SAFETY: the usage is not empty, and all its flags are of Vulkan 1.0.
-        let most = unsafe {
-            instance.raw.get_physical_device_image_format_properties(
-                *physical_device,
-                format,
-                info.image_type,
-                info.tiling,
-                usage,
-                info.flags,
-            )
-        };
-        let most = most.map_err(|_| lacks(format!("with the usage [{usage:?}]")))?;
+        let most = self.queue().with_room(|| {
+            // SAFETY: the usage is not empty, and all its flags are of Vulkan 1.0.
+            let most = unsafe {
+                instance.raw.get_physical_device_image_format_properties(
+                    *physical_device,
+                    format,
+                    info.image_type,
+                    info.tiling,
+                    usage,
+                    info.flags,
+                )
+            };
+            most.map_err(|result| match result {
+                vk::Result::ERROR_FORMAT_NOT_SUPPORTED => {
+                    lacks(format!("with the usage [{usage:?}]"))
+                }
+                _ => failed("vkGetPhysicalDeviceImageFormatProperties")(result),
+            })
+        })?;
         let largest = [most.max_extent.width, most.max_extent.height, most.max_extent.depth];
         let blocks =
             size.iter().zip(format_info.block_extent()).map(|(side, block)| side.div_ceil(block));

@@ -21,13 +21,20 @@ pub(crate) enum Handle {
     Image { raw: vk::Image, aspects: vk::ImageAspectFlags, levels: u32, layers: u32 },
 }
 
+/// How an object stands to the queue's submissions, which are known by their numbers.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Uses {
+    pub(crate) last: u64,
+    pub(crate) last_write: u64,
+    /// What the next submission that uses a swapchain's image must wait for.
+    pub(crate) acquired: Option<vk::Semaphore>,
+}
+
 /// Holding this lock keeps submissions from using the object, so the host may touch its memory.
 pub(crate) struct History {
     /// One for each cell.
     pub(crate) states: SmallVec<[State; 1]>,
-    /// The last submissions that used it, and that wrote it.
-    pub(crate) last_use: u64,
-    pub(crate) last_write: u64,
+    pub(crate) uses: Uses,
     /// It is a swapchain's image, and the presentation engine has it.
     pub(crate) is_withdrawn: bool,
     pub(crate) allocation: Option<Allocation>,
@@ -37,6 +44,8 @@ pub(crate) struct Object {
     pub(crate) handle: Handle,
     pub(crate) history: Mutex<History>,
     pub(crate) is_mapped: bool,
+    /// It is mapped without the host's caches, and the device has other memory that is cached.
+    pub(crate) is_slow_to_read: bool,
     name: Option<Box<str>>,
     /// The swapchain of an image that is not ours to destroy.
     lender: Option<Arc<dyn Any + Send + Sync>>,
@@ -53,8 +62,7 @@ impl Object {
     ) -> Self {
         let history = History {
             states: SmallVec::new(),
-            last_use: 0,
-            last_write: 0,
+            uses: Uses::default(),
             is_withdrawn: lender.is_some(),
             allocation: None,
         };
@@ -62,6 +70,7 @@ impl Object {
             handle,
             history: history.into(),
             is_mapped: false,
+            is_slow_to_read: false,
             name: name.map(Box::from),
             lender,
             gpu: gpu.clone(),
@@ -104,6 +113,9 @@ impl Object {
                     .map_err(failed("vkBindImageMemory")),
             }
         }?;
+        self.is_slow_to_read = location == MemoryLocation::CpuToGpu
+            && self.gpu.has_cached_memory
+            && !allocation.memory_properties().contains(vk::MemoryPropertyFlags::HOST_CACHED);
         // Memory for the GPU alone may happen to be mapped, but is not promised to be coherent.
         self.is_mapped = location != MemoryLocation::GpuOnly;
         Ok(Arc::new(self))

@@ -1,10 +1,10 @@
-//! Acceleration structures and shader binding tables.
+//! Acceleration structures.
 
 use std::fmt;
 use std::sync::Arc;
 
 use ash::vk::{self, AccelerationStructureTypeKHR as Level, BufferUsageFlags as Usage};
-use ashpipe_pipeline::{BindingTable, Feature};
+use ashpipe_pipeline::Feature;
 
 use super::Object;
 use crate::error::{ensure, failed};
@@ -303,9 +303,14 @@ impl Device {
         instanced: Vec<AccelerationStructure>,
     ) -> Result<AccelerationStructure> {
         let functions = &self.gpu().structures;
+        let mut flags = vk::BuildAccelerationStructureFlagsKHR::PREFER_FAST_TRACE;
+        // Any shader of this device may then ask for the positions of what it has hit.
+        if self.has(Feature::RAY_TRACING_POSITION_FETCH) {
+            flags |= vk::BuildAccelerationStructureFlagsKHR::ALLOW_DATA_ACCESS;
+        }
         let info = vk::AccelerationStructureBuildGeometryInfoKHR::default()
             .ty(level)
-            .flags(vk::BuildAccelerationStructureFlagsKHR::PREFER_FAST_TRACE)
+            .flags(flags)
             .geometries(&inputs.geometries);
         let mut sizes = vk::AccelerationStructureBuildSizesInfoKHR::default();
         // SAFETY: the device has the feature, and there is a count for each geometry.
@@ -339,10 +344,13 @@ impl Device {
             .buffer(storage.raw())
             .size(storage.size())
             .ty(level);
-        // SAFETY: the buffer has the usage and the size for it, and the structure holds the buffer.
-        let raw = unsafe { functions.create_acceleration_structure(&create_info, None) }
-            .map_err(failed("vkCreateAccelerationStructureKHR"))?;
-        let structure = Structure { raw, level, storage: storage.object, _instanced: instanced };
+        let raw = self.queue().with_room(|| {
+            // SAFETY: the buffer has the usage and the size for it, and the structure holds it.
+            unsafe { functions.create_acceleration_structure(&create_info, None) }
+                .map_err(failed("vkCreateAccelerationStructureKHR"))
+        })?;
+        let structure =
+            Arc::new(Structure { raw, level, storage: storage.object, _instanced: instanced });
 
         let info = info
             .dst_acceleration_structure(raw)
@@ -355,40 +363,16 @@ impl Device {
             })
             .collect();
         self.run(|cmd| {
-            // SAFETY: the inputs were checked, and all that the build touches is new, was written by
-            // the host, and outlives this wait.
+            // Should the wait fail, the build may outlast this function.
+            cmd.keep(&structure);
+            for buffer in inputs.buffers.iter().chain([&scratch]) {
+                cmd.keep(&buffer.object);
+            }
+            // SAFETY: the inputs were checked, and all that the build touches is new or was written
+            // by the host, and is kept.
             unsafe { functions.cmd_build_acceleration_structures(cmd.raw(), &[info], &[&ranges]) };
             Ok(())
         })?;
-        Ok(AccelerationStructure(Arc::new(structure)))
-    }
-
-    /// Puts a binding table in a buffer, to [trace](crate::Commands::rays) with.
-    pub fn shader_table(&self, table: BindingTable) -> Result<ShaderTable> {
-        let description = BufferDescription::default()
-            .usage(Usage::SHADER_BINDING_TABLE_KHR | Usage::SHADER_DEVICE_ADDRESS);
-        let buffer =
-            self.buffer_with(description.aligned(table.alignment()), &table.to_bytes()?)?;
-        Ok(ShaderTable { address: buffer.address()?, buffer, table })
-    }
-}
-
-/// A ray-tracing pipeline's [`BindingTable`], on the device.
-#[derive(Clone, Debug)]
-pub struct ShaderTable {
-    pub(crate) table: BindingTable,
-    pub(crate) buffer: Buffer,
-    pub(crate) address: vk::DeviceAddress,
-}
-
-impl ShaderTable {
-    /// The table, which knows its pipeline and its regions.
-    pub fn table(&self) -> &BindingTable {
-        &self.table
-    }
-
-    /// The buffer that holds it.
-    pub fn buffer(&self) -> &Buffer {
-        &self.buffer
+        Ok(AccelerationStructure(structure))
     }
 }

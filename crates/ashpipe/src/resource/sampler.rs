@@ -28,7 +28,7 @@ pub struct Sampler(pub(super) Arc<SamplerObject>);
 impl Device {
     /// Makes a sampler.
     pub fn sampler(&self, description: SamplerDescription) -> Result<Sampler> {
-        let raw = self.context().create_sampler(&description)?;
+        let raw = self.queue().with_room(|| Ok(self.context().create_sampler(&description)?))?;
         // SAFETY: the sampler was made from this description, and whatever binds it holds it.
         let descriptor = unsafe { Descriptor::sampler(raw, &description.raw()) };
         Ok(Sampler(Arc::new(SamplerObject { descriptor, raw, gpu: self.gpu().clone() })))

@@ -21,7 +21,7 @@ pub(crate) struct KeptSet {
 
 impl Drop for KeptSet {
     fn drop(&mut self) {
-        self.gpu.set_pools.lock().give_back(
+        self.gpu.set_pools.lock().let_go(
             &self.layout,
             self.writes.variable_count(self.index),
             self.raw,
@@ -32,21 +32,23 @@ impl Drop for KeptSet {
 /// A descriptor set that holds its resources, and serves every pipeline with the same layout for
 /// that set; see [`Call::set`](crate::Call::set). It never changes, and clones share it.
 #[derive(Clone)]
-pub struct DescriptorSet(pub(crate) Arc<KeptSet>);
+pub struct DescriptorSet {
+    pub(crate) kept: Arc<KeptSet>,
+    device: Device,
+}
 
 impl DescriptorSet {
     /// The Vulkan handle.
     pub fn raw(&self) -> vk::DescriptorSet {
-        self.0.raw
+        self.kept.raw
     }
 
     /// Starts another set with the same contents, to change some of them.
     pub fn to_builder(&self) -> DescriptorSetBuilder {
-        let KeptSet { index, writes, gpu, .. } = &*self.0;
         DescriptorSetBuilder {
-            gpu: gpu.clone(),
-            index: *index,
-            writes: writes.clone(),
+            device: self.device.clone(),
+            index: self.kept.index,
+            writes: self.kept.writes.clone(),
             error: None,
         }
     }
@@ -56,7 +58,7 @@ impl fmt::Debug for DescriptorSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("DescriptorSet")
             .field("raw", &self.raw())
-            .field("index", &self.0.index)
+            .field("index", &self.kept.index)
             .finish_non_exhaustive()
     }
 }
@@ -66,7 +68,7 @@ impl Device {
     /// its resources their names.
     pub fn descriptor_set(&self, layout: &PipelineLayout, index: u32) -> DescriptorSetBuilder {
         DescriptorSetBuilder {
-            gpu: self.gpu().clone(),
+            device: self.clone(),
             index,
             writes: DescriptorWrites::new(layout),
             error: None,
@@ -77,7 +79,7 @@ impl Device {
 /// Collects the resources of a [`DescriptorSet`]. The first refusal is returned by `build`.
 #[must_use = "a builder does nothing until it is built"]
 pub struct DescriptorSetBuilder {
-    gpu: Arc<Gpu>,
+    device: Device,
     index: u32,
     writes: DescriptorWrites<Held>,
     error: Option<Error>,
@@ -104,7 +106,7 @@ impl DescriptorSetBuilder {
 
     fn try_bind(&mut self, resource: &Selector, element: u32, value: &impl Bind) -> Result {
         value.bind(Binder {
-            gpu: &self.gpu,
+            gpu: self.device.gpu(),
             writes: &mut self.writes,
             resource,
             element,
@@ -123,8 +125,9 @@ impl DescriptorSetBuilder {
 
     /// Checks that nothing is left unbound, and writes the set.
     pub fn build(self) -> Result<DescriptorSet> {
-        let Self { gpu, index, writes, error } = self;
+        let Self { device, index, writes, error } = self;
         error.map_or(Ok(()), Err)?;
+        let gpu = device.gpu().clone();
         let sets = writes.layout().sets();
         ensure!(*writes.layout().device() == gpu.shared, "the layout belongs to another device");
         ensure!(
@@ -138,11 +141,12 @@ impl DescriptorSetBuilder {
             "set {index} has push descriptors, which cannot be kept"
         );
 
-        let raw = gpu.set_pools.lock().take(&layout, writes.variable_count(index))?;
+        let count = writes.variable_count(index);
+        let raw = device.queue().with_room(|| gpu.set_pools.lock().keep(&layout, count))?;
         let set = KeptSet { raw, index, writes, layout, gpu };
         // SAFETY: the set has this layout and count, and nothing else uses it.
         unsafe { set.writes.update(index, raw) }?;
-        Ok(DescriptorSet(Arc::new(set)))
+        Ok(DescriptorSet { kept: Arc::new(set), device })
     }
 }
 

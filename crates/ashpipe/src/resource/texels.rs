@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, BufferUsageFlags as Usage, FormatFeatureFlags2 as Features};
 use ashpipe_layout::{Descriptor, FormatInfo};
+use gpu_allocator::vulkan::Allocation;
 
 use super::Object;
 use crate::error::{ensure, failed};
@@ -13,6 +14,50 @@ pub(crate) struct TexelView {
     pub(crate) object: Arc<Object>,
     pub(super) descriptor: Descriptor,
     raw: vk::BufferView,
+    /// What the view is of, unless that is the buffer itself.
+    _alias: Option<Alias>,
+}
+
+/// A second buffer on the memory of another, with fewer uses. A view's format must support every
+/// texel usage that its buffer has, and only `maintenance5` has another way around that.
+struct Alias {
+    raw: vk::Buffer,
+    original: Arc<Object>,
+}
+
+impl Alias {
+    fn new(buffer: &Buffer, usage: Usage) -> Result<Self> {
+        let device = buffer.device.raw();
+        let info = vk::BufferCreateInfo::default().size(buffer.size()).usage(usage);
+        // SAFETY: the original has this size and this usage, among others.
+        let raw = unsafe { device.create_buffer(&info, None) }.map_err(failed("vkCreateBuffer"))?;
+        let alias = Self { raw, original: buffer.object.clone() };
+        // SAFETY: the buffer has just been made.
+        let needs = unsafe { device.get_buffer_memory_requirements(raw) };
+
+        let history = buffer.object.history.lock();
+        let fits = |allocation: &&Allocation| {
+            needs.size <= allocation.size() && allocation.offset().is_multiple_of(needs.alignment)
+        };
+        let Some(allocation) = history.allocation.as_ref().filter(fits) else {
+            let object = &buffer.object;
+            return Err(Error::Unsupported(format!(
+                "{object} must be limited to {usage:?} usage for this"
+            )));
+        };
+        // SAFETY: size and alignment were checked, fewer uses rule out no type of memory, and the
+        // alias holds the original.
+        unsafe { device.bind_buffer_memory(raw, allocation.memory(), allocation.offset()) }
+            .map_err(failed("vkBindBufferMemory"))?;
+        Ok(alias)
+    }
+}
+
+impl Drop for Alias {
+    fn drop(&mut self) {
+        // SAFETY: only its view uses it, and that is gone.
+        unsafe { self.original.gpu.raw().destroy_buffer(self.raw, None) };
+    }
 }
 
 impl Drop for TexelView {
@@ -51,25 +96,22 @@ impl BufferRange<'_> {
     pub fn texels(&self, format: vk::Format) -> Result<TexelBuffer> {
         let (buffer, bytes) = (self.buffer, self.checked(Usage::empty())?);
         let (gpu, object, size) = (&buffer.object.gpu, &buffer.object, bytes.end - bytes.start);
-        let uses = [
-            (Usage::UNIFORM_TEXEL_BUFFER, Features::UNIFORM_TEXEL_BUFFER),
-            (Usage::STORAGE_TEXEL_BUFFER, Features::STORAGE_TEXEL_BUFFER),
-        ];
-        ensure!(
-            uses.iter().any(|&(usage, _)| buffer.usage().contains(usage)),
-            "{object} has no texel buffer usage"
-        );
+        let wanted = buffer.usage() & (Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER);
+        ensure!(!wanted.is_empty(), "{object} has no texel buffer usage");
         let info = FormatInfo::of(format)
             .ok_or_else(|| Error::Usage(format!("{format:?} is not a format of texels")))?;
         let features = gpu.format_features(format).1;
-        // A view must support every texel usage that its buffer has.
-        if let Some((usage, _)) = uses
-            .into_iter()
-            .find(|&(usage, feature)| buffer.usage().contains(usage) && !features.contains(feature))
-        {
+        let mut usage = wanted;
+        if !features.contains(Features::UNIFORM_TEXEL_BUFFER) {
+            usage &= !Usage::UNIFORM_TEXEL_BUFFER;
+        }
+        if !features.contains(Features::STORAGE_TEXEL_BUFFER) {
+            usage &= !Usage::STORAGE_TEXEL_BUFFER;
+        }
+        if usage.is_empty() {
             let device = buffer.device.name();
             return Err(Error::Unsupported(format!(
-                "{device} lacks {format:?} for {usage:?} usage, which {object} has"
+                "{device} lacks {format:?} for {wanted:?} usage, which {object} has"
             )));
         }
 
@@ -90,28 +132,29 @@ impl BufferRange<'_> {
             |count| format!("a view of {count} texels"),
         )?;
 
+        let queue = buffer.device.queue();
+        let alias = match usage == wanted {
+            true => None,
+            false => Some(queue.with_room(|| Alias::new(buffer, usage))?),
+        };
         let info = vk::BufferViewCreateInfo::default()
-            .buffer(buffer.raw())
+            .buffer(alias.as_ref().map_or(buffer.raw(), |alias| alias.raw))
             .format(format)
             .offset(bytes.start)
             .range(size);
-        // SAFETY: the info was just checked, and the view holds the buffer.
-        let (raw, descriptor) = unsafe {
-            let raw =
-                gpu.raw().create_buffer_view(&info, None).map_err(failed("vkCreateBufferView"))?;
-            (
-                raw,
-                Descriptor::texel_buffer(
-                    raw,
-                    &vk::BufferCreateInfo::default().usage(buffer.usage()),
-                    &info,
-                ),
-            )
-        };
+        let raw = queue.with_room(|| {
+            // SAFETY: the info was just checked, and the view holds the buffer.
+            unsafe { gpu.raw().create_buffer_view(&info, None) }
+                .map_err(failed("vkCreateBufferView"))
+        })?;
+        let buffer_info = vk::BufferCreateInfo::default().usage(buffer.usage());
+        // SAFETY: the view is held with its descriptor. The features rule out what an alias lacks.
+        let descriptor = unsafe { Descriptor::texel_buffer(raw, &buffer_info, &info) };
         Ok(TexelBuffer(Arc::new(TexelView {
             object: object.clone(),
             descriptor: descriptor.with_format_features(features),
             raw,
+            _alias: alias,
         })))
     }
 }

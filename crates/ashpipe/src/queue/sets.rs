@@ -1,0 +1,127 @@
+//! The descriptor sets of one recording. Commands that bind the same share one.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use ash::vk;
+use ashpipe_layout::{DescriptorWrites, SetLayout};
+use foldhash::HashMap;
+
+use super::Queue;
+use crate::Result;
+use crate::device::Gpu;
+use crate::resource::{Held, Pool, PoolShape};
+
+/// Variable counts up to this share their pools. Larger ones share by powers of two.
+const LEAST_VARIABLE_ROOM: u32 = 64;
+
+struct Written {
+    /// Where its key is among `keys`.
+    key: Range<usize>,
+    set: vk::DescriptorSet,
+}
+
+/// The pool that the next set of some kind comes from.
+struct Source {
+    /// An index into `pools`, past their end until there is one.
+    pool: usize,
+    /// How many sets of this kind the recording has.
+    taken: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct FrameSets {
+    pools: Vec<Pool>,
+    /// By layout and room for a variable count.
+    sources: HashMap<(vk::DescriptorSetLayout, Option<u32>), Source>,
+    /// By the hash of the key. Of two keys with one hash, the later is remembered.
+    written: HashMap<u64, Written>,
+    keys: Vec<u64>,
+}
+
+impl FrameSets {
+    /// A set that holds set number `index` of `writes`. The frame must hold its resources already,
+    /// so that no handle in a key comes to mean another object.
+    #[inline]
+    pub(crate) fn get(
+        &mut self,
+        queue: &Queue,
+        layout: &SetLayout,
+        writes: &DescriptorWrites<Held>,
+        index: u32,
+    ) -> Result<vk::DescriptorSet> {
+        use vk::Handle;
+        let variable_count = writes.variable_count(index);
+        let start = self.keys.len();
+        self.keys.extend([layout.raw().as_raw(), variable_count.unwrap_or(0).into()]);
+        writes.append_key(index, &mut self.keys);
+        let key = start..self.keys.len();
+        let hash = self.written.hasher().hash_one(&self.keys[key.clone()]);
+
+        if let Some(known) = self.written.get(&hash)
+            && self.keys[known.key.clone()] == self.keys[key.clone()]
+        {
+            self.keys.truncate(start);
+            // These shaders may need more of it than those that it was written for.
+            writes.check_complete(index)?;
+            return Ok(known.set);
+        }
+        let set = self.take(queue, layout, variable_count)?;
+        // SAFETY: the set has this layout and count, and nothing else uses it.
+        unsafe { writes.update(index, set) }?;
+        self.written.insert(hash, Written { key, set });
+        Ok(set)
+    }
+
+    #[inline]
+    fn take(
+        &mut self,
+        queue: &Queue,
+        layout: &SetLayout,
+        variable_count: Option<u32>,
+    ) -> Result<vk::DescriptorSet> {
+        let room = variable_count.map(|count| {
+            count.max(LEAST_VARIABLE_ROOM).checked_next_power_of_two().unwrap_or(u32::MAX)
+        });
+        let source = self.sources.entry((layout.raw(), room));
+        let source = source.or_insert(Source { pool: usize::MAX, taken: 0 });
+        if self.pools.get(source.pool).is_none_or(Pool::is_full) {
+            let shape = PoolShape::new(layout, room, source.taken);
+            self.pools.push(queue.with_room(|| borrow_pool(queue, layout, shape))?);
+            source.pool = self.pools.len() - 1;
+        }
+        let set = queue.with_room(|| self.pools[source.pool].take(variable_count))?;
+        source.taken += 1;
+        Ok(set)
+    }
+
+    /// Gives every pool back to the device.
+    ///
+    /// # Safety
+    ///
+    /// The recording was not submitted, or the GPU is done with it.
+    pub(super) unsafe fn give_back(&mut self, gpu: &Gpu) {
+        // SAFETY: the caller's promise.
+        unsafe { gpu.set_pools.lock().take_back(self.pools.drain(..)) };
+        self.sources.clear();
+        // Clearing a table takes as long as it is large, so one large recording must not stay.
+        let room = 2 * self.written.len().max(128);
+        self.written.clear();
+        self.written.shrink_to(room);
+        self.keys.clear();
+    }
+}
+
+/// Waits for earlier submissions, one by one, while the device's pools are over their budget.
+fn borrow_pool(queue: &Queue, layout: &SetLayout, shape: PoolShape) -> Result<Pool> {
+    // What other threads submit from now on is not waited for, or there might be no end to it.
+    let last = queue.submitted();
+    loop {
+        let completed = queue.completed();
+        let pool = queue.gpu.set_pools.lock().lend(layout, shape, completed >= last)?;
+        match pool {
+            Some(pool) => return Ok(pool),
+            None => queue.wait(completed + 1)?,
+        }
+    }
+}

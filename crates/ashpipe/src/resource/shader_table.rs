@@ -1,0 +1,118 @@
+//! Shader binding tables on the device.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk::{self, BufferUsageFlags as Usage};
+use ashpipe_pipeline::{BindingTable, GroupKind};
+use foldhash::HashSet;
+
+use crate::error::ensure;
+use crate::{Buffer, BufferDescription, Device, Result};
+
+impl Device {
+    /// Puts a binding table in a buffer, to [trace](crate::Commands::rays) with.
+    pub fn shader_table(&self, table: BindingTable) -> Result<ShaderTable> {
+        ensure!(
+            *table.pipeline().layout().device() == self.gpu().shared,
+            "the binding table's pipeline belongs to another device"
+        );
+        let bytes = table.to_bytes()?;
+        let description = BufferDescription::default()
+            .usage(Usage::SHADER_BINDING_TABLE_KHR | Usage::SHADER_DEVICE_ADDRESS);
+        let mut buffer = self.buffer_with(description.aligned(table.alignment()), &bytes)?;
+        let size = self.context().abilities().ray_tracing_pipeline().shader_group_handle_size;
+        buffer.handles = Some(Arc::new(Handles::new(&table, &bytes, size.into())));
+        Ok(ShaderTable { address: buffer.address()?, buffer, table })
+    }
+}
+
+/// A ray-tracing pipeline's [`BindingTable`], on the device.
+#[derive(Clone, Debug)]
+pub struct ShaderTable {
+    pub(crate) table: BindingTable,
+    pub(crate) buffer: Buffer,
+    pub(crate) address: vk::DeviceAddress,
+}
+
+impl ShaderTable {
+    /// The table as it was given, which knows its pipeline and its regions.
+    pub fn table(&self) -> &BindingTable {
+        &self.table
+    }
+
+    /// The buffer that holds it.
+    ///
+    /// The records' data may be overwritten. The handle that starts each record may only be
+    /// replaced, by `write`, with a handle that its region had when the table was made.
+    pub fn buffer(&self) -> &Buffer {
+        &self.buffer
+    }
+}
+
+/// Where a table's group handles lie. The GPU jumps to them, so they must stay valid.
+pub(crate) struct Handles {
+    size: u64,
+    regions: Vec<Region>,
+}
+
+struct Region {
+    kind: GroupKind,
+    bytes: Range<u64>,
+    stride: u64,
+    /// These are known to be of its kind, and to have room for their data in its records.
+    valid: HashSet<Box<[u8]>>,
+}
+
+impl Handles {
+    fn new(table: &BindingTable, bytes: &[u8], size: u64) -> Self {
+        let mut handles = Self { size, regions: Vec::new() };
+        // With no raygen record, the table can never be traced with.
+        let Some(first) = table.regions(0, 0) else { return handles };
+        let raygens = (0..).take_while(|&record| table.regions(0, record).is_some()).count();
+        for (kind, region) in [
+            (GroupKind::RayGen, first.raygen.size(raygens as u64 * first.raygen.stride)),
+            (GroupKind::Miss, first.miss),
+            (GroupKind::Hit, first.hit),
+            (GroupKind::Callable, first.callable),
+        ] {
+            if region.size == 0 {
+                continue;
+            }
+            let start = region.device_address;
+            let records =
+                bytes[start as usize..][..region.size as usize].chunks(region.stride as usize);
+            let valid = records.map(|record| record[..size as usize].into()).collect();
+            let bytes = start..start + region.size;
+            handles.regions.push(Region { kind, bytes, stride: region.stride, valid });
+        }
+        handles
+    }
+
+    /// Checks that the table stays valid if `bytes` are replaced by `data`, or by anything.
+    pub(super) fn check_write(&self, bytes: Range<u64>, data: Option<&[u8]>) -> Result {
+        for region in &self.regions {
+            let first = bytes.start.saturating_sub(region.bytes.start) / region.stride;
+            for record in first.. {
+                let start = region.bytes.start + record * region.stride;
+                if bytes.is_empty() || start >= bytes.end.min(region.bytes.end) {
+                    break;
+                }
+                if start + self.size <= bytes.start {
+                    continue;
+                }
+                let new = || {
+                    data?.get(start.checked_sub(bytes.start)? as usize..)?.get(..self.size as usize)
+                };
+                ensure!(
+                    new().is_some_and(|handle| region.valid.contains(handle)),
+                    "bytes {bytes:?} of a shader table cannot be overwritten: they would spoil the \
+                     group handle of {:?} record {record}; write only the data after it, or make \
+                     another table",
+                    region.kind
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,321 @@
+//! Stands between a device and the Vulkan loader, to watch its calls or make them fail.
+//!
+//! What it knows is kept for each thread, and a thread can use one such device at a time.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::transmute;
+use std::sync::LazyLock;
+
+use anyhow::Context;
+use ashpipe::{DeviceBuilder, ash, vk};
+
+/// What the driver has seen, and how it is to answer.
+#[derive(Default)]
+pub struct Driver {
+    /// How often each function that can fail was called.
+    pub calls: HashMap<&'static str, usize>,
+    /// The failure to come.
+    pub failure: Option<Failure>,
+    /// Allocating past this many bytes in all fails.
+    pub memory_limit: Option<u64>,
+    /// Whether there seems to be a first type of memory that the host does not cache.
+    pub has_uncached_memory: bool,
+    /// The descriptors that all pools so far were made for.
+    pub pooled_descriptors: u64,
+    /// The most descriptor sets that were allocated at one time.
+    pub most_sets: usize,
+    /// The flags of each build of an acceleration structure.
+    pub structure_flags: Vec<vk::BuildAccelerationStructureFlagsKHR>,
+    sets: HashMap<vk::DescriptorPool, usize>,
+    memory: HashMap<vk::DeviceMemory, u64>,
+    real: HashMap<String, Function>,
+}
+
+/// Makes one function fail.
+#[derive(Clone, Copy, Debug)]
+pub struct Failure {
+    /// If this is `None`, it becomes the function that is called after `after` calls of any.
+    pub function: Option<&'static str>,
+    /// How many calls succeed first.
+    pub after: usize,
+    /// How many calls of the function then fail.
+    pub times: usize,
+    /// What they return.
+    pub result: vk::Result,
+}
+
+impl Failure {
+    /// Every call of `function` fails from now on.
+    pub fn of(function: &'static str, result: vk::Result) -> Self {
+        Self { function: Some(function), after: 0, times: usize::MAX, result }
+    }
+}
+
+/// Runs `round` once for each call that it makes, with a failure to [`inject`] that strikes that
+/// call, `times` times. A round returns what [`recover`] does. Returns the functions that failed.
+pub fn fail_each_call(
+    times: usize,
+    mut round: impl FnMut(Failure) -> crate::Result<Option<&'static str>>,
+) -> crate::Result<BTreeSet<&'static str>> {
+    let results = [vk::Result::ERROR_OUT_OF_HOST_MEMORY, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY];
+    let mut failed = BTreeSet::new();
+    for after in 0.. {
+        let failure = Failure { function: None, after, times, result: results[after % 2] };
+        match round(failure).with_context(|| format!("after {after} calls"))? {
+            Some(function) => failed.insert(function),
+            None => break,
+        };
+    }
+    Ok(failed)
+}
+
+/// Has `failure` happen.
+pub fn inject(failure: Failure) {
+    with(|driver| driver.failure = Some(failure));
+}
+
+/// Ends the failure, and returns the function that it struck, if any.
+pub fn recover() -> Option<&'static str> {
+    with(|driver| driver.failure.take()?.function)
+}
+
+impl Driver {
+    /// How many descriptor sets are allocated.
+    pub fn sets(&self) -> usize {
+        self.sets.values().sum()
+    }
+
+    /// How often `function` was called.
+    pub fn count(&self, function: &str) -> usize {
+        self.calls.get(function).copied().unwrap_or(0)
+    }
+
+    /// Counts a call, and says whether it fails.
+    fn call(&mut self, function: &'static str) -> Option<vk::Result> {
+        *self.calls.entry(function).or_default() += 1;
+        let failure = self.failure.as_mut()?;
+        if failure.function.is_some_and(|own| own != function) || failure.times == 0 {
+            return None;
+        }
+        if failure.after > 0 {
+            failure.after -= 1;
+            return None;
+        }
+        failure.function = Some(function);
+        failure.times -= 1;
+        Some(failure.result)
+    }
+}
+
+thread_local!(static DRIVER: RefCell<Driver> = RefCell::default());
+
+/// Lends this thread's driver.
+pub fn with<T>(then: impl FnOnce(&mut Driver) -> T) -> T {
+    DRIVER.with_borrow_mut(then)
+}
+
+/// Has the calls of the device that `builder` makes go through this module.
+pub fn intercepted(builder: DeviceBuilder) -> DeviceBuilder {
+    let functions = ash::StaticFn { get_instance_proc_addr: instance_function };
+    // SAFETY: each function is the system's, or calls that, or fails without doing anything.
+    unsafe { builder.loader(ash::Entry::from_static_fn(functions)) }
+}
+
+type Function = unsafe extern "system" fn();
+
+static LOADER: LazyLock<ash::Entry> = LazyLock::new(|| {
+    // SAFETY: the system's loader is trusted to be one.
+    unsafe { ash::Entry::load() }.expect("a Vulkan loader")
+});
+
+/// Calls the function that a wrapper stands for, as the `vk::PFN_` type given.
+macro_rules! real {
+    ($name:ident as $ty:ty, $($argument:expr),*) => {
+        transmute::<Function, $ty>(with(|driver| driver.real[stringify!($name)]))($($argument),*)
+    };
+}
+
+/// # Safety
+///
+/// `name` is a C string.
+unsafe fn wrap(name: *const c_char, real: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
+    // SAFETY: the caller's promise.
+    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+    let real = real?;
+    let Some(wrapper) = watcher(&name).or(failer(&name)) else { return Some(real) };
+    with(|driver| driver.real.insert(name.into(), real));
+    // SAFETY: a wrapper has the signature of the function that it is listed under.
+    Some(unsafe { transmute::<*const c_void, Function>(wrapper) })
+}
+
+unsafe extern "system" fn instance_function(
+    instance: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: the caller's arguments are handed on.
+    unsafe { wrap(name, LOADER.get_instance_proc_addr(instance, name)) }
+}
+
+/// Wraps functions that only have to fail. Pointers and dispatchable handles are given as `usize`.
+macro_rules! failers {
+    ($($name:ident($($argument:ident: $ty:ty),*);)*) => {
+        fn failer(name: &str) -> Option<*const c_void> {
+            $(if name == stringify!($name) {
+                unsafe extern "system" fn wrapper($($argument: $ty),*) -> vk::Result {
+                    if let Some(failure) = with(|driver| driver.call(stringify!($name))) {
+                        return failure;
+                    }
+                    // SAFETY: the caller's arguments are handed on.
+                    unsafe {
+                        real!($name as unsafe extern "system" fn($($ty),*) -> vk::Result, $($argument),*)
+                    }
+                }
+                return Some(wrapper as *const c_void);
+            })*
+            None
+        }
+    };
+}
+
+failers! {
+    vkAcquireNextImageKHR(a: usize, b: u64, c: u64, d: u64, e: u64, f: usize);
+    vkAllocateCommandBuffers(a: usize, b: usize, c: usize);
+    vkBeginCommandBuffer(a: usize, b: usize);
+    vkBindBufferMemory(a: usize, b: u64, c: u64, d: u64);
+    vkBindImageMemory(a: usize, b: u64, c: u64, d: u64);
+    vkCreateAccelerationStructureKHR(a: usize, b: usize, c: usize, d: usize);
+    vkCreateBuffer(a: usize, b: usize, c: usize, d: usize);
+    vkCreateBufferView(a: usize, b: usize, c: usize, d: usize);
+    vkCreateCommandPool(a: usize, b: usize, c: usize, d: usize);
+    vkCreateComputePipelines(a: usize, b: u64, c: u32, d: usize, e: usize, f: usize);
+    vkCreateDebugUtilsMessengerEXT(a: usize, b: usize, c: usize, d: usize);
+    vkCreateDescriptorSetLayout(a: usize, b: usize, c: usize, d: usize);
+    vkCreateDevice(a: usize, b: usize, c: usize, d: usize);
+    vkCreateFence(a: usize, b: usize, c: usize, d: usize);
+    vkCreateGraphicsPipelines(a: usize, b: u64, c: u32, d: usize, e: usize, f: usize);
+    vkCreateImage(a: usize, b: usize, c: usize, d: usize);
+    vkCreateImageView(a: usize, b: usize, c: usize, d: usize);
+    vkCreatePipelineLayout(a: usize, b: usize, c: usize, d: usize);
+    vkCreateSampler(a: usize, b: usize, c: usize, d: usize);
+    vkCreateSemaphore(a: usize, b: usize, c: usize, d: usize);
+    vkCreateShaderModule(a: usize, b: usize, c: usize, d: usize);
+    vkCreateSwapchainKHR(a: usize, b: usize, c: usize, d: usize);
+    vkEndCommandBuffer(a: usize);
+    vkEnumerateDeviceExtensionProperties(a: usize, b: usize, c: usize, d: usize);
+    vkEnumeratePhysicalDevices(a: usize, b: usize, c: usize);
+    vkGetFenceStatus(a: usize, b: u64);
+    vkGetPhysicalDeviceImageFormatProperties(a: usize, b: i32, c: i32, d: i32, e: u32, f: u32, g: usize);
+    vkGetPhysicalDeviceSurfaceCapabilitiesKHR(a: usize, b: u64, c: usize);
+    vkGetPhysicalDeviceSurfaceFormatsKHR(a: usize, b: u64, c: usize, d: usize);
+    vkGetPhysicalDeviceSurfaceSupportKHR(a: usize, b: u32, c: u64, d: usize);
+    vkGetSwapchainImagesKHR(a: usize, b: u64, c: usize, d: usize);
+    vkMapMemory(a: usize, b: u64, c: u64, d: u64, e: u32, f: usize);
+    vkQueuePresentKHR(a: usize, b: usize);
+    vkQueueSubmit(a: usize, b: u32, c: usize, d: u64);
+    vkQueueWaitIdle(a: usize);
+    vkResetCommandPool(a: usize, b: u64, c: u32);
+    vkResetFences(a: usize, b: u32, c: usize);
+    vkWaitForFences(a: usize, b: u32, c: usize, d: u32, e: u64);
+}
+
+/// Wraps functions whose arguments matter. In each body, `real!` hands the call on.
+macro_rules! watchers {
+    ($(fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)? $body:block)*) => {
+        fn watcher(name: &str) -> Option<*const c_void> {
+            $(if name == stringify!($name) {
+                unsafe extern "system" fn wrapper($($argument: $ty),*) $(-> $result)? {
+                    // SAFETY: the caller's arguments are valid, and are read or handed on.
+                    unsafe { $body }
+                }
+                return Some(wrapper as *const c_void);
+            })*
+            None
+        }
+    };
+}
+
+type Callbacks<'a> = *const vk::AllocationCallbacks<'a>;
+
+watchers! {
+    fn vkGetDeviceProcAddr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
+        wrap(name, real!(vkGetDeviceProcAddr as vk::PFN_vkGetDeviceProcAddr, device, name))
+    }
+
+    fn vkAllocateMemory(device: vk::Device, info: *const vk::MemoryAllocateInfo, callbacks: Callbacks, memory: *mut vk::DeviceMemory) -> vk::Result {
+        let mut info = *info;
+        if let Some(failure) = with(|driver| driver.call("vkAllocateMemory")) {
+            return failure;
+        }
+        let total = with(|driver| driver.memory.values().sum::<u64>()) + info.allocation_size;
+        if with(|driver| driver.memory_limit).is_some_and(|limit| total > limit) {
+            return vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
+        }
+        if with(|driver| driver.has_uncached_memory) {
+            info.memory_type_index = info.memory_type_index.saturating_sub(1);
+        }
+        let result = real!(vkAllocateMemory as vk::PFN_vkAllocateMemory, device, &info, callbacks, memory);
+        with(|driver| driver.memory.insert(*memory, info.allocation_size));
+        result
+    }
+
+    fn vkFreeMemory(device: vk::Device, memory: vk::DeviceMemory, callbacks: Callbacks) {
+        with(|driver| driver.memory.remove(&memory));
+        real!(vkFreeMemory as vk::PFN_vkFreeMemory, device, memory, callbacks)
+    }
+
+    fn vkGetPhysicalDeviceMemoryProperties(device: vk::PhysicalDevice, properties: *mut vk::PhysicalDeviceMemoryProperties) {
+        real!(vkGetPhysicalDeviceMemoryProperties as vk::PFN_vkGetPhysicalDeviceMemoryProperties, device, properties);
+        if with(|driver| driver.has_uncached_memory) {
+            let properties = &mut *properties;
+            properties.memory_types.copy_within(..vk::MAX_MEMORY_TYPES - 1, 1);
+            properties.memory_types[0].property_flags &= !vk::MemoryPropertyFlags::HOST_CACHED;
+            properties.memory_type_count += 1;
+        }
+    }
+
+    fn vkGetBufferMemoryRequirements(device: vk::Device, buffer: vk::Buffer, needs: *mut vk::MemoryRequirements) {
+        real!(vkGetBufferMemoryRequirements as vk::PFN_vkGetBufferMemoryRequirements, device, buffer, needs);
+        if with(|driver| driver.has_uncached_memory) {
+            let types = (*needs).memory_type_bits;
+            (*needs).memory_type_bits = types << 1 | types & 1;
+        }
+    }
+
+    fn vkCreateDescriptorPool(device: vk::Device, info: *const vk::DescriptorPoolCreateInfo, callbacks: Callbacks, pool: *mut vk::DescriptorPool) -> vk::Result {
+        if let Some(failure) = with(|driver| driver.call("vkCreateDescriptorPool")) {
+            return failure;
+        }
+        for size in std::slice::from_raw_parts((*info).p_pool_sizes, (*info).pool_size_count as usize) {
+            with(|driver| driver.pooled_descriptors += u64::from(size.descriptor_count));
+        }
+        real!(vkCreateDescriptorPool as vk::PFN_vkCreateDescriptorPool, device, info, callbacks, pool)
+    }
+
+    fn vkAllocateDescriptorSets(device: vk::Device, info: *const vk::DescriptorSetAllocateInfo, sets: *mut vk::DescriptorSet) -> vk::Result {
+        if let Some(failure) = with(|driver| driver.call("vkAllocateDescriptorSets")) {
+            return failure;
+        }
+        with(|driver| {
+            *driver.sets.entry((*info).descriptor_pool).or_default() += (*info).descriptor_set_count as usize;
+            driver.most_sets = driver.most_sets.max(driver.sets());
+        });
+        real!(vkAllocateDescriptorSets as vk::PFN_vkAllocateDescriptorSets, device, info, sets)
+    }
+
+    fn vkResetDescriptorPool(device: vk::Device, pool: vk::DescriptorPool, flags: vk::DescriptorPoolResetFlags) -> vk::Result {
+        with(|driver| driver.sets.remove(&pool));
+        real!(vkResetDescriptorPool as vk::PFN_vkResetDescriptorPool, device, pool, flags)
+    }
+
+    fn vkDestroyDescriptorPool(device: vk::Device, pool: vk::DescriptorPool, callbacks: Callbacks) {
+        with(|driver| driver.sets.remove(&pool));
+        real!(vkDestroyDescriptorPool as vk::PFN_vkDestroyDescriptorPool, device, pool, callbacks)
+    }
+
+    fn vkCmdBuildAccelerationStructuresKHR(commands: vk::CommandBuffer, count: u32, infos: *const vk::AccelerationStructureBuildGeometryInfoKHR, ranges: *const *const vk::AccelerationStructureBuildRangeInfoKHR) {
+        with(|driver| driver.structure_flags.push((*infos).flags));
+        real!(vkCmdBuildAccelerationStructuresKHR as vk::PFN_vkCmdBuildAccelerationStructuresKHR, commands, count, infos, ranges)
+    }
+}
