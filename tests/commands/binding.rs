@@ -127,6 +127,22 @@ fn immutable_samplers_are_pushed(device: &Device) -> Result {
     let [nearest, linear] =
         evaluate(device, &pipeline, |call| call.bind("pictures", [&image; 2]).push("at", 0.625))?;
     assert_eq!([nearest[0], linear[0]], [6.0, 5.0]);
+
+    // Here it is the array of images that is pushed.
+    let overrides = Overrides::new().push_descriptors(0).immutable_samplers("samplers", samplers);
+    let pipeline = compute_with(device, "immutable.comp", overrides)?;
+    let pictures = [row(device, &[1.0])?, row(device, &[3.0])?];
+    let [first, second] =
+        evaluate(device, &pipeline, |call| call.bind("pictures", &pictures).push("at", 0.5))?;
+    assert_eq!([first[0], second[0]], [1.0, 3.0]);
+
+    let overrides =
+        Overrides::new().push_descriptors(0).immutable_samplers("picture", [samplers[1]]);
+    let combined = compute_with(device, "combined.comp", overrides)?;
+    assert_eq!(
+        evaluate(device, &combined, |call| call.bind("picture", &image))?,
+        [[4.0, 0.0, 0.0, 1.0]]
+    );
     Ok(())
 }
 

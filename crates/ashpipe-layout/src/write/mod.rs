@@ -1,5 +1,6 @@
 //! Giving a pipeline its resources and data by name, checked against what its shaders declare.
 
+mod batch;
 mod data;
 mod declarations;
 mod descriptor;

@@ -1,21 +1,11 @@
 //! Handing collected descriptors to Vulkan.
 
 use ash::vk::{self, Handle};
-use smallvec::SmallVec;
 
+use super::batch::Batch;
 use super::descriptor::Contents;
 use super::writes::Bound;
 use crate::{BindError, DescriptorWrites};
-
-/// What a write points to, where that is not in the descriptor itself.
-enum Extra<'a> {
-    Image(vk::DescriptorImageInfo),
-    AccelerationStructure(vk::WriteDescriptorSetAccelerationStructureKHR<'a>),
-    Inline(vk::WriteDescriptorSetInlineUniformBlock<'a>),
-}
-
-/// A set of up to this many descriptors is written without allocating.
-const INLINE: usize = 8;
 
 impl<T> DescriptorWrites<T> {
     /// Checks that set number `set` is complete, and writes it to `target`.
@@ -95,92 +85,17 @@ impl<T> DescriptorWrites<T> {
         send: impl FnOnce(&[vk::WriteDescriptorSet]),
     ) -> Result<(), BindError> {
         self.check_complete(set)?;
-        let (slots, bound) = (self.layout.table().set(set), self.in_set(set));
-        let descriptors =
-            || bound.chunk_by(|a, b| (a.at.slot, a.at.element) == (b.at.slot, b.at.element));
-        let ignored = [vk::DescriptorImageInfo::default()];
-        let mut extras = SmallVec::<[_; INLINE]>::new();
-        for halves in descriptors() {
-            if let Some(extra) = Extra::of(halves) {
-                extras.push(extra);
-            }
+        let layout = &self.layout.sets()[set as usize];
+        let mut batch = Batch::new(layout);
+        let is_one_descriptor =
+            |a: &Bound<T>, b: &Bound<T>| a.at.slot == b.at.slot && a.at.element == b.at.element;
+        for halves in self.in_set(set).chunk_by(is_one_descriptor) {
+            batch.add(halves);
         }
-
-        let (mut writes, mut extras) = (SmallVec::<[_; INLINE]>::new(), extras.iter_mut());
-        for halves in descriptors() {
-            let (first, binding) = (&halves[0], &slots[halves[0].at.slot as usize].layout);
-            let write = vk::WriteDescriptorSet::default()
-                .dst_set(target)
-                .dst_binding(binding.binding)
-                .dst_array_element(first.at.element)
-                .descriptor_type(binding.ty);
-            let is_half = || {
-                binding.ty == vk::DescriptorType::COMBINED_IMAGE_SAMPLER
-                    && halves.len() == 1
-                    && !binding.has_immutable_samplers()
-            };
-            writes.push(match &first.descriptor.0 {
-                Contents::Buffer { info, .. } => write.buffer_info(std::slice::from_ref(info)),
-                Contents::Texels { view, .. } => {
-                    write.texel_buffer_view(std::slice::from_ref(view))
-                }
-                _ => match extras.next() {
-                    Some(Extra::Image(info)) if !is_half() => {
-                        write.image_info(std::slice::from_ref(info))
-                    }
-                    Some(Extra::AccelerationStructure(info)) => {
-                        write.descriptor_count(1).push_next(info)
-                    }
-                    Some(Extra::Inline(info)) => {
-                        write.descriptor_count(info.data_size).push_next(info)
-                    }
-                    // Only bindings that no shader uses get here half bound, and Vulkan takes no halves.
-                    _ => continue,
-                },
-            });
+        if layout.description().is_push_descriptor() {
+            batch.add_lone_samplers();
         }
-        // A set has its immutable samplers from the start, but as push descriptors they must be
-        // pushed like any other. Vulkan ignores what the write points to.
-        if self.layout.sets()[set as usize].description().is_push_descriptor() {
-            for binding in slots.iter().map(|slot| &slot.layout) {
-                if binding.ty == vk::DescriptorType::SAMPLER && binding.has_immutable_samplers() {
-                    let write = vk::WriteDescriptorSet::default()
-                        .dst_binding(binding.binding)
-                        .descriptor_type(binding.ty)
-                        .image_info(&ignored);
-                    let elements = 0..binding.descriptors();
-                    writes.extend(elements.map(|element| write.dst_array_element(element)));
-                }
-            }
-        }
-        if !writes.is_empty() {
-            send(&writes);
-        }
+        batch.send(target, send);
         Ok(())
-    }
-}
-
-impl<'a> Extra<'a> {
-    /// For one descriptor, which may be bound as an image and then a sampler.
-    #[inline]
-    fn of<T>(halves: &'a [Bound<T>]) -> Option<Self> {
-        let sampler = || match halves[halves.len() - 1].descriptor.0 {
-            Contents::Sampler(sampler, _) => vk::DescriptorImageInfo::default().sampler(sampler),
-            _ => vk::DescriptorImageInfo::default(),
-        };
-        match &halves[0].descriptor.0 {
-            Contents::Buffer { .. } | Contents::Texels { .. } => None,
-            Contents::Image(image) => {
-                Some(Self::Image(sampler().image_view(image.view).image_layout(image.layout)))
-            }
-            Contents::Sampler(..) => Some(Self::Image(sampler())),
-            Contents::AccelerationStructure(structure) => Some(Self::AccelerationStructure(
-                vk::WriteDescriptorSetAccelerationStructureKHR::default()
-                    .acceleration_structures(std::slice::from_ref(structure)),
-            )),
-            Contents::Inline(bytes) => {
-                Some(Self::Inline(vk::WriteDescriptorSetInlineUniformBlock::default().data(bytes)))
-            }
-        }
     }
 }

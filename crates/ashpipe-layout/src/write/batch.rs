@@ -1,0 +1,172 @@
+//! Turning bound descriptors into `VkWriteDescriptorSet`s.
+
+use std::ops::Range;
+
+use ash::vk::{self, DescriptorType as Type, Handle};
+use smallvec::SmallVec;
+
+use super::descriptor::Contents;
+use super::writes::{Bound, Position};
+use crate::SetLayout;
+
+/// A set of up to this many descriptors is written without allocating.
+const INLINE: usize = 8;
+
+/// Neighbouring elements of one binding, which make one write. Mesa 22 pushes an array wrongly if
+/// it is given element by element.
+struct Run {
+    /// The position of the binding in its set.
+    slot: u32,
+    first_element: u32,
+    /// Where its descriptors are, in the list for their type.
+    listed: Range<usize>,
+}
+
+/// The writes of one set, with all that they point to.
+pub(super) struct Batch<'a> {
+    layout: &'a SetLayout,
+    runs: SmallVec<[Run; INLINE]>,
+    buffers: SmallVec<[vk::DescriptorBufferInfo; INLINE]>,
+    images: SmallVec<[vk::DescriptorImageInfo; INLINE]>,
+    texels: SmallVec<[vk::BufferView; INLINE]>,
+    structures: SmallVec<[vk::AccelerationStructureKHR; 2]>,
+    blocks: SmallVec<[&'a [u8]; 2]>,
+}
+
+/// What a write chains, for the types that it has no field for.
+#[derive(Default)]
+struct Chained<'a> {
+    structures: vk::WriteDescriptorSetAccelerationStructureKHR<'a>,
+    block: vk::WriteDescriptorSetInlineUniformBlock<'a>,
+}
+
+impl<'a> Batch<'a> {
+    #[inline]
+    pub(super) fn new(layout: &'a SetLayout) -> Self {
+        Self {
+            layout,
+            runs: SmallVec::new(),
+            buffers: SmallVec::new(),
+            images: SmallVec::new(),
+            texels: SmallVec::new(),
+            structures: SmallVec::new(),
+            blocks: SmallVec::new(),
+        }
+    }
+
+    /// Adds one descriptor, which may be bound as an image and then a sampler.
+    #[inline]
+    pub(super) fn add<T>(&mut self, halves: &'a [Bound<T>]) {
+        let Position { slot, element, .. } = halves[0].at;
+        let index = match &halves[0].descriptor.0 {
+            Contents::Buffer { info, .. } => append(&mut self.buffers, *info),
+            Contents::Texels { view, .. } => append(&mut self.texels, *view),
+            Contents::AccelerationStructure(raw) => append(&mut self.structures, *raw),
+            Contents::Inline(bytes) => append(&mut self.blocks, &bytes[..]),
+            Contents::Image(_) | Contents::Sampler(..) => {
+                let Some(info) = self.image_info(halves) else { return };
+                append(&mut self.images, info)
+            }
+        };
+        self.extend_run(slot, element, index);
+    }
+
+    /// `None` for half of a combined image sampler, which only a binding that no shader uses may be.
+    fn image_info<T>(&self, halves: &[Bound<T>]) -> Option<vk::DescriptorImageInfo> {
+        let binding = &self.layout.description().bindings()[halves[0].at.slot as usize];
+        let mut info = vk::DescriptorImageInfo::default();
+        for half in halves {
+            match &half.descriptor.0 {
+                Contents::Image(image) => {
+                    info = info.image_view(image.view).image_layout(image.layout)
+                }
+                Contents::Sampler(sampler, _) => info = info.sampler(*sampler),
+                _ => {}
+            }
+        }
+        let has_sampler = !info.sampler.is_null() || binding.has_immutable_samplers();
+        let is_half = binding.ty == Type::COMBINED_IMAGE_SAMPLER
+            && (info.image_view.is_null() || !has_sampler);
+        if is_half { None } else { Some(info) }
+    }
+
+    /// A set has its immutable samplers from the start, but push descriptors get them only by a
+    /// write, even where there is no image to bind with them.
+    pub(super) fn add_lone_samplers(&mut self) {
+        for (slot, binding) in (0..).zip(self.layout.description().bindings()) {
+            if binding.ty != Type::SAMPLER || !binding.has_immutable_samplers() {
+                continue;
+            }
+            for element in 0..binding.descriptors() {
+                // The layout has the sampler, and Vulkan ignores this.
+                let index = append(&mut self.images, vk::DescriptorImageInfo::default());
+                self.extend_run(slot, element, index);
+            }
+        }
+    }
+
+    /// Has the descriptor at `index` of its list written to this element.
+    #[inline]
+    fn extend_run(&mut self, slot: u32, element: u32, index: usize) {
+        if let Some(last) = self.runs.last_mut()
+            && last.slot == slot
+            && last.first_element + last.listed.len() as u32 == element
+        {
+            last.listed.end += 1;
+            return;
+        }
+        self.runs.push(Run { slot, first_element: element, listed: index..index + 1 });
+    }
+
+    #[inline]
+    pub(super) fn send(
+        &self,
+        target: vk::DescriptorSet,
+        send: impl FnOnce(&[vk::WriteDescriptorSet]),
+    ) {
+        let mut chains = SmallVec::<[Chained; 2]>::new();
+        chains.resize_with(self.structures.len() + self.blocks.len(), Chained::default);
+        let mut chains = chains.iter_mut();
+
+        let mut writes = SmallVec::<[_; INLINE]>::new();
+        for run in &self.runs {
+            let binding = &self.layout.description().bindings()[run.slot as usize];
+            let listed = run.listed.clone();
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(target)
+                .dst_binding(binding.binding)
+                .dst_array_element(run.first_element)
+                .descriptor_type(binding.ty);
+            writes.push(match binding.ty {
+                Type::UNIFORM_BUFFER
+                | Type::STORAGE_BUFFER
+                | Type::UNIFORM_BUFFER_DYNAMIC
+                | Type::STORAGE_BUFFER_DYNAMIC => write.buffer_info(&self.buffers[listed]),
+                Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
+                    write.texel_buffer_view(&self.texels[listed])
+                }
+                Type::ACCELERATION_STRUCTURE_KHR => {
+                    let chain = &mut chains.next().expect("one for each structure").structures;
+                    *chain = chain.acceleration_structures(&self.structures[listed]);
+                    write.descriptor_count(chain.acceleration_structure_count).push_next(chain)
+                }
+                Type::INLINE_UNIFORM_BLOCK => {
+                    let chain = &mut chains.next().expect("one for each block").block;
+                    *chain = chain.data(self.blocks[listed.start]);
+                    write.descriptor_count(chain.data_size).push_next(chain)
+                }
+                _ => write.image_info(&self.images[listed]),
+            });
+        }
+        if !writes.is_empty() {
+            send(&writes);
+        }
+    }
+}
+
+/// Pushes `item`, and returns its index.
+#[inline]
+fn append<T, const N: usize>(list: &mut SmallVec<[T; N]>, item: T) -> usize {
+    list.push(item);
+    list.len() - 1
+}
