@@ -1,5 +1,7 @@
 //! Recording and submitting dispatches.
 
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result};
 use ashpipe::{Commands, Device};
 
@@ -10,6 +12,23 @@ use crate::peers::vulkano::Vulkano;
 use crate::peers::{GROUP_SIZE, SAXPY};
 use crate::timing::{self, Contender, interleave, timed};
 
+const DISPATCHES: u32 = 10_000;
+
+/// How long it takes to record [`DISPATCHES`] of `dispatch`. Running them is not timed.
+fn time_recording(
+    device: &Device,
+    dispatch: impl Fn(&mut Commands, u32) -> ashpipe::Result,
+) -> Duration {
+    let record = |cmd: &mut Commands| {
+        let start = Instant::now();
+        for index in 0..DISPATCHES {
+            dispatch(cmd, index)?;
+        }
+        Ok(start.elapsed())
+    };
+    device.run(record).unwrap()
+}
+
 pub(crate) fn run(device: &Device) -> Result<()> {
     let (pipeline, size) = (saxpy(device, &*SAXPY, 0.5), 4 * u64::from(GROUP_SIZE));
     let (x, y) = (device.buffer(size)?, device.buffer(size)?);
@@ -17,25 +36,30 @@ pub(crate) fn run(device: &Device) -> Result<()> {
         cmd.compute(&pipeline).bind("x", &x).bind("y", &y).push("a", 3f32).dispatch([1, 1, 1])
     };
 
-    const DISPATCHES: u32 = 10_000;
+    // Dispatches that bind the same share a set, so each of these reads a range of its own.
+    let ranges = device.buffer(size * u64::from(DISPATCHES))?;
+    let dispatch_on_range = |cmd: &mut Commands, index: u32| {
+        let start = size * u64::from(index);
+        let call = cmd.compute(&pipeline).bind("x", ranges.range(start..start + size));
+        call.bind("y", &y).push("a", 3f32).dispatch([1, 1, 1])
+    };
     let (mut raw, mut allocating) =
         (Dispatcher::new(device, DISPATCHES), Dispatcher::new(device, DISPATCHES));
     let contenders = vec![
         Contender::self_timed("raw ash, reusing its sets", 1, |_| {
-            let (time, ()) = timed(|| raw.record([x.raw(), y.raw()]));
+            let (time, ()) = timed(|| raw.record(ranges.raw(), y.raw(), size));
             raw.submit();
             time
         }),
-        Contender::self_timed("ashpipe", 1, |_| {
-            device
-                .run(|cmd| Ok(timed(|| (0..DISPATCHES).for_each(|_| dispatch(cmd).unwrap())).0))
-                .unwrap()
+        Contender::self_timed("ashpipe", 1, |_| time_recording(device, dispatch_on_range)),
+        Contender::self_timed("ashpipe, all binding the same", 1, |_| {
+            time_recording(device, |cmd, _| dispatch(cmd))
         }),
         Contender::self_timed("raw ash, allocating its sets", 1, |_| {
             allocating.free_sets();
             let (time, ()) = timed(|| {
                 allocating.allocate_sets(DISPATCHES);
-                allocating.record([x.raw(), y.raw()]);
+                allocating.record(ranges.raw(), y.raw(), size);
             });
             allocating.submit();
             time
@@ -51,7 +75,7 @@ pub(crate) fn run(device: &Device) -> Result<()> {
         (Dispatcher::new(device, 1), Vulkano::new(device)?, VkGraph::new(device)?);
     let contenders = vec![
         Contender::new("raw ash", || {
-            raw.record([x.raw(), y.raw()]);
+            raw.record(x.raw(), y.raw(), size);
             raw.submit();
         }),
         Contender::new("ashpipe", || device.run(dispatch).unwrap()),

@@ -281,12 +281,10 @@ impl<'d> Dispatcher<'d> {
     }
 
     /// Begins the command buffer, and records one dispatch for each set, with barriers in between.
-    pub(crate) fn record(&mut self, buffers: [vk::Buffer; 2]) {
+    /// Each reads the next `size` bytes of `x`, and writes to `y`.
+    pub(crate) fn record(&mut self, x: vk::Buffer, y: vk::Buffer, size: u64) {
         let (device, commands, layout, point) =
             (self.owner.raw(), self.commands, self.program.layout, vk::PipelineBindPoint::COMPUTE);
-        let infos = buffers.map(|buffer| {
-            [vk::DescriptorBufferInfo::default().buffer(buffer).range(vk::WHOLE_SIZE)]
-        });
         // SAFETY: the last submission has been waited for, and the buffers suit the shader.
         unsafe {
             let once = vk::CommandBufferBeginInfo::default()
@@ -294,6 +292,14 @@ impl<'d> Dispatcher<'d> {
             device.begin_command_buffer(commands, &once).unwrap();
             device.cmd_bind_pipeline(commands, point, self.pipeline.1);
             for (index, &set) in self.sets.iter().enumerate() {
+                let infos = [
+                    [vk::DescriptorBufferInfo {
+                        buffer: x,
+                        offset: index as u64 * size,
+                        range: size,
+                    }],
+                    [vk::DescriptorBufferInfo { buffer: y, offset: 0, range: size }],
+                ];
                 let write = |binding| {
                     vk::WriteDescriptorSet::default()
                         .dst_set(set)
