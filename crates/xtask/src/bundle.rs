@@ -10,7 +10,7 @@ const INSTRUCTIONS: &str = "\
 Run these from this folder. They need a Vulkan driver, and the tests the validation layer too.
 
   bin/ashpipe devices    lists the devices; ASHPIPE_DEVICE chooses one
-  suites/*               the device tests; those of the window need Xvfb and xdotool
+  suites/*               the device tests; those of the window need Xvfb, xdotool and weston
   examples/*             the gallery
   bin/bench              the benchmarks; turn the driver's own shader cache off first, with
                          MESA_SHADER_CACHE_DISABLE=true or __GL_SHADER_DISK_CACHE=0

@@ -1,4 +1,4 @@
-//! Installing system packages.
+//! Installing packages and tools.
 
 use std::path::PathBuf;
 
@@ -37,6 +37,33 @@ pub(crate) fn conda_prefix(sh: &Shell) -> Result<Option<PathBuf>> {
 pub(crate) fn oldest_rust(sh: &Shell) -> Result<Option<PathBuf>> {
     const VERSION: &str = env!("CARGO_PKG_RUST_VERSION");
     conda(sh, &format!("rust-{VERSION}"), &[&format!("rust={VERSION}")])
+}
+
+/// The targets that are type-checked, as nothing here can run them.
+pub(crate) const OTHER_TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+
+/// The prefix that holds a Rust with the standard libraries of [`OTHER_TARGETS`].
+pub(crate) fn cross_rust(sh: &Shell) -> Result<Option<PathBuf>> {
+    // conda-forge does not have every version for every target.
+    const VERSION: &str = "1.94.0";
+    let [windows, macos] = OTHER_TARGETS.map(|target| format!("rust-std-{target}={VERSION}"));
+    conda(sh, &format!("rust-cross-{VERSION}"), &[&format!("rust={VERSION}"), &windows, &macos])
+}
+
+/// Makes a debug build of a tool from crates.io under `target/` on first use, and returns its path.
+pub(crate) fn cargo_tool(
+    sh: &Shell,
+    package: &str,
+    version: &str,
+    binary: &str,
+) -> Result<PathBuf> {
+    let root = crate::root().join("target/tools");
+    let tool = root.join("bin").join(binary).with_extension(std::env::consts::EXE_EXTENSION);
+    if !tool.exists() {
+        cmd!(sh, "cargo install {package} --version {version} --locked --debug --root {root}")
+            .run()?;
+    }
+    Ok(tool)
 }
 
 /// Installs `packages` from conda-forge in `target/{folder}` on first use, and returns that.

@@ -1,6 +1,7 @@
 //! Development tasks. What CI runs is what a developer runs.
 
 mod bundle;
+mod compat;
 mod drivers;
 mod install;
 mod registry;
@@ -20,6 +21,8 @@ enum Task {
     Demo,
     /// Install what the tests need, then check formatting, lints and docs, and test on each driver.
     Test,
+    /// Check that the public API still serves programs written against the last release.
+    Compat,
     /// Compile every source under shaders/ whose SPIR-V is stale.
     Shaders {
         /// Compile them all.
@@ -58,6 +61,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo => tasks::demo(sh),
         Task::Test => tasks::test(sh),
+        Task::Compat => compat::check(sh),
         Task::Shaders { all } => shaders::compile(sh, all),
         Task::Registry { path } => registry::generate(sh, &path),
         Task::Bundle => bundle::make(sh),

@@ -86,17 +86,10 @@ fn compile_one(sh: &Shell, tools: &Path, source: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Builds naga under `target/` on first use.
-///
-/// It is a debug build, as only that keeps the names to bind by. A release build needs `-g` for
-/// them, which also declares a source language that older validation layers refuse.
+/// Only a debug build of naga keeps the names to bind by. A release build needs `-g` for them,
+/// which also declares a source language that older validation layers refuse.
 fn naga(sh: &Shell) -> Result<PathBuf> {
-    let root = crate::root().join("target/naga");
-    let naga = root.join("bin/naga").with_extension(std::env::consts::EXE_EXTENSION);
-    if !naga.exists() {
-        cmd!(sh, "cargo install naga-cli --version ^30 --locked --debug --root {root}").run()?;
-    }
-    Ok(naga)
+    crate::install::cargo_tool(sh, "naga-cli", "^30", "naga")
 }
 
 #[test]

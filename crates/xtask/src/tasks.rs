@@ -1,9 +1,10 @@
 //! The demo, the test run and the benchmarks.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::drivers::Driver;
 use crate::install;
@@ -18,13 +19,14 @@ const TEST_PACKAGES: &[&str] = &[
     "spirv-tools",
     "xvfb",
     "xdotool",
+    "weston",
     // winit opens these at run time.
     "libxkbcommon-x11-0",
     "libxcursor1",
     "libxi6",
 ];
 
-const PUBLISHED: [&str; 6] = [
+pub(crate) const PUBLISHED: [&str; 6] = [
     "ashpipe-reflect",
     "ashpipe-rewrite",
     "ashpipe-layout",
@@ -53,18 +55,19 @@ pub(crate) fn demo(sh: &Shell) -> Result<()> {
 pub(crate) fn test(sh: &Shell) -> Result<()> {
     if !install::apt(sh, TEST_PACKAGES)? {
         eprintln!(
-            "There is no apt here. The tests need a Vulkan driver, the validation layer, SPIR-V tools, Xvfb and xdotool."
+            "There is no apt here. The tests need a Vulkan driver, the validation layer, SPIR-V tools, Xvfb, xdotool and weston."
         );
     }
     let mut drivers = vec![Driver::system()];
     match install::conda_prefix(sh)? {
         Some(prefix) => drivers.push(Driver::current_lavapipe(&prefix)?),
         None => eprintln!(
-            "micromamba, mamba and conda are not on PATH, so the current lavapipe and the oldest Rust are left out."
+            "micromamba, mamba and conda are not on PATH, so the current lavapipe, the oldest Rust and the checks for Windows and macOS are left out."
         ),
     }
     lint(sh)?;
     check_on_oldest_rust(sh)?;
+    check_for_other_systems(sh)?;
     package(sh)?;
 
     let mut used = Vec::new();
@@ -110,11 +113,23 @@ fn lint(sh: &Shell) -> Result<()> {
 /// Clippy knows when a function arrived, but not a trait's impl or a rule of the language.
 fn check_on_oldest_rust(sh: &Shell) -> Result<()> {
     let Some(prefix) = install::oldest_rust(sh)? else { return Ok(()) };
+    check_with(sh, &prefix).run()?;
+    Ok(())
+}
+
+fn check_for_other_systems(sh: &Shell) -> Result<()> {
+    let Some(prefix) = install::cross_rust(sh)? else { return Ok(()) };
+    for target in install::OTHER_TARGETS {
+        check_with(sh, &prefix).args(["--target", target]).env("RUSTFLAGS", "-D warnings").run()?;
+    }
+    Ok(())
+}
+
+/// Type-checks all the code with the Rust that is installed at `prefix`.
+fn check_with<'a>(sh: &'a Shell, prefix: &Path) -> Cmd<'a> {
     cmd!(sh, "{prefix}/bin/cargo check --workspace --all-targets --all-features")
         .env("RUSTC", prefix.join("bin/rustc"))
         .env("CARGO_TARGET_DIR", prefix.join("target"))
-        .run()?;
-    Ok(())
 }
 
 /// Builds each published crate from its package, and checks that an engine's share stays small.
