@@ -21,7 +21,7 @@ fn compute(device: &Device) -> Result {
 fn prefix_sum(device: &Device) -> Result {
     let limits = device.context().abilities().limits();
     let most = limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
-    let mut example = Example::start("prefix_sum", &[], None)?;
+    let mut example = Example::start("prefix_sum", &[], &[])?;
     for size in (5..=11).map(|power| 1 << power) {
         let line = example.wait_for(&format!("{size:>4}: "))?;
         let expected = if size <= most { "sums match the CPU" } else { "maxComputeWorkGroup" };

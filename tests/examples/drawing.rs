@@ -122,7 +122,7 @@ fn an_example_fails_only_for_a_feature_that_it_names(device: &Device) -> Result 
         ("rays", Feature::RAY_TRACING_PIPELINE),
     ] {
         let arguments = ["--output", "out.png", "--width", "1", "--height", "1"];
-        let mut example = Example::start(name, &arguments, None)?;
+        let mut example = Example::start(name, &arguments, &[])?;
         let is_offered = device.context().abilities().has(feature);
         assert_eq!(example.wait()?, is_offered, "{}", example.said());
         assert_eq!(

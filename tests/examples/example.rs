@@ -1,12 +1,13 @@
 //! Running an example as a process, under the validation layer.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 use devicekit::Result;
@@ -14,7 +15,17 @@ use tempfile::TempDir;
 use testkit::Process;
 
 /// How long to wait for something that should happen at once.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Polls until `what` holds.
+pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> Result<bool>) -> Result {
+    let start = Instant::now();
+    while !holds()? {
+        ensure!(start.elapsed() < PATIENCE, "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok(())
+}
 
 /// The layer writes its own log, so that examples that collect no messages are checked too.
 const LAYER_SETTINGS: &str = "\
@@ -61,12 +72,17 @@ pub(crate) struct Example {
 impl Example {
     /// Runs it to a good end, with no display.
     pub(crate) fn run(name: &str, arguments: &[&str]) -> Result<Self> {
-        let mut example = Self::start(name, arguments, None)?;
+        let mut example = Self::start(name, arguments, &[])?;
         example.finish()?;
         Ok(example)
     }
 
-    pub(crate) fn start(name: &str, arguments: &[&str], display: Option<&str>) -> Result<Self> {
+    /// `display` holds the variables that lead to a display, if there is one.
+    pub(crate) fn start(
+        name: &str,
+        arguments: &[&str],
+        display: &[(&str, &OsStr)],
+    ) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         std::fs::write(folder.path().join("vk_layer_settings.txt"), LAYER_SETTINGS)?;
         let (output, pipe) = std::io::pipe()?;
@@ -77,7 +93,7 @@ impl Example {
         command
             .args(arguments)
             .current_dir(&folder)
-            .envs(display.map(|display| ("DISPLAY", display)))
+            .envs(display.iter().copied())
             .env("CARGO_MANIFEST_DIR", testkit::root())
             .env("ASHPIPE_VALIDATION", "1")
             .env("VK_LAYER_SETTINGS_PATH", folder.path())

@@ -5,12 +5,21 @@ mod drawing;
 mod example;
 mod picture;
 mod screen;
+#[cfg(unix)]
 mod swapchain;
+mod wayland;
 mod window;
 
 fn main() -> std::process::ExitCode {
     // Here, so that compiling does not count against a test's time limit.
     std::sync::LazyLock::force(&example::BINARIES);
-    let tests = [computing::tests(), drawing::tests(), swapchain::tests(), window::tests()];
+    let tests = [
+        computing::tests(),
+        drawing::tests(),
+        #[cfg(unix)]
+        swapchain::tests(),
+        wayland::tests(),
+        window::tests(),
+    ];
     devicekit::run(tests.into_iter().flatten())
 }

@@ -21,7 +21,9 @@ pub(crate) struct Picture {
 
 impl Picture {
     pub(crate) fn from_png(path: &Path) -> Result<Self> {
-        let mut reader = png::Decoder::new(BufReader::new(File::open(path)?)).read_info()?;
+        let mut decoder = png::Decoder::new(BufReader::new(File::open(path)?));
+        decoder.set_transformations(png::Transformations::ALPHA);
+        let mut reader = decoder.read_info()?;
         let mut bytes = vec![0; reader.output_buffer_size().unwrap_or_default()];
         let frame = reader.next_frame(&mut bytes)?;
         let (pixels, _) = bytes.as_chunks::<4>();

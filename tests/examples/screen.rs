@@ -2,14 +2,13 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use devicekit::Result;
 use tempfile::TempDir;
 use testkit::Process;
 
-use crate::example::{Example, PATIENCE};
+use crate::example::{Example, wait_until};
 use crate::picture::Picture;
 
 /// An Xvfb with no window manager, so windows open in its top left corner.
@@ -32,12 +31,13 @@ impl Screen {
         Ok(Self { _server: server, display: format!(":{number}"), folder })
     }
 
+    #[cfg(unix)]
     pub(crate) fn display(&self) -> &str {
         &self.display
     }
 
     pub(crate) fn start(&self, example: &str, arguments: &[&str]) -> Result<Example> {
-        Example::start(example, arguments, Some(&self.display))
+        Example::start(example, arguments, &[("DISPLAY", self.display.as_ref())])
     }
 
     /// Has xdotool do `action` to the window with this title.
@@ -55,12 +55,7 @@ impl Screen {
         size: [usize; 2],
         shows: impl Fn(&Picture) -> bool,
     ) -> Result {
-        let start = Instant::now();
-        while !shows(&self.corner(size)?) {
-            ensure!(start.elapsed() < PATIENCE, "the screen never showed {what}");
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        Ok(())
+        wait_until(&format!("the screen shows {what}"), || Ok(shows(&self.corner(size)?)))
     }
 
     /// Xvfb keeps its screen as an XWD file: a big-endian header, a palette, and BGRX pixels.
