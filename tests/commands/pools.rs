@@ -1,6 +1,7 @@
 //! The descriptor sets behind `bind` are shared, bounded and sized by need.
 
-use ashpipe::{Buffer, Commands, Device, Error, Feature, Overrides, Pipeline};
+use ashpipe::ash::khr;
+use ashpipe::{Buffer, Commands, Device, Enable, Error, Feature, Overrides, Pipeline};
 use devicekit::{Result, Test, driver, test};
 
 use crate::support::{ALIGNED, compute, compute_with, evaluate, nearest, row};
@@ -11,8 +12,14 @@ const MOST_SETS: usize = 32_768 + 256;
 pub(crate) fn tests() -> Vec<Test> {
     let tests = [
         test!(equal_contents_share_a_set),
-        test!(sets_in_flight_are_bounded_and_let_go).unvalidated(),
-        test!(one_recording_may_pass_the_bound_but_not_crash_the_driver).unvalidated(),
+        test!(sets_in_flight_are_bounded_and_let_go).unvalidated().alone(),
+        test!(one_recording_may_pass_the_bound_but_not_crash_the_driver).unvalidated().alone(),
+        test!(dynamic_offsets_do_not_crash_the_driver).unvalidated().alone(),
+        test!(push_descriptors_do_not_crash_the_driver)
+            .needs(Enable::Extension(khr::push_descriptor::NAME))
+            .unvalidated()
+            .alone(),
+        test!(devices_leave_room_for_each_other).unvalidated().alone(),
         test!(a_variable_count_takes_what_is_bound)
             .needs(Feature::DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT),
     ];
@@ -79,12 +86,79 @@ fn one_recording_may_pass_the_bound_but_not_crash_the_driver(device: &Device) ->
     let pipeline = compute(device, "add.comp")?;
     let sums = device.buffer(4 * 70_000)?;
     let source = device.buffer(16)?;
-    match device.run(|cmd| distinct(cmd, &pipeline, [&sums, &source], 70_000)) {
+    runs_or_names_lavapipe(device.run(|cmd| distinct(cmd, &pipeline, [&sums, &source], 70_000)))?;
+    device.run(|cmd| distinct(cmd, &pipeline, [&sums, &source], 50_000))?;
+    assert!(driver::with(|driver| driver.sets()) <= MOST_SETS);
+    Ok(())
+}
+
+fn runs_or_names_lavapipe(outcome: ashpipe::Result) -> Result {
+    match outcome {
         Err(Error::OutOfMemory(cause)) => assert!(cause.contains("lavapipe"), "{cause}"),
         outcome => outcome?,
     }
-    device.run(|cmd| distinct(cmd, &pipeline, [&sums, &source], 50_000))?;
-    assert!(driver::with(|driver| driver.sets()) <= MOST_SETS);
+    Ok(())
+}
+
+fn dynamic_offsets_do_not_crash_the_driver(device: &Device) -> Result {
+    let pipeline = compute_with(device, "add.comp", Overrides::new().dynamic("sum"))?;
+    sums_the_second_slot_in_many_commands(device, |cmd, sums, source, groups| {
+        let call =
+            cmd.compute(&pipeline).bind("sum", sums.range(..4)).offset("sum", ALIGNED as u32);
+        call.bind("source", source).push("amount", 1).dispatch([groups; 3])
+    })
+}
+
+fn push_descriptors_do_not_crash_the_driver(device: &Device) -> Result {
+    let pipeline = compute_with(device, "add.comp", Overrides::new().push_descriptors(0))?;
+    sums_the_second_slot_in_many_commands(device, |cmd, sums, source, groups| {
+        let call = cmd.compute(&pipeline).bind("sum", sums.range(ALIGNED..ALIGNED + 4));
+        call.bind("source", source).push("amount", 1).dispatch([groups; 3])
+    })
+}
+
+fn sums_the_second_slot_in_many_commands(
+    device: &Device,
+    dispatch: impl Fn(&mut Commands, &Buffer, &Buffer, u32) -> ashpipe::Result,
+) -> Result {
+    let sums = device.buffer(2 * ALIGNED)?;
+    let source = device.buffer_from(&[10u32; 4])?;
+    let record = |cmd: &mut Commands, count: u32| {
+        for _ in 1..count {
+            dispatch(cmd, &sums, &source, 0)?;
+        }
+        dispatch(cmd, &sums, &source, 1)
+    };
+    runs_or_names_lavapipe(device.run(|cmd| record(cmd, 70_000)))?;
+
+    // Submissions run one at a time, so those in flight need not wait for each other.
+    driver::inject(driver::Failure::of("vkGetFenceStatus", ashpipe::vk::Result::NOT_READY));
+    let waits = driver::with(|driver| driver.count("vkWaitForFences"));
+    for _ in 0..3 {
+        device.submit(|cmd| record(cmd, 25_000))?;
+    }
+    assert_eq!(driver::with(|driver| driver.count("vkWaitForFences")), waits);
+    driver::recover();
+    assert_eq!(sums.read::<[u32; 64]>()?[1][0], 11);
+    Ok(())
+}
+
+fn devices_leave_room_for_each_other(_: &Device) -> Result {
+    // Each is left with idle pools, which together would be more than lavapipe survives.
+    let mut devices = Vec::new();
+    for count in [30_000, 25_000, 14_000, 14_000] {
+        let device = Device::builder().validation(false).build()?;
+        let pipeline = compute(&device, "add.comp")?;
+        let sums = device.buffer(4 * count)?;
+        let source = device.buffer_from(&[10u32; 4])?;
+        device.run(|cmd| {
+            distinct(cmd, &pipeline, [&sums, &source], count)?;
+            let call = cmd.compute(&pipeline).bind("sum", &sums).bind("source", &source);
+            call.push("amount", 1).dispatch([1; 3])
+        })?;
+        assert_eq!(sums.read::<u32>()?[0], 11);
+        devices.push(device);
+    }
     Ok(())
 }
 

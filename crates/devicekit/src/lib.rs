@@ -7,7 +7,7 @@
 pub mod driver;
 
 use std::process::ExitCode;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, RwLock};
 
 use ashpipe::{Abilities, Device, DeviceBuilder, Enable, Shader};
 pub use libtest_mimic::Trial;
@@ -21,6 +21,9 @@ pub type Result<T = ()> = anyhow::Result<T>;
 static ABILITIES: LazyLock<Option<Abilities>> =
     LazyLock::new(|| Some(Device::new().ok()?.context().abilities().clone()));
 
+/// Each running test shares this, except one that runs alone.
+static TURNS: RwLock<()> = RwLock::new(());
+
 /// A test on a device. [`test!`] names one after its function.
 pub struct Test {
     name: String,
@@ -28,6 +31,7 @@ pub struct Test {
     device: DeviceBuilder,
     missing: Option<String>,
     tolerated: &'static [&'static str],
+    is_alone: bool,
 }
 
 /// Makes a [`Test`] of a `fn(&Device) -> Result`.
@@ -48,6 +52,7 @@ impl Test {
             device: Device::builder().validation(true),
             missing: None,
             tolerated: &[],
+            is_alone: false,
         }
     }
 
@@ -75,6 +80,11 @@ impl Test {
         self.device(driver::intercepted)
     }
 
+    /// Keeps other tests from running meanwhile, for one that uses up what a process has.
+    pub fn alone(self) -> Self {
+        Self { is_alone: true, ..self }
+    }
+
     /// Changes how the device is made.
     pub fn device(mut self, change: impl FnOnce(DeviceBuilder) -> DeviceBuilder) -> Self {
         self.device = change(self.device);
@@ -89,8 +99,11 @@ impl Test {
 }
 
 impl From<Test> for Trial {
-    fn from(Test { name, body, device, missing, tolerated }: Test) -> Self {
+    fn from(Test { name, body, device, missing, tolerated, is_alone }: Test) -> Self {
         testkit::trial(&name, missing, move || {
+            // A lock that a failed test has poisoned is held all the same.
+            let _alone = is_alone.then(|| TURNS.write());
+            let _together = (!is_alone).then(|| TURNS.read());
             let device = device.build().unwrap_or_else(|error| panic!("{error}"));
             let (messages, outcome) = (device.messages(), body(&device));
             drop(device);

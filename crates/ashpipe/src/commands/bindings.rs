@@ -129,11 +129,11 @@ impl Commands<'_> {
                     (writes, set)
                 }
             };
-            bindings.ready.push(Ready {
-                index,
-                set,
-                offsets: writes.dynamic_offsets(layout, index, &bindings.offsets)?,
-            });
+            let offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
+            if set.is_none() || !offsets.is_empty() {
+                frame.sets.expect_copy(self.device.queue())?;
+            }
+            bindings.ready.push(Ready { index, set, offsets });
         }
 
         if !bindings.sets.is_empty() {

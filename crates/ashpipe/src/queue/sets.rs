@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::{DescriptorWrites, SetLayout};
@@ -10,7 +11,7 @@ use foldhash::HashMap;
 use super::Queue;
 use crate::Result;
 use crate::device::Gpu;
-use crate::resource::{Held, Pool, PoolShape};
+use crate::resource::{COPIES_IN_BLOCK, Held, Mappings, Pool, PoolShape};
 
 /// Variable counts up to this share their pools. Larger ones share by powers of two.
 const LEAST_VARIABLE_ROOM: u32 = 64;
@@ -37,6 +38,9 @@ pub(crate) struct FrameSets {
     /// By the hash of the key. Of two keys with one hash, the later is remembered.
     written: HashMap<u64, Written>,
     keys: Vec<u64>,
+    /// See [`expect_copy`](Self::expect_copy).
+    copies: usize,
+    room_for_copies: Vec<Arc<Mappings>>,
 }
 
 impl FrameSets {
@@ -95,12 +99,27 @@ impl FrameSets {
         Ok(set)
     }
 
+    /// Counts a set that is pushed or has dynamic offsets. lavapipe copies each such set, and keeps
+    /// the copy while the commands run.
+    #[inline]
+    pub(crate) fn expect_copy(&mut self, queue: &Queue) -> Result {
+        if self.copies.is_multiple_of(COPIES_IN_BLOCK) {
+            let index = self.copies / COPIES_IN_BLOCK;
+            let block = queue.with_room(|| queue.gpu.set_pools.lock().room_for_copies(index))?;
+            self.room_for_copies.extend(block);
+        }
+        self.copies += 1;
+        Ok(())
+    }
+
     /// Gives every pool back to the device.
     ///
     /// # Safety
     ///
     /// The recording was not submitted, or the GPU is done with it.
     pub(super) unsafe fn give_back(&mut self, gpu: &Gpu) {
+        self.copies = 0;
+        self.room_for_copies.clear();
         // SAFETY: the caller's promise.
         unsafe { gpu.set_pools.lock().take_back(self.pools.drain(..)) };
         self.sources.clear();

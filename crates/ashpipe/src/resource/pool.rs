@@ -3,6 +3,7 @@
 use ash::vk;
 use ashpipe_layout::SetLayout;
 
+use super::{MappingLimit, Mappings};
 use crate::Result;
 use crate::error::failed;
 
@@ -57,10 +58,16 @@ pub(crate) struct Pool {
     /// Those that have been allocated. The first `lent` are in use.
     sets: Vec<vk::DescriptorSet>,
     lent: usize,
+    _mappings: Option<Mappings>,
 }
 
 impl Pool {
-    pub(super) fn new(layout: &SetLayout, shape: PoolShape) -> Result<Self> {
+    pub(super) fn new(
+        layout: &SetLayout,
+        shape: PoolShape,
+        limit: Option<MappingLimit>,
+    ) -> Result<Self> {
+        let mappings = limit.map(|limit| limit.take(shape.sets)).transpose()?;
         let count = shape.sets as u32;
         let mut pool_sizes = Vec::new();
         let mut inline_blocks = 0;
@@ -86,7 +93,14 @@ impl Pool {
         // SAFETY: the sizes and flags come from a layout that exists on this device.
         let raw = unsafe { layout.device().raw().create_descriptor_pool(&info, None) }
             .map_err(failed("vkCreateDescriptorPool"))?;
-        Ok(Self { raw, layout: layout.clone(), shape, sets: Vec::new(), lent: 0 })
+        Ok(Self {
+            raw,
+            layout: layout.clone(),
+            shape,
+            sets: Vec::new(),
+            lent: 0,
+            _mappings: mappings,
+        })
     }
 
     #[inline]

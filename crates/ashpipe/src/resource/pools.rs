@@ -1,12 +1,15 @@
 //! All of a device's descriptor pools, and the bounds on them.
 
+use std::sync::{Arc, Weak};
+
 use ash::vk;
 use ashpipe_layout::SetLayout;
 use ashpipe_pipeline::Abilities;
 use foldhash::HashMap;
 
 use super::pool::{Pool, PoolShape};
-use crate::{Error, Result};
+use super::{MappingLimit, Mappings};
+use crate::Result;
 
 /// Past either, a recording waits for earlier submissions to give their pools back.
 const SET_BUDGET: usize = 32_768;
@@ -14,6 +17,9 @@ const DESCRIPTOR_BUDGET: u64 = 1 << 22;
 
 /// A pool that stays idle for this many recordings is destroyed, by twice as many at the latest.
 const IDLE_RECORDINGS: u64 = 256;
+
+/// Room for a driver's copies of sets is taken in blocks of this many.
+pub(crate) const COPIES_IN_BLOCK: usize = 256;
 
 struct Idle {
     pool: Pool,
@@ -55,9 +61,9 @@ pub(crate) struct SetPools {
     transient_room: Room,
     recordings: u64,
     kept: HashMap<(vk::DescriptorSetLayout, Option<u32>), Kept>,
-    kept_room: Room,
-    /// How many sets the driver survives.
-    most_sets: usize,
+    limit: Option<MappingLimit>,
+    /// The blocks of [`room_for_copies`](Self::room_for_copies). Recordings hold them.
+    copies: HashMap<usize, Weak<Mappings>>,
 }
 
 impl SetPools {
@@ -67,8 +73,8 @@ impl SetPools {
             transient_room: Room::default(),
             recordings: 0,
             kept: HashMap::default(),
-            kept_room: Room::default(),
-            most_sets: most_sets(abilities).unwrap_or(usize::MAX),
+            limit: MappingLimit::of(abilities),
+            copies: HashMap::default(),
         }
     }
 
@@ -88,25 +94,27 @@ impl SetPools {
         if self.is_spent() && !may_exceed {
             return Ok(None);
         }
-        let pool = self.create(layout, shape)?;
+        let pool = Pool::new(layout, shape, self.limit)?;
         self.transient_room.add(shape);
         Ok(Some(pool))
     }
 
     fn is_spent(&self) -> bool {
-        self.transient_room.sets > SET_BUDGET || self.transient_room.descriptors > DESCRIPTOR_BUDGET
+        self.transient_room.sets > SET_BUDGET
+            || self.transient_room.descriptors > DESCRIPTOR_BUDGET
+            || self.limit.is_some_and(MappingLimit::is_near)
     }
 
-    fn create(&self, layout: &SetLayout, shape: PoolShape) -> Result<Pool> {
-        if self.transient_room.sets + self.kept_room.sets + shape.sets > self.most_sets {
-            return Err(Error::OutOfMemory(format!(
-                "lavapipe can have only {} descriptor sets at once under this system's \
-                 vm.max_map_count; submit in smaller parts, or use dynamic offsets or push \
-                 descriptors",
-                self.most_sets
-            )));
+    /// Room for block number `index` of the sets that the driver copies while it runs a recording.
+    /// Recordings run one at a time, so they share it. `None` if the driver needs no such room.
+    pub(crate) fn room_for_copies(&mut self, index: usize) -> Result<Option<Arc<Mappings>>> {
+        let Some(limit) = self.limit else { return Ok(None) };
+        if let Some(block) = self.copies.get(&index).and_then(Weak::upgrade) {
+            return Ok(Some(block));
         }
-        Pool::new(layout, shape)
+        let block = Arc::new(limit.take(COPIES_IN_BLOCK)?);
+        self.copies.insert(index, Arc::downgrade(&block));
+        Ok(Some(block))
     }
 
     /// Takes back all the pools of one recording.
@@ -160,15 +168,14 @@ impl SetPools {
     }
 
     fn keep_from(
-        &mut self,
+        &self,
         kept: &mut Kept,
         layout: &SetLayout,
         variable_count: Option<u32>,
     ) -> Result<vk::DescriptorSet> {
         if kept.free.is_empty() && kept.pools.last().is_none_or(Pool::is_full) {
             let shape = PoolShape::new(layout, variable_count, kept.lent);
-            kept.pools.push(self.create(layout, shape)?);
-            self.kept_room.add(shape);
+            kept.pools.push(Pool::new(layout, shape, self.limit)?);
         }
         let last = kept.pools.len() - 1;
         let set = match kept.free.pop() {
@@ -197,24 +204,6 @@ impl SetPools {
     fn store(&mut self, key: (vk::DescriptorSetLayout, Option<u32>), kept: Kept) {
         if kept.lent > 0 {
             self.kept.insert(key, kept);
-            return;
-        }
-        for pool in kept.pools {
-            self.kept_room.remove(pool.shape);
         }
     }
-}
-
-/// lavapipe maps memory for each set, and crashes when Linux grants the process no more mappings.
-/// That of Mesa 22 maps none.
-fn most_sets(abilities: &Abilities) -> Option<usize> {
-    /// For the program's libraries, stacks and heaps.
-    const SPARE_MAPPINGS: usize = 5_000;
-    if abilities.driver().driver_id != vk::DriverId::MESA_LLVMPIPE
-        || vk::api_version_major(abilities.properties().driver_version) < 23
-    {
-        return None;
-    }
-    let mappings = std::fs::read_to_string("/proc/sys/vm/max_map_count").ok()?;
-    mappings.trim().parse::<usize>().ok()?.checked_sub(SPARE_MAPPINGS)
 }
