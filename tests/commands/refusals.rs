@@ -280,6 +280,8 @@ fn unnormalized_coordinates_on_mip_levels(device: &Device) -> Result {
     let fetched = device.image(flat(Format::R32_UINT).mip_levels(3))?;
     let set = device.descriptor_set(kit.mix.layout(), 0).bind("picture", (&fetched, &sampler));
     set.bind("source", kit.buffer(0)?).build()?;
+    let separate = compute(device, "fetch.comp")?;
+    evaluate::<1>(device, &separate, |call| call.bind("picture", &levels).bind("any", &sampler))?;
     Ok(())
 }
 
@@ -293,6 +295,9 @@ fn a_clear_of_more_than_two_64_bit_components(device: &Device) -> Result {
         Ok(image) => {
             device.run(|cmd| cmd.clear(&image, [1u32, 0, 0, 0]))?;
             assert_eq!(image.read::<u64>()?, [1; 16]);
+            device.run(|cmd| cmd.clear(&image, [u32::MAX; 4]))?;
+            assert_eq!(image.read::<u64>()?, [u64::MAX; 16]);
+            assert_error(device.run(|cmd| cmd.clear(&image, [1u32; 4])), &["[low, high, 0, 0]"]);
         }
         lacking => assert_error(lacking, &["has no TYPE_2D images of R64_UINT"]),
     }

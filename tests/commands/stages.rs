@@ -18,9 +18,13 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_block_has_the_members_of_every_stage),
         test!(a_member_in_two_places_is_refused),
         test!(two_members_on_the_same_bytes_must_agree),
+        test!(a_longer_member_does_not_overwrite_what_follows_the_shorter),
         test!(push_members_on_the_same_bytes_must_agree),
         test!(padding_over_another_stages_members_need_not_be_set),
+        test!(push_members_on_the_same_bytes_may_change_in_turn),
+        test!(a_push_member_that_is_only_partly_covered_is_not_set),
         test!(the_pipelines_of_a_family_push_in_turn),
+        test!(the_pipelines_of_a_family_may_mean_different_blocks),
     ]
 }
 
@@ -105,9 +109,41 @@ fn two_members_on_the_same_bytes_must_agree(device: &Device) -> Result {
                 "`lamps[0].glow` of block `theirs` in the fragment",
             ],
         );
+        assert_error(data.set("lamps[0].glow", [0; 4]), &["`shift`", "`lamps[0].glow`"]);
         data.set("lamps[1].glow", [2; 4])?;
         assert_eq!(floats(&data), [GREEN, [2.0; 4]].concat());
     }
+    Ok(())
+}
+
+fn a_longer_member_does_not_overwrite_what_follows_the_shorter(device: &Device) -> Result {
+    let pipeline = pipeline(device, "shorter.vert", "longer.frag")?;
+    let mut data = BlockData::new(pipeline.layout().block("Lights")?);
+    data.set("ambient", [1; 4])?.set("lights", [GREEN; 2])?;
+    assert_error(data.set("lights", [GREEN; 3]), &["`lights`", "`ambient`", "byte 34"]);
+    assert_eq!(floats(&data), [GREEN, GREEN, [1.0; 4]].concat());
+
+    let mut constants = PushConstants::new(pipeline.layout());
+    constants.set("scale", 2)?;
+    assert_error(constants.set("tint", GREEN), &["`tint`", "`scale`"]);
+    constants.set("tint", [0, 1, 0, 2])?.check_complete()?;
+    Ok(())
+}
+
+fn push_members_on_the_same_bytes_may_change_in_turn(device: &Device) -> Result {
+    let pipeline = pipeline(device, "pushed.vert", "pushed_over.frag")?;
+    let mut constants = PushConstants::new(pipeline.layout());
+    constants.set("view", IDENTITY)?.set("tint", IDENTITY[0])?.check_complete()?;
+    constants.set("tint", GREEN)?;
+    assert_error(constants.check_complete(), &["`tint", "would overwrite `view"]);
+    constants.set("view", [GREEN; 4])?.check_complete()?;
+    Ok(())
+}
+
+fn a_push_member_that_is_only_partly_covered_is_not_set(device: &Device) -> Result {
+    let pipeline = pipeline(device, "scaled.vert", "pushed_over.frag")?;
+    let drawn = pixel(device, &pipeline, |call| call.push("scale", 1));
+    assert_error(drawn, &["`tint`", "`scale`", "is not set"]);
     Ok(())
 }
 
@@ -140,6 +176,14 @@ fn padding_over_another_stages_members_need_not_be_set(device: &Device) -> Resul
     let after = pipeline(device, "pushed.vert", "pushed_after.frag")?;
     let drawn = pixel(device, &after, |call| call.push("view", IDENTITY).push("tint", GREEN));
     assert_eq!(drawn?, [0, 255, 0, 255]);
+
+    let far_after = pipeline(device, "scaled.vert", "pushed_after.frag")?;
+    let drawn = pixel(device, &far_after, |call| call.push("scale", 1).push("tint", GREEN));
+    assert_eq!(drawn?, [0, 255, 0, 255]);
+
+    // Nor need a member that is placed inside another stage's.
+    let inside = pipeline(device, "pushed.vert", "pushed_inside.frag")?;
+    assert_eq!(pixel(device, &inside, |call| call.push("view", IDENTITY))?, [255; 4]);
     Ok(())
 }
 
@@ -150,5 +194,18 @@ fn the_pipelines_of_a_family_push_in_turn(device: &Device) -> Result {
     let mut constants = PushConstants::new(&layout);
     constants.set("amount", 1)?.check_complete()?;
     assert_eq!(constants.set("at", 0.5)?.bytes(), 0.5f32.to_ne_bytes());
+    Ok(())
+}
+
+fn the_pipelines_of_a_family_may_mean_different_blocks(device: &Device) -> Result {
+    let shaders = [shader("shorter.vert"), shader("longer.frag"), shader("lights.comp")];
+    let members = [
+        PipelineBuilder::without_context(&shaders[2]),
+        PipelineBuilder::without_context(&shaders[0]).stage(&shaders[1]),
+    ];
+    let layout = device.context().family_layout(&members, &Overrides::new())?;
+    let mut data = BlockData::new(layout.block("Lights")?);
+    data.set("ambient", GREEN)?;
+    assert_eq!(floats(&data), GREEN);
     Ok(())
 }

@@ -7,9 +7,13 @@ use devicekit::{Result, Test, assert_error, test};
 use crate::support::{compute_with, evaluate, nearest, row};
 
 pub(crate) fn tests() -> Vec<Test> {
-    [test!(one_table_serves_every_kind_of_view), test!(what_is_surely_wrong_is_refused)]
-        .map(|test| test.needs(Feature::DESCRIPTOR_BINDING_PARTIALLY_BOUND))
-        .into()
+    [
+        test!(one_table_serves_every_kind_of_view),
+        test!(a_constant_index_asks_only_what_its_variable_does),
+        test!(what_is_surely_wrong_is_refused),
+    ]
+    .map(|test| test.needs(Feature::DESCRIPTOR_BINDING_PARTIALLY_BOUND))
+    .into()
 }
 
 fn reader(device: &Device, name: &str) -> Result<Pipeline> {
@@ -50,6 +54,21 @@ fn one_table_serves_every_kind_of_view(device: &Device) -> Result {
     Ok(())
 }
 
+fn a_constant_index_asks_only_what_its_variable_does(device: &Device) -> Result {
+    let pipeline = reader(device, "table_shadows.comp")?;
+    let plain = nearest(device)?;
+    let less = device.sampler(SamplerDescription::nearest().compare(vk::CompareOp::LESS))?;
+    let depth = device.image_from(ImageDescription::new(Format::D16_UNORM, [1, 1]), &[u16::MAX])?;
+    let flat = row(device, &[2.0])?;
+    let read = |entries: [_; 2]| {
+        evaluate(device, &pipeline, |call| call.bind("flats", entries).push("index", 1))
+    };
+    let [color, lit] = read([(&flat, &plain), (&depth, &less)])?;
+    assert_eq!([color[0], lit[0]], [2.0, 1.0]);
+    assert_error(read([(&depth, &less), (&depth, &less)]), &["element 0", "compares"]);
+    Ok(())
+}
+
 fn what_is_surely_wrong_is_refused(device: &Device) -> Result {
     let flats = reader(device, "table.comp")?;
     let cubes = reader(device, "table_cubes.comp")?;
@@ -58,7 +77,10 @@ fn what_is_surely_wrong_is_refused(device: &Device) -> Result {
     let table = |pipeline: &Pipeline| device.descriptor_set(pipeline.layout(), 1);
 
     // No variable of that shader could view it.
-    assert_error(table(&cubes).bind("cubes", (&flat, &sampler)).build(), &["`cubes`", "TYPE_2D"]);
+    assert_error(
+        table(&cubes).bind("cubes", (&flat, &sampler)).build(),
+        &["`cubes`", "TYPE_2D", "bind it as (1, 0)"],
+    );
     assert_error(table(&flats).bind((1, 0), device.buffer(4)?).build(), &["is given a buffer"]);
     // A constant index picks this element for certain.
     let set = table(&flats).bind_element("flats", 7, (&flat, &sampler)).build()?;

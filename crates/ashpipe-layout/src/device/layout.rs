@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use ash::vk;
 use ashpipe_reflect::{Block, EntryPoint, Module, Resource};
 
-use crate::write::{Slot, Table};
+use crate::write::{Slot, Table, are_one_pipeline};
 use crate::{BindError, LayoutDescription, Selector, SetDescription, SharedDevice};
 
 /// Tells objects apart for good. Vulkan reuses the values of handles, and the heap its addresses.
@@ -149,7 +149,8 @@ impl PipelineLayout {
     /// The block of a uniform or storage buffer that its shaders use, to lay out data for it.
     ///
     /// Where several stages declare it, this is the longest of their blocks. A
-    /// [`BlockData`](crate::BlockData) that is made from it knows the members of them all.
+    /// [`BlockData`](crate::BlockData) that is made from it knows the members of them all. In a
+    /// family's layout it is the first, as other pipelines may mean another block by that name.
     pub fn block<'s>(&self, resource: impl Into<Selector<'s>>) -> Result<Block<'_>, BindError> {
         let selector = resource.into();
         let number = self.table().find(&selector)?.map(Slot::number);
@@ -158,12 +159,16 @@ impl PipelineLayout {
                 && number.is_none_or(|number| number == (resource.set(), resource.binding()))
         };
         // Of an entry point's aliases, the first is meant.
-        let used = self.entries().filter_map(|entry| {
+        let mut used = self.entries().filter_map(|entry| {
             entry.bindings().map(|binding| binding.resource()).find(is_meant)?.block()
         });
-        let longest = used.min_by_key(|block| Reverse(block.size()));
+        let chosen = if are_one_pipeline(self.entries()) {
+            used.min_by_key(|block| Reverse(block.size()))
+        } else {
+            used.next()
+        };
         let mut declared = self.entries().flat_map(|entry| entry.module().resources());
-        match longest.or_else(|| declared.find(is_meant)?.block()) {
+        match chosen.or_else(|| declared.find(is_meant)?.block()) {
             Some(block) => Ok(block.linked_with(&self.0.entries)),
             None => Err(BindError::NotABlock(selector.to_string())),
         }

@@ -3,7 +3,8 @@
 use ashpipe_reflect::{Block, Member, Resource, TypeKind};
 use bytemuck::NoUninit;
 
-use super::declarations::{self, Claims, Declaration, Found, member};
+use super::claims::{Claims, Write};
+use super::declarations::{self, Declaration, Found, member};
 use super::value::Sink;
 use crate::{BindError, MAX_BLOCK_BYTES, Place, ShaderValue};
 
@@ -64,7 +65,8 @@ impl<'m> BlockData<'m> {
             [] => Err(declarations::missing(self.blocks(), path)),
             [group] => {
                 let taker = self.prepare(group, path, value)?;
-                self.claims.write(&mut self.bytes, &self.declarations, group, taker, path)?;
+                let write = Write { declarations: &self.declarations, group, path };
+                self.claims.write(&mut self.bytes, write, taker)?;
                 Ok(self.declarations[taker.index].block)
             }
             [first, second, ..] => {
@@ -80,7 +82,7 @@ impl<'m> BlockData<'m> {
         path: &str,
         value: &dyn ShaderValue,
     ) -> Result<Found<'m>, BindError> {
-        let mut attempt = |found: &Found| self.claims.prepare(found.member, path, value);
+        let mut attempt = |found: &Found| self.claims.prepare(*found, path, value);
         let Err(error) = attempt(&group[0]) else { return Ok(group[0]) };
         group[1..].iter().copied().find(|found| attempt(found).is_ok()).ok_or(error)
     }
@@ -128,8 +130,12 @@ fn declarations_of(block: Block<'_>) -> Vec<Declaration<'_>> {
             .find(|alias| type_name(alias).is_some_and(|name| Some(name) == block.ty().name()));
         // Under other names it is still the same buffer, unless it is another pipeline's.
         let by_number = aliases.first().filter(|_| are_one_pipeline && aliases.len() == 1);
-        if let Some(block) = by_name.or(by_type).or(by_number).and_then(Resource::block) {
-            found.push(Declaration { stage: entry.stage(), block });
+        let Some(other) = by_name.or(by_type).or(by_number).and_then(Resource::block) else {
+            continue;
+        };
+        // The pipelines of a family may each have a buffer of their own under one name.
+        if are_one_pipeline || declarations::start_alike(block, other) {
+            found.push(Declaration::new(entry.stage(), other));
         }
     }
     found

@@ -1,22 +1,37 @@
 //! Writing by name to bytes that several stages declare, each in its own way.
 
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{Block, EntryPoint, Member, PathError, Stage};
+use ashpipe_reflect::{Block, EntryPoint, Member, PathError, Stage, TypeKind};
 use smallvec::SmallVec;
 
-use super::value::{Numbers, Sink, Stored};
-use crate::{BindError, PipelineKind, Place, ShaderValue};
+use super::value::Numbers;
+use crate::{BindError, PipelineKind};
 
 /// A block as one stage declares it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Declaration<'m> {
     pub(super) stage: Stage,
     pub(super) block: Block<'m>,
+    start: u64,
+    end: u64,
 }
 
-impl Declaration<'_> {
-    fn label(&self, path: &str) -> String {
+impl<'m> Declaration<'m> {
+    pub(super) fn new(stage: Stage, block: Block<'m>) -> Self {
+        let end = block.members().map(end_of).max().unwrap_or(0);
+        Self { stage, block, start: block.start(), end }
+    }
+
+    pub(super) fn spans(&self, offset: u64) -> bool {
+        (self.start..self.end).contains(&offset)
+    }
+
+    pub(super) fn label(&self, path: &str) -> String {
         format!("`{}` of {} in the {} stage", Printable(path), self.block, self.stage)
+    }
+
+    pub(super) fn label_at(&self, offset: u64) -> String {
+        self.label(&self.path_at(offset))
     }
 
     /// The path of the innermost member that has the byte at `offset`.
@@ -43,8 +58,23 @@ impl Declaration<'_> {
     }
 }
 
+/// Where `member` ends, which a runtime array never does.
+fn end_of(member: Member) -> u64 {
+    match member.unwrapped().ty().kind() {
+        TypeKind::Array { length: None, .. } => u64::MAX,
+        _ => member.end(),
+    }
+}
+
+/// Whether one block is the other, perhaps with more members at its end.
+pub(super) fn start_alike(first: Block, second: Block) -> bool {
+    first.members().zip(second.members()).all(|(first, second)| {
+        first.name() == second.name() && first.size() == second.size() && lie_alike(first, second)
+    })
+}
+
 /// Whether `entries` run together, as opposed to being those of a family of pipelines.
-pub(super) fn are_one_pipeline<'m>(entries: impl Iterator<Item = EntryPoint<'m>>) -> bool {
+pub(crate) fn are_one_pipeline<'m>(entries: impl Iterator<Item = EntryPoint<'m>>) -> bool {
     let mut stages: Vec<_> = entries.map(|entry| entry.stage()).collect();
     stages.sort_unstable();
     stages.windows(2).all(|pair| {
@@ -78,6 +108,13 @@ pub(super) struct Found<'m> {
     /// The declaration's position among all.
     pub(super) index: usize,
     pub(super) member: Member<'m>,
+}
+
+impl Found<'_> {
+    /// Whether it has the byte at `offset`, which is not before its start.
+    pub(super) fn reaches(&self, offset: u64) -> bool {
+        offset < end_of(self.member)
+    }
 }
 
 /// Members that have one path and lie alike, so that one write serves them all.
@@ -123,7 +160,7 @@ pub(super) fn disagreement(
     sides: [Found; 2],
 ) -> BindError {
     let [first, second] = sides.map(|Found { index, member }| {
-        let Declaration { stage, block } = declarations[index];
+        let Declaration { stage, block, .. } = declarations[index];
         let member = member.unwrapped();
         let mut ty = member.ty().to_string();
         if member.is_row_major() {
@@ -135,66 +172,4 @@ pub(super) fn disagreement(
         format!("{ty} at byte {} of {block} in the {stage} stage", member.offset())
     });
     BindError::StagesDisagree { member: format!("`{}`", Printable(path)), first, second }
-}
-
-/// Remembers through which declaration each byte was set, so that no stage's member overwrites
-/// another's.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Claims {
-    /// For each byte, the index of a declaration.
-    owners: Vec<Option<u16>>,
-    /// The value that is being written. It is kept for its memory.
-    numbers: Vec<Stored>,
-}
-
-impl Claims {
-    #[inline]
-    pub(super) fn clear(&mut self) {
-        self.owners.clear();
-    }
-
-    /// Takes `value` apart as `member` stores it, for [`write`](Self::write).
-    pub(super) fn prepare(
-        &mut self,
-        member: Member,
-        path: &str,
-        value: &dyn ShaderValue,
-    ) -> Result<(), BindError> {
-        self.numbers.clear();
-        value.write(Place::new(Sink::List(&mut self.numbers), path, member))
-    }
-
-    /// Writes the value that was prepared for `taker`, which is one of `group`.
-    pub(super) fn write(
-        &mut self,
-        bytes: &mut Vec<u8>,
-        declarations: &[Declaration],
-        group: &[Found],
-        taker: Found,
-        path: &str,
-    ) -> Result<(), BindError> {
-        for number in &self.numbers {
-            for (offset, byte) in (number.offset..).zip(number.bytes()) {
-                let Some(&Some(owner)) = self.owners.get(offset) else { continue };
-                let is_same_member = group.iter().any(|found| found.index == owner.into());
-                if !is_same_member && bytes[offset] != *byte {
-                    let other = declarations[usize::from(owner)];
-                    return Err(BindError::Overlap {
-                        member: declarations[taker.index].label(path),
-                        other: other.label(&other.path_at(offset as u64)),
-                        offset: offset as u64,
-                    });
-                }
-            }
-        }
-
-        for number in &self.numbers {
-            number.store_in(bytes);
-            self.owners.resize(bytes.len(), None);
-            for owner in &mut self.owners[number.offset..][..number.bytes().len()] {
-                *owner = owner.or(taker.index.try_into().ok());
-            }
-        }
-        Ok(())
-    }
 }

@@ -145,7 +145,16 @@ impl Descriptor {
         if outcome.is_err() && aliases.any(|alias| check(alias.demand()).is_ok()) {
             return Ok(());
         }
-        outcome
+        match outcome {
+            // An optimizer strips the variables that a shader does not use.
+            Err(BindError::Unsuited { resource, problem }) if check(Demand::NONE).is_ok() => {
+                let (set, binding) = slot.number();
+                let hint =
+                    format!("if it is there for other shaders, bind it as ({set}, {binding})");
+                Err(BindError::Unsuited { resource, problem: format!("{problem}; {hint}") })
+            }
+            outcome => outcome,
+        }
     }
 
     fn check_for(

@@ -1,6 +1,7 @@
 //! Giving a pipeline its resources and data by name, checked against what its shaders declare.
 
 mod batch;
+mod claims;
 mod data;
 mod declarations;
 mod descriptor;
@@ -14,6 +15,7 @@ mod value;
 mod writes;
 
 pub use data::BlockData;
+pub(crate) use declarations::are_one_pipeline;
 pub use descriptor::Descriptor;
 pub use error::BindError;
 pub(crate) use image::sampler_problem;

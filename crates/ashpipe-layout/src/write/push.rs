@@ -7,8 +7,9 @@ use ashpipe_reflect::{Block, Member, StorageClass};
 use bytemuck::NoUninit;
 use smallvec::SmallVec;
 
+use super::claims::{Claims, Write};
 use super::data::is_padded;
-use super::declarations::{self, Claims, Declaration, Found, member};
+use super::declarations::{self, Declaration, Found, member};
 use super::value::{Numbers, Sink};
 use crate::{BindError, PipelineLayout, Place, ShaderValue};
 
@@ -116,7 +117,7 @@ impl PushConstants {
             bytes,
             written: Vec::new(),
             named: Vec::new(),
-            claims: Claims::default(),
+            claims: Claims::checked_later(),
         }
     }
 
@@ -137,7 +138,8 @@ impl PushConstants {
     /// may start with the name of the block's variable. A block that is declared but not used is
     /// passed over.
     ///
-    /// It is an error if that would change bytes that were set as another stage's member.
+    /// It is an error if that would change bytes that were set as another stage's member. Once both
+    /// are set, they may change in turn, and [`check_complete`](Self::check_complete) compares them.
     #[inline]
     pub fn set(&mut self, path: &str, value: impl ShaderValue) -> Result<&mut Self, BindError> {
         let field = self.layout.table().push.fields.iter().find(|field| *field.name == *path);
@@ -161,8 +163,9 @@ impl PushConstants {
             let longest =
                 *group.iter().max_by_key(|found| found.member.size()).unwrap_or(&group[0]);
             if table.is_shared {
-                self.claims.prepare(longest.member, path, value)?;
-                self.claims.write(&mut self.bytes, &declared, group, longest, path)?;
+                self.claims.prepare(longest, path, value)?;
+                let write = Write { declarations: &declared, group, path };
+                self.claims.write(&mut self.bytes, write, longest)?;
             } else {
                 value.write(Place::new(Sink::Block(&mut self.bytes), path, longest.member))?;
             }
@@ -231,7 +234,8 @@ impl PushConstants {
         &self.bytes
     }
 
-    /// Checks that something was written to every member of the shaders' blocks.
+    /// Checks that something was written to every member of the shaders' blocks, and that members
+    /// on the same bytes agree.
     #[inline]
     pub fn check_complete(&self) -> Result<(), BindError> {
         for (index, field) in self.layout.table().push.fields.iter().enumerate() {
@@ -246,24 +250,28 @@ impl PushConstants {
                 return Err(BindError::Unset(label));
             }
         }
-        Ok(())
+        self.claims.check_settled(declarations(&self.layout))
     }
 
-    /// Whether what was written over `field` is the same bytes, only named or divided otherwise, as
-    /// with padding. It then starts and ends where members of the field's own block do.
+    /// Whether `field` may be meant to hold what was written over it. If not, its block most likely
+    /// lacks a `layout(offset = ..)`, and it was forgotten.
     #[cold]
     fn is_set_under_another_name(&self, field: &Field) -> bool {
+        let fields = &self.layout.table().push.fields;
+        let mut neighbours = fields.iter().filter(|other| other.block == field.block);
+        let may_be_padding = neighbours.clone().any(|other| other.bytes.start > field.bytes.start);
+        let is_placed_by_hand = blocks(&self.layout).any(|block| block.start() > 0);
+        if may_be_padding || is_placed_by_hand {
+            return true;
+        }
+
+        // The same bytes, only named or divided otherwise.
         let written = self.written.iter().filter(|bytes| overlap(bytes, &field.bytes));
         let start = written.clone().map(|bytes| bytes.start).min().unwrap_or(0);
         let end = written.map(|bytes| bytes.end).max().unwrap_or(0);
-        let padded = |end: u64| end.next_multiple_of(16);
-
-        let fields = &self.layout.table().push.fields;
-        let mut neighbours = fields.iter().filter(|other| other.block == field.block);
         start <= field.bytes.start
-            && padded(field.bytes.end) <= padded(end)
-            && neighbours.clone().any(|other| other.bytes.start == start)
-            && neighbours.any(|other| padded(other.bytes.end) == padded(end))
+            && (field.bytes.end..=field.bytes.end.next_multiple_of(16)).contains(&end)
+            && neighbours.any(|other| other.bytes.start == start)
     }
 
     /// Checks that everything is set, and records it, split where the stages' ranges overlap.
@@ -296,9 +304,7 @@ fn note(written: &mut Vec<Range<u64>>, bytes: Range<u64>) {
 
 fn declarations(layout: &PipelineLayout) -> impl Iterator<Item = Declaration<'_>> {
     let entries = layout.entries();
-    entries.filter_map(|entry| {
-        Some(Declaration { stage: entry.stage(), block: entry.push_constants()? })
-    })
+    entries.filter_map(|entry| Some(Declaration::new(entry.stage(), entry.push_constants()?)))
 }
 
 fn blocks(layout: &PipelineLayout) -> impl Iterator<Item = Block<'_>> {

@@ -80,7 +80,9 @@ impl<T> DescriptorWrites<T> {
                 let Some(image) = image(of_set(images.set).in_element(images, element)) else {
                     break;
                 };
-                let Some(problem) = sampling.problem_with(image, true) else { return Ok(()) };
+                let is_sampled = samplers.access_at(sampler_element).intersects(SAMPLES)
+                    && images.access_at(element).intersects(SAMPLES);
+                let Some(problem) = sampling.problem_with(image, is_sampled) else { return Ok(()) };
                 refusal.get_or_insert_with(|| images.unsuited(element, problem));
             }
         }
@@ -105,7 +107,7 @@ fn check_combined<T>(slot: &Slot, halves: &[Bound<T>]) -> Result<(), BindError> 
         }
         return Err(unpaired(slot, element, "sampler"));
     };
-    let is_sampled = slot.access_at(element).intersects(SAMPLES);
+    let is_sampled = slot.demand_at(element).access.intersects(SAMPLES);
     let Some(problem) = sampling.problem_with(image, is_sampled) else { return Ok(()) };
 
     // In a table, the image may be there for a variable that these shaders do not sample.

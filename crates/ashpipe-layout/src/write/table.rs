@@ -48,6 +48,13 @@ pub(super) struct Pairing {
     pub(super) image_element: Option<u32>,
 }
 
+/// A shader's use of one element, by a constant index.
+struct Pick {
+    element: u32,
+    access: Access,
+    block_size: u64,
+}
+
 /// One binding of the layout.
 pub(crate) struct Slot {
     pub(super) set: u32,
@@ -62,9 +69,10 @@ pub(crate) struct Slot {
     pub(super) declared_count: u32,
     pub(super) block_size: u64,
     pub(super) images: Vec<ImageType>,
-    /// What is done to any descriptor, and what only to those at constant indices.
+    /// What may be done to any descriptor.
     access: Access,
-    indexed_access: Vec<(u32, Access)>,
+    /// Ascending by element.
+    picks: Vec<Pick>,
     /// How this binding's samplers are used on the images of others.
     pub(super) pairings: Vec<Pairing>,
     /// Whether it is a partially bound array.
@@ -86,25 +94,35 @@ impl Slot {
 
     #[inline]
     pub(super) fn access_at(&self, element: u32) -> Access {
-        if self.indexed_access.is_empty() {
+        if self.picks.is_empty() {
             return self.access;
         }
-        let own =
-            &self.indexed_access[self.indexed_access.partition_point(|row| row.0 < element)..];
-        own.iter().take_while(|row| row.0 == element).fold(self.access, |all, row| all | row.1)
+        self.picks_of(element).iter().fold(self.access, |all, pick| all | pick.access)
+    }
+
+    fn picks_of(&self, element: u32) -> &[Pick] {
+        let rest = &self.picks[self.picks.partition_point(|pick| pick.element < element)..];
+        &rest[..rest.partition_point(|pick| pick.element == element)]
     }
 
     pub(super) fn demand_at(&self, element: u32) -> Demand<'_> {
-        Demand {
-            images: &self.images,
-            access: self.access_at(element),
-            block_size: self.block_size,
+        let mut demand = Demand { images: &self.images, ..Demand::NONE };
+        if self.is_table && !self.may_pass_over(element) {
+            // What is done at indices known only at run time may never reach this element.
+            for pick in self.picks_of(element) {
+                demand.access |= pick.access;
+                demand.block_size = demand.block_size.max(pick.block_size);
+            }
+        } else {
+            demand.access = self.access_at(element);
+            demand.block_size = self.block_size;
         }
+        demand
     }
 
     /// Whether it is a table, and no constant index picks this element.
     pub(super) fn may_pass_over(&self, element: u32) -> bool {
-        self.is_table && self.indexed_access.binary_search_by_key(&element, |row| row.0).is_err()
+        self.is_table && self.picks_of(element).is_empty()
     }
 
     #[inline]
@@ -170,7 +188,7 @@ impl Table {
             block_size: 0,
             images: Vec::new(),
             access: Access::empty(),
-            indexed_access: Vec::new(),
+            picks: Vec::new(),
             pairings: Vec::new(),
             is_table: binding.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND)
                 && binding.descriptors() > 1,
@@ -197,7 +215,7 @@ impl Table {
         for resource in layout.entries().flat_map(|entry| entry.unused_resources()) {
             table.add_unused(resource);
         }
-        table.slots.iter_mut().for_each(|slot| slot.indexed_access.sort_by_key(|row| row.0));
+        table.slots.iter_mut().for_each(|slot| slot.picks.sort_by_key(|pick| pick.element));
         table.sets = (0..layout.sets().len() as u32).map(|set| table.gather(set)).collect();
         table
     }
@@ -320,11 +338,14 @@ impl Slot {
         }
         self.stages |= stage;
         self.declared_count = self.declared_count.max(binding.count().fixed().unwrap_or(0));
-        self.block_size = self.block_size.max(binding.block().map_or(0, |block| block.size()));
+        let block_size = binding.block().map_or(0, |block| block.size());
+        self.block_size = self.block_size.max(block_size);
         self.images.extend(binding.image().filter(|image| !self.images.contains(image)));
         for descriptor in binding.descriptors() {
             match descriptor.index().filter(|_| self.layout.descriptors() > 1) {
-                Some(index) => self.indexed_access.push((index, descriptor.access())),
+                Some(element) => {
+                    self.picks.push(Pick { element, access: descriptor.access(), block_size })
+                }
                 None => self.access |= descriptor.access(),
             }
             for image in descriptor.sampled_images() {

@@ -12,8 +12,9 @@ use crate::{Error, Image, Result};
 
 /// What an image is cleared to. Four numbers convert to a colour, and one `f32` to a depth.
 ///
-/// For a format of 64-bit components, the first two numbers are the halves of red, the low one
-/// first, and the other two those of green. With more than two such components it cannot be cleared.
+/// For a format of 64-bit integers, the first two numbers are the halves of red, the low one first.
+/// The other two are those of green, or zeros if there is none, unless every bit is set. A format
+/// with more than two 64-bit components cannot be cleared.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Clear {
@@ -46,14 +47,9 @@ clear_from! {
 impl Clear {
     /// As Vulkan takes it, if it suits the image's format.
     pub(super) fn raw(self, window: &Window) -> Result<vk::ClearValue> {
-        ensure!(
-            window.format.component_bits() < 64 || window.format.components() <= 2,
-            "{} is {:?}, and cannot be cleared: a clear value holds only two 64-bit components",
-            window.object,
-            window.info.format
-        );
+        let value = if window.format.component_bits() == 64 { self.widened(window)? } else { self };
         let color = |color| vk::ClearValue { color };
-        Ok(match (self, (window.aspect == Aspect::COLOR).then(|| window.format.numeric())) {
+        Ok(match (value, (window.aspect == Aspect::COLOR).then(|| window.format.numeric())) {
             (Self::Float(float32), Some(NumericType::Float)) => {
                 color(vk::ClearColorValue { float32 })
             }
@@ -73,6 +69,32 @@ impl Clear {
                 )));
             }
         })
+    }
+
+    /// Vulkan reads the four numbers of a 64-bit format's value as the halves of two.
+    fn widened(self, window: &Window) -> Result<Self> {
+        ensure!(
+            window.format.components() <= 2,
+            "{} is {:?}, and cannot be cleared: a clear value holds only two 64-bit components",
+            window.object,
+            window.info.format
+        );
+        let halves = match self {
+            Self::Float([red, green, ..]) => {
+                return Ok(Self::Float(bytemuck::cast([f64::from(red), f64::from(green)])));
+            }
+            Self::Signed(halves) => halves.map(i32::cast_unsigned),
+            Self::Unsigned(halves) => halves,
+            Self::DepthStencil(..) => return Ok(self),
+        };
+        // Whoever gives more than red's halves means four components, and would get another red.
+        ensure!(
+            window.format.components() == 2 || halves[2..] == [0; 2] || halves == [u32::MAX; 4],
+            "{} is {:?}, and cannot be cleared to {self:?}: give its halves, as [low, high, 0, 0]",
+            window.object,
+            window.info.format
+        );
+        Ok(self)
     }
 }
 
