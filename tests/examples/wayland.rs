@@ -15,6 +15,15 @@ use crate::picture::Picture;
 
 const SOCKET: &str = "wayland-test";
 
+/// A bare desktop. The kiosk shell of weston 10 shows no window unless there is an input device.
+const SETTINGS: &str = "\
+[shell]
+panel-position=none
+startup-animation=none
+[input-method]
+path=
+";
+
 pub(crate) fn tests() -> Vec<Test> {
     // A driver can be built without Wayland, as conda-forge's lavapipe is.
     let has_wayland =
@@ -26,7 +35,7 @@ pub(crate) fn tests() -> Vec<Test> {
     tests.into_iter().map(|test| test.needs_program("weston")).collect()
 }
 
-/// A weston with no screen, which shows one window over all of its output.
+/// A weston with no screen. A window of its output's size opens in the top left corner.
 struct Compositor {
     _server: Process,
     folder: TempDir,
@@ -35,10 +44,12 @@ struct Compositor {
 impl Compositor {
     fn new() -> Result<Self> {
         let folder = tempfile::tempdir()?;
+        let settings = folder.path().join("weston.ini");
+        std::fs::write(&settings, SETTINGS)?;
         let mut command = Command::new("weston");
-        command.args(["--backend=headless-backend.so", "--use-pixman", "--shell=kiosk-shell.so"]);
+        command.args(["--backend=headless-backend.so", "--use-pixman", "--config"]).arg(settings);
         // Screenshots take `--debug`.
-        command.args(["--width=320", "--height=240", "--no-config", "--debug", "--socket", SOCKET]);
+        command.args(["--width=320", "--height=240", "--debug", "--socket", SOCKET]);
         // A driver's own libraries must not stand in for the system's.
         command.env("XDG_RUNTIME_DIR", folder.path()).env_remove("LD_LIBRARY_PATH");
         let server = Process(command.stderr(Stdio::null()).spawn()?);
@@ -66,7 +77,7 @@ impl Compositor {
 
 fn frames_are_shown(_: &Device) -> Result {
     let compositor = Compositor::new()?;
-    let mut example = compositor.start("triangle", &[])?;
+    let mut example = compositor.start("triangle", &["--width", "320", "--height", "240"])?;
     example.wait_for("drawing at 320 x 240")?;
     wait_until("the triangle shows", || Ok(compositor.screenshot()?.is_the_triangle()))?;
     example.stop()
