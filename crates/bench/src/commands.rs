@@ -70,6 +70,7 @@ pub(crate) fn run(device: &Device) -> Result<()> {
         DISPATCHES as usize,
         &interleave(20, contenders),
     );
+    drop(ranges);
 
     let (mut raw, vulkano, graph) =
         (Dispatcher::new(device, 1), Vulkano::new(device)?, VkGraph::new(device)?);
