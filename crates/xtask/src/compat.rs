@@ -31,12 +31,8 @@ fn the_crates_are_pinned_to_each_other() -> Result<()> {
     let mut count = 0;
     for package in metadata["packages"].as_array().into_iter().flatten().filter(is_published) {
         for used in package["dependencies"].as_array().into_iter().flatten().filter(is_published) {
-            assert_eq!(
-                used["req"],
-                concat!("=", env!("CARGO_PKG_VERSION")),
-                "in {}",
-                package["name"]
-            );
+            let version = package["version"].as_str().unwrap_or_default();
+            assert_eq!(used["req"], format!("={version}"), "in {}", package["name"]);
             count += 1;
         }
     }
