@@ -12,14 +12,13 @@ const MOST_SETS: usize = 32_768 + 256;
 pub(crate) fn tests() -> Vec<Test> {
     let tests = [
         test!(equal_contents_share_a_set),
-        test!(sets_in_flight_are_bounded_and_let_go).unvalidated().alone(),
-        test!(one_recording_may_pass_the_bound_but_not_crash_the_driver).unvalidated().alone(),
-        test!(dynamic_offsets_do_not_crash_the_driver).unvalidated().alone(),
+        test!(sets_in_flight_are_bounded_and_let_go).unvalidated(),
+        test!(one_recording_may_pass_the_bound_but_not_crash_the_driver).unvalidated(),
+        test!(dynamic_offsets_do_not_crash_the_driver).unvalidated(),
         test!(push_descriptors_do_not_crash_the_driver)
             .needs(Enable::Extension(khr::push_descriptor::NAME))
-            .unvalidated()
-            .alone(),
-        test!(devices_leave_room_for_each_other).unvalidated().alone(),
+            .unvalidated(),
+        test!(devices_leave_room_for_each_other).unvalidated(),
         test!(a_variable_count_takes_what_is_bound)
             .needs(Feature::DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT),
     ];

@@ -7,9 +7,10 @@
 pub mod driver;
 
 use std::process::ExitCode;
-use std::sync::{LazyLock, RwLock};
+use std::sync::LazyLock;
 
 use ashpipe::{Abilities, Device, DeviceBuilder, Enable, Shader};
+use libtest_mimic::Arguments;
 pub use libtest_mimic::Trial;
 pub use testkit::assert_error;
 // For tests that take stored files apart.
@@ -21,9 +22,6 @@ pub type Result<T = ()> = anyhow::Result<T>;
 static ABILITIES: LazyLock<Option<Abilities>> =
     LazyLock::new(|| Some(Device::new().ok()?.context().abilities().clone()));
 
-/// Each running test shares this, except one that runs alone.
-static TURNS: RwLock<()> = RwLock::new(());
-
 /// A test on a device. [`test!`] names one after its function.
 pub struct Test {
     name: String,
@@ -31,7 +29,6 @@ pub struct Test {
     device: DeviceBuilder,
     missing: Option<String>,
     tolerated: &'static [&'static str],
-    is_alone: bool,
 }
 
 /// Makes a [`Test`] of a `fn(&Device) -> Result`.
@@ -52,7 +49,6 @@ impl Test {
             device: Device::builder().validation(true),
             missing: None,
             tolerated: &[],
-            is_alone: false,
         }
     }
 
@@ -80,11 +76,6 @@ impl Test {
         self.device(driver::intercepted)
     }
 
-    /// Keeps other tests from running meanwhile, for one that uses up what a process has.
-    pub fn alone(self) -> Self {
-        Self { is_alone: true, ..self }
-    }
-
     /// Changes how the device is made.
     pub fn device(mut self, change: impl FnOnce(DeviceBuilder) -> DeviceBuilder) -> Self {
         self.device = change(self.device);
@@ -99,11 +90,8 @@ impl Test {
 }
 
 impl From<Test> for Trial {
-    fn from(Test { name, body, device, missing, tolerated, is_alone }: Test) -> Self {
+    fn from(Test { name, body, device, missing, tolerated }: Test) -> Self {
         testkit::trial(&name, missing, move || {
-            // A lock that a failed test has poisoned is held all the same.
-            let _alone = is_alone.then(|| TURNS.write());
-            let _together = (!is_alone).then(|| TURNS.read());
             let device = device.build().unwrap_or_else(|error| panic!("{error}"));
             let (messages, outcome) = (device.messages(), body(&device));
             drop(device);
@@ -120,8 +108,13 @@ impl From<Test> for Trial {
 }
 
 /// The `main` of a test binary with `harness = false`.
+///
+/// The tests run one at a time. Older validation layers keep their devices in a table with no lock,
+/// and crash if one comes or goes while another is used. Some tests also use up what lavapipe can
+/// have in a process.
 pub fn run(tests: impl IntoIterator<Item = impl Into<Trial>>) -> ExitCode {
-    testkit::run(tests.into_iter().map(Into::into).collect())
+    let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
+    libtest_mimic::run(&arguments, tests.into_iter().map(Into::into).collect()).exit_code()
 }
 
 /// The compiled form of `shaders/{name}`.
