@@ -121,22 +121,17 @@ impl Claims {
         &self,
         declarations: impl Iterator<Item = Declaration<'m>>,
     ) -> Result<(), BindError> {
-        let is_disputed = |claims: &[Claim]| claims.iter().any(|it| it.value != claims[0].value);
-        let disputed = self.claims.iter().filter(|(_, claims)| is_disputed(claims));
-        match disputed.min_by_key(|(offset, _)| **offset) {
-            Some((&offset, claims)) => Err(dispute(declarations.collect(), offset as u64, claims)),
-            None => Ok(()),
-        }
-    }
-}
-
-#[cold]
-fn dispute(declarations: Vec<Declaration>, offset: u64, claims: &[Claim]) -> BindError {
-    let latest = claims[claims.len() - 1];
-    let other = claims.iter().find(|claim| claim.value != latest.value).unwrap_or(&latest);
-    BindError::Overlap {
-        member: declarations[latest.declaration].label_at(offset),
-        other: declarations[other.declaration].label_at(offset),
-        offset,
+        let disputes = self.claims.iter().filter_map(|(&offset, claims)| {
+            let latest = claims.last()?;
+            let other = claims.iter().find(|claim| claim.value != latest.value)?;
+            Some((offset as u64, latest.declaration, other.declaration))
+        });
+        let Some((offset, latest, other)) = disputes.min() else { return Ok(()) };
+        let declarations: Vec<_> = declarations.collect();
+        Err(BindError::Overlap {
+            member: declarations[latest].label_at(offset),
+            other: declarations[other].label_at(offset),
+            offset,
+        })
     }
 }

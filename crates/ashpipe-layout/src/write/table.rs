@@ -106,16 +106,16 @@ impl Slot {
     }
 
     pub(super) fn demand_at(&self, element: u32) -> Demand<'_> {
+        let picks = self.picks_of(element);
         let mut demand = Demand { images: &self.images, ..Demand::NONE };
-        if self.is_table && !self.may_pass_over(element) {
-            // What is done at indices known only at run time may never reach this element.
-            for pick in self.picks_of(element) {
-                demand.access |= pick.access;
-                demand.block_size = demand.block_size.max(pick.block_size);
-            }
-        } else {
-            demand.access = self.access_at(element);
+        // In a table, what is done at run-time indices may never reach an element that is picked.
+        if !self.is_table || picks.is_empty() {
+            demand.access = self.access;
             demand.block_size = self.block_size;
+        }
+        for pick in picks {
+            demand.access |= pick.access;
+            demand.block_size = demand.block_size.max(pick.block_size);
         }
         demand
     }
