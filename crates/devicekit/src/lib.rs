@@ -10,7 +10,6 @@ use std::process::ExitCode;
 use std::sync::LazyLock;
 
 use ashpipe::{Abilities, Device, DeviceBuilder, Enable, Shader};
-use libtest_mimic::Arguments;
 pub use libtest_mimic::Trial;
 pub use testkit::assert_error;
 // For tests that take stored files apart.
@@ -113,8 +112,7 @@ impl From<Test> for Trial {
 /// and crash if one comes or goes while another is used. Some tests also use up what lavapipe can
 /// have in a process.
 pub fn run(tests: impl IntoIterator<Item = impl Into<Trial>>) -> ExitCode {
-    let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
-    libtest_mimic::run(&arguments, tests.into_iter().map(Into::into).collect()).exit_code()
+    testkit::run(tests.into_iter().map(Into::into).collect(), Some(1))
 }
 
 /// The compiled form of `shaders/{name}`.

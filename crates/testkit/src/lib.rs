@@ -106,7 +106,9 @@ pub fn trial(name: &str, missing: Option<String>, body: impl FnOnce() + Send + '
     }
 }
 
-/// The `main` of a test binary with `harness = false`.
-pub fn run(trials: Vec<Trial>) -> ExitCode {
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+/// The `main` of a test binary with `harness = false`. `threads` overrides the command line's.
+pub fn run(trials: Vec<Trial>, threads: Option<usize>) -> ExitCode {
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads = threads.or(arguments.test_threads);
+    libtest_mimic::run(&arguments, trials).exit_code()
 }

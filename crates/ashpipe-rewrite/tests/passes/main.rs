@@ -36,5 +36,5 @@ fn main() -> std::process::ExitCode {
         source_language::TESTS,
     ];
     let trial = |(name, test)| testkit::trial(name, missing.clone(), test);
-    testkit::run(tests.concat().into_iter().map(trial).collect())
+    testkit::run(tests.concat().into_iter().map(trial).collect(), None)
 }
