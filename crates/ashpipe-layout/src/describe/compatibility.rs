@@ -17,10 +17,10 @@ pub struct Compatibility {
 
 impl fmt::Display for Compatibility {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.sets.checked_sub(1), &self.obstacle) {
-            (_, None) => f.write_str("compatible throughout"),
-            (None, Some(obstacle)) => write!(f, "compatible for no set: {obstacle}"),
-            (Some(last), Some(obstacle)) => write!(f, "compatible up to set {last}: {obstacle}"),
+        let Some(obstacle) = &self.obstacle else { return f.write_str("compatible throughout") };
+        match self.sets {
+            0 => write!(f, "compatible for no set: {obstacle}"),
+            sets => write!(f, "compatible up to set {}: {obstacle}", sets - 1),
         }
     }
 }
@@ -28,13 +28,12 @@ impl fmt::Display for Compatibility {
 impl LayoutDescription {
     /// Up to which set this layout and `other` are compatible, and why not further.
     pub fn compatibility(&self, other: &Self) -> Compatibility {
+        // Vulkan calls two layouts compatible for set N if they have the same push-constant ranges,
+        // and the same sets from 0 to N.
         if self.push_ranges != other.push_ranges {
-            let list = |layout: &Self| {
-                let ranges: Vec<_> = layout.push_ranges.iter().map(ToString::to_string).collect();
-                if ranges.is_empty() { "none".into() } else { ranges.join(", ") }
-            };
-            let obstacle =
-                format!("the push constants differ: {} against {}", list(self), list(other));
+            let own = describe_push_ranges(self);
+            let other = describe_push_ranges(other);
+            let obstacle = format!("the push constants differ: {own} against {other}");
             return Compatibility { sets: 0, obstacle: Some(obstacle) };
         }
         let sets = self.sets.iter().zip(&other.sets).take_while(|(a, b)| a == b).count();
@@ -51,23 +50,39 @@ impl SetDescription {
     /// The first way in which this differs from `other`.
     pub(crate) fn difference(&self, other: &Self) -> String {
         let numbers = self.bindings.iter().chain(&other.bindings).map(|binding| binding.binding);
-        match numbers.filter(|&number| self.binding(number) != other.binding(number)).min() {
-            Some(number) => match (describe(self.binding(number)), describe(other.binding(number)))
-            {
-                (own, other) if own == other => {
-                    format!("binding {number} has other immutable samplers")
-                }
-                (own, other) => format!("binding {number} is {own} against {other}"),
-            },
-            None => format!("the flags are {:?} against {:?}", self.flags(), other.flags()),
+        let differing = numbers.filter(|&number| self.binding(number) != other.binding(number));
+        let Some(number) = differing.min() else {
+            return format!("the flags are {:?} against {:?}", self.flags(), other.flags());
+        };
+
+        let own = describe_binding(self.binding(number));
+        let other = describe_binding(other.binding(number));
+        if own == other {
+            // The samplers are all that the text leaves out.
+            format!("binding {number} has other immutable samplers")
+        } else {
+            format!("binding {number} is {own} against {other}")
         }
     }
 }
 
-fn describe(binding: Option<&BindingDescription>) -> String {
+fn describe_push_ranges(layout: &LayoutDescription) -> String {
+    if layout.push_ranges.is_empty() {
+        return "none".into();
+    }
+    let ranges: Vec<_> = layout.push_ranges.iter().map(ToString::to_string).collect();
+    ranges.join(", ")
+}
+
+fn describe_binding(binding: Option<&BindingDescription>) -> String {
     let Some(binding) = binding else { return "absent".into() };
-    let count = binding.count.map_or("any number".into(), |count| count.to_string());
-    let flags =
-        if binding.flags.is_empty() { String::new() } else { format!(" ({:?})", binding.flags) };
-    format!("{count} x {:?} for {}{flags}", binding.ty, stage_list(binding.stages))
+    let count = match binding.count {
+        Some(count) => count.to_string(),
+        None => "any number".into(),
+    };
+    let mut text = format!("{count} x {:?} for {}", binding.ty, stage_list(binding.stages));
+    if !binding.flags.is_empty() {
+        text += &format!(" ({:?})", binding.flags);
+    }
+    text
 }

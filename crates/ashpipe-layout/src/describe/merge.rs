@@ -2,11 +2,13 @@
 
 use ash::vk;
 use ashpipe_reflect::{Count, DescriptorKind as Kind, EntryPoint, Resource, Stage};
+use smallvec::SmallVec;
 
 use super::PushRange;
 use crate::convert::descriptor_type;
 use crate::{BindingDescription, Fault, LayoutDescription, MAX_SETS, stage_flag};
 
+/// A resource, and one stage that uses it.
 #[derive(Clone, Copy)]
 struct Use<'m> {
     stage: Stage,
@@ -40,23 +42,19 @@ impl Use<'_> {
     }
 }
 
+/// The layout that serves all of `entries`. Bindings that add to `faults` are left out of it.
 pub(crate) fn merge(entries: &[EntryPoint], faults: &mut Vec<Fault>) -> LayoutDescription {
     let mut layout = LayoutDescription::default();
-    let mut uses = smallvec::SmallVec::<[Use; 8]>::new();
+    let mut uses = SmallVec::<[Use; 8]>::new();
     for entry in entries {
-        let stage = entry.stage();
-        let buffers = entry.bindings().filter_map(|binding| binding.block());
-        let blocks = buffers.chain(entry.push_constants()).chain(entry.shader_record());
-        let overlaps = blocks.filter_map(|block| block.check_overlap().err());
-        let errors = entry.module().check_constants().err().into_iter().chain(overlaps);
-        faults.extend(errors.map(|error| Fault::Constants { stage, error }));
+        // Counts and sizes are only as sound as the constants that they come from.
+        check_constants(entry, faults);
 
+        let stage = entry.stage();
         uses.extend(entry.bindings().map(|binding| Use { stage, resource: binding.resource() }));
         if let Some(block) = entry.push_constants() {
-            layout.widen_push_constants(PushRange::covering(
-                stage_flag(stage),
-                block.start()..block.size(),
-            ));
+            let bytes = block.start()..block.size();
+            layout.widen_push_constants(PushRange::covering(stage_flag(stage), bytes));
         }
     }
 
@@ -64,46 +62,79 @@ pub(crate) fn merge(entries: &[EntryPoint], faults: &mut Vec<Fault>) -> LayoutDe
     uses.sort_by_key(|used| {
         (used.number(), used.stage, used.resource.name(), used.resource.kind())
     });
+    // These go before merging, or a huge set number would make that many empty sets.
     uses.retain(|used| {
         let Some(problem) = used.problem() else { return true };
-        faults.push(Fault::Resource {
-            stage: used.stage,
-            resource: used.resource.to_string(),
-            problem,
-        });
+        let resource = used.resource.to_string();
+        faults.push(Fault::Resource { stage: used.stage, resource, problem });
         false
     });
     for aliases in uses.chunk_by(|a, b| a.number() == b.number()) {
+        let set = aliases[0].resource.set();
         match merge_aliases(aliases) {
-            Ok(binding) => layout.set_mut(aliases[0].number().0).bindings.push(binding),
+            // The uses are sorted, so pushing keeps each set's bindings ascending.
+            Ok(binding) => layout.set_mut(set).bindings.push(binding),
             Err(fault) => faults.push(fault),
         }
     }
     layout
 }
 
+/// Adds what the values of the specialization constants break in `entry`.
+fn check_constants(entry: &EntryPoint, faults: &mut Vec<Fault>) {
+    let stage = entry.stage();
+    if let Err(error) = entry.module().check_constants() {
+        faults.push(Fault::Constants { stage, error });
+    }
+
+    // Offsets are fixed at compile time, so an array that a constant has grown may run into the
+    // next member.
+    let buffers = entry.bindings().filter_map(|binding| binding.block());
+    for block in buffers.chain(entry.push_constants()).chain(entry.shader_record()) {
+        if let Err(error) = block.check_overlap() {
+            faults.push(Fault::Constants { stage, error });
+        }
+    }
+}
+
+/// The one binding that serves all of `aliases`, which have the same set and binding number.
 fn merge_aliases(aliases: &[Use]) -> Result<BindingDescription, Fault> {
-    let (first, (set, binding)) = (aliases[0], aliases[0].number());
-    let (mut kind, mut count) = (first.resource.kind(), Count::Fixed(0));
+    let first = aliases[0];
+    let (set, binding) = first.number();
+    let mut kind = first.resource.kind();
+    let mut count = Count::Fixed(0);
     let mut stages = vk::ShaderStageFlags::empty();
     for alias in aliases {
-        let kinds = [kind, alias.resource.kind()];
-        let serves_both = |candidate: &Kind| kinds.iter().all(|&kind| candidate.serves(kind));
-        kind =
-            [kind, Kind::CombinedImageSampler].into_iter().find(serves_both).ok_or_else(|| {
-                Fault::BindingConflict {
-                    set,
-                    binding,
-                    first: first.describe(),
-                    second: alias.describe(),
-                }
-            })?;
+        let Some(common) = common_kind(kind, alias.resource.kind()) else {
+            return Err(Fault::BindingConflict {
+                set,
+                binding,
+                first: first.describe(),
+                second: alias.describe(),
+            });
+        };
+        kind = common;
+        // A runtime array compares as longer than any fixed one.
         count = count.max(alias.resource.count());
         stages |= stage_flag(alias.stage);
     }
+
+    // Only `Kind::Other` has no type, and `Use::problem` has refused that.
     let ty = descriptor_type(kind).unwrap_or_default();
-    Ok(BindingDescription {
-        count: count.fixed(),
-        ..BindingDescription::new(binding, ty, 0, stages)
-    })
+    let mut merged = BindingDescription::new(binding, ty, 0, stages);
+    merged.count = count.fixed();
+    Ok(merged)
+}
+
+/// The kind of descriptor that serves variables of both kinds, if there is one.
+fn common_kind(first: Kind, second: Kind) -> Option<Kind> {
+    // Vulkan lets a shader see a combined image sampler as a separate image and sampler.
+    let combined = Kind::CombinedImageSampler;
+    if first == second {
+        Some(first)
+    } else if combined.serves(first) && combined.serves(second) {
+        Some(combined)
+    } else {
+        None
+    }
 }

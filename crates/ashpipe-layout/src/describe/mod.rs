@@ -1,5 +1,6 @@
 //! Layouts as plain data, with no device.
 
+mod binding;
 mod compatibility;
 mod merge;
 mod overrides;
@@ -11,12 +12,13 @@ mod suits;
 use ash::vk;
 use ashpipe_reflect::EntryPoint;
 
+pub use binding::BindingDescription;
 pub use compatibility::Compatibility;
 pub(crate) use merge::merge;
 pub use overrides::Overrides;
 pub(crate) use push::PushRange;
 pub use sampler::SamplerDescription;
-pub use set::{BindingDescription, SetDescription};
+pub use set::SetDescription;
 
 use crate::LinkError;
 
@@ -37,6 +39,7 @@ impl LayoutDescription {
         push_constant_ranges: &[vk::PushConstantRange],
     ) -> Self {
         let mut push_ranges: Vec<_> = push_constant_ranges.iter().map(PushRange::from).collect();
+        // Layouts that differ only in the order of their ranges must compare equal.
         push_ranges.sort();
         Self { sets: sets.into_iter().collect(), push_ranges, depth_bounds: None }
     }
@@ -46,7 +49,8 @@ impl LayoutDescription {
     pub fn merge(entries: &[EntryPoint<'_>]) -> Result<Self, LinkError> {
         let mut faults = Vec::new();
         let layout = merge(entries, &mut faults);
-        LinkError::check(faults).map(|()| layout)
+        LinkError::check(faults)?;
+        Ok(layout)
     }
 
     /// The sets from 0 to the highest used. Gaps are empty sets.
@@ -66,7 +70,10 @@ impl LayoutDescription {
 
     fn set_mut(&mut self, index: u32) -> &mut SetDescription {
         let index = index as usize;
-        self.sets.resize_with(self.sets.len().max(index + 1), SetDescription::default);
+        if index >= self.sets.len() {
+            // A set's number is its position in a pipeline layout, so gaps need empty sets.
+            self.sets.resize_with(index + 1, SetDescription::default);
+        }
         &mut self.sets[index]
     }
 

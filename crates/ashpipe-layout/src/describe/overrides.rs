@@ -6,6 +6,7 @@ use ashpipe_reflect::text::nearest;
 use ashpipe_reflect::{EntryPoint, Resource};
 
 use super::PushRange;
+use super::push::round_up_to_word;
 #[cfg(feature = "__serde")]
 use crate::plain::raw;
 use crate::selector::names;
@@ -140,30 +141,42 @@ impl Overrides {
 impl Change {
     /// `block_size` is that of the largest block on the binding.
     fn apply(&self, binding: &mut BindingDescription, block_size: u64) -> Result<(), String> {
-        match (self, binding.ty) {
-            (Self::Dynamic, _) if binding.is_dynamic() => {}
-            (Self::Dynamic, Type::UNIFORM_BUFFER) => binding.ty = Type::UNIFORM_BUFFER_DYNAMIC,
-            (Self::Dynamic, Type::STORAGE_BUFFER) => binding.ty = Type::STORAGE_BUFFER_DYNAMIC,
-            (Self::Dynamic, ty) => return Err(format!("is {ty:?}, which cannot be dynamic")),
-            (Self::Inline, Type::INLINE_UNIFORM_BLOCK) => {}
-            (Self::Inline, Type::UNIFORM_BUFFER) if binding.count == Some(1) => {
-                binding.ty = Type::INLINE_UNIFORM_BLOCK;
-                binding.count =
-                    Some(u32::try_from(block_size.saturating_add(3)).unwrap_or(u32::MAX) & !3);
-            }
-            (Self::Inline, _) => {
-                return Err("is not a single uniform buffer, so it cannot be inline".into());
-            }
-            (Self::Samplers(samplers), _) => binding.samplers.clone_from(samplers),
-            (Self::Count(_), Type::INLINE_UNIFORM_BLOCK) => {
+        match self {
+            Self::Dynamic => make_dynamic(binding)?,
+            Self::Inline => make_inline(binding, block_size)?,
+            Self::Samplers(samplers) => binding.samplers.clone_from(samplers),
+            Self::Count(_) if binding.is_inline() => {
                 return Err("is an inline uniform block, which has no count".into());
             }
-            (Self::Count(count), _) => binding.count = Some(*count),
-            (Self::Stages(stages), _) => binding.stages |= *stages,
-            (Self::Flags(flags), _) => binding.flags |= *flags,
+            Self::Count(count) => binding.count = Some(*count),
+            Self::Stages(stages) => binding.stages |= *stages,
+            Self::Flags(flags) => binding.flags |= *flags,
         }
         Ok(())
     }
+}
+
+fn make_dynamic(binding: &mut BindingDescription) -> Result<(), String> {
+    // A change is applied once for each stage that uses the resource, so it may be made already.
+    binding.ty = match binding.ty {
+        Type::UNIFORM_BUFFER | Type::UNIFORM_BUFFER_DYNAMIC => Type::UNIFORM_BUFFER_DYNAMIC,
+        Type::STORAGE_BUFFER | Type::STORAGE_BUFFER_DYNAMIC => Type::STORAGE_BUFFER_DYNAMIC,
+        ty => return Err(format!("is {ty:?}, which cannot be dynamic")),
+    };
+    Ok(())
+}
+
+fn make_inline(binding: &mut BindingDescription, block_size: u64) -> Result<(), String> {
+    if binding.is_inline() {
+        return Ok(());
+    }
+    if binding.ty != Type::UNIFORM_BUFFER || binding.count != Some(1) {
+        return Err("is not a single uniform buffer, so it cannot be inline".into());
+    }
+    // Vulkan takes the block's size in place of a count, so there are no arrays of them.
+    binding.ty = Type::INLINE_UNIFORM_BLOCK;
+    binding.count = Some(round_up_to_word(block_size));
+    Ok(())
 }
 
 impl LayoutDescription {
@@ -174,48 +187,99 @@ impl LayoutDescription {
         entries: &[EntryPoint<'_>],
     ) -> Result<(), LinkError> {
         let mut faults = Vec::new();
-        let used = entries.iter().flat_map(EntryPoint::bindings).map(|binding| binding.resource());
-        let declared = entries.iter().flat_map(|entry| entry.module().resources());
-        let number = |resource: &Resource| (resource.set(), resource.binding());
-
         for (selector, change) in &overrides.changes {
-            if !declared.clone().any(|resource| selector.matches(resource)) {
-                let close = selector
-                    .name()
-                    .and_then(|name| nearest(name, declared.clone().flat_map(names)));
-                let (selector, nearest) = (selector.to_string(), close.map(str::to_owned));
-                faults.push(Fault::Undeclared { what: "a resource", selector, nearest });
+            if let Err(fault) = check_declared(selector, entries) {
+                faults.push(fault);
             }
-            for resource in used.clone().filter(|&resource| selector.matches(resource)) {
-                let Some(set) = self.sets.get_mut(resource.set() as usize) else { continue };
-                let Some(position) = set.position(resource.binding()) else { continue };
-                let aliases = used.clone().filter(|alias| number(alias) == number(&resource));
-                let block_size = aliases.filter_map(|alias| Some(alias.block()?.size())).max();
-                if let Err(problem) =
-                    change.apply(&mut set.bindings[position], block_size.unwrap_or(0))
-                {
-                    faults.push(Fault::Layout { item: resource.to_string(), problem });
+            self.apply_change(selector, change, entries, &mut faults);
+        }
+        self.apply_to_every_binding(overrides);
+        if let Some(set) = overrides.push_descriptor_set
+            && let Err(fault) = self.make_push_descriptor_set(set)
+        {
+            faults.push(fault);
+        }
+        for &range in &overrides.push_ranges {
+            self.widen_push_constants(range);
+        }
+        LinkError::check(faults)
+    }
+
+    /// Makes `change` to the binding of each used resource that `selector` picks.
+    fn apply_change(
+        &mut self,
+        selector: &Selector,
+        change: &Change,
+        entries: &[EntryPoint],
+        faults: &mut Vec<Fault>,
+    ) {
+        for resource in used_resources(entries) {
+            if !selector.matches(resource) {
+                continue;
+            }
+            let Some(set) = self.sets.get_mut(resource.set() as usize) else { continue };
+            let Some(position) = set.position(resource.binding()) else { continue };
+            let block_size = largest_block_size(entries, resource.set(), resource.binding());
+            if let Err(problem) = change.apply(&mut set.bindings[position], block_size) {
+                faults.push(Fault::Layout { item: resource.to_string(), problem });
+            }
+        }
+    }
+
+    fn apply_to_every_binding(&mut self, overrides: &Overrides) {
+        for set in &mut self.sets {
+            for binding in &mut set.bindings {
+                if binding.count.is_none() {
+                    binding.count = overrides.default_count;
+                }
+                // Vulkan lets only the fragment stage see an input attachment.
+                if binding.ty != Type::INPUT_ATTACHMENT {
+                    binding.stages |= overrides.all_stages;
                 }
             }
         }
+    }
 
-        for binding in self.sets.iter_mut().flat_map(|set| &mut set.bindings) {
-            binding.count = binding.count.or(overrides.default_count);
-            if binding.ty != Type::INPUT_ATTACHMENT {
-                binding.stages |= overrides.all_stages;
-            }
-        }
-        match overrides.push_descriptor_set {
-            Some(set @ MAX_SETS..) => faults.push(Fault::Layout {
+    fn make_push_descriptor_set(&mut self, set: u32) -> Result<(), Fault> {
+        // `set_mut` adds every set before this one, so the number must be bounded first.
+        if set >= MAX_SETS {
+            return Err(Fault::Layout {
                 item: format!("push-descriptor set {set}"),
                 problem: format!("is past the limit of {MAX_SETS} sets"),
-            }),
-            Some(set) => {
-                self.set_mut(set).flags |= vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR
-            }
-            None => {}
+            });
         }
-        overrides.push_ranges.iter().for_each(|&range| self.widen_push_constants(range));
-        LinkError::check(faults)
+        self.set_mut(set).flags |= vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR;
+        Ok(())
     }
+}
+
+/// Checks that `selector` picks a resource of some module of `entries`, whether used or not.
+fn check_declared(selector: &Selector, entries: &[EntryPoint]) -> Result<(), Fault> {
+    let declared = entries.iter().flat_map(|entry| entry.module().resources());
+    if declared.clone().any(|resource| selector.matches(resource)) {
+        return Ok(());
+    }
+    let nearest = match selector.name() {
+        Some(name) => nearest(name, declared.flat_map(names)).map(str::to_owned),
+        None => None,
+    };
+    Err(Fault::Undeclared { what: "a resource", selector: selector.to_string(), nearest })
+}
+
+fn used_resources<'m>(entries: &[EntryPoint<'m>]) -> impl Iterator<Item = Resource<'m>> {
+    entries.iter().flat_map(EntryPoint::bindings).map(|binding| binding.resource())
+}
+
+/// The size of the largest block that any of `entries` uses on a binding, or 0 if there is none.
+fn largest_block_size(entries: &[EntryPoint], set: u32, binding: u32) -> u64 {
+    let mut largest = 0;
+    for resource in used_resources(entries) {
+        if resource.set() == set
+            && resource.binding() == binding
+            && let Some(block) = resource.block()
+        {
+            largest = largest.max(block.size());
+        }
+    }
+    largest
 }

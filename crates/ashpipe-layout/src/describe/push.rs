@@ -7,6 +7,30 @@ use ash::vk;
 use crate::convert::{stage_list, stages_in};
 use crate::{Fault, LayoutDescription, stage_flag};
 
+/// Vulkan measures push constants and inline uniform blocks in multiples of this many bytes.
+const WORD_BYTES: u32 = 4;
+
+/// The size of the two `f32` bounds of a fragment depth clamp.
+pub(crate) const DEPTH_BOUNDS_BYTES: usize = size_of::<[f32; 2]>();
+
+/// Saturates at the highest multiple that fits a `u32`.
+fn round_down_to_word(bytes: u64) -> u32 {
+    let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
+    bytes - bytes % WORD_BYTES
+}
+
+/// Saturates as [`round_down_to_word`] does.
+pub(super) fn round_up_to_word(bytes: u64) -> u32 {
+    round_down_to_word(bytes.saturating_add(u64::from(WORD_BYTES - 1)))
+}
+
+/// The bytes that depth bounds at `offset` take.
+pub(super) fn depth_bounds_bytes(offset: u32) -> Range<u64> {
+    let start = u64::from(offset);
+    start..start + DEPTH_BOUNDS_BYTES as u64
+}
+
+/// A `VkPushConstantRange` that can be sorted, hashed and stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct PushRange {
@@ -19,8 +43,12 @@ pub(crate) struct PushRange {
 impl PushRange {
     /// Rounds `bytes` outward to multiples of 4.
     pub(crate) fn covering(stages: vk::ShaderStageFlags, bytes: Range<u64>) -> Self {
-        let aligned = |offset: u64| u32::try_from(offset).unwrap_or(u32::MAX) & !3;
-        Self { start: aligned(bytes.start), end: aligned(bytes.end.saturating_add(3)), stages }
+        Self { start: round_down_to_word(bytes.start), end: round_up_to_word(bytes.end), stages }
+    }
+
+    /// Whether it has no bytes.
+    pub(super) fn is_empty(&self) -> bool {
+        self.start >= self.end
     }
 
     pub(crate) fn contains(&self, other: &Self) -> bool {
@@ -65,16 +93,21 @@ impl LayoutDescription {
             self.push_ranges.iter().flat_map(|range| [range.start, range.end]).collect();
         edges.sort_unstable();
         edges.dedup();
-        let pieces = edges.windows(2).map(|edge| {
-            let mut piece = PushRange { start: edge[0], end: edge[1], stages: Default::default() };
+
+        let mut pieces = Vec::new();
+        for pair in edges.windows(2) {
+            let mut piece = PushRange { start: pair[0], end: pair[1], stages: Default::default() };
             for range in &self.push_ranges {
                 if range.start <= piece.start && piece.end <= range.end {
                     piece.stages |= range.stages;
                 }
             }
-            piece.raw()
-        });
-        pieces.filter(|piece| !piece.stage_flags.is_empty()).collect()
+            // A piece with no stage is a gap between two ranges.
+            if !piece.stages.is_empty() {
+                pieces.push(piece.raw());
+            }
+        }
+        pieces
     }
 
     /// Where the last range ends.
@@ -89,31 +122,32 @@ impl LayoutDescription {
 
     /// Widens the fragment stage's range to hold two `f32` depth bounds at `offset`.
     pub fn reserve_depth_bounds(&mut self, offset: u32) {
-        let bytes = offset.into()..u64::from(offset) + 8;
+        let bytes = depth_bounds_bytes(offset);
         self.widen_push_constants(PushRange::covering(vk::ShaderStageFlags::FRAGMENT, bytes));
         self.depth_bounds = Some(offset);
     }
 
     /// Makes each stage of `wanted` cover its bytes too. Stages with equal ranges share one.
     pub(crate) fn widen_push_constants(&mut self, wanted: PushRange) {
-        if wanted.start >= wanted.end {
+        if wanted.is_empty() {
             return;
         }
         for stage in stages_in(wanted.stages).map(stage_flag) {
             let mut own = PushRange { stages: stage, ..wanted };
+            // Vulkan allows a stage in only one range, so it leaves its old one and takes those
+            // bytes along. Other stages of that range keep it as it is.
             if let Some(old) = self.push_ranges.iter_mut().find(|old| old.stages.contains(stage)) {
-                (own.start, own.end) = (own.start.min(old.start), own.end.max(old.end));
+                own.start = own.start.min(old.start);
+                own.end = own.end.max(old.end);
                 old.stages &= !stage;
             }
-            match self
-                .push_ranges
-                .iter_mut()
-                .find(|old| (old.start, old.end) == (own.start, own.end))
-            {
+            let mut ranges = self.push_ranges.iter_mut();
+            match ranges.find(|old| old.start == own.start && old.end == own.end) {
                 Some(equal) => equal.stages |= stage,
                 None => self.push_ranges.push(own),
             }
         }
+        // The same needs must give an equal layout, in whatever order they were added.
         self.push_ranges.retain(|range| !range.stages.is_empty());
         self.push_ranges.sort();
     }
@@ -122,18 +156,22 @@ impl LayoutDescription {
     pub(crate) fn check_push_ranges(&self, faults: &mut Vec<Fault>) {
         let mut seen = vk::ShaderStageFlags::empty();
         for range in &self.push_ranges {
-            let problem = if range.start >= range.end || range.stages.is_empty() {
+            let is_aligned =
+                range.start.is_multiple_of(WORD_BYTES) && range.end.is_multiple_of(WORD_BYTES);
+            let problem = if range.is_empty() || range.stages.is_empty() {
                 Some("is empty")
-            } else if (range.start | range.end) % 4 != 0 {
+            } else if !is_aligned {
                 Some("does not start and end on multiples of 4")
+            } else if seen.intersects(range.stages) {
+                Some("has a stage that is in another range too")
             } else {
-                seen.intersects(range.stages).then_some("has a stage that is in another range too")
+                None
             };
+            if let Some(problem) = problem {
+                let item = format!("the push-constant range of {range}");
+                faults.push(Fault::Layout { item, problem: problem.into() });
+            }
             seen |= range.stages;
-            faults.extend(problem.map(|problem| Fault::Layout {
-                item: format!("the push-constant range of {range}"),
-                problem: problem.into(),
-            }));
         }
     }
 }

@@ -117,6 +117,9 @@ impl SamplerDescription {
 
     /// As Vulkan takes it.
     pub fn raw(&self) -> vk::SamplerCreateInfo<'static> {
+        let Float(max_anisotropy) = self.anisotropy.unwrap_or_default();
+        let Float(lod_bias) = self.lod_bias;
+        let [Float(min_lod), Float(max_lod)] = self.lod_range;
         let info = vk::SamplerCreateInfo::default()
             .mag_filter(self.magnify)
             .min_filter(self.minify)
@@ -128,13 +131,16 @@ impl SamplerDescription {
             .compare_enable(self.compare.is_some())
             .compare_op(self.compare.unwrap_or_default())
             .anisotropy_enable(self.anisotropy.is_some())
-            .max_anisotropy(self.anisotropy.unwrap_or_default().0)
-            .mip_lod_bias(self.lod_bias.0)
-            .min_lod(self.lod_range[0].0)
-            .max_lod(self.lod_range[1].0);
+            .max_anisotropy(max_anisotropy)
+            .mip_lod_bias(lod_bias)
+            .min_lod(min_lod)
+            .max_lod(max_lod);
         if !self.unnormalized {
             return info;
         }
+
+        // With unnormalized coordinates Vulkan requires equal filters, mip level 0 only, and
+        // clamping on U and V.
         let clamped = |mode| match mode {
             vk::SamplerAddressMode::CLAMP_TO_BORDER => mode,
             _ => vk::SamplerAddressMode::CLAMP_TO_EDGE,
@@ -150,21 +156,32 @@ impl SamplerDescription {
 
     /// What no device would accept, as the end of a sentence about whatever has the sampler.
     pub(crate) fn problem(&self) -> Option<&'static str> {
-        let [Float(min_lod), Float(max_lod)] = self.lod_range;
-        let is_filter = |filter| matches!(filter, vk::Filter::NEAREST | vk::Filter::LINEAR);
         if self.unnormalized && (self.compare.is_some() || self.anisotropy.is_some()) {
-            Some("has unnormalized coordinates, which rule out comparison and anisotropy")
-        } else if !(min_lod..).contains(&max_lod) || self.lod_bias.0.is_nan() {
-            Some("has an empty range of levels of detail")
-        } else if self.anisotropy.is_some_and(|ratio| !(1.0..).contains(&ratio.0)) {
-            Some("has an anisotropy below 1")
-        } else if !is_filter(self.magnify)
-            || !is_filter(self.minify)
-            || self.border > vk::BorderColor::INT_OPAQUE_WHITE
-        {
-            Some("has a filter or border from an extension; create such a sampler with ash")
-        } else {
-            None
+            return Some("has unnormalized coordinates, which rule out comparison and anisotropy");
         }
+
+        let Float(lod_bias) = self.lod_bias;
+        let [Float(min_lod), Float(max_lod)] = self.lod_range;
+        if min_lod > max_lod || min_lod.is_nan() || max_lod.is_nan() || lod_bias.is_nan() {
+            return Some("has an empty range of levels of detail");
+        }
+        if let Some(Float(ratio)) = self.anisotropy
+            && (ratio < 1.0 || ratio.is_nan())
+        {
+            return Some("has an anisotropy below 1");
+        }
+
+        // `INT_OPAQUE_WHITE` is the last border colour of core Vulkan.
+        let is_core_border = self.border <= vk::BorderColor::INT_OPAQUE_WHITE;
+        if !is_core_filter(self.magnify) || !is_core_filter(self.minify) || !is_core_border {
+            return Some(
+                "has a filter or border from an extension; create such a sampler with ash",
+            );
+        }
+        None
     }
+}
+
+fn is_core_filter(filter: vk::Filter) -> bool {
+    matches!(filter, vk::Filter::NEAREST | vk::Filter::LINEAR)
 }

@@ -1,9 +1,11 @@
 //! Checking a layout against Vulkan's rules and against the shaders that are to use it.
 
-use ash::vk;
-use ashpipe_reflect::{Access, Binding, Count, EntryPoint, Stage};
+use std::ops::Range;
+
+use ashpipe_reflect::{Binding, Count, DescriptorKind, EntryPoint, Stage};
 
 use super::PushRange;
+use super::push::depth_bounds_bytes;
 use crate::convert::stage_list;
 use crate::write::sampler_problem;
 use crate::{BindingDescription, Fault, LayoutDescription, LinkError, stage_flag};
@@ -13,39 +15,9 @@ impl LayoutDescription {
     /// `entries` use. The error holds every fault found.
     pub fn check(&self, entries: &[EntryPoint<'_>]) -> Result<(), LinkError> {
         let mut faults = Vec::new();
-        for (index, set) in (0..).zip(&self.sets) {
-            let label = |binding| {
-                let mut used = entries.iter().flat_map(EntryPoint::bindings);
-                used.find(|used| (used.set(), used.binding()) == (index, binding)).map_or_else(
-                    || format!("set {index}, binding {binding}"),
-                    |used| used.to_string(),
-                )
-            };
-            set.check(label, &mut faults);
-        }
-        if self.sets.iter().filter(|set| set.is_push_descriptor()).count() > 1 {
-            let problem = "has more than one set of push descriptors".into();
-            faults.push(Fault::Layout { item: "the layout".into(), problem });
-        }
-        self.check_push_ranges(&mut faults);
-
+        self.check_rules(entries, &mut faults);
         for entry in entries {
-            let stage = entry.stage();
-            for used in entry.bindings() {
-                let problem = match self.binding(used.set(), used.binding()) {
-                    Some(given) => mismatch(given, used, stage),
-                    None => Some("it has no such binding".into()),
-                };
-                faults.extend(problem.map(|problem| Fault::Unsuited {
-                    stage,
-                    item: used.to_string(),
-                    problem,
-                }));
-            }
-            if let Some(block) = entry.push_constants() {
-                let bytes = block.start()..block.size();
-                faults.extend(self.uncovered(stage, bytes, || format!("push-constant {block}")));
-            }
+            self.check_serves(entry, &mut faults);
         }
         LinkError::check(faults)
     }
@@ -53,53 +25,124 @@ impl LayoutDescription {
     /// Checks that the fragment stage's push constants have room for depth bounds at `offset`.
     #[doc(hidden)]
     pub fn check_depth_bounds(&self, offset: u32) -> Result<(), LinkError> {
-        let bytes = offset.into()..u64::from(offset) + 8;
-        let fault = self.uncovered(Stage::Fragment, bytes, || "the depth bounds".into());
-        LinkError::check(Vec::from_iter(fault))
+        if let Some(problem) = self.push_range_problem(Stage::Fragment, depth_bounds_bytes(offset))
+        {
+            let item = "the depth bounds".into();
+            return Err(Fault::Unsuited { stage: Stage::Fragment, item, problem }.into());
+        }
+        Ok(())
     }
 
-    fn uncovered(
-        &self,
-        stage: Stage,
-        bytes: std::ops::Range<u64>,
-        item: impl Fn() -> String,
-    ) -> Option<Fault> {
-        let needed = PushRange::covering(stage_flag(stage), bytes);
-        let problem =
-            match self.push_ranges.iter().find(|given| given.stages.contains(needed.stages)) {
-                _ if needed.start >= needed.end => return None,
-                Some(given) if given.contains(&needed) => return None,
-                Some(given) => format!("its range is {given}, but {needed} are needed"),
-                None => format!("it has no range of {needed}"),
+    /// Adds what Vulkan would refuse on any device. `entries` only give names to the bindings.
+    fn check_rules(&self, entries: &[EntryPoint], faults: &mut Vec<Fault>) {
+        for (index, set) in (0..).zip(&self.sets) {
+            set.check(|binding| binding_label(entries, index, binding), faults);
+        }
+        if self.sets.iter().filter(|set| set.is_push_descriptor()).count() > 1 {
+            let problem = "has more than one set of push descriptors".into();
+            faults.push(Fault::Layout { item: "the layout".into(), problem });
+        }
+        self.check_push_ranges(faults);
+    }
+
+    /// Adds a fault for each thing that `entry` uses and this layout does not serve.
+    fn check_serves(&self, entry: &EntryPoint, faults: &mut Vec<Fault>) {
+        let stage = entry.stage();
+        for used in entry.bindings() {
+            let problem = match self.binding(used.set(), used.binding()) {
+                Some(given) => binding_problem(given, used, stage),
+                None => Some("it has no such binding".into()),
             };
-        Some(Fault::Unsuited { stage, item: item(), problem })
+            if let Some(problem) = problem {
+                faults.push(Fault::Unsuited { stage, item: used.to_string(), problem });
+            }
+        }
+        if let Some(block) = entry.push_constants()
+            && let Some(problem) = self.push_range_problem(stage, block.start()..block.size())
+        {
+            let item = format!("push-constant {block}");
+            faults.push(Fault::Unsuited { stage, item, problem });
+        }
+    }
+
+    /// Why the push constants of `stage` do not cover `bytes`.
+    fn push_range_problem(&self, stage: Stage, bytes: Range<u64>) -> Option<String> {
+        let needed = PushRange::covering(stage_flag(stage), bytes);
+        if needed.is_empty() {
+            return None;
+        }
+        // A stage may be in only one range, so that range must cover all the bytes.
+        match self.push_ranges.iter().find(|given| given.stages.contains(needed.stages)) {
+            Some(given) if given.contains(&needed) => None,
+            Some(given) => Some(format!("its range is {given}, but {needed} are needed")),
+            None => Some(format!("it has no range of {needed}")),
+        }
     }
 }
 
-fn mismatch(given: &BindingDescription, used: Binding, stage: Stage) -> Option<String> {
-    let needed = used.count().fixed().unwrap_or(1);
-    let block_size = used.block().map_or(0, |block| block.size());
-    match given.count() {
-        _ if !given.kind().serves(used.kind()) => {
-            Some(format!("it has {:?} there, but the shader declares a {}", given.ty, used.kind()))
+/// Names a binding as the first shader that uses it does, or else by its numbers.
+fn binding_label(entries: &[EntryPoint], set: u32, binding: u32) -> String {
+    for entry in entries {
+        for used in entry.bindings() {
+            if used.set() == set && used.binding() == binding {
+                return used.to_string();
+            }
         }
-        _ if !given.stages.contains(stage_flag(stage)) => Some(match given.stages {
-            stages if stages == vk::ShaderStageFlags::empty() => "no stage can see it".into(),
-            stages => format!("only {} can see it", stage_list(stages)),
-        }),
-        Count::Fixed(_) if given.descriptors() < needed => Some(format!(
-            "it has {} descriptors there, but the shader declares {needed}",
-            given.descriptors()
-        )),
-        Count::Fixed(bytes) if given.is_inline() && u64::from(bytes) < block_size => {
-            Some(format!("its inline block has {bytes} bytes, but the shader's has {block_size}"))
-        }
-        _ if !used.kind().serves(ashpipe_reflect::DescriptorKind::Sampler) => None,
-        _ => (0..).zip(&given.samplers).find_map(|(element, sampler)| {
-            let access: Access =
-                if given.samplers.len() == 1 { used.access() } else { used.access_at(element) };
-            let problem = sampler_problem(&sampler.raw(), access)?;
-            Some(format!("its immutable sampler {problem}"))
-        }),
     }
+    format!("set {set}, binding {binding}")
+}
+
+/// Why the layout's binding `given` does not serve what `stage` declares there.
+fn binding_problem(given: &BindingDescription, used: Binding, stage: Stage) -> Option<String> {
+    if !given.kind().serves(used.kind()) {
+        let declared = used.kind();
+        return Some(format!("it has {:?} there, but the shader declares a {declared}", given.ty));
+    }
+    if !given.stages.contains(stage_flag(stage)) {
+        if given.stages.is_empty() {
+            return Some("no stage can see it".into());
+        }
+        return Some(format!("only {} can see it", stage_list(given.stages)));
+    }
+
+    // A binding that has no count yet is reported by `check_rules`.
+    if let Count::Fixed(count) = given.count() {
+        // A runtime array may have any length, but needs at least one descriptor.
+        let needed = used.count().fixed().unwrap_or(1);
+        let descriptors = given.descriptors();
+        if descriptors < needed {
+            return Some(format!(
+                "it has {descriptors} descriptors there, but the shader declares {needed}"
+            ));
+        }
+        // The count of an inline uniform block is its size in bytes.
+        if given.is_inline()
+            && let Some(block) = used.block()
+            && u64::from(count) < block.size()
+        {
+            let size = block.size();
+            return Some(format!(
+                "its inline block has {count} bytes, but the shader's has {size}"
+            ));
+        }
+    }
+
+    immutable_sampler_problem(given, used)
+}
+
+/// Why an immutable sampler of `given` does not suit what the shader does with it.
+fn immutable_sampler_problem(given: &BindingDescription, used: Binding) -> Option<String> {
+    // A variable that sees only the image of a combined image sampler never uses its sampler.
+    if !used.kind().serves(DescriptorKind::Sampler) {
+        return None;
+    }
+    // A single sampler stands for every element, so it must suit all that is done to any.
+    let is_shared = given.samplers.len() == 1;
+    for (element, sampler) in (0..).zip(&given.samplers) {
+        let access = if is_shared { used.access() } else { used.access_at(element) };
+        if let Some(problem) = sampler_problem(&sampler.raw(), access) {
+            return Some(format!("its immutable sampler {problem}"));
+        }
+    }
+    None
 }

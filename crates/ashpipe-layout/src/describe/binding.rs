@@ -1,0 +1,196 @@
+//! One binding of a descriptor set layout, as plain data.
+
+use ash::vk;
+use ash::vk::DescriptorBindingFlags as Flags;
+use ashpipe_reflect::{Count, DescriptorKind};
+
+use crate::convert::descriptor_kind;
+#[cfg(feature = "__serde")]
+use crate::plain::raw;
+use crate::{SamplerDescription, SetDescription};
+
+/// One binding of a [`SetDescription`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use]
+pub struct BindingDescription {
+    pub(crate) binding: u32,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    pub(crate) ty: vk::DescriptorType,
+    /// `None` for a runtime array that has not been given a count.
+    pub(crate) count: Option<u32>,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    pub(crate) stages: vk::ShaderStageFlags,
+    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
+    pub(crate) flags: Flags,
+    /// One for all descriptors, or one for each.
+    pub(crate) samplers: Vec<SamplerDescription>,
+    /// The immutable samplers of an adopted set layout, which only its creator knows.
+    pub(crate) raw_samplers: Vec<u64>,
+}
+
+impl BindingDescription {
+    /// A binding of your own. For an inline uniform block, `count` is in bytes.
+    pub fn new(
+        binding: u32,
+        ty: vk::DescriptorType,
+        count: u32,
+        stages: vk::ShaderStageFlags,
+    ) -> Self {
+        Self {
+            binding,
+            ty,
+            count: Some(count),
+            stages,
+            flags: Flags::empty(),
+            samplers: Vec::new(),
+            raw_samplers: Vec::new(),
+        }
+    }
+
+    /// Sets the binding flags.
+    pub fn with_flags(self, flags: vk::DescriptorBindingFlags) -> Self {
+        Self { flags, ..self }
+    }
+
+    /// Gives it immutable samplers: one for all descriptors, or one for each.
+    pub fn with_samplers(self, samplers: impl IntoIterator<Item = SamplerDescription>) -> Self {
+        Self { samplers: samplers.into_iter().collect(), ..self }
+    }
+
+    /// The binding number.
+    pub fn binding(&self) -> u32 {
+        self.binding
+    }
+
+    /// The descriptor type.
+    pub fn ty(&self) -> vk::DescriptorType {
+        self.ty
+    }
+
+    /// The type as a shader sees it, to which dynamic and inline buffers are plain ones.
+    pub fn kind(&self) -> DescriptorKind {
+        descriptor_kind(self.ty)
+    }
+
+    /// How many descriptors there are; for an inline uniform block, how many bytes.
+    pub fn count(&self) -> Count {
+        match self.count {
+            Some(count) => Count::Fixed(count),
+            None => Count::Runtime,
+        }
+    }
+
+    /// The stages that can use it.
+    pub fn stages(&self) -> vk::ShaderStageFlags {
+        self.stages
+    }
+
+    /// The binding flags.
+    pub fn flags(&self) -> vk::DescriptorBindingFlags {
+        self.flags
+    }
+
+    /// The immutable samplers that the layout makes for it.
+    pub fn samplers(&self) -> &[SamplerDescription] {
+        &self.samplers
+    }
+
+    /// Whether it is a buffer that takes a dynamic offset.
+    pub fn is_dynamic(&self) -> bool {
+        use vk::DescriptorType as Type;
+        matches!(self.ty, Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC)
+    }
+
+    /// As Vulkan takes it, without immutable samplers. A runtime array with no count has 0.
+    pub fn raw(&self) -> vk::DescriptorSetLayoutBinding<'static> {
+        vk::DescriptorSetLayoutBinding::default()
+            .binding(self.binding)
+            .descriptor_type(self.ty)
+            .descriptor_count(self.count.unwrap_or(0))
+            .stage_flags(self.stages)
+    }
+
+    #[inline]
+    pub(crate) fn is_inline(&self) -> bool {
+        self.ty == vk::DescriptorType::INLINE_UNIFORM_BLOCK
+    }
+
+    pub(crate) fn has_immutable_samplers(&self) -> bool {
+        !self.samplers.is_empty() || !self.raw_samplers.is_empty()
+    }
+
+    /// The count, with an inline uniform block as one descriptor.
+    #[inline]
+    pub(crate) fn descriptors(&self) -> u32 {
+        if self.is_inline() { 1 } else { self.count.unwrap_or(0) }
+    }
+
+    /// The first rule of `vkCreateDescriptorSetLayout` that it breaks as part of `set`.
+    pub(super) fn problem(&self, set: &SetDescription) -> Option<&'static str> {
+        let Some(count) = self.count else {
+            return Some("is a runtime array, so it needs a count: see `Overrides::count`");
+        };
+        let kind = self.kind();
+        if kind == DescriptorKind::Other {
+            return Some("has a descriptor type that ashpipe does not know");
+        }
+        if let Some(problem) = self.flags_problem(set) {
+            return Some(problem);
+        }
+
+        let is_fragment_only = vk::ShaderStageFlags::FRAGMENT.contains(self.stages);
+        if kind == DescriptorKind::InputAttachment && !is_fragment_only {
+            return Some("is an input attachment, which only the fragment stage can see");
+        }
+        // The count of an inline uniform block is its size in bytes.
+        if self.is_inline() && !count.is_multiple_of(4) {
+            return Some("is an inline uniform block whose size is not a multiple of 4");
+        }
+
+        let samplers = self.samplers.len() as u32;
+        if samplers > 0 && !kind.serves(DescriptorKind::Sampler) {
+            return Some("takes no sampler, but is given immutable ones");
+        }
+        if samplers > 1 && samplers != count {
+            return Some("needs one immutable sampler for all its descriptors, or one for each");
+        }
+        None
+    }
+
+    /// The first rule that it breaks of those about its own flags and the flags of `set`.
+    fn flags_problem(&self, set: &SetDescription) -> Option<&'static str> {
+        if self.flags.contains(Flags::VARIABLE_DESCRIPTOR_COUNT) {
+            let is_last = set.bindings.last().is_some_and(|last| last.binding == self.binding);
+            if !is_last {
+                return Some("has a variable count, but is not the last binding of its set");
+            }
+            if self.is_dynamic() {
+                return Some("is a dynamic buffer, which cannot have a variable count");
+            }
+        }
+
+        if self.flags.contains(Flags::UPDATE_AFTER_BIND)
+            && self.kind() == DescriptorKind::InputAttachment
+        {
+            return Some("is an input attachment, which cannot be updated after bind");
+        }
+        // Vulkan forbids this even if it is another binding that is updated after bind.
+        if self.is_dynamic() && set.is_updated_after_bind() {
+            return Some("is a dynamic buffer, in a set that is updated after bind");
+        }
+
+        if set.is_push_descriptor() {
+            if self.is_dynamic() || self.is_inline() {
+                return Some("is dynamic or inline, which push descriptors cannot be");
+            }
+            // `PARTIALLY_BOUND` is the only binding flag that push descriptors may have.
+            if !Flags::PARTIALLY_BOUND.contains(self.flags) {
+                return Some(
+                    "is a push descriptor, which cannot be updated after bind or have a variable count",
+                );
+            }
+        }
+        None
+    }
+}
