@@ -28,21 +28,23 @@
 //! | `persist` | the driver's cache on disk, and recordings to prewarm from |
 //! | `reload` | pipelines that follow their `.spv` files |
 
+mod backend;
 mod builder;
 mod cache;
 mod context;
-mod create;
 mod error;
+mod key;
 #[cfg(feature = "persist")]
 mod persist;
 mod pipeline;
 mod plan;
+mod profile;
 mod rays;
 #[cfg(feature = "reload")]
 mod reload;
+mod request;
 mod shader;
 mod state;
-mod support;
 
 pub use ash::{self, vk};
 pub use ashpipe_layout::{
@@ -52,18 +54,18 @@ pub use ashpipe_layout::{
 pub use ashpipe_reflect::{self as reflect, Access, Specialization, Stage, spec};
 pub use ashpipe_rewrite as rewrite;
 
+pub use backend::Feedback;
 pub use builder::PipelineBuilder;
 pub use cache::{PendingPipeline, Statistics};
 pub use context::{Context, ContextBuilder, Progress};
-pub use create::Feedback;
 pub use error::{BuildError, BuildErrorKind};
 #[cfg(feature = "persist")]
 pub use persist::{CacheFile, FileError, FileErrorKind, Recorder, Recording, replace_file};
 pub use pipeline::Pipeline;
 pub use plan::Rewrite;
+pub use profile::{Abilities, Enable, Enabled, Feature, Property, Requirement, Requirements};
 pub use rays::{BindingTable, GroupKind, Regions};
 #[cfg(feature = "reload")]
 pub use reload::{LivePipeline, Reload};
 pub use shader::{AsSpirv, Shader, Spirv};
 pub use state::{Blend, ColorTarget, GraphicsState};
-pub use support::{Abilities, Enable, Enabled, Feature, Property, Requirement, Requirements};

@@ -8,8 +8,8 @@ use ash::vk;
 use ashpipe_layout::{PipelineKind, PipelineLayout};
 use ashpipe_reflect::EntryPoint;
 
+use crate::backend::{Libraries, RawPipeline};
 use crate::cache::Core;
-use crate::create::{Libraries, RawPipeline};
 use crate::error::Result;
 use crate::plan::{Plan, ShaderStage, Variant};
 use crate::rays::Handles;

@@ -1,8 +1,6 @@
 //! Describing a pipeline.
 
 mod graphics;
-mod modules;
-pub(crate) mod request;
 
 use std::borrow::Cow;
 
@@ -10,9 +8,9 @@ use ash::vk;
 use ashpipe_layout::{Overrides, PipelineKind, PipelineLayout, SetLayout};
 use ashpipe_reflect::{Specialization, Stage};
 
-use self::request::{Chain, Handles, ModuleOptions, ModuleRequest, Options, Request};
 use crate::error::Result;
 use crate::plan::{Analysis, Stages, graphics_state};
+use crate::request::{Handles, ModuleOptions, ModuleRequest, NextPointer, Options, Request};
 use crate::shader::Spirv;
 use crate::{AsSpirv, BuildErrorKind, Context, PendingPipeline, Pipeline, Requirements, Shader};
 
@@ -207,7 +205,8 @@ impl<'a> PipelineBuilder<'a> {
         chain: &'a impl vk::TaggedStructure,
         identity: Option<u64>,
     ) -> Self {
-        self.handles().foreign.next = Some((Chain(std::ptr::from_ref(chain).cast()), identity));
+        self.handles().foreign.next =
+            Some((NextPointer(std::ptr::from_ref(chain).cast()), identity));
         self
     }
 }

@@ -4,7 +4,6 @@
 //! [`Plan`], which all variants of one shape share. The plan, the state and the constants' values
 //! make the key of the pipeline itself, which is compiled only if that is new too.
 
-mod key;
 mod once_map;
 mod pending;
 mod statistics;
@@ -17,16 +16,16 @@ use ashpipe_layout::LayoutCache;
 use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
 
-pub(crate) use self::key::Key;
 use self::once_map::OnceMap;
 pub use self::pending::PendingPipeline;
 use self::statistics::Counters;
 pub use self::statistics::Statistics;
 use self::workers::{Priority, Workers};
-use crate::builder::request::{Code, Request};
-use crate::create::{self, Driver, Libraries, RawPipeline, ShaderModule};
+use crate::backend::{self, Driver, Libraries, RawPipeline, ShaderModule};
 use crate::error::Result;
+use crate::key::Key;
 use crate::plan::{Plan, Stages, Variant};
+use crate::request::{Code, Request};
 use crate::shader::Source;
 use crate::{Pipeline, Shader};
 
@@ -153,20 +152,20 @@ impl Core {
     fn compile(self: &Arc<Self>, request: &Request, variant: Variant) -> Result<Pipeline> {
         let name = self.driver.names_objects().then(|| request.subject()).flatten();
         if !(request.fast_links && variant.can_fast_link()) {
-            let raw = create::whole(self, &variant, request.foreign())?;
+            let raw = backend::whole(self, &variant, request.foreign())?;
             self.driver.name(raw.handle(), name.as_deref());
             return Pipeline::new(self, raw, variant, Libraries::new());
         }
 
-        let libraries = create::libraries(self, &variant)?;
-        let raw = create::link(self, &variant.plan, &libraries, false)?;
+        let libraries = backend::libraries(self, &variant)?;
+        let raw = backend::link(self, &variant.plan, &libraries, false)?;
         self.driver.name(raw.handle(), name.as_deref());
         self.counters.fast_links.fetch_add(1, Relaxed);
         let quick = Pipeline::new(self, raw, variant, libraries)?;
         let (core, pipeline) = (self.clone(), quick.clone());
         self.workers.spawn(Priority::Optimization, move || {
             // Should this fail, the fast-linked pipeline goes on serving.
-            if let Ok(raw) = create::link(&core, pipeline.plan(), pipeline.libraries(), true) {
+            if let Ok(raw) = backend::link(&core, pipeline.plan(), pipeline.libraries(), true) {
                 core.driver.name(raw.handle(), name.as_deref());
                 pipeline.set_optimized(raw);
             }

@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::workers::Priority;
 use super::{Core, Key};
-use crate::builder::request::Request;
 use crate::error::Result;
+use crate::request::Request;
 use crate::{BuildErrorKind, Pipeline};
 
 /// A pipeline that may still be building. Clones share the outcome.

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::Core;
-use crate::create::Feedback;
+use crate::backend::Feedback;
 
 /// Counts since a context was made, and the sizes of its caches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

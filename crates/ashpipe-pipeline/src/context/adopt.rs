@@ -9,8 +9,8 @@ use ash::{ext, khr, vk};
 use ashpipe_layout::{Limits, SharedDevice};
 
 use super::{Context, Owner};
+use crate::backend::Driver;
 use crate::cache::Core;
-use crate::create::Driver;
 use crate::error::Result;
 use crate::{Abilities, Enable, Enabled, Requirement, Requirements};
 

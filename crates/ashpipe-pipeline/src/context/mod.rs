@@ -11,8 +11,8 @@ use ash::vk;
 use ashpipe_layout::SharedDevice;
 
 pub use self::adopt::ContextBuilder;
+use crate::backend::DriverCache;
 use crate::cache::Core;
-use crate::create::DriverCache;
 use crate::error::Result;
 use crate::{Abilities, Pipeline, PipelineBuilder, Requirements, Statistics};
 

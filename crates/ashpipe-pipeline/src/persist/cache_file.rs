@@ -12,7 +12,7 @@ use super::envelope::Format;
 use super::replace::plain_file;
 use super::{FileError, FileErrorKind};
 use crate::Context;
-use crate::create::DriverCache;
+use crate::backend::DriverCache;
 
 const FORMAT: Format = Format { magic: b"ashpipeC", version: 1, name: "an ashpipe pipeline cache" };
 

@@ -5,9 +5,10 @@ use std::sync::{Arc, Weak};
 use foldhash::HashSet;
 use parking_lot::{Mutex, RwLock};
 
-use crate::builder::request::Request;
-use crate::cache::{Core, Key};
+use crate::cache::Core;
 use crate::error::Result;
+use crate::key::Key;
+use crate::request::Request;
 use crate::{Context, Recording};
 
 #[derive(Debug, Default)]

@@ -13,8 +13,8 @@ use serde_bytes::ByteBuf;
 
 use super::envelope::Format;
 use super::{FileError, FileErrorKind};
-use crate::builder::request::{Code, Handles, ModuleOptions, ModuleRequest, Options, Request};
 use crate::error::Result;
+use crate::request::{Code, Handles, ModuleOptions, ModuleRequest, Options, Request};
 use crate::state::State;
 use crate::{BuildErrorKind, Context, Pipeline, PipelineBuilder, Progress, Shader};
 

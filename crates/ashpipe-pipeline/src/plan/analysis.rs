@@ -10,8 +10,8 @@ use ashpipe_reflect::{BuiltIn, DescriptorKind, EntryPoint, Stage};
 use ashpipe_rewrite::depth_bounds_offset;
 
 use super::Stages;
-use crate::builder::request::Request;
 use crate::error::Result;
+use crate::request::Request;
 use crate::{BuildErrorKind, Enable, Feature, GraphicsState, Requirement, Requirements};
 
 /// What follows from the shaders and the layout, whatever the state.

@@ -9,7 +9,7 @@ use ashpipe_reflect::{
 };
 
 use super::{ShaderStage, Stages};
-use crate::create::Driver;
+use crate::backend::Driver;
 use crate::error::Result;
 use crate::rays::Groups;
 use crate::{BuildErrorKind, GraphicsState};

@@ -15,11 +15,12 @@ use ashpipe_rewrite::Pass;
 pub(crate) use self::analysis::{Analysis, free_offset, graphics_state};
 pub use self::rewrites::Rewrite;
 pub(crate) use self::stages::{ShaderStage, Stages};
-use crate::builder::request::{Request, Subgroups};
-use crate::cache::{Core, Key};
-use crate::create::{Driver, ShaderModule};
+use crate::backend::{Driver, ShaderModule};
+use crate::cache::Core;
 use crate::error::Result;
+use crate::key::Key;
 use crate::rays::Groups;
+use crate::request::{Request, Subgroups};
 use crate::{BuildErrorKind, Feature, GraphicsState, Requirements};
 
 /// Linked shaders with their layout, which pass every check but that of their workgroup sizes.

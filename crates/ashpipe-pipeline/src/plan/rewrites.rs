@@ -8,7 +8,7 @@ use ashpipe_rewrite::{Change, Pass};
 use smallvec::SmallVec;
 
 use super::Analysis;
-use crate::builder::request::Request;
+use crate::request::Request;
 use crate::{Abilities, Feature};
 
 /// What was done to a shader to make it valid in a pipeline. Displays as a sentence.

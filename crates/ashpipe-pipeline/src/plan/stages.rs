@@ -6,9 +6,9 @@ use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{EntryPoint, Module, Scalar, Specialization, Stage, TypeKind};
 use smallvec::SmallVec;
 
-use crate::builder::request::{Code, ModuleOptions, ModuleRequest, Request, Subgroups};
-use crate::cache::Key;
 use crate::error::Result;
+use crate::key::Key;
+use crate::request::{Code, ModuleOptions, ModuleRequest, Request, Subgroups};
 use crate::{BuildError, BuildErrorKind, GroupKind, Shader};
 
 #[derive(Clone)]

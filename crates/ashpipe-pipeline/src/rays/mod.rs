@@ -7,10 +7,10 @@ use ashpipe_layout::VulkanError;
 use ashpipe_reflect::Stage;
 
 pub use self::table::{BindingTable, Regions};
-use crate::builder::request::Options;
-use crate::create::Driver;
+use crate::backend::Driver;
 use crate::error::Result;
 use crate::plan::Stages;
+use crate::request::Options;
 
 /// The kinds of shader group, which are also the regions of a binding table. Groups of one kind are
 /// numbered in the order in which their shaders were added.

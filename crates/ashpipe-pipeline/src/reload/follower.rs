@@ -11,8 +11,8 @@ use std::time::{Duration, SystemTime};
 use parking_lot::Mutex;
 
 use super::watcher::Watch;
-use crate::builder::request::{Code, ModuleRequest, Request};
 use crate::error::Result;
+use crate::request::{Code, ModuleRequest, Request};
 use crate::{Context, Pipeline, Shader};
 
 pub(super) enum Signal {

@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 
 use self::follower::{Follower, Signal};
 pub(crate) use self::watcher::SharedWatcher;
-use crate::builder::request::{Code, Request};
 use crate::error::Result;
+use crate::request::{Code, Request};
 use crate::{BuildError, BuildErrorKind, Pipeline, PipelineBuilder, Shader};
 
 /// What became of a change to a [`LivePipeline`]'s files.

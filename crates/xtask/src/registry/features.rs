@@ -92,7 +92,7 @@ impl<'x> Features<'x> {
         let names: BTreeSet<_> = (self.structs.iter())
             .flat_map(|row| row.members.iter().map(|member| self.name(row, member)))
             .collect();
-        let mut out = String::from("crate::support::feature::features! {\n");
+        let mut out = String::from("crate::profile::feature::features! {\n");
         for name in names {
             writeln!(out, "    {} = {name:?},", screaming(&name))?;
         }
@@ -103,8 +103,8 @@ impl<'x> Features<'x> {
         let mut out = String::from(
             "use ash::vk::*;\n\n\
              use super::{NEVER, V1_0, V1_1, V1_2, V1_3};\n\
-             use crate::support::Feature as F;\n\
-             use crate::support::chain::{FeatureStruct, row};\n\n\
+             use crate::profile::Feature as F;\n\
+             use crate::profile::feature_chain::{FeatureStruct, row};\n\n\
              /// The structs that gather a whole version come before those that they absorbed.\n\
              #[rustfmt::skip]\n\
              pub(crate) static STRUCTS: &[FeatureStruct] = &[\n",

@@ -31,7 +31,7 @@ pub(crate) fn generate(sh: &Shell, path: &Path) -> Result<()> {
     };
     write("ashpipe-layout/src/format/table.rs", formats::table(registry)?)?;
     let features = features::Features::read(registry)?;
-    let tables = "ashpipe-pipeline/src/support/tables";
+    let tables = "ashpipe-pipeline/src/profile/tables";
     write(&format!("{tables}/features.rs"), features.names_table()?)?;
     write(&format!("{tables}/structs.rs"), features.structs_table()?)?;
     write(&format!("{tables}/extensions.rs"), extensions::table(registry)?)?;

@@ -15,9 +15,9 @@ use ash::vk::SubgroupFeatureFlags as S;
 use ashpipe_reflect::FloatMode;
 
 use super::{V1_0, V1_1, V1_2, V1_3};
-use crate::support::Enable::{self, Extension, Feature, Property, Version};
-use crate::support::Feature as F;
-use crate::support::Property::{FloatControl, SubgroupOperations};
+use crate::profile::Enable::{self, Extension, Feature, Property, Version};
+use crate::profile::Feature as F;
+use crate::profile::Property::{FloatControl, SubgroupOperations};
 
 /// The number, the reason to give, and the alternatives. Ascending by number.
 #[rustfmt::skip]

@@ -7,8 +7,8 @@ use std::ffi::CStr;
 use ash::{khr, vk};
 use ashpipe_reflect::Capability;
 
-use super::chain::PORTABILITY_FEATURES;
 use super::feature::FeatureSet;
+use super::feature_chain::PORTABILITY_FEATURES;
 use super::requirement::Declaration;
 use super::tables::{self, V1_0};
 use super::{Enable, Feature, Requirement};

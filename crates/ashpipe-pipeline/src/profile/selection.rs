@@ -5,7 +5,7 @@ use std::ffi::CStr;
 
 use ash::{amd, ext, khr};
 
-use super::chain::{FeatureStruct, PORTABILITY_FEATURES};
+use super::feature_chain::{FeatureStruct, PORTABILITY_FEATURES};
 use super::tables::{self, NEVER, V1_1};
 use super::{Abilities, Enable, Enabled, Feature as F, Requirement, Requirements};
 

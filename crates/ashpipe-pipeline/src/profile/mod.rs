@@ -2,11 +2,11 @@
 
 mod abilities;
 mod block_layout;
-mod chain;
 mod create_info;
 mod enable;
 mod enabled;
 mod feature;
+mod feature_chain;
 mod recommended;
 mod requirement;
 mod selection;

@@ -3,8 +3,8 @@
 use ash::vk::*;
 
 use super::{NEVER, V1_0, V1_1, V1_2, V1_3};
-use crate::support::Feature as F;
-use crate::support::chain::{FeatureStruct, row};
+use crate::profile::Feature as F;
+use crate::profile::feature_chain::{FeatureStruct, row};
 
 /// The structs that gather a whole version come before those that they absorbed.
 #[rustfmt::skip]

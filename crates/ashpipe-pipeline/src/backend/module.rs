@@ -8,8 +8,9 @@ use ashpipe_layout::{SharedDevice, VulkanError};
 use ashpipe_rewrite::{Change, Pass, rewrite};
 
 use crate::Shader;
-use crate::cache::{Core, Key};
+use crate::cache::Core;
 use crate::error::Result;
+use crate::key::Key;
 
 pub(crate) struct ShaderModule {
     device: SharedDevice,

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Part, PipelineCreateFlags as Flags};
 
 use super::{Info, RawPipeline, create, graphics, stages};
-use crate::cache::{Core, Key};
+use crate::cache::Core;
 use crate::error::Result;
+use crate::key::Key;
 use crate::plan::{Plan, Variant};
 
 const PARTS: [Part; 4] = [

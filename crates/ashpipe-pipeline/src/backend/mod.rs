@@ -15,10 +15,10 @@ use smallvec::SmallVec;
 pub(crate) use self::driver::{Driver, DriverCache};
 pub(crate) use self::libraries::{Libraries, libraries, link};
 pub(crate) use self::module::ShaderModule;
-use crate::builder::request::Foreign;
 use crate::cache::Core;
 use crate::error::Result;
 use crate::plan::Variant;
+use crate::request::Foreign;
 
 /// How the creation of a pipeline went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! Everything that a builder was told.
 
+mod modules;
+
 use std::borrow::Cow;
 use std::hash::Hash;
 
@@ -8,9 +10,9 @@ use ashpipe_layout::{Overrides, PipelineLayout, SetLayout};
 use ashpipe_reflect::{Specialization, Stage};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::modules::Modules;
-use crate::cache::Key;
+use self::modules::Modules;
 use crate::error::Result;
+use crate::key::Key;
 use crate::shader::Source;
 use crate::state::{Points, State};
 use crate::{AsSpirv, Shader};
@@ -82,17 +84,17 @@ pub(crate) struct Handles {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Foreign {
     pub(crate) render_pass: Option<(vk::RenderPass, u32, Option<u64>)>,
-    pub(crate) next: Option<(Chain, Option<u64>)>,
+    pub(crate) next: Option<(NextPointer, Option<u64>)>,
 }
 
 /// The head of a `pNext` chain.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Chain(pub(crate) *const std::ffi::c_void);
+pub(crate) struct NextPointer(pub(crate) *const std::ffi::c_void);
 
 // SAFETY: the chain is only read, and whoever gave it promised that any thread may do so.
-unsafe impl Send for Chain {}
+unsafe impl Send for NextPointer {}
 // SAFETY: as above.
-unsafe impl Sync for Chain {}
+unsafe impl Sync for NextPointer {}
 
 impl Foreign {
     pub(crate) fn is_empty(&self) -> bool {

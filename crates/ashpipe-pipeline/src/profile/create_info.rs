@@ -5,8 +5,8 @@ use std::ffi::CStr;
 use ash::{ext, vk};
 
 use super::Enabled;
-use super::chain::{Chain, FeatureStruct, read_chain, read_core};
 use super::feature::FeatureSet;
+use super::feature_chain::{FeatureChain, FeatureStruct, read_chain, read_core};
 use super::tables::{V1_1, V1_2, V1_3};
 
 impl Enabled {
@@ -62,7 +62,7 @@ impl Enabled {
         }
 
         let extending = FeatureStruct::available_to(&supported).filter(|row| row.core >= V1_1);
-        let mut chain = Chain::new(extending, &FeatureSet::EMPTY);
+        let mut chain = FeatureChain::new(extending, &FeatureSet::EMPTY);
         let mut head = vk::PhysicalDeviceFeatures2 { p_next: chain.head(), ..Default::default() };
         // SAFETY: the call is core in this version, and `chain`, which outlives both uses, holds
         // only structs that the device knows.
@@ -103,7 +103,7 @@ impl Enabled {
         let names: Vec<_> = enabled.extensions().map(CStr::as_ptr).collect();
         let structs = FeatureStruct::available_to(&enabled)
             .filter(|row| row.features.iter().any(|&feature| enabled.features.contains(feature)));
-        let mut chain = Chain::new(structs, &enabled.features);
+        let mut chain = FeatureChain::new(structs, &enabled.features);
         let info = vk::DeviceCreateInfo { p_next: chain.head(), ..Default::default() };
         f(info.enabled_extension_names(&names))
     }

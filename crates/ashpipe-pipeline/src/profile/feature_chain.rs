@@ -77,9 +77,9 @@ struct Link {
 }
 
 /// Feature structs linked through `pNext`.
-pub(super) struct Chain(Vec<Link>);
+pub(super) struct FeatureChain(Vec<Link>);
 
-impl Chain {
+impl FeatureChain {
     pub(super) fn new<'a>(
         structs: impl Iterator<Item = &'a FeatureStruct>,
         on: &FeatureSet,

@@ -21,7 +21,7 @@ macro_rules! features {
             $($constant),*
         }
 
-        impl $crate::support::Feature {
+        impl $crate::profile::Feature {
             $(
                 #[doc = concat!("`", $name, "`.")]
                 pub const $constant: Self = Self(Index::$constant as u16);

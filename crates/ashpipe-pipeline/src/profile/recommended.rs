@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use ash::{amdx, ext, huawei, khr, nv};
 
-use super::chain::FeatureStruct;
+use super::feature_chain::FeatureStruct;
 use super::tables::{self, CAPABILITIES, NEVER, SPIRV_EXTENSIONS, STRUCTS};
 use super::{Enable, Enabled, Feature};
 
