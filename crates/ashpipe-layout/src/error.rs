@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ash::vk;
-use ashpipe_reflect::text::Suggestion;
+use ashpipe_reflect::text::{Printable, Suggestion};
 use ashpipe_reflect::{SpecError, Stage};
 
 /// Shaders disagree with each other, or with what the caller said of them. Displays every fault
@@ -36,7 +36,10 @@ impl fmt::Display for LinkError {
             [only] => only.fmt(f),
             all => {
                 write!(f, "{} faults:", all.len())?;
-                all.iter().try_for_each(|fault| write!(f, "\n  {fault}"))
+                for fault in all {
+                    write!(f, "\n  {fault}")?;
+                }
+                Ok(())
             }
         }
     }
@@ -99,7 +102,7 @@ pub enum Fault {
 
 /// Something is more than the device allows.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{what} exceeds {name}, {limit} on {device}")]
+#[error("{what} exceeds {name}, {limit} on {}", Printable(device))]
 #[non_exhaustive]
 pub struct LimitError {
     /// What was asked for, with its figure.
@@ -125,7 +128,6 @@ pub struct VulkanError {
 
 impl VulkanError {
     /// For `map_err`: attributes a result to `call`.
-    #[doc(hidden)]
     pub fn of(call: &'static str) -> impl Fn(vk::Result) -> Self {
         move |result| Self { call, result }
     }

@@ -29,6 +29,8 @@ mod link;
 #[doc(hidden)]
 pub mod plain;
 mod selector;
+#[cfg(feature = "__serde")]
+mod stored;
 mod vertex;
 mod write;
 
@@ -37,7 +39,7 @@ pub use describe::{
     BindingDescription, Compatibility, LayoutDescription, Overrides, SamplerDescription,
     SetDescription,
 };
-pub use device::{LayoutCache, Limits, PipelineLayout, SetLayout, SharedDevice};
+pub use device::{LayoutCache, Limits, PipelineLayout, Properties, SetLayout, SharedDevice};
 pub use error::{Fault, LayoutError, LimitError, LinkError, VulkanError};
 pub use format::{FormatInfo, NumericType};
 pub use link::{Linked, PipelineKind, link};

@@ -8,7 +8,6 @@ use ashpipe_reflect::text::Printable;
 
 /// Which resource is meant: `"albedo"`, or `(set, binding)` where names were stripped.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Selector<'a> {
     /// The name of a variable or of its block.
@@ -19,7 +18,6 @@ pub enum Selector<'a> {
 
 impl Selector<'_> {
     /// A selector that borrows nothing.
-    #[doc(hidden)]
     pub fn into_owned(self) -> Selector<'static> {
         match self {
             Self::Name(name) => Selector::Name(name.into_owned().into()),

@@ -11,7 +11,6 @@ use crate::{Fault, FormatInfo, LinkError, NumericType};
 
 /// Which vertex input is meant: `"position"`, or its location.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum InputSelector {
     /// The variable of this name. A matrix or array takes an attribute for each of its locations.
@@ -49,21 +48,18 @@ impl From<u32> for InputSelector {
 /// let instances = VertexBuffer::per_instance().attribute("transform");
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[must_use]
 pub struct VertexBuffer {
-    is_per_instance: bool,
-    stride: Option<u32>,
-    attributes: Vec<Attribute>,
+    pub(crate) is_per_instance: bool,
+    pub(crate) stride: Option<u32>,
+    pub(crate) attributes: Vec<Attribute>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
-struct Attribute {
-    input: InputSelector,
-    #[cfg_attr(feature = "__serde", serde(with = "crate::plain::raw"))]
-    format: Option<vk::Format>,
-    offset: Option<u32>,
+pub(crate) struct Attribute {
+    pub(crate) input: InputSelector,
+    pub(crate) format: Option<vk::Format>,
+    pub(crate) offset: Option<u32>,
 }
 
 impl VertexBuffer {
@@ -121,7 +117,8 @@ struct Input<'m> {
 
 impl Input<'_> {
     fn fault(&self, location: u32, problem: String) -> Fault {
-        let (input, ty) = (self.variable.to_string(), self.variable.ty().to_string());
+        let input = self.variable.to_string();
+        let ty = self.variable.ty().to_string();
         Fault::VertexInput { input, location, ty, problem }
     }
 
@@ -138,7 +135,10 @@ impl Input<'_> {
             NumericType::Signed => 1,
             _ => 2,
         };
-        let extra = self.components.checked_sub(1).filter(|&extra| extra < 4)? as i32;
+        if !(1..=4).contains(&self.components) {
+            return None;
+        }
+        let extra = self.components as i32 - 1;
         Some(vk::Format::from_raw(unsigned.as_raw() + numeric + extra * per_component))
     }
 
@@ -164,14 +164,45 @@ fn inputs<'m>(entry: EntryPoint<'m>) -> BTreeMap<u32, Input<'m>> {
     for variable in entry.inputs() {
         for slot in variable.slots() {
             let scalar = slot.scalar();
-            let end = (slot.component() / scalar.bits().div_ceil(32).max(1))
-                .saturating_add(slot.components());
+            // `Component` counts 32-bit words, of which a 64-bit value takes two.
+            let first = slot.component() / scalar.bits().div_ceil(32).max(1);
+            let end = first.saturating_add(slot.components());
             let input =
                 inputs.entry(slot.location()).or_insert(Input { variable, scalar, components: 0 });
             input.components = input.components.max(end);
         }
     }
     inputs
+}
+
+impl Attribute {
+    /// The format that was given, or else the one that `input` declares.
+    fn format_for(&self, input: Option<&Input>) -> Option<(vk::Format, FormatInfo)> {
+        let format = match self.format {
+            Some(given) => given,
+            None => input?.natural_format()?,
+        };
+        Some((format, FormatInfo::of(format)?))
+    }
+}
+
+/// The room that the attributes of one buffer have taken so far.
+struct Packing {
+    /// Where the last attribute ends. With offsets of the caller's, it need not be the furthest.
+    next: u32,
+    end: u32,
+    alignment: u32,
+}
+
+impl Packing {
+    /// Takes room for an attribute, at `offset` or else after the last, and returns where.
+    fn place(&mut self, format: FormatInfo, offset: Option<u32>) -> u32 {
+        let offset = offset.unwrap_or(round_up(self.next, format.alignment()));
+        self.next = offset.saturating_add(format.block_size());
+        self.end = self.end.max(self.next);
+        self.alignment = self.alignment.max(format.alignment());
+        offset
+    }
 }
 
 /// Vertex input as Vulkan takes it.
@@ -187,27 +218,32 @@ impl VertexLayout {
     pub fn new(entry: EntryPoint<'_>, buffers: &[VertexBuffer]) -> Result<Self, LinkError> {
         check_size(Stage::Vertex, entry.inputs())?;
         let inputs = inputs(entry);
-        let packed = (buffers.is_empty() && !inputs.is_empty()).then(|| {
-            inputs.keys().copied().fold(VertexBuffer::per_vertex(), VertexBuffer::attribute)
-        });
-
-        let (mut layout, mut faults) = (Self::default(), Vec::new());
-        for buffer in buffers.iter().chain(&packed) {
+        let mut layout = Self::default();
+        let mut faults = Vec::new();
+        for buffer in buffers {
             layout.add(buffer, entry, &inputs, &mut faults);
         }
+        if buffers.is_empty() && !inputs.is_empty() {
+            let mut packed = VertexBuffer::per_vertex();
+            for &location in inputs.keys() {
+                packed = packed.attribute(location);
+            }
+            layout.add(&packed, entry, &inputs, &mut faults);
+        }
         layout.attributes.sort_by_key(|attribute| attribute.location);
+
+        // Vulkan wants exactly one attribute for every input, whether or not the shader reads it.
         for (&location, input) in &inputs {
             let given = layout.attributes.iter().filter(|given| given.location == location);
-            match given.count() {
-                0 => faults
-                    .push(input.fault(location, "no vertex buffer has an attribute for it".into())),
-                1 => {}
-                count => {
-                    faults.push(input.fault(location, format!("it is given {count} attributes")))
-                }
-            }
+            let problem = match given.count() {
+                0 => "no vertex buffer has an attribute for it".into(),
+                1 => continue,
+                count => format!("it is given {count} attributes"),
+            };
+            faults.push(input.fault(location, problem));
         }
-        LinkError::check(faults).map(|()| layout)
+        LinkError::check(faults)?;
+        Ok(layout)
     }
 
     fn add(
@@ -218,42 +254,49 @@ impl VertexLayout {
         faults: &mut Vec<Fault>,
     ) {
         let binding = self.bindings.len() as u32;
-        let (mut next, mut end, mut widest) = (0u32, 0, 1);
+        let mut packing = Packing { next: 0, end: 0, alignment: 1 };
         for attribute in &buffer.attributes {
+            let locations = match locations(&attribute.input, entry) {
+                Ok(locations) => locations,
+                Err(fault) => {
+                    faults.push(fault);
+                    continue;
+                }
+            };
+            // An offset places the first column of a matrix, and the others follow it.
             let mut given_offset = attribute.offset;
-            let locations = locations(&attribute.input, entry).map_err(|fault| faults.push(fault));
-            for location in locations.unwrap_or_default() {
+            for location in locations {
                 let input = inputs.get(&location);
-                let format = attribute.format.or_else(|| input?.natural_format());
-                let Some((format, info)) =
-                    format.and_then(|format| Some((format, FormatInfo::of(format)?)))
-                else {
+                let Some((format, info)) = attribute.format_for(input) else {
                     faults.push(Fault::Layout {
                         item: format!("the vertex attribute at location {location}"),
                         problem: "needs a format, as no input of the shader implies one".into(),
                     });
                     continue;
                 };
-                let offset = given_offset.take().unwrap_or(round_up(next, info.alignment()));
-                next = offset.saturating_add(info.block_size());
-                (end, widest) = (end.max(next), widest.max(info.alignment()));
-                if let Some(input) = input {
-                    let problem = input.mismatch(format, info, offset);
-                    faults.extend(problem.map(|problem| input.fault(location, problem)));
-                    self.attributes.push(vk::VertexInputAttributeDescription {
-                        location,
-                        binding,
-                        format,
-                        offset,
-                    });
+                let offset = packing.place(info, given_offset.take());
+                // A location that the shader lacks only takes up room.
+                let Some(input) = input else { continue };
+                if let Some(problem) = input.mismatch(format, info, offset) {
+                    faults.push(input.fault(location, problem));
                 }
+                self.attributes.push(vk::VertexInputAttributeDescription {
+                    location,
+                    binding,
+                    format,
+                    offset,
+                });
             }
         }
-        let stride = buffer.stride.unwrap_or(round_up(end, widest));
-        if !stride.is_multiple_of(widest) {
+        // Every element's attributes must be aligned, not only those of the first.
+        let alignment = packing.alignment;
+        let stride = buffer.stride.unwrap_or(round_up(packing.end, alignment));
+        if !stride.is_multiple_of(alignment) {
             faults.push(Fault::Layout {
                 item: format!("vertex buffer {binding}"),
-                problem: format!("has a stride of {stride}, but its attributes align to {widest}"),
+                problem: format!(
+                    "has a stride of {stride}, but its attributes align to {alignment}"
+                ),
             });
         }
         let input_rate = vk::VertexInputRate::from_raw(buffer.is_per_instance.into());
@@ -270,6 +313,7 @@ impl VertexLayout {
         &self.attributes
     }
 
+    /// ash's structs cannot be compared or hashed, so these stand for them.
     fn numbers(&self) -> impl Iterator<Item = [u32; 4]> {
         let bindings = self
             .bindings
@@ -283,9 +327,10 @@ impl VertexLayout {
     }
 
     /// The same with every stride 0, for pipelines that take strides as dynamic state.
-    #[doc(hidden)]
     pub fn without_strides(mut self) -> Self {
-        self.bindings.iter_mut().for_each(|binding| binding.stride = 0);
+        for binding in &mut self.bindings {
+            binding.stride = 0;
+        }
         self
     }
 }
@@ -301,7 +346,9 @@ impl Eq for VertexLayout {}
 impl std::hash::Hash for VertexLayout {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         (self.bindings.len(), self.attributes.len()).hash(state);
-        self.numbers().for_each(|numbers| numbers.hash(state));
+        for numbers in self.numbers() {
+            numbers.hash(state);
+        }
     }
 }
 

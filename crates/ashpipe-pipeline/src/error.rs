@@ -8,19 +8,26 @@ use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{ParseError, SpecError};
 use ashpipe_rewrite::RewriteError;
 
-use crate::Requirement;
+use crate::profile::{Lack, Profile, Requirement};
 
-pub(crate) type Result<T> = std::result::Result<T, BuildError>;
+pub(crate) type Result<T, E = BuildError> = std::result::Result<T, E>;
 
 /// A shader could not be loaded, or a pipeline or layout could not be built. Displays the names of
 /// the shaders concerned, where they have any, and then the cause.
 #[derive(Clone)]
-pub struct BuildError(Box<(Option<String>, BuildErrorKind)>);
+pub struct BuildError(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    subject: Option<String>,
+    kind: BuildErrorKind,
+    lacks: Vec<Lack>,
+}
 
 impl BuildError {
     /// The cause.
     pub fn kind(&self) -> &BuildErrorKind {
-        &self.0.1
+        &self.0.kind
     }
 
     /// Whether the input is fine, and this device lacks a feature, a format or room under a limit.
@@ -29,19 +36,48 @@ impl BuildError {
         matches!(self.kind(), Unsupported { .. } | Limit(_))
     }
 
+    /// All that the device or profile lacks, with what needs each. It is empty for other errors.
+    pub fn lacks(&self) -> &[Lack] {
+        &self.0.lacks
+    }
+
+    /// Fails if there are any `lacks`. The first decides the kind of error.
+    pub(crate) fn if_lacking(profile: &Profile, lacks: Vec<Lack>) -> Result<()> {
+        let Some(first) = lacks.first() else { return Ok(()) };
+        let kind = match first.limit_error() {
+            Some(error) => BuildErrorKind::Limit(error.clone()),
+            None => BuildErrorKind::Unsupported {
+                device: profile.name().into(),
+                lacking: lacks.iter().map(Lack::to_string).collect(),
+                requirements: lacks.iter().filter_map(Lack::requirement).cloned().collect(),
+            },
+        };
+        Err(Self(Box::new(Details { subject: None, kind, lacks })))
+    }
+
     /// Says what it is about, unless something more exact is known already.
     pub(crate) fn about(mut self, subject: Option<&str>) -> Self {
-        self.0.0 = self.0.0.take().or(subject.map(str::to_owned));
+        if self.0.subject.is_none() {
+            self.0.subject = subject.map(str::to_owned);
+        }
         self
     }
 }
 
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.0 {
-            (Some(subject), kind) => write!(f, "{}: {kind}", Printable(subject)),
-            (None, kind) => kind.fmt(f),
+        let Details { subject, kind, lacks } = &*self.0;
+        if let Some(subject) = subject {
+            write!(f, "{}: ", Printable(subject))?;
         }
+        kind.fmt(f)?;
+        // This kind has room for only the first.
+        if let BuildErrorKind::Limit(_) = kind {
+            for lack in lacks.iter().skip(1) {
+                write!(f, ";\n  and it lacks {lack}")?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -69,7 +105,7 @@ pub enum BuildErrorKind {
     #[error(transparent)]
     Rewrite(RewriteError),
     /// `lacking` is ready for display; `requirements` holds those of them that can be enabled.
-    #[error("{device} lacks, or was created without, {}", lacking.join(";\n  and "))]
+    #[error("{} lacks, or was created without, {}", Printable(device), lacking.join(";\n  and "))]
     #[non_exhaustive]
     Unsupported { device: String, lacking: Vec<String>, requirements: Vec<Requirement> },
     #[error(transparent)]
@@ -91,7 +127,11 @@ impl BuildErrorKind {
 impl From<BuildErrorKind> for BuildError {
     #[cold]
     fn from(kind: BuildErrorKind) -> Self {
-        Self(Box::new((None, kind)))
+        let mut lacks = Vec::new();
+        if let BuildErrorKind::Limit(error) = &kind {
+            lacks.push(Lack::limit(error.clone()));
+        }
+        Self(Box::new(Details { subject: None, kind, lacks }))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+/// Enough for a graphics request, so that looking one up allocates nothing.
 const INLINE: usize = 448;
 
 /// The bytes that values feed to a hasher. [`Hash`] keeps them free of ambiguity, so equal bytes
@@ -83,7 +84,9 @@ fn long_keys_keep_every_byte() {
     let bytes: Vec<u8> = (0..3 * INLINE).map(|index| index as u8).collect();
     for step in [1, 7, INLINE, INLINE + 1] {
         let mut key = Key::new();
-        bytes.chunks(step).for_each(|chunk| key.write(chunk));
+        for chunk in bytes.chunks(step) {
+            key.write(chunk);
+        }
         assert_eq!(key.bytes(), bytes);
     }
 }

@@ -28,6 +28,8 @@
 //! | `persist` | the driver's cache on disk, and recordings to prewarm from |
 //! | `reload` | pipelines that follow their `.spv` files |
 
+// Imports between these point one way; `tests/imports.rs` has the order.
+
 mod backend;
 mod builder;
 mod cache;
@@ -39,12 +41,13 @@ mod persist;
 mod pipeline;
 mod plan;
 mod profile;
-mod rays;
 #[cfg(feature = "reload")]
 mod reload;
 mod request;
 mod shader;
 mod state;
+#[cfg(feature = "reload")]
+mod watch;
 
 pub use ash::{self, vk};
 pub use ashpipe_layout::{
@@ -55,16 +58,18 @@ pub use ashpipe_reflect::{self as reflect, Access, Specialization, Stage, spec};
 pub use ashpipe_rewrite as rewrite;
 
 pub use backend::Feedback;
-pub use builder::PipelineBuilder;
+pub use builder::{Checked, PipelineBuilder, Progress};
 pub use cache::{PendingPipeline, Statistics};
-pub use context::{Context, ContextBuilder, Progress};
+pub use context::{Context, ContextBuilder};
 pub use error::{BuildError, BuildErrorKind};
 #[cfg(feature = "persist")]
 pub use persist::{CacheFile, FileError, FileErrorKind, Recorder, Recording, replace_file};
-pub use pipeline::Pipeline;
-pub use plan::Rewrite;
-pub use profile::{Abilities, Enable, Enabled, Feature, Property, Requirement, Requirements};
-pub use rays::{BindingTable, GroupKind, Regions};
+pub use pipeline::{BindingTable, Pipeline, Regions};
+pub use plan::{GroupKind, Rewrite};
+pub use profile::{
+    Abilities, Enable, Enabled, Feature, FormatFeatures, Lack, LackKind, Profile, Property,
+    Requirement, Requirements,
+};
 #[cfg(feature = "reload")]
 pub use reload::{LivePipeline, Reload};
 pub use shader::{AsSpirv, Shader, Spirv};

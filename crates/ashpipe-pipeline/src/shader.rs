@@ -4,14 +4,16 @@ use std::borrow::Cow;
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use ashpipe_reflect::limits::MAX_MODULE_BYTES;
 use ashpipe_reflect::{EntryPoint, Module, SpecError, TypeKind, binary};
+use ashpipe_rewrite::{Change, Pass, rewrite};
+use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::Requirements;
 use crate::error::{BuildError, Result};
+use crate::profile::Requirements;
 
 /// A SPIR-V module that has been hashed and reflected. It belongs to no device, and clones share it.
 #[derive(Clone)]
@@ -26,26 +28,33 @@ struct Loaded {
     defaults: OnceLock<std::result::Result<(), SpecError>>,
     /// One for each entry point. They are kept only if no constant can change them.
     requirements: Box<[OnceLock<Requirements>]>,
+    /// By entry point and passes. A form lasts as long as some plan holds it.
+    rewritten: Mutex<HashMap<(usize, Vec<Pass>), Weak<Rewritten>>>,
+}
+
+/// A module after some passes, with what they changed.
+pub(crate) struct Rewritten {
+    pub(crate) words: Vec<u32>,
+    pub(crate) changes: Vec<Change>,
 }
 
 impl Shader {
     /// Loads bytes of any alignment and byte order, or words.
     pub fn from_spirv(spirv: &(impl AsSpirv + ?Sized)) -> Result<Self> {
-        match spirv.as_spirv().0 {
-            Source::Bytes(bytes) => Self::load(bytes, xxh3_128(bytes), None),
-            Source::Loaded(shader) => Ok(shader.clone()),
-        }
+        spirv.as_spirv().0.load()
     }
 
     /// Loads a `.spv` file. Errors about the shader then name the file.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let load = || {
-            let mut bytes = Vec::new();
-            std::fs::File::open(path)?.take(MAX_MODULE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-            Self::load(&bytes, xxh3_128(&bytes), Some(path.to_owned()))
-        };
-        load().map_err(|error: BuildError| error.about(Some(&path.to_string_lossy())))
+        Self::read(path).map_err(|error| error.about(Some(&path.to_string_lossy())))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        // One byte past the limit is enough to refuse a file, or a pipe that never ends.
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(MAX_MODULE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Self::load(&bytes, xxh3_128(&bytes), Some(path.to_owned()))
     }
 
     /// `hash` is that of `bytes`.
@@ -53,22 +62,18 @@ impl Shader {
         let words = binary::words(bytes)?.into_owned();
         let module = Arc::new(Module::from_words(&words)?);
         let requirements = module.entry_points().map(|_| OnceLock::new()).collect();
+        // A module has one hash, in whichever byte order it came.
         let native: &[u8] = bytemuck::cast_slice(&words);
         let hash = if bytes.starts_with(&native[..4]) { hash } else { xxh3_128(native) };
-        // A constant can size an array, or pick from an array of descriptors.
-        let can_change_shape = module.spec_constants().len() > 0
-            && (module
-                .types()
-                .any(|ty| matches!(ty.kind(), TypeKind::Array { length: Some(_), .. }))
-                || module.resources().any(|resource| resource.dimensions().next().is_some()));
         Ok(Self(Arc::new(Loaded {
             hash,
             words,
+            can_change_shape: can_change_shape(&module),
             module,
             path,
-            can_change_shape,
             defaults: OnceLock::new(),
             requirements,
+            rewritten: Mutex::default(),
         })))
     }
 
@@ -110,6 +115,22 @@ impl Shader {
         Cow::Borrowed(self.0.requirements[entry.index()].get_or_init(|| Requirements::of(entry)))
     }
 
+    /// The module after `passes`. One shader is often in many pipelines, which share the result.
+    pub(crate) fn rewritten(&self, entry_point: usize, passes: &[Pass]) -> Result<Arc<Rewritten>> {
+        // Nothing can panic while this is held, and a panic would leave the map whole.
+        let lock = || self.0.rewritten.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (entry_point, passes.to_vec());
+        if let Some(known) = lock().get(&key).and_then(Weak::upgrade) {
+            return Ok(known);
+        }
+        let outcome = rewrite(self.words(), entry_point, passes)
+            .map_err(|error| BuildError::from(error).about(self.name().as_deref()))?;
+        let changes = outcome.changes().to_vec();
+        let new = Arc::new(Rewritten { words: outcome.into_words().into_owned(), changes });
+        lock().insert(key, Arc::downgrade(&new));
+        Ok(new)
+    }
+
     /// Whether constants may change its layout or its interface.
     pub(crate) fn can_change_shape(&self) -> bool {
         self.0.can_change_shape
@@ -123,6 +144,15 @@ impl Shader {
     pub(crate) fn is_shared(&self) -> bool {
         Arc::strong_count(&self.0) > 1
     }
+}
+
+/// A constant can size an array, or pick from an array of descriptors.
+fn can_change_shape(module: &Module) -> bool {
+    if module.spec_constants().len() == 0 {
+        return false;
+    }
+    module.types().any(|ty| matches!(ty.kind(), TypeKind::Array { length: Some(_), .. }))
+        || module.resources().any(|resource| resource.dimensions().next().is_some())
 }
 
 impl fmt::Debug for Shader {
@@ -139,6 +169,15 @@ pub struct Spirv<'a>(pub(crate) Source<'a>);
 pub(crate) enum Source<'a> {
     Bytes(&'a [u8]),
     Loaded(&'a Shader),
+}
+
+impl Source<'_> {
+    pub(crate) fn load(self) -> Result<Shader> {
+        match self {
+            Self::Bytes(bytes) => Shader::load(bytes, xxh3_128(bytes), None),
+            Self::Loaded(shader) => Ok(shader.clone()),
+        }
+    }
 }
 
 /// Whatever holds SPIR-V: bytes of any alignment, words, or a loaded [`Shader`].

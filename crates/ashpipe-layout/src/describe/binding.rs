@@ -5,23 +5,17 @@ use ash::vk::DescriptorBindingFlags as Flags;
 use ashpipe_reflect::{Count, DescriptorKind};
 
 use crate::convert::descriptor_kind;
-#[cfg(feature = "__serde")]
-use crate::plain::raw;
 use crate::{SamplerDescription, SetDescription};
 
 /// One binding of a [`SetDescription`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct BindingDescription {
     pub(crate) binding: u32,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
     pub(crate) ty: vk::DescriptorType,
     /// `None` for a runtime array that has not been given a count.
     pub(crate) count: Option<u32>,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
     pub(crate) stages: vk::ShaderStageFlags,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
     pub(crate) flags: Flags,
     /// One for all descriptors, or one for each.
     pub(crate) samplers: Vec<SamplerDescription>,

@@ -15,16 +15,17 @@ use ashpipe_reflect::EntryPoint;
 pub use binding::BindingDescription;
 pub use compatibility::Compatibility;
 pub(crate) use merge::merge;
+#[cfg(feature = "__serde")]
+pub(crate) use overrides::Change;
 pub use overrides::Overrides;
 pub(crate) use push::PushRange;
 pub use sampler::SamplerDescription;
 pub use set::SetDescription;
 
-use crate::LinkError;
+use crate::{Fault, LinkError, MAX_SETS};
 
 /// What a `VkPipelineLayout` is made of: sets, and push-constant ranges.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct LayoutDescription {
     pub(crate) sets: Vec<SetDescription>,
     /// Sorted, with each stage in at most one.
@@ -63,9 +64,16 @@ impl LayoutDescription {
         self.sets.get(set as usize)?.binding(binding)
     }
 
-    /// Replaces set `index`, adding empty sets before it as needed.
-    pub(crate) fn replace_set(&mut self, index: u32, set: SetDescription) {
+    /// Replaces set `index`, adding empty sets before it as needed. Fails unless `index` is below
+    /// [`MAX_SETS`].
+    pub fn replace_set(&mut self, index: u32, set: SetDescription) -> Result<(), LinkError> {
+        if index >= MAX_SETS {
+            let item = format!("the layout given for set {index}");
+            let problem = format!("is past the limit of {MAX_SETS} sets");
+            return Err(Fault::Layout { item, problem }.into());
+        }
         *self.set_mut(index) = set;
+        Ok(())
     }
 
     fn set_mut(&mut self, index: u32) -> &mut SetDescription {

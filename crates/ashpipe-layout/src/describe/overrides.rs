@@ -7,8 +7,6 @@ use ashpipe_reflect::{EntryPoint, Resource};
 
 use super::PushRange;
 use super::push::round_up_to_word;
-#[cfg(feature = "__serde")]
-use crate::plain::raw;
 use crate::selector::names;
 use crate::{
     BindingDescription, Fault, LayoutDescription, LinkError, MAX_SETS, SamplerDescription, Selector,
@@ -29,26 +27,23 @@ use crate::{
 ///     .partially_bound((1, 0));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[must_use]
 pub struct Overrides {
-    changes: Vec<(Selector<'static>, Change)>,
-    default_count: Option<u32>,
-    push_descriptor_set: Option<u32>,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
-    all_stages: vk::ShaderStageFlags,
-    push_ranges: Vec<PushRange>,
+    pub(crate) changes: Vec<(Selector<'static>, Change)>,
+    pub(crate) default_count: Option<u32>,
+    pub(crate) push_descriptor_set: Option<u32>,
+    pub(crate) all_stages: vk::ShaderStageFlags,
+    pub(crate) push_ranges: Vec<PushRange>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
-enum Change {
+pub(crate) enum Change {
     Dynamic,
     Inline,
     Samplers(Vec<SamplerDescription>),
     Count(u32),
-    Stages(#[cfg_attr(feature = "__serde", serde(with = "raw"))] vk::ShaderStageFlags),
-    Flags(#[cfg_attr(feature = "__serde", serde(with = "raw"))] Flags),
+    Stages(vk::ShaderStageFlags),
+    Flags(Flags),
 }
 
 impl Overrides {

@@ -32,11 +32,9 @@ pub(super) fn depth_bounds_bytes(offset: u32) -> Range<u64> {
 
 /// A `VkPushConstantRange` that can be sorted, hashed and stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct PushRange {
     pub(crate) start: u32,
     pub(crate) end: u32,
-    #[cfg_attr(feature = "__serde", serde(with = "crate::plain::raw"))]
     pub(crate) stages: vk::ShaderStageFlags,
 }
 

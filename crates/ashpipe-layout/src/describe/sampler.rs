@@ -3,35 +3,24 @@
 use ash::vk;
 
 use crate::plain::Float;
-#[cfg(feature = "__serde")]
-use crate::plain::raw;
 
 /// How a sampler filters and addresses. A layout makes its immutable samplers from these, so they
 /// can be compared and recorded like the rest of a pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct SamplerDescription {
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
-    magnify: vk::Filter,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
-    minify: vk::Filter,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
-    mipmap: vk::SamplerMipmapMode,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
-    address_u: vk::SamplerAddressMode,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
-    address_v: vk::SamplerAddressMode,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
-    address_w: vk::SamplerAddressMode,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
-    border: vk::BorderColor,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
-    compare: Option<vk::CompareOp>,
-    anisotropy: Option<Float>,
-    lod_bias: Float,
-    lod_range: [Float; 2],
-    unnormalized: bool,
+    pub(crate) magnify: vk::Filter,
+    pub(crate) minify: vk::Filter,
+    pub(crate) mipmap: vk::SamplerMipmapMode,
+    pub(crate) address_u: vk::SamplerAddressMode,
+    pub(crate) address_v: vk::SamplerAddressMode,
+    pub(crate) address_w: vk::SamplerAddressMode,
+    pub(crate) border: vk::BorderColor,
+    pub(crate) compare: Option<vk::CompareOp>,
+    pub(crate) anisotropy: Option<Float>,
+    pub(crate) lod_bias: Float,
+    pub(crate) lod_range: [Float; 2],
+    pub(crate) unnormalized: bool,
 }
 
 impl SamplerDescription {

@@ -5,17 +5,13 @@ use std::collections::BTreeMap;
 use ash::vk;
 use ash::vk::DescriptorBindingFlags as Flags;
 
-#[cfg(feature = "__serde")]
-use crate::plain::raw;
 use crate::{BindingDescription, Fault, SamplerDescription};
 
 /// What a `VkDescriptorSetLayout` is made of.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct SetDescription {
     pub(crate) bindings: Vec<BindingDescription>,
-    #[cfg_attr(feature = "__serde", serde(with = "raw"))]
     pub(crate) flags: vk::DescriptorSetLayoutCreateFlags,
 }
 

@@ -23,7 +23,6 @@ impl LayoutDescription {
     }
 
     /// Checks that the fragment stage's push constants have room for depth bounds at `offset`.
-    #[doc(hidden)]
     pub fn check_depth_bounds(&self, offset: u32) -> Result<(), LinkError> {
         if let Some(problem) = self.push_range_problem(Stage::Fragment, depth_bounds_bytes(offset))
         {

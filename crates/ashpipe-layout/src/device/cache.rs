@@ -7,11 +7,12 @@ use ashpipe_reflect::EntryPoint;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
+use super::adopt::describe_set;
 use super::layout::{LayoutObject, SetLayout, SetObject, next_serial};
 use crate::describe::PushRange;
 use crate::{
-    BindingDescription, Fault, LayoutDescription, LayoutError, LinkError, MAX_SETS, PipelineLayout,
-    SamplerDescription, SetDescription, SharedDevice, VulkanError,
+    Fault, LayoutDescription, LayoutError, LinkError, PipelineLayout, SamplerDescription,
+    SetDescription, SharedDevice, VulkanError,
 };
 
 #[derive(PartialEq, Eq, Hash)]
@@ -67,21 +68,23 @@ impl LayoutCache {
         entries: &[EntryPoint<'_>],
     ) -> Result<PipelineLayout, LayoutError> {
         for (index, set) in pinned {
-            self.check_pinned(*index, set)?;
-            description.replace_set(*index, set.description().clone());
+            description.replace_set(*index, set.description().clone())?;
+            self.check_own(*index, set)?;
         }
         description.check(entries)?;
         self.device.limits().check_layout(&description)?;
 
-        let sets = (0..).zip(&description.sets).map(|(index, set)| {
-            match pinned.iter().rfind(|pin| pin.0 == index) {
-                Some((_, pinned)) => Ok(pinned.clone()),
+        let mut sets = Vec::with_capacity(description.sets.len());
+        for (index, set) in (0..).zip(&description.sets) {
+            // Of several layouts for one set, the last was the one to replace its description.
+            match pinned.iter().rfind(|(pinned_index, _)| *pinned_index == index) {
+                Some((_, pinned)) => sets.push(pinned.clone()),
                 // SAFETY: the caller vouches for the features, and the rest was just checked.
-                None => unsafe { self.intern_set(set) },
+                None => sets.push(unsafe { self.intern_set(set) }?),
             }
-        });
+        }
         let key = LayoutKey {
-            sets: sets.collect::<Result<_, _>>()?,
+            sets,
             push_ranges: description.push_ranges.clone(),
             depth_bounds: description.depth_bounds,
         };
@@ -102,13 +105,12 @@ impl LayoutCache {
         Ok(PipelineLayout::new(object, entries))
     }
 
-    fn check_pinned(&self, index: u32, set: &SetLayout) -> Result<(), LinkError> {
-        let problem = match index {
-            MAX_SETS.. => format!("is past the limit of {MAX_SETS} sets"),
-            _ if *set.device() != self.device => "belongs to another device".into(),
-            _ => return Ok(()),
-        };
-        Err(Fault::Layout { item: format!("the layout given for set {index}"), problem }.into())
+    fn check_own(&self, index: u32, set: &SetLayout) -> Result<(), LinkError> {
+        if *set.device() == self.device {
+            return Ok(());
+        }
+        let item = format!("the layout given for set {index}");
+        Err(Fault::Layout { item, problem: "belongs to another device".into() }.into())
     }
 
     fn layout_object(
@@ -123,13 +125,13 @@ impl LayoutCache {
     }
 
     fn set_object(&self, raw: vk::DescriptorSetLayout, description: SetDescription) -> SetObject {
-        let (device, is_adopted) = (self.device.clone(), !raw.is_null());
         SetObject {
-            device,
+            device: self.device.clone(),
             raw,
             description,
             samplers: Vec::new(),
-            is_adopted,
+            // One of ours starts with no handle, and gets it last.
+            is_adopted: !raw.is_null(),
             serial: next_serial(),
         }
     }
@@ -157,14 +159,15 @@ impl LayoutCache {
                 // SAFETY: the sampler is part of a valid description.
                 object.samplers.push(unsafe { self.create_sampler(sampler) }?);
             }
+            // Vulkan takes a sampler for each descriptor, where a description may have one for all.
             let own = object.samplers[first..].iter().copied().cycle();
             samplers.push(own.take(binding.descriptors() as usize).collect::<Vec<_>>());
         }
         let mut bindings = description.raw_bindings();
-        for (binding, samplers) in
-            bindings.iter_mut().zip(&samplers).filter(|pair| !pair.1.is_empty())
-        {
-            binding.p_immutable_samplers = samplers.as_ptr();
+        for (binding, samplers) in bindings.iter_mut().zip(&samplers) {
+            if !samplers.is_empty() {
+                binding.p_immutable_samplers = samplers.as_ptr();
+            }
         }
         let flags: Vec<_> = description.bindings.iter().map(|binding| binding.flags).collect();
         let mut flags_info =
@@ -172,6 +175,7 @@ impl LayoutCache {
         let mut info = vk::DescriptorSetLayoutCreateInfo::default()
             .flags(description.flags())
             .bindings(&bindings);
+        // A device without descriptor indexing does not know this struct.
         if flags.iter().any(|flags| !flags.is_empty()) {
             info = info.push_next(&mut flags_info);
         }
@@ -196,7 +200,9 @@ impl LayoutCache {
             let fault = Fault::Layout { item: "the sampler".into(), problem: problem.into() };
             return Err(LinkError::from(fault).into());
         }
-        self.device.limits().check_sampler(sampler)?;
+        if let Some(first) = self.device.limits().exceeded_by_sampler(sampler).into_iter().next() {
+            return Err(first.into());
+        }
         // SAFETY: the caller vouches for the features, and the rest was just checked.
         let created = unsafe { self.device.raw().create_sampler(&sampler.raw(), None) };
         Ok(created.map_err(VulkanError::of("vkCreateSampler"))?)
@@ -213,39 +219,8 @@ impl LayoutCache {
         raw: vk::DescriptorSetLayout,
         info: &vk::DescriptorSetLayoutCreateInfo<'_>,
     ) -> SetLayout {
-        // SAFETY: a valid create info's arrays have their stated lengths, and each struct of its
-        // chain starts with its type and the next pointer.
-        let bindings = unsafe {
-            let head = info.p_next.cast::<vk::BaseInStructure>().as_ref();
-            let flags = std::iter::successors(head, |link| link.p_next.as_ref())
-                .find(|link| {
-                    link.s_type
-                        == vk::StructureType::DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO
-                })
-                .map(|link| {
-                    &*std::ptr::from_ref(link)
-                        .cast::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>()
-                })
-                .map_or(&[][..], |flags| slice(flags.p_binding_flags, flags.binding_count));
-            slice(info.p_bindings, info.binding_count).iter().enumerate().map(
-                move |(index, raw)| {
-                    let mut binding = BindingDescription::new(
-                        raw.binding,
-                        raw.descriptor_type,
-                        raw.descriptor_count,
-                        raw.stage_flags,
-                    );
-                    // For other types Vulkan ignores the pointer, which may then dangle.
-                    if binding.kind().serves(ashpipe_reflect::DescriptorKind::Sampler) {
-                        let samplers = slice(raw.p_immutable_samplers, raw.descriptor_count);
-                        binding.raw_samplers =
-                            samplers.iter().map(|sampler| sampler.as_raw()).collect();
-                    }
-                    binding.with_flags(flags.get(index).copied().unwrap_or_default())
-                },
-            )
-        };
-        let description = SetDescription { flags: info.flags, ..SetDescription::new(bindings) };
+        // SAFETY: the caller promises that the pointers are valid.
+        let description = unsafe { describe_set(info) };
         SetLayout(Arc::new(self.set_object(raw, description)))
     }
 
@@ -268,15 +243,19 @@ impl LayoutCache {
 
     /// Destroys the layouts that nothing else holds.
     pub fn trim(&self) {
+        // Pipeline layouts hold their sets, so they go first.
         self.layouts.lock().retain(|_, layout| Arc::strong_count(layout) > 1);
         self.sets.lock().retain(|_, set| Arc::strong_count(&set.0) > 1);
     }
 
-    /// How many set layouts and pipeline layouts it holds.
-    #[doc(hidden)]
-    pub fn counts(&self) -> (usize, usize) {
-        let sets = self.sets.lock().len();
-        (sets, self.layouts.lock().len())
+    /// How many set layouts it holds.
+    pub fn set_layout_count(&self) -> usize {
+        self.sets.lock().len()
+    }
+
+    /// How many pipeline layouts it holds.
+    pub fn pipeline_layout_count(&self) -> usize {
+        self.layouts.lock().len()
     }
 }
 
@@ -284,15 +263,4 @@ impl std::fmt::Debug for LayoutCache {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("LayoutCache").field("device", &self.device).finish_non_exhaustive()
     }
-}
-
-/// # Safety
-///
-/// `pointer` is null, or leads to `count` values that live for `'a`.
-unsafe fn slice<'a, T>(pointer: *const T, count: u32) -> &'a [T] {
-    if pointer.is_null() || count == 0 {
-        return &[];
-    }
-    // SAFETY: the caller's promise.
-    unsafe { std::slice::from_raw_parts(pointer, count as usize) }
 }

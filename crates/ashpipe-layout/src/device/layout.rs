@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use ashpipe_reflect::{Block, EntryPoint, Module, Resource};
+use smallvec::SmallVec;
 
 use crate::write::{Slot, Table, are_one_pipeline};
 use crate::{BindError, LayoutDescription, Selector, SetDescription, SharedDevice};
@@ -34,7 +35,9 @@ impl Drop for SetObject {
             // SAFETY: these are ours or null, and whatever uses them holds this object.
             unsafe {
                 device.destroy_descriptor_set_layout(self.raw, None);
-                self.samplers.iter().for_each(|&sampler| device.destroy_sampler(sampler, None));
+                for &sampler in &self.samplers {
+                    device.destroy_sampler(sampler, None);
+                }
             }
         }
     }
@@ -158,20 +161,30 @@ impl PipelineLayout {
             selector.matches(*resource)
                 && number.is_none_or(|number| number == (resource.set(), resource.binding()))
         };
-        // Of an entry point's aliases, the first is meant.
-        let mut used = self.entries().filter_map(|entry| {
-            entry.bindings().map(|binding| binding.resource()).find(is_meant)?.block()
-        });
-        let chosen = if are_one_pipeline(self.entries()) {
-            used.min_by_key(|block| Reverse(block.size()))
-        } else {
-            used.next()
-        };
-        let mut declared = self.entries().flat_map(|entry| entry.module().resources());
-        match chosen.or_else(|| declared.find(is_meant)?.block()) {
-            Some(block) => Ok(block.linked_with(&self.0.entries)),
-            None => Err(BindError::NotABlock(selector.to_string())),
+        let mut used = SmallVec::<[_; 5]>::new();
+        for entry in self.entries() {
+            // Of an entry point's aliases, the first is meant.
+            let meant = entry.bindings().map(|binding| binding.resource()).find(is_meant);
+            if let Some(resource) = meant
+                && let Some(block) = resource.block()
+            {
+                used.push(block);
+            }
         }
+        if are_one_pipeline(self.entries()) {
+            used.sort_by_key(|block| Reverse(block.size()));
+        }
+        if let Some(block) = used.first() {
+            return Ok(block.linked_with(&self.0.entries));
+        }
+        // A block that no stage uses can still be laid out.
+        let mut declared = self.entries().flat_map(|entry| entry.module().resources());
+        if let Some(resource) = declared.find(is_meant)
+            && let Some(block) = resource.block()
+        {
+            return Ok(block.linked_with(&self.0.entries));
+        }
+        Err(BindError::NotABlock(selector.to_string()))
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = EntryPoint<'_>> + Clone {

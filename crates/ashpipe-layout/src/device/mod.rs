@@ -1,16 +1,24 @@
 //! Layouts on a device.
 
+mod adopt;
 mod cache;
+mod classes;
+mod fit;
 mod layout;
 mod limits;
+mod properties;
 
 use std::any::Any;
+use std::ffi::CString;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use ash::{ext, khr, vk};
 
 pub use cache::LayoutCache;
 pub use layout::{PipelineLayout, SetLayout};
 pub use limits::Limits;
+pub use properties::Properties;
 
 /// A device as every object made on it holds it: its functions, its limits, and whatever must
 /// stay alive until the last object is gone.
@@ -19,7 +27,10 @@ pub struct SharedDevice(Arc<Inner>);
 
 struct Inner {
     raw: ash::Device,
-    push_descriptor: ash::khr::push_descriptor::Device,
+    push_descriptor: khr::push_descriptor::Device,
+    ray_tracing_pipeline: khr::ray_tracing_pipeline::Device,
+    /// Set only if objects are to have names.
+    debug_utils: OnceLock<ext::debug_utils::Device>,
     limits: Limits,
     _owner: Box<dyn Any + Send + Sync>,
 }
@@ -37,10 +48,11 @@ impl SharedDevice {
         limits: Limits,
         owner: impl Any + Send + Sync,
     ) -> Self {
-        let push_descriptor = ash::khr::push_descriptor::Device::new(instance, device);
         Self(Arc::new(Inner {
             raw: device.clone(),
-            push_descriptor,
+            push_descriptor: khr::push_descriptor::Device::new(instance, device),
+            ray_tracing_pipeline: khr::ray_tracing_pipeline::Device::new(instance, device),
+            debug_utils: OnceLock::new(),
             limits,
             _owner: Box::new(owner),
         }))
@@ -58,7 +70,43 @@ impl SharedDevice {
         &self.0.limits
     }
 
-    pub(crate) fn push_descriptor(&self) -> &ash::khr::push_descriptor::Device {
+    /// The functions of `VK_KHR_ray_tracing_pipeline`, which panic where it is not enabled.
+    #[inline]
+    pub fn ray_tracing_pipeline(&self) -> &khr::ray_tracing_pipeline::Device {
+        &self.0.ray_tracing_pipeline
+    }
+
+    /// Has [`set_name`](Self::set_name) take effect from now on.
+    ///
+    /// # Safety
+    ///
+    /// `instance` is the device's, and has `VK_EXT_debug_utils` enabled.
+    pub unsafe fn enable_names(&self, instance: &ash::Instance) {
+        self.0.debug_utils.get_or_init(|| ext::debug_utils::Device::new(instance, self.raw()));
+    }
+
+    /// Whether [`set_name`](Self::set_name) takes effect, so that a name is worth making.
+    pub fn has_names(&self) -> bool {
+        self.0.debug_utils.get().is_some()
+    }
+
+    /// Names an object for debuggers and the validation layer, if names are enabled.
+    ///
+    /// # Safety
+    ///
+    /// `object` belongs to this device, and no other thread uses it meanwhile.
+    pub unsafe fn set_name(&self, object: impl vk::Handle, name: &str) {
+        let Some(debug_utils) = self.0.debug_utils.get() else { return };
+        // A NUL would end the name early.
+        let name = CString::new(name.replace('\0', " ")).unwrap_or_default();
+        let info =
+            vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
+        // SAFETY: the extension is enabled, and the caller vouches for the object. A name that the
+        // driver has no memory for is no loss.
+        let _ = unsafe { debug_utils.set_debug_utils_object_name(&info) };
+    }
+
+    pub(crate) fn push_descriptor(&self) -> &khr::push_descriptor::Device {
         &self.0.push_descriptor
     }
 }

@@ -94,7 +94,12 @@ fn resources_leave_out_samplers_and_take_in_colour_targets() {
     };
     assert_edge("maxPerStageResources", 3, |n| check(with_buffers(n)));
     let layout = LayoutDescription::new(with_buffers(1), &[]);
-    assert_edge("maxPerStageResources", 2, |n| limits().check_color_targets(&layout, n));
+    assert_edge("maxPerStageResources", 2, |n| {
+        match limits().exceeded_by_targets(&layout, &[], n) {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
+    });
 }
 
 #[test]

@@ -1,100 +1,118 @@
-//! Graphics pipelines as four libraries, each cached by just the state that it holds.
+//! Graphics pipelines as four libraries, each of which holds only its share of the state.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Part, PipelineCreateFlags as Flags};
+use smallvec::SmallVec;
 
-use super::{Info, RawPipeline, create, graphics, stages};
-use crate::cache::Core;
+use super::compile::{Info, compile};
+use super::{Driver, Program, RawPipeline, graphics, stages};
 use crate::error::Result;
 use crate::key::Key;
-use crate::plan::{Plan, Variant};
+use crate::plan::Plan;
+use crate::state::GraphicsState;
 
-const PARTS: [Part; 4] = [
-    Part::VERTEX_INPUT_INTERFACE,
-    Part::PRE_RASTERIZATION_SHADERS,
-    Part::FRAGMENT_SHADER,
-    Part::FRAGMENT_OUTPUT_INTERFACE,
-];
+pub(crate) type Libraries = SmallVec<[Arc<RawPipeline>; 4]>;
 
-pub(crate) type Libraries = smallvec::SmallVec<[Arc<RawPipeline>; 4]>;
-
-/// The libraries of a variant that can be fast-linked.
-pub(crate) fn libraries(
-    core: &Core,
-    Variant { plan, graphics, stages }: &Variant,
-) -> Result<Libraries> {
-    let Some(graphics) = graphics else { return Ok(Libraries::new()) };
-    let state = &graphics.state;
-    let split = plan.stages.partition_point(|stage| stage.stage != vk::ShaderStageFlags::FRAGMENT);
-
-    let library = |part: Part| {
-        let mut key = Key::new();
-        key.add((part, &state.dynamic, state.view_mask));
-        let range = match part {
-            Part::VERTEX_INPUT_INTERFACE => {
-                key.add((&graphics.vertex, &state.assembly));
-                0..0
-            }
-            Part::PRE_RASTERIZATION_SHADERS => {
-                key.add((&plan.layout, &state.raster));
-                0..split
-            }
-            Part::FRAGMENT_SHADER => {
-                key.add((&plan.layout, &state.tests, &state.multisample));
-                split..stages.len()
-            }
-            _ => {
-                key.add((&state.output, &state.multisample));
-                0..0
-            }
-        };
-        let (planned, stages) = (&plan.stages[range.clone()], &stages[range]);
-        key.add(planned);
-        stages.iter().for_each(|stage| stage.write_values(&mut key));
-        let layout = part
-            .intersects(Part::PRE_RASTERIZATION_SHADERS | Part::FRAGMENT_SHADER)
-            .then_some(&plan.layout);
-        core.libraries.get_or_make(&key, || {
-            stages::with_infos(planned, stages, |stage_infos| {
-                graphics::with_info(graphics, part, |info, mut rendering| {
-                    let mut library =
-                        vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(part);
-                    let mut info = info
-                        .flags(Flags::LIBRARY_KHR | Flags::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT)
-                        .layout(layout.map(|layout| layout.raw()).unwrap_or_default())
-                        .push_next(&mut rendering)
-                        .push_next(&mut library);
-                    if !stage_infos.is_empty() {
-                        info = info.stages(stage_infos);
-                    }
-                    // SAFETY: the plan was checked against the device, which has libraries.
-                    unsafe { create(core, Info::Graphics(info)) }.map(Arc::new)
-                })
-            })
-        })
-    };
-
-    // A mesh pipeline has no vertex input.
-    let is_mesh = state.assembly.topology.is_none();
-    PARTS[usize::from(is_mesh)..].iter().copied().map(library).collect()
+/// One part of a plan that can be fast-linked.
+pub(crate) struct Library<'a> {
+    part: Part,
+    program: &'a Program,
+    plan: &'a Plan,
+    graphics: &'a GraphicsState,
 }
 
-/// Links the [`libraries`] of `plan`.
+impl<'a> Library<'a> {
+    /// `graphics` is what [`Plan::fast_linkable`] gave.
+    pub(crate) fn all(
+        program: &'a Program,
+        plan: &'a Plan,
+        graphics: &'a GraphicsState,
+    ) -> impl Iterator<Item = Self> {
+        const PARTS: [Part; 4] = [
+            Part::VERTEX_INPUT_INTERFACE,
+            Part::PRE_RASTERIZATION_SHADERS,
+            Part::FRAGMENT_SHADER,
+            Part::FRAGMENT_OUTPUT_INTERFACE,
+        ];
+        // A mesh pipeline has no vertex input.
+        let parts = if graphics.topology().is_some() { &PARTS[..] } else { &PARTS[1..] };
+        parts.iter().map(move |&part| Self { part, program, plan, graphics })
+    }
+
+    /// The stages that it holds, among those of the plan.
+    fn stages(&self) -> Range<usize> {
+        let split = self.program.shape.stages_before_fragment();
+        match self.part {
+            Part::PRE_RASTERIZATION_SHADERS => 0..split,
+            Part::FRAGMENT_SHADER => split..self.plan.stages.len(),
+            _ => 0..0,
+        }
+    }
+
+    /// The other parts suit any layout.
+    fn has_layout(&self) -> bool {
+        self.part.intersects(Part::PRE_RASTERIZATION_SHADERS | Part::FRAGMENT_SHADER)
+    }
+
+    /// All that the driver would see of it.
+    pub(crate) fn key(&self) -> Key {
+        let state = &self.graphics.state;
+        let mut key = Key::of((self.part, &state.dynamic, &state.multiview));
+        match self.part {
+            Part::VERTEX_INPUT_INTERFACE => key.add((&self.graphics.vertex, &state.assembly)),
+            Part::PRE_RASTERIZATION_SHADERS => key.add((&state.tessellation, &state.raster)),
+            Part::FRAGMENT_SHADER => key.add((&state.depth_stencil, &state.multisample)),
+            _ => key.add((&state.output, &state.multisample)),
+        }
+        if self.has_layout() {
+            key.add(&self.program.layout);
+        }
+        let stages = self.stages();
+        key.add(&self.program.shape.stages[stages.clone()]);
+        for stage in &self.plan.stages[stages] {
+            stage.write_values(&mut key);
+        }
+        key
+    }
+
+    pub(crate) fn compile(&self, driver: &Driver) -> Result<RawPipeline> {
+        stages::with_infos(self.program, self.plan, self.stages(), |stages| {
+            graphics::with_info(self.graphics, self.part, |info, mut rendering| {
+                let mut part = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(self.part);
+                let mut info = info
+                    .flags(Flags::LIBRARY_KHR | Flags::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT)
+                    .push_next(&mut rendering)
+                    .push_next(&mut part);
+                if self.has_layout() {
+                    info = info.layout(self.program.layout.raw());
+                }
+                // An empty slice would still set the pointer.
+                if !stages.is_empty() {
+                    info = info.stages(stages);
+                }
+                // SAFETY: the plan was checked against the device, which has libraries.
+                unsafe { compile(driver, Info::Graphics(info)) }
+            })
+        })
+    }
+}
+
+/// Links [all](Library::all) the libraries of a plan of `program`.
 pub(crate) fn link(
-    core: &Core,
-    plan: &Plan,
+    driver: &Driver,
+    program: &Program,
     libraries: &[Arc<RawPipeline>],
     optimizes: bool,
 ) -> Result<RawPipeline> {
-    let handles: smallvec::SmallVec<[_; 4]> =
-        libraries.iter().map(|library| library.handle()).collect();
+    let handles: SmallVec<[_; 4]> = libraries.iter().map(|library| library.handle()).collect();
     let mut parts = vk::PipelineLibraryCreateInfoKHR::default().libraries(&handles);
     let info = vk::GraphicsPipelineCreateInfo::default()
         .flags(if optimizes { Flags::LINK_TIME_OPTIMIZATION_EXT } else { Flags::empty() })
-        .layout(plan.layout.raw())
+        .layout(program.layout.raw())
         .push_next(&mut parts);
-    // SAFETY: the libraries are the parts of this plan, with its layout, and retain what is needed
+    // SAFETY: the libraries are the parts of one plan, with its layout, and retain what is needed
     // to optimize.
-    unsafe { create(core, Info::Graphics(info)) }
+    unsafe { compile(driver, Info::Graphics(info)) }
 }

@@ -1,69 +1,87 @@
 //! Shader stages as Vulkan takes them.
 
+use std::ops::Range;
+
 use ash::vk;
 use smallvec::SmallVec;
 
-use crate::plan::{PlannedStage, ShaderStage};
+use super::Program;
+use crate::plan::{Plan, ShaderStage};
 
-/// What one stage's create info points to.
-struct Backing {
+/// Each value has this many bytes to itself, so that all are aligned.
+const SLOT_BYTES: u32 = size_of::<u64>() as u32;
+
+/// The values of one stage's constants.
+#[derive(Default)]
+struct Values {
     entries: SmallVec<[vk::SpecializationMapEntry; 4]>,
     data: SmallVec<[u64; 4]>,
 }
 
-impl Backing {
-    /// Each value has 8 bytes to itself, so all are aligned, and its entry has its true size.
+impl Values {
     fn new(stage: &ShaderStage) -> Self {
-        let entries = stage.values().zip(0..).map(|((constant_id, value), index)| {
+        let mut values = Self::default();
+        for (constant_id, value) in stage.values() {
+            // An entry must have its constant's own size (00776).
             let size = value.ty().size();
-            let padding = if cfg!(target_endian = "big") { 8 - size } else { 0 };
-            vk::SpecializationMapEntry {
-                constant_id,
-                offset: index * 8 + padding,
-                size: size as usize,
+            let mut offset = values.data.len() as u32 * SLOT_BYTES;
+            if cfg!(target_endian = "big") {
+                offset += SLOT_BYTES - size;
             }
-        });
-        Self {
-            entries: entries.collect(),
-            data: stage.values().map(|(_, value)| value.to_bits()).collect(),
+            values.entries.push(vk::SpecializationMapEntry {
+                constant_id,
+                offset,
+                size: size as usize,
+            });
+            values.data.push(value.to_bits());
         }
+        values
     }
 }
 
-/// Calls `then` with the create infos of the stages, which `planned` and `stages` list alike.
+/// The structs that one stage's create info may point to.
+struct Extras<'a> {
+    values: vk::SpecializationInfo<'a>,
+    subgroup_size: vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'a>,
+}
+
+/// Calls `then` with the create infos of a `range` of the plan's stages. They point to locals, and
+/// so cannot be returned.
 pub(super) fn with_infos<R>(
-    planned: &[PlannedStage],
-    stages: &[ShaderStage],
+    program: &Program,
+    plan: &Plan,
+    range: Range<usize>,
     then: impl FnOnce(&[vk::PipelineShaderStageCreateInfo]) -> R,
 ) -> R {
-    let backings: SmallVec<[_; 2]> = stages.iter().map(Backing::new).collect();
-    let extras = backings.iter().zip(planned).map(|(backing, stage)| {
-        let values = vk::SpecializationInfo::default()
-            .map_entries(&backing.entries)
-            .data(bytemuck::cast_slice(&backing.data));
-        let size = stage.subgroups.size.unwrap_or(0);
-        (
-            values,
-            vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
-                .required_subgroup_size(size),
-        )
-    });
-    let mut extras: SmallVec<[_; 2]> = extras.collect();
-    let infos = planned.iter().zip(&mut extras).map(|(stage, (values, size))| {
+    let all_values: SmallVec<[_; 2]> = plan.stages[range.clone()].iter().map(Values::new).collect();
+    let mut all_extras = SmallVec::<[_; 2]>::new();
+    for values in &all_values {
+        all_extras.push(Extras {
+            values: vk::SpecializationInfo::default()
+                .map_entries(&values.entries)
+                .data(bytemuck::cast_slice(&values.data)),
+            subgroup_size: Default::default(),
+        });
+    }
+
+    let mut infos = SmallVec::<[_; 2]>::new();
+    for (index, extras) in range.zip(&mut all_extras) {
+        let stage = &program.shape.stages[index];
         let mut info = vk::PipelineShaderStageCreateInfo::default()
             .stage(stage.stage)
-            .module(stage.module.raw)
+            .module(program.modules[index].raw)
             .name(&stage.name);
-        if values.map_entry_count > 0 {
-            info = info.specialization_info(values);
+        if extras.values.map_entry_count > 0 {
+            info = info.specialization_info(&extras.values);
         }
-        if stage.subgroups.size.is_some() {
-            info = info.push_next(size);
+        if let Some(size) = stage.subgroups.size {
+            extras.subgroup_size.required_subgroup_size = size;
+            info = info.push_next(&mut extras.subgroup_size);
         }
         if stage.subgroups.are_full {
             info = info.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
         }
-        info
-    });
-    then(&infos.collect::<SmallVec<[_; 2]>>())
+        infos.push(info);
+    }
+    then(&infos)
 }

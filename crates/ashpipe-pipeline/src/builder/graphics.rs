@@ -6,8 +6,9 @@ use ash::vk;
 use ashpipe_layout::VertexBuffer;
 use ashpipe_layout::plain::Float;
 
-use crate::state::State;
-use crate::{ColorTarget, PipelineBuilder};
+use super::PipelineBuilder;
+use crate::request::RenderPass;
+use crate::state::{ColorTarget, DepthBias, State, StencilFaces};
 
 /// Graphics state. Viewport and scissor are always dynamic. Other kinds of pipeline ignore all this.
 impl PipelineBuilder<'_> {
@@ -36,7 +37,7 @@ impl PipelineBuilder<'_> {
 
     /// Sets the vertices of an input patch. The default is the size of the output patch.
     pub fn patch_points(self, count: u32) -> Self {
-        self.with_state(|state| state.raster.patch_points = count)
+        self.with_state(|state| state.tessellation.patch_points = count)
     }
 
     /// Sets how many viewports and scissors there are. The default is 1.
@@ -76,7 +77,8 @@ impl PipelineBuilder<'_> {
     pub fn depth_bias(self, constant: f32, slope: f32, clamp: f32) -> Self {
         self.with_state(|state| {
             state.raster.has_bias = true;
-            state.raster.bias = [constant, clamp, slope].map(Float);
+            state.raster.bias =
+                DepthBias { constant: Float(constant), clamp: Float(clamp), slope: Float(slope) };
         })
     }
 
@@ -124,7 +126,10 @@ impl PipelineBuilder<'_> {
 
     /// Combines outputs with their targets bit by bit, instead of blending.
     pub fn logic_op(self, op: vk::LogicOp) -> Self {
-        self.with_state(|state| (state.output.has_logic_op, state.output.logic_op) = (true, op))
+        self.with_state(|state| {
+            state.output.has_logic_op = true;
+            state.output.logic_op = op;
+        })
     }
 
     /// Sets the format of the depth and stencil target. Unless told otherwise, the pipeline then
@@ -139,30 +144,32 @@ impl PipelineBuilder<'_> {
     pub fn depth_test(self, compare: impl Into<Option<vk::CompareOp>>) -> Self {
         let compare = compare.into();
         self.with_state(|state| {
-            state.tests.tests_depth = compare.is_some();
-            state.tests.compare = compare.unwrap_or(vk::CompareOp::LESS);
+            state.depth_stencil.tests_depth = compare.is_some();
+            state.depth_stencil.compare = compare.unwrap_or(vk::CompareOp::LESS);
         })
     }
 
     /// Sets whether fragments that pass the depth test write their depth.
     #[inline]
     pub fn depth_write(self, enabled: bool) -> Self {
-        self.with_state(|state| state.tests.writes_depth = enabled)
+        self.with_state(|state| state.depth_stencil.writes_depth = enabled)
     }
 
     /// Keeps only fragments where the depth already stored is within `bounds`.
     pub fn depth_bounds(self, bounds: RangeInclusive<f32>) -> Self {
         self.with_state(|state| {
-            state.tests.tests_bounds = true;
-            state.tests.bounds = [*bounds.start(), *bounds.end()].map(Float);
+            state.depth_stencil.tests_bounds = true;
+            state.depth_stencil.min_bound = Float(*bounds.start());
+            state.depth_stencil.max_bound = Float(*bounds.end());
         })
     }
 
     /// Turns the stencil test on.
     pub fn stencil(self, front: vk::StencilOpState, back: vk::StencilOpState) -> Self {
         self.with_state(|state| {
-            state.tests.tests_stencil = true;
-            state.tests.stencil = Some(Box::new([front.into(), back.into()]));
+            state.depth_stencil.tests_stencil = true;
+            state.depth_stencil.stencil =
+                Some(Box::new(StencilFaces { front: front.into(), back: back.into() }));
         })
     }
 
@@ -175,12 +182,12 @@ impl PipelineBuilder<'_> {
 
     /// Renders to each layer whose bit is set, with multiview.
     pub fn view_mask(self, mask: u32) -> Self {
-        self.with_state(|state| state.view_mask = mask)
+        self.with_state(|state| state.multiview.view_mask = mask)
     }
 
     /// Leaves a piece of state to be set while recording.
     pub fn dynamic(self, dynamic: vk::DynamicState) -> Self {
-        self.with_state(|state| state.dynamic.push(dynamic))
+        self.with_state(|state| state.dynamic.states.push(dynamic))
     }
 
     /// Links the pipeline from separately cached libraries, which is far quicker than compiling it
@@ -208,7 +215,8 @@ impl PipelineBuilder<'_> {
         subpass: u32,
         identity: Option<u64>,
     ) -> Self {
-        self.handles().foreign.render_pass = Some((render_pass, subpass, identity));
+        self.handles().foreign.render_pass =
+            Some(RenderPass { raw: render_pass, subpass, identity });
         self
     }
 }

@@ -1,18 +1,25 @@
 //! Describing a pipeline.
 
+mod check;
 mod graphics;
+mod many;
 
 use std::borrow::Cow;
 
 use ash::vk;
-use ashpipe_layout::{Overrides, PipelineKind, PipelineLayout, SetLayout};
+use ashpipe_layout::{Overrides, PipelineLayout, SetLayout};
 use ashpipe_reflect::{Specialization, Stage};
 
-use crate::error::Result;
-use crate::plan::{Analysis, Stages, graphics_state};
-use crate::request::{Handles, ModuleOptions, ModuleRequest, NextPointer, Options, Request};
-use crate::shader::Spirv;
-use crate::{AsSpirv, BuildErrorKind, Context, PendingPipeline, Pipeline, Requirements, Shader};
+pub use self::check::Checked;
+pub use self::many::Progress;
+use crate::cache::PendingPipeline;
+use crate::context::Context;
+use crate::error::{BuildErrorKind, Result};
+use crate::pipeline::Pipeline;
+use crate::request::{
+    GivenLayout, GivenSet, Handles, ModuleOptions, ModuleRequest, Next, Options, Request,
+};
+use crate::shader::AsSpirv;
 
 /// Describes a pipeline by its shaders, and by whatever they cannot say.
 ///
@@ -52,7 +59,8 @@ impl<'a> PipelineBuilder<'a> {
         Self { context: Some(context.as_ref()), request: Request::new(ModuleRequest::new(spirv)) }
     }
 
-    /// Starts with no device, to learn the [`requirements`](Self::requirements) for making one.
+    /// Starts with no device, to learn the [`requirements`](Self::requirements) for making one, or
+    /// to [`check`](Self::check) against a profile.
     pub fn without_context(spirv: &'a (impl AsSpirv + ?Sized)) -> Self {
         Self { context: None, request: Request::new(ModuleRequest::new(spirv)) }
     }
@@ -67,8 +75,9 @@ impl<'a> PipelineBuilder<'a> {
     #[inline]
     pub fn stage(mut self, spirv: &'a (impl AsSpirv + ?Sized)) -> Self {
         self.request.modules.push(ModuleRequest::new(spirv));
-        if let Some(group) = self.request.options.as_ref().map(|options| options.hit_groups) {
-            self.last_module().hit_group = group;
+        // With no options, `hit_group` has not been called, and the module needs none either.
+        if let Some(options) = &self.request.options {
+            self.last_module().hit_group = options.hit_groups;
         }
         self
     }
@@ -162,7 +171,7 @@ impl<'a> PipelineBuilder<'a> {
 
     /// Uses this layout for set `index`. It is checked against the shaders.
     pub fn set_layout(mut self, index: u32, layout: &SetLayout) -> Self {
-        self.handles().sets.push((index, layout.clone()));
+        self.handles().sets.push((index, GivenSet::Made(layout.clone())));
         self
     }
 
@@ -170,7 +179,7 @@ impl<'a> PipelineBuilder<'a> {
     /// and set layouts then have no effect. It is checked against the shaders.
     #[inline]
     pub fn layout(mut self, layout: &'a PipelineLayout) -> Self {
-        self.request.layout = Some(Cow::Borrowed(layout));
+        self.request.layout = Some(GivenLayout::Made(Cow::Borrowed(layout)));
         self
     }
 
@@ -206,7 +215,7 @@ impl<'a> PipelineBuilder<'a> {
         identity: Option<u64>,
     ) -> Self {
         self.handles().foreign.next =
-            Some((NextPointer(std::ptr::from_ref(chain).cast()), identity));
+            Some(Next { head: std::ptr::from_ref(chain).cast(), identity });
         self
     }
 }
@@ -217,7 +226,7 @@ impl PipelineBuilder<'_> {
     /// for one pipeline, it is compiled once.
     #[inline]
     pub fn build(&self) -> Result<Pipeline> {
-        self.context()?.core().build(&self.request)
+        self.context()?.cache().build(&self.request)
     }
 
     /// Like [`build`](Self::build), but on another thread. Asking again meanwhile adds no work.
@@ -226,29 +235,9 @@ impl PipelineBuilder<'_> {
     /// starts anew.
     pub fn build_in_background(&self) -> PendingPipeline {
         match self.context() {
-            Ok(context) => context.core().build_in_background(&self.request),
+            Ok(context) => context.cache().build_in_background(&self.request),
             Err(error) => PendingPipeline::ready(Err(error)),
         }
-    }
-
-    /// The version, extensions and features that the shaders, the layout and the state need. This
-    /// makes every check that needs no device.
-    pub fn requirements(&self) -> Result<Requirements> {
-        let analyse = || {
-            let stages =
-                Stages::new(&self.request, |code| Shader::from_spirv(&Spirv(code.source())))?;
-            let Analysis { linked, mut requirements, .. } = Analysis::new(&self.request, &stages)?;
-            if linked.kind == PipelineKind::Graphics {
-                graphics_state(
-                    &self.request,
-                    &stages.entries(),
-                    &Default::default(),
-                    &mut requirements,
-                )?;
-            }
-            Ok(requirements)
-        };
-        analyse().map_err(|error: crate::BuildError| error.about(self.request.subject().as_deref()))
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::Key;
+use crate::key::Key;
 
 /// Whoever is making the value holds the lock.
 type Slot<V> = Arc<Mutex<Option<V>>>;
@@ -29,6 +29,7 @@ impl<V> Drop for Claim<'_, V> {
     fn drop(&mut self) {
         let Some(slot) = self.slot.take() else { return };
         let mut map = self.map.0.lock();
+        // The two are the map's and ours. With no other, nobody can be holding its lock.
         if Arc::strong_count(&slot) == 2 && slot.lock().is_none() {
             map.remove(self.key);
         }
@@ -46,23 +47,24 @@ impl<V: Clone> OnceMap<V> {
         make: impl FnOnce() -> Result<V, E>,
     ) -> Result<V, E> {
         let key = key.bytes();
-        let slot = {
-            let mut map = self.0.lock();
-            match map.get(key) {
-                Some(slot) => match slot.try_lock().as_deref() {
-                    Some(Some(known)) => return Ok(known.clone()),
-                    _ => slot.clone(),
-                },
-                None => map.entry(key.into()).or_default().clone(),
-            }
+        let mut map = self.0.lock();
+        let slot = match map.get(key) {
+            Some(slot) => slot.clone(),
+            None => map.entry(key.into()).or_default().clone(),
         };
+        drop(map);
+
+        // From here on, a failure or a panic drops the claim, which clears the slot away.
         let mut claim = Claim { map: self, key, slot: None };
-        let value = match &mut *claim.slot.insert(slot).lock() {
+        let mut value = claim.slot.insert(slot).lock();
+        let made = match &*value {
             Some(known) => known.clone(),
-            empty => empty.insert(make()?).clone(),
+            None => value.insert(make()?).clone(),
         };
+        drop(value);
+        // The slot is full, so there is nothing to clear.
         claim.slot = None;
-        Ok(value)
+        Ok(made)
     }
 
     /// Removes the values that `keep` turns down, apart from any that a thread is asking for.
@@ -91,7 +93,9 @@ mod tests {
 
     /// Has a second thread queue up behind a first that ends in `ending`.
     fn waiter_retries_after(ending: fn() -> Result<u32, ()>) {
-        let (map, key, started) = (OnceMap::default(), Key::of(1), Barrier::new(2));
+        let map = OnceMap::default();
+        let key = Key::of(1);
+        let started = Barrier::new(2);
         thread::scope(|scope| {
             let first = scope.spawn(|| {
                 map.get_or_make(&key, || {
@@ -129,7 +133,8 @@ mod tests {
     #[test]
     fn other_keys_and_trims_do_not_wait() {
         let map = &OnceMap::default();
-        let ((started, has_started), (finish, may_finish)) = (mpsc::channel(), mpsc::channel());
+        let (started, has_started) = mpsc::channel();
+        let (finish, may_finish) = mpsc::channel();
         thread::scope(|scope| {
             scope.spawn(move || {
                 map.get_or_make(&Key::of(1), || {

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::Cache;
 use super::workers::Priority;
-use super::{Core, Key};
-use crate::error::Result;
+use crate::error::{BuildErrorKind, Result};
+use crate::key::Key;
+use crate::pipeline::Pipeline;
 use crate::request::Request;
-use crate::{BuildErrorKind, Pipeline};
 
 /// A pipeline that may still be building. Clones share the outcome.
 #[derive(Clone, Debug)]
@@ -31,7 +32,8 @@ impl PendingPipeline {
 
 /// Ends a pending build however its job ends: run, panicked, or dropped unrun.
 struct Promise {
-    core: Arc<Core>,
+    cache: Arc<Cache>,
+    /// Under which it is among the pending, if it is.
     key: Option<Box<[u8]>>,
     pending: PendingPipeline,
     outcome: Option<Result<Pipeline>>,
@@ -40,7 +42,7 @@ struct Promise {
 impl Drop for Promise {
     fn drop(&mut self) {
         if let Some(key) = &self.key {
-            self.core.pending.lock().remove(key);
+            self.cache.pending.lock().remove(key);
         }
         // Moved out, so that a trim just after the wait finds no handle of ours.
         let outcome = self.outcome.take();
@@ -48,34 +50,40 @@ impl Drop for Promise {
     }
 }
 
-impl Core {
+impl Cache {
     pub(crate) fn build_in_background(self: &Arc<Self>, request: &Request) -> PendingPipeline {
         let mut key = Key::new();
         request.write_key(&mut key);
-        let key = request.foreign().is_identified().then(|| key.bytes());
-        if let Some(pipeline) = key.and_then(|key| self.remembered(key)) {
+        // A request that cannot be compared shares no build with another.
+        let is_shared = request.foreign().is_identified();
+        if is_shared && let Some(pipeline) = self.remembered(&key) {
             return PendingPipeline::ready(Ok(pipeline));
         }
+
         let pending = PendingPipeline(Arc::default());
-        if let Some(key) = key {
+        let mut shared_key = None;
+        if is_shared {
             let mut all = self.pending.lock();
-            if let Some(known) = all.get(key) {
+            if let Some(known) = all.get(key.bytes()) {
                 return known.clone();
             }
-            all.insert(key.into(), pending.clone());
+            all.insert(key.bytes().into(), pending.clone());
+            shared_key = Some(key.bytes().into());
         }
+
         let mut promise = Promise {
-            core: self.clone(),
-            key: key.map(Box::from),
+            cache: self.clone(),
+            key: shared_key,
             pending: pending.clone(),
             outcome: None,
         };
-        match request.to_owned(|code| self.load(code)) {
+        match request.to_static(|code| self.load(code)) {
             Ok(request) => self.workers.spawn(Priority::Requested, move || {
+                // The job must own the whole promise, and not just the fields that it names.
                 let mut promise = promise;
-                promise.outcome = Some(promise.core.build(&request));
+                promise.outcome = Some(promise.cache.build(&request));
             }),
-            Err(error) => promise.outcome = Some(Err(error.about(request.subject().as_deref()))),
+            Err(error) => promise.outcome = Some(Err(request.blame(error))),
         }
         pending
     }

@@ -3,8 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::Core;
-use crate::backend::Feedback;
+use super::Cache;
 
 /// Counts since a context was made, and the sizes of its caches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,38 +34,27 @@ pub struct Statistics {
 }
 
 #[derive(Default)]
-pub(crate) struct Counters {
+pub(super) struct Counters {
     pub(super) hits: AtomicU64,
     pub(super) misses: AtomicU64,
     pub(super) fast_links: AtomicU64,
-    compiles: AtomicU64,
-    driver_cache_hits: AtomicU64,
-    compile_nanoseconds: AtomicU64,
 }
 
-impl Counters {
-    pub(crate) fn count(&self, feedback: &Feedback) {
-        self.compiles.fetch_add(1, Relaxed);
-        self.driver_cache_hits.fetch_add((feedback.driver_cache_hit == Some(true)).into(), Relaxed);
-        self.compile_nanoseconds.fetch_add(feedback.time.as_nanos() as u64, Relaxed);
-    }
-}
-
-impl Core {
+impl Cache {
     pub(crate) fn statistics(&self) -> Statistics {
-        let (counters, (set_layouts, pipeline_layouts)) = (&self.counters, self.layouts.counts());
+        let compiles = &self.driver.compiles;
         Statistics {
-            hits: counters.hits.load(Relaxed),
-            misses: counters.misses.load(Relaxed),
-            compiles: counters.compiles.load(Relaxed),
-            fast_links: counters.fast_links.load(Relaxed),
-            driver_cache_hits: counters.driver_cache_hits.load(Relaxed),
-            compile_time: Duration::from_nanos(counters.compile_nanoseconds.load(Relaxed)),
+            hits: self.counters.hits.load(Relaxed),
+            misses: self.counters.misses.load(Relaxed),
+            compiles: compiles.count.load(Relaxed),
+            fast_links: self.counters.fast_links.load(Relaxed),
+            driver_cache_hits: compiles.driver_cache_hits.load(Relaxed),
+            compile_time: Duration::from_nanos(compiles.nanoseconds.load(Relaxed)),
             pipelines: self.pipelines.len(),
             libraries: self.libraries.len(),
             shader_modules: self.modules.len(),
-            pipeline_layouts,
-            set_layouts,
+            pipeline_layouts: self.driver.layouts.pipeline_layout_count(),
+            set_layouts: self.driver.layouts.set_layout_count(),
         }
     }
 }

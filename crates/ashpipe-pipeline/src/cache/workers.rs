@@ -23,7 +23,8 @@ pub(crate) enum Priority {
 
 #[derive(Default)]
 struct Queue {
-    jobs: [VecDeque<Job>; 2],
+    requested: VecDeque<Job>,
+    optimizations: VecDeque<Job>,
     running: usize,
     napping: usize,
     threads: Vec<JoinHandle<()>>,
@@ -32,7 +33,15 @@ struct Queue {
 
 impl Queue {
     fn unfinished(&self) -> usize {
-        self.running + self.jobs.iter().map(VecDeque::len).sum::<usize>()
+        self.running + self.requested.len() + self.optimizations.len()
+    }
+
+    fn next_job(&mut self) -> Option<Job> {
+        if self.requested.is_empty() {
+            self.optimizations.pop_front()
+        } else {
+            self.requested.pop_front()
+        }
     }
 }
 
@@ -56,26 +65,34 @@ impl Workers {
     /// Queues `job`. It is dropped unrun if the workers are closed first, or no thread can start.
     pub(crate) fn spawn(self: &Arc<Self>, priority: Priority, job: impl FnOnce() + Send + 'static) {
         let mut queue = self.queue.lock();
-        if !queue.is_closed && queue.threads.len() < self.limit.min(queue.unfinished() + 1) {
+        let wanted_threads = self.limit.min(queue.unfinished() + 1);
+        if !queue.is_closed && queue.threads.len() < wanted_threads {
             let workers = self.clone();
-            let thread =
-                thread::Builder::new().name("ashpipe".into()).spawn(move || workers.work());
-            queue.threads.extend(thread.ok());
-        }
-        if !queue.threads.is_empty() {
-            let can_wait = matches!(priority, Priority::Optimization) && queue.napping > 0;
-            queue.jobs[priority as usize].push_back(Box::new(job));
-            drop(queue);
-            if !can_wait {
-                self.has_work.notify_one();
+            let builder = thread::Builder::new().name("ashpipe".into());
+            if let Ok(thread) = builder.spawn(move || workers.work()) {
+                queue.threads.push(thread);
             }
+        }
+        if queue.threads.is_empty() {
+            return;
+        }
+
+        let can_wait = matches!(priority, Priority::Optimization) && queue.napping > 0;
+        match priority {
+            Priority::Requested => queue.requested.push_back(Box::new(job)),
+            Priority::Optimization => queue.optimizations.push_back(Box::new(job)),
+        }
+        drop(queue);
+        if !can_wait {
+            self.has_work.notify_one();
         }
     }
 
     fn work(&self) {
-        let (mut queue, mut naps_left) = (self.queue.lock(), 0);
+        let mut queue = self.queue.lock();
+        let mut naps_left = 0;
         while !queue.is_closed {
-            let Some(job) = queue.jobs.iter_mut().find_map(VecDeque::pop_front) else {
+            let Some(job) = queue.next_job() else {
                 self.is_idle.notify_all();
                 if naps_left == 0 {
                     self.has_work.wait(&mut queue);
@@ -106,10 +123,17 @@ impl Workers {
     pub(crate) fn close(&self) {
         let mut queue = self.queue.lock();
         queue.is_closed = true;
-        let (jobs, threads) = (std::mem::take(&mut queue.jobs), std::mem::take(&mut queue.threads));
+        let requested = std::mem::take(&mut queue.requested);
+        let optimizations = std::mem::take(&mut queue.optimizations);
+        let threads = std::mem::take(&mut queue.threads);
+        // Dropping a job wakes those who wait for it, so the lock goes first.
         drop(queue);
-        drop(jobs);
+        drop(requested);
+        drop(optimizations);
         self.has_work.notify_all();
-        threads.into_iter().for_each(|thread| drop(thread.join()));
+        for thread in threads {
+            // Jobs' panics are caught, so there is no error to pass on.
+            let _ = thread.join();
+        }
     }
 }

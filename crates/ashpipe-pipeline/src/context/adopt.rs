@@ -5,14 +5,15 @@ use std::ffi::CStr;
 use std::num::NonZero;
 use std::sync::Arc;
 
-use ash::{ext, khr, vk};
-use ashpipe_layout::{Limits, SharedDevice};
+use ash::{ext, vk};
+use ashpipe_layout::SharedDevice;
 
 use super::{Context, Owner};
 use crate::backend::Driver;
-use crate::cache::Core;
+use crate::cache::Cache;
 use crate::error::Result;
-use crate::{Abilities, Enable, Enabled, Requirement, Requirements};
+use crate::plan::own_requirement;
+use crate::profile::{Enabled, Profile, Requirements};
 
 impl Context {
     /// Adopts a device. The create infos say what was enabled, and nothing else is used.
@@ -29,21 +30,28 @@ impl Context {
         device: &ash::Device,
         device_info: &vk::DeviceCreateInfo<'_>,
     ) -> Result<Self> {
-        // SAFETY: the caller promises the pointers, the handles and how long they live.
-        unsafe {
-            let asked =
-                instance_info.p_application_info.as_ref().map_or(0, |info| info.api_version);
-            let offered = instance.get_physical_device_properties(physical_device).api_version;
-            let enabled =
-                Enabled::from_create_info(asked.max(vk::API_VERSION_1_0).min(offered), device_info);
-            let has_debug_utils =
-                (0..instance_info.enabled_extension_count as usize).any(|index| {
-                    CStr::from_ptr(*instance_info.pp_enabled_extension_names.add(index))
-                        == ext::debug_utils::NAME
-                });
-            let builder = Self::builder(instance, physical_device, device, enabled);
-            if has_debug_utils { builder.debug_names() } else { builder }.build()
+        // SAFETY: the caller promises the pointer.
+        let asked = match unsafe { instance_info.p_application_info.as_ref() } {
+            // Vulkan takes 0 to mean 1.0.
+            Some(application) => application.api_version.max(vk::API_VERSION_1_0),
+            None => vk::API_VERSION_1_0,
+        };
+        // SAFETY: the caller promises the handles.
+        let offered = unsafe { instance.get_physical_device_properties(physical_device) };
+        // SAFETY: the caller promises the pointers.
+        let enabled =
+            unsafe { Enabled::from_create_info(asked.min(offered.api_version), device_info) };
+        // SAFETY: the caller promises the handles and how long they live, and `enabled` is what the
+        // device was created with.
+        let mut builder = unsafe { Self::builder(instance, physical_device, device, enabled) };
+
+        for index in 0..instance_info.enabled_extension_count as usize {
+            // SAFETY: the caller promises this many valid names.
+            let name =
+                unsafe { CStr::from_ptr(*instance_info.pp_enabled_extension_names.add(index)) };
+            builder.has_debug_names |= name == ext::debug_utils::NAME;
         }
+        builder.build()
     }
 
     /// Starts to adopt a device whose create infos are gone, from a list of what was enabled.
@@ -109,38 +117,29 @@ impl ContextBuilder<'_> {
     pub fn build(self) -> Result<Context> {
         let Self { instance, physical_device, device, .. } = self;
         // SAFETY: these are the promises made to `Context::builder`.
-        let abilities = unsafe { Abilities::query(instance, physical_device, self.enabled) };
-        let limits = Limits::new(abilities.properties())
-            .descriptor_indexing(abilities.descriptor_indexing())
-            .inline_uniform_block(abilities.inline_uniform_block())
-            .acceleration_structure(abilities.acceleration_structure())
-            .push_descriptor(abilities.push_descriptor());
-        let enabled = abilities.enabled();
-        let driver = Driver {
-            instance: instance.clone(),
-            physical_device,
-            rays: khr::ray_tracing_pipeline::Device::new(instance, device),
-            debug_utils: self
-                .has_debug_names
-                .then(|| ext::debug_utils::Device::new(instance, device)),
-            gives_feedback: enabled.has_extension_or_core(ext::pipeline_creation_feedback::NAME),
-            formats: (0..=vk::Format::ASTC_12X12_SRGB_BLOCK.as_raw())
-                .map(|_| Default::default())
-                .collect(),
-            cache: Default::default(),
-            // SAFETY: as above.
-            device: unsafe { SharedDevice::new(instance, device, limits, self.owner) },
-            abilities,
-        };
-        driver.check(&Requirements::from_iter([Requirement::new(
-            "ashpipe itself",
-            [Enable::Version(vk::API_VERSION_1_1)],
-        )]))?;
+        let profile = unsafe { Profile::query(instance, physical_device, self.enabled) }?;
+        let limits = profile.abilities().named_limits().clone();
+        // SAFETY: as above.
+        let device = unsafe { SharedDevice::new(instance, device, limits, self.owner) };
+        if self.has_debug_names {
+            // SAFETY: that was promised to `debug_names`, or found in the instance's create info.
+            unsafe { device.enable_names(instance) };
+        }
 
-        let threads =
-            self.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-        let background = if self.threads.is_some() { threads } else { (threads - 1).max(1) };
-        Ok(Context(Arc::new(Owner { core: Arc::new(Core::new(driver, background)), threads })))
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let (batch_threads, background_threads) = match self.threads {
+            Some(threads) => (threads.get(), threads.get()),
+            // One core is left for the thread that draws.
+            None => (cores, (cores - 1).max(1)),
+        };
+        let context = Context(Arc::new(Owner {
+            cache: Arc::new(Cache::new(Driver::new(device, profile), background_threads)),
+            batch_threads,
+            #[cfg(feature = "reload")]
+            watcher: Default::default(),
+        }));
+        context.check(&Requirements::from_iter([own_requirement()]))?;
+        Ok(context)
     }
 }
 

@@ -11,8 +11,8 @@ use ashpipe_layout::VulkanError;
 use super::envelope::Format;
 use super::replace::plain_file;
 use super::{FileError, FileErrorKind};
-use crate::Context;
 use crate::backend::DriverCache;
+use crate::context::Context;
 
 const FORMAT: Format = Format { magic: b"ashpipeC", version: 1, name: "an ashpipe pipeline cache" };
 
@@ -30,14 +30,15 @@ impl Context {
     /// If that is missing, damaged, or from another device or driver, none of it reaches the
     /// driver: the cache starts empty, and [`CacheFile::refusal`] says why.
     pub fn open_cache_file(&self, path: impl AsRef<Path>) -> Result<CacheFile, FileError> {
-        let (path, driver) = (path.as_ref(), &self.core().driver);
+        let path = path.as_ref();
+        let driver = &self.cache().driver;
         let loaded = self.load_driver_data(path);
         let info = vk::PipelineCacheCreateInfo::default()
             .initial_data(loaded.as_deref().unwrap_or_default());
         // SAFETY: the data is empty, or is byte for byte what this driver returned for this device.
-        let raw = unsafe { driver.device.raw().create_pipeline_cache(&info, None) }.map_err(
-            |result| FileError::at(path)(VulkanError::of("vkCreatePipelineCache")(result).into()),
-        )?;
+        let raw = unsafe { driver.device.raw().create_pipeline_cache(&info, None) }
+            .map_err(VulkanError::of("vkCreatePipelineCache"))
+            .map_err(|error| FileError::at(path)(error.into()))?;
         *driver.cache.write() = DriverCache { raw, owner: Some(driver.device.clone()) };
         Ok(CacheFile {
             context: self.clone(),
@@ -81,18 +82,21 @@ impl CacheFile {
     /// A cache that is empty, cut short, damaged or stale is replaced. Any other file is an error
     /// and stays as it is, and so does anything that is not a plain file.
     pub fn save(&self) -> Result<(), FileError> {
-        let save = || {
-            let payload = self.payload()?;
-            FORMAT.check_replaceable(&self.path)?;
-            FORMAT.write(&self.path, &payload)
-        };
-        save().map_err(FileError::at(&self.path))
+        self.write().map_err(FileError::at(&self.path))
+    }
+
+    fn write(&self) -> Result<(), FileErrorKind> {
+        let payload = self.payload()?;
+        FORMAT.check_replaceable(&self.path)?;
+        FORMAT.write(&self.path, &payload)
     }
 
     fn payload(&self) -> Result<Vec<u8>, FileErrorKind> {
-        let driver = &self.context.core().driver;
-        let mut payload: Vec<_> =
-            self.context.identity().into_iter().flat_map(|part| part.0).collect();
+        let mut payload = Vec::new();
+        for (part, _) in self.context.identity() {
+            payload.extend(part);
+        }
+        let driver = &self.context.cache().driver;
         let cache = driver.cache.read();
         if cache.raw != vk::PipelineCache::null() {
             // SAFETY: the lock keeps the cache alive, and the driver synchronizes it.

@@ -112,7 +112,8 @@ fn read_header(file: &mut File) -> io::Result<Vec<u8>> {
 }
 
 fn checksum_matches(bytes: &[u8]) -> bool {
-    bytes.split_last_chunk().is_some_and(|(rest, sum)| *sum == xxh3_128(rest).to_le_bytes())
+    let Some((rest, sum)) = bytes.split_last_chunk() else { return false };
+    *sum == xxh3_128(rest).to_le_bytes()
 }
 
 fn is_all_zeros(file: File) -> io::Result<bool> {

@@ -5,10 +5,12 @@ mod envelope;
 mod recorder;
 mod recording;
 mod replace;
+mod replay;
+mod stored;
+mod stored_state;
 
 pub use cache_file::CacheFile;
 pub use envelope::{FileError, FileErrorKind};
 pub use recorder::Recorder;
-pub(crate) use recorder::Recorders;
 pub use recording::Recording;
 pub use replace::replace_file;

@@ -1,18 +1,20 @@
 //! Noting what a context builds.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use foldhash::HashSet;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 
-use crate::cache::Core;
-use crate::error::Result;
+use super::Recording;
+use crate::cache::Observer;
+use crate::context::Context;
 use crate::key::Key;
 use crate::request::Request;
-use crate::{Context, Recording};
+use crate::shader::Shader;
 
 #[derive(Debug, Default)]
 struct Notes {
+    /// A request comes by again after a trim, and whenever another recorder starts.
     seen: HashSet<Box<[u8]>>,
     recording: Recording,
 }
@@ -34,30 +36,18 @@ impl Context {
     /// Starts to note the pipelines that are asked for, to [prewarm](Recording::prewarm) them at the
     /// next start.
     pub fn record(&self) -> Recorder {
-        let notes = Arc::default();
-        let mut recorders = self.core().recorders.0.write();
-        recorders.retain(|recorder| recorder.strong_count() > 0);
-        recorders.push(Arc::downgrade(&notes));
-        // Hits are not noted, which would slow them. This makes each pass by once more.
-        self.core().forget_requests();
+        let notes = Arc::<Mutex<Notes>>::default();
+        let observer = Arc::downgrade(&notes);
+        self.cache().observe(observer);
         Recorder(notes)
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Recorders(RwLock<Vec<Weak<Mutex<Notes>>>>);
-
-impl Recorders {
-    /// Notes a request that has been built.
-    pub(crate) fn note(&self, core: &Core, request: &Request, key: &Key) {
-        for notes in self.0.read().iter().filter_map(Weak::upgrade) {
-            let shaders = request.modules.iter().map(|module| core.load(&module.code));
-            let mut notes = notes.lock();
-            if let Ok(shaders) = shaders.collect::<Result<Vec<_>>>()
-                && notes.seen.insert(key.bytes().into())
-            {
-                notes.recording.add(request, &shaders);
-            }
+impl Observer for Mutex<Notes> {
+    fn built(&self, request: &Request, key: &Key, shaders: &[Shader]) {
+        let mut notes = self.lock();
+        if notes.seen.insert(key.bytes().into()) {
+            notes.recording.add(request, shaders);
         }
     }
 }

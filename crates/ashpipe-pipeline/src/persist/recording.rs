@@ -1,127 +1,77 @@
 //! What an application built, in a form that any device can build again.
-//!
-//! The payload is CBOR, with fields by name. One that is missing has its default.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use ash::vk::DescriptorSetLayoutCreateFlags as SetFlags;
-use ashpipe_layout::{LayoutDescription, SetDescription};
-use ashpipe_reflect::Specialization;
-use serde::{Deserialize, Serialize};
+use ashpipe_layout::SetDescription;
+use foldhash::HashMap;
 use serde_bytes::ByteBuf;
 
 use super::envelope::Format;
+use super::stored::{
+    StoredModule, StoredModuleOptions, StoredOptions, StoredPipeline, StoredRecording,
+};
+use super::stored_state::StoredState;
 use super::{FileError, FileErrorKind};
-use crate::error::Result;
-use crate::request::{Code, Handles, ModuleOptions, ModuleRequest, Options, Request};
-use crate::state::State;
-use crate::{BuildErrorKind, Context, Pipeline, PipelineBuilder, Progress, Shader};
+use crate::request::Request;
+use crate::shader::Shader;
 
 const FORMAT: Format = Format { magic: b"ashpipeR", version: 1, name: "an ashpipe recording" };
 
 /// Hit groups may be empty, so the size of a file does not bound how many it asks for.
 const MAX_HIT_GROUPS: u32 = 1 << 16;
 
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    /// Each module once, as little-endian words.
-    shaders: Vec<ByteBuf>,
-    pipelines: Vec<StoredPipeline>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct StoredPipeline {
-    name: Option<String>,
-    modules: Vec<StoredModule>,
-    values: Specialization,
-    state: Option<State>,
-    layout: Option<LayoutDescription>,
-    sets: Vec<(u32, SetDescription)>,
-    options: Option<Box<Options>>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct StoredModule {
-    /// An index into the shaders.
-    shader: usize,
-    entry_point: Option<String>,
-    options: Option<Box<ModuleOptions>>,
-}
-
-impl StoredPipeline {
-    /// What no recorder writes, and building therefore does not check for.
-    fn defect(&self, shaders: usize) -> Option<&'static str> {
-        let options = self.options.as_deref().cloned().unwrap_or_default();
-        let hit_groups = self.modules.iter().filter_map(|module| module.options.as_ref());
-        let hit_groups = hit_groups.map(|options| options.hit_group);
-        let pinned = self.sets.iter().map(|(_, set)| set);
-        let mut sets = self.layout.iter().flat_map(LayoutDescription::sets).chain(pinned);
-        let has_own_flags = |set: &SetDescription| {
-            !(SetFlags::PUSH_DESCRIPTOR_KHR | SetFlags::UPDATE_AFTER_BIND_POOL)
-                .contains(set.flags())
-        };
-        first_that_holds([
-            (
-                self.modules.iter().any(|module| module.shader >= shaders),
-                "refers to a shader that is not there",
-            ),
-            (!options.flags.is_empty() || sets.clone().any(has_own_flags), "has create flags"),
-            (
-                !hit_groups.chain([options.hit_groups, MAX_HIT_GROUPS]).is_sorted(),
-                "has too many hit groups, or has them out of order",
-            ),
-            (
-                sets.any(|set| !set.bindings().is_sorted_by_key(|binding| binding.binding())),
-                "has bindings out of order",
-            ),
-        ])
-    }
-}
-
 /// Shaders and descriptions of pipelines, from a [`Recorder`](crate::Recorder) or a file. It
 /// belongs to no device. Like the shaders in it, a recording is trusted.
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
-    shaders: Vec<Shader>,
-    shader_indices: foldhash::HashMap<u128, usize>,
-    pipelines: Vec<StoredPipeline>,
+    pub(super) shaders: Vec<Shader>,
+    /// By hash. Only a recorder, which adds to it, needs them.
+    shader_indices: HashMap<u128, usize>,
+    pub(super) pipelines: Vec<StoredPipeline>,
     skipped: Vec<String>,
 }
 
 impl Recording {
     /// Reads a file that [`save`](Self::save) wrote, in this or any earlier version.
-    pub fn open(path: impl AsRef<Path>) -> std::result::Result<Self, FileError> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
-        FORMAT.read(path).and_then(|payload| Self::decode(&payload)).map_err(FileError::at(path))
+        let payload = FORMAT.read(path).map_err(FileError::at(path))?;
+        Self::decode(&payload).map_err(FileError::at(path))
     }
 
-    fn decode(payload: &[u8]) -> std::result::Result<Self, FileErrorKind> {
-        let Stored { shaders, pipelines } = ciborium::from_reader(payload).map_err(corrupted)?;
-        let shaders = shaders.iter().map(|bytes| Shader::from_spirv(bytes.as_slice()));
-        let shaders = shaders.collect::<Result<Vec<_>>>().map_err(corrupted)?;
-        for (index, pipeline) in pipelines.iter().enumerate() {
-            if let Some(defect) = pipeline.defect(shaders.len()) {
+    fn decode(payload: &[u8]) -> Result<Self, FileErrorKind> {
+        let stored: StoredRecording = ciborium::from_reader(payload).map_err(corrupted)?;
+        let mut shaders = Vec::new();
+        for bytes in &stored.shaders {
+            shaders.push(Shader::from_spirv(bytes.as_slice()).map_err(corrupted)?);
+        }
+        for (index, pipeline) in stored.pipelines.iter().enumerate() {
+            if let Some(defect) = defect(pipeline, shaders.len()) {
                 return Err(corrupted(format_args!("pipeline {index} {defect}")));
             }
         }
-        Ok(Self { shaders, pipelines, ..Self::default() })
+        Ok(Self { shaders, pipelines: stored.pipelines, ..Self::default() })
     }
 
     /// Replaces the file at `path`, or the one that it links to, atomically. Anything but a plain
     /// file is an error.
-    pub fn save(&self, path: impl AsRef<Path>) -> std::result::Result<(), FileError> {
-        let bytes = |shader: &Shader| {
-            shader.words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>()
-        };
-        let shaders = self.shaders.iter().map(|shader| ByteBuf::from(bytes(shader))).collect();
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
+        let path = path.as_ref();
+        let payload = self.encode().map_err(FileError::at(path))?;
+        FORMAT.write(path, &payload).map_err(FileError::at(path))
+    }
+
+    fn encode(&self) -> Result<Vec<u8>, FileErrorKind> {
+        let mut shaders = Vec::new();
+        for shader in &self.shaders {
+            let bytes: Vec<_> = shader.words().iter().flat_map(|word| word.to_le_bytes()).collect();
+            shaders.push(ByteBuf::from(bytes));
+        }
+        let stored = StoredRecording { shaders, pipelines: self.pipelines.clone() };
         let mut payload = Vec::new();
-        ciborium::into_writer(&Stored { shaders, pipelines: self.pipelines.clone() }, &mut payload)
-            .map_err(corrupted)
-            .and_then(|()| FORMAT.write(path.as_ref(), &payload))
-            .map_err(FileError::at(path.as_ref()))
+        ciborium::into_writer(&stored, &mut payload).map_err(corrupted)?;
+        Ok(payload)
     }
 
     /// How many pipelines it holds.
@@ -134,121 +84,120 @@ impl Recording {
         self.pipelines.is_empty()
     }
 
+    /// What each pipeline is called: its [name](crate::PipelineBuilder::name), or else its shaders'
+    /// files, if it had either.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = Option<&str>> + Clone {
+        self.pipelines.iter().map(|pipeline| pipeline.name.as_deref())
+    }
+
     /// The pipelines that could not be recorded, each with the raw handle or chain that it has.
     /// This list is not saved.
     pub fn skipped(&self) -> &[String] {
         &self.skipped
     }
 
-    /// Builds every pipeline in parallel, so that the application's own requests are hits. There is
-    /// a result for each, in order; one that this device cannot build fails alone.
-    pub fn prewarm(
-        &self,
-        context: &impl AsRef<Context>,
-        mut progress: impl FnMut(Progress),
-    ) -> Vec<Result<Pipeline>> {
-        let context = context.as_ref();
-        let (mut builders, mut failures) = (Vec::new(), Vec::new());
-        for stored in &self.pipelines {
-            let request =
-                self.request(stored, context).map_err(|error| error.about(stored.name.as_deref()));
-            failures.push(
-                request
-                    .map(|request| {
-                        builders.push(PipelineBuilder { context: Some(context), request })
-                    })
-                    .err(),
-            );
-        }
-        let (failed, total) = (self.len() - builders.len(), self.len());
-        (1..=failed).for_each(|done| progress(Progress { done, total }));
-        let advance = |built: Progress| progress(Progress { done: failed + built.done, total });
-        let mut built = context.build_all(&builders, advance).into_iter();
-        failures
-            .into_iter()
-            .filter_map(|failure| failure.map(Err).or_else(|| built.next()))
-            .collect()
-    }
-
-    fn request<'a>(&self, stored: &'a StoredPipeline, context: &Context) -> Result<Request<'a>> {
-        let module = |module: &'a StoredModule| ModuleRequest {
-            code: Code::Owned(self.shaders[module.shader].clone()),
-            entry_point: module.entry_point.as_deref().map(Cow::Borrowed),
-            options: module.options.clone(),
-        };
-        let mut modules = stored.modules.iter().map(module);
-        let first = modules.next().ok_or_else(|| BuildErrorKind::state("it has no shader"))?;
-        let mut all = Request::new(first).modules;
-        modules.for_each(|module| all.push(module));
-        let sets = stored.sets.iter().map(|(index, set)| Ok((*index, context.set_layout(set)?)));
-        let sets = sets.collect::<Result<Vec<_>>>()?;
-        Ok(Request {
-            modules: all,
-            values: stored.values.clone(),
-            state: stored.state.clone(),
-            layout: stored
-                .layout
-                .as_ref()
-                .map(|layout| context.pipeline_layout(layout))
-                .transpose()?
-                .map(Cow::Owned),
-            options: stored.options.clone(),
-            handles: (!sets.is_empty()).then(|| Box::new(Handles { sets, ..Handles::default() })),
-            name: stored.name.as_deref().map(Cow::Borrowed),
-            fast_links: false,
-        })
-    }
-
     /// Adds a request that was built from `shaders`, one for each of its modules.
     pub(super) fn add(&mut self, request: &Request, shaders: &[Shader]) {
         let name = request.subject();
         if let Some(obstacle) = obstacle(request) {
-            let entries = shaders.iter().flat_map(|shader| shader.module().entry_points());
-            let entries = || entries.map(|entry| entry.to_string()).collect::<Vec<_>>().join(", ");
-            self.skipped.push(format!("{} has {obstacle}", name.unwrap_or_else(entries)));
+            let name = name.unwrap_or_else(|| entry_point_list(shaders));
+            self.skipped.push(format!("{name} has {obstacle}"));
             return;
         }
-        let modules = request.modules.iter().zip(shaders).map(|(module, shader)| StoredModule {
-            shader: *self.shader_indices.entry(shader.hash()).or_insert_with(|| {
-                self.shaders.push(shader.clone());
-                self.shaders.len() - 1
-            }),
-            entry_point: module.entry_point.as_deref().map(str::to_owned),
-            options: module.options.clone(),
-        });
-        let modules = modules.collect();
+
+        let mut modules = Vec::new();
+        for (module, shader) in request.modules.iter().zip(shaders) {
+            let options = module.options.as_deref().map(StoredModuleOptions::new);
+            modules.push(StoredModule {
+                shader: self.index_of(shader),
+                entry_point: module.entry_point.as_deref().map(str::to_owned),
+                options: options.map(Box::new),
+            });
+        }
+        let mut sets = Vec::new();
+        for (index, set) in request.given_sets() {
+            sets.push((*index, set.description().clone()));
+        }
         self.pipelines.push(StoredPipeline {
             name,
             modules,
             values: request.values.clone(),
-            state: request.state.clone(),
+            state: request.state.as_ref().map(StoredState::new),
             layout: request.layout.as_ref().map(|layout| layout.description().clone()),
-            sets: request
-                .pinned_sets()
-                .iter()
-                .map(|(index, set)| (*index, set.description().clone()))
-                .collect(),
-            options: request.options.clone(),
+            sets,
+            options: request.options.as_deref().map(StoredOptions::new),
         });
+    }
+
+    /// Adds the shader, if it is new.
+    fn index_of(&mut self, shader: &Shader) -> usize {
+        let index = *self.shader_indices.entry(shader.hash()).or_insert(self.shaders.len());
+        if index == self.shaders.len() {
+            self.shaders.push(shader.clone());
+        }
+        index
     }
 }
 
+/// What keeps a request from being built again in another process.
 fn obstacle(request: &Request) -> Option<&'static str> {
     let foreign = request.foreign();
     let options = request.options();
-    let is_adopted = request.layout.as_ref().is_some_and(|layout| layout.is_adopted())
-        || request.pinned_sets().iter().any(|(_, set)| set.is_adopted());
-    first_that_holds([
-        (foreign.render_pass.is_some(), "a raw render pass"),
-        (foreign.next.is_some(), "a `pNext` chain"),
-        (is_adopted, "a raw layout"),
-        (!options.flags.is_empty(), "create flags, which are vouched for on one device only"),
-        (options.hit_groups > MAX_HIT_GROUPS, "too many hit groups"),
-    ])
+    if foreign.render_pass.is_some() {
+        Some("a raw render pass")
+    } else if foreign.next.is_some() {
+        Some("a `pNext` chain")
+    } else if request.has_adopted_layout() {
+        Some("a raw layout")
+    } else if !options.flags.is_empty() {
+        Some("create flags, which are vouched for on one device only")
+    } else if options.hit_groups > MAX_HIT_GROUPS {
+        Some("too many hit groups")
+    } else {
+        None
+    }
 }
 
-fn first_that_holds<const N: usize>(cases: [(bool, &'static str); N]) -> Option<&'static str> {
-    cases.into_iter().find_map(|(holds, text)| holds.then_some(text))
+fn entry_point_list(shaders: &[Shader]) -> String {
+    let mut entries = Vec::new();
+    for shader in shaders {
+        entries.extend(shader.module().entry_points().map(|entry| entry.to_string()));
+    }
+    entries.join(", ")
+}
+
+/// What no recorder writes, and building therefore does not check for.
+fn defect(pipeline: &StoredPipeline, shaders: usize) -> Option<&'static str> {
+    if pipeline.modules.iter().any(|module| module.shader >= shaders) {
+        return Some("refers to a shader that is not there");
+    }
+
+    let options = pipeline.options.clone().unwrap_or_default();
+    let mut sets: Vec<&SetDescription> = pipeline.sets.iter().map(|(_, set)| set).collect();
+    if let Some(layout) = &pipeline.layout {
+        sets.extend(layout.sets());
+    }
+    let own_flags = SetFlags::PUSH_DESCRIPTOR_KHR | SetFlags::UPDATE_AFTER_BIND_POOL;
+    if options.flags != 0 || sets.iter().any(|set| !own_flags.contains(set.flags())) {
+        return Some("has create flags");
+    }
+
+    // A builder's count of hit groups only ever grows.
+    let mut counts = Vec::new();
+    for module in &pipeline.modules {
+        if let Some(options) = &module.options {
+            counts.push(options.hit_group);
+        }
+    }
+    counts.extend([options.hit_groups, MAX_HIT_GROUPS]);
+    if !counts.is_sorted() {
+        return Some("has too many hit groups, or has them out of order");
+    }
+
+    if sets.iter().any(|set| !set.bindings().is_sorted_by_key(|binding| binding.binding())) {
+        return Some("has bindings out of order");
+    }
+    None
 }
 
 fn corrupted(cause: impl std::fmt::Display) -> FileErrorKind {

@@ -71,13 +71,18 @@ fn keep_owner(file: &File, old: &Metadata) {
 }
 
 fn remove_abandoned(folder: &Path) {
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+    // A leftover is no reason not to save, so every failure here is passed over.
+    let Ok(entries) = folder.read_dir() else { return };
+    for entry in entries.flatten() {
         if entry.file_name().to_string_lossy().starts_with(UNFINISHED_PREFIX)
-            && age().is_some_and(|age| age > ABANDONED_AFTER)
+            && age(&entry).is_some_and(|age| age > ABANDONED_AFTER)
         {
-            // Another process may be first, and a leftover is no reason not to save.
             let _ = fs::remove_file(entry.path());
         }
     }
+}
+
+fn age(entry: &fs::DirEntry) -> Option<Duration> {
+    let modified = entry.metadata().ok()?.modified().ok()?;
+    modified.elapsed().ok()
 }

@@ -1,189 +1,173 @@
-//! From a request to all that its pipeline is made of, its constants' values and its state aside.
+//! From a request and a profile to all that a pipeline is made of. Nothing here calls Vulkan.
+//!
+//! There is one path, and each caller goes as far along it as it needs to:
+//!
+//! | step | needs | is the end for |
+//! | --- | --- | --- |
+//! | [`Draft::new`] links the stages and settles the state | nothing | `requirements` |
+//! | [`Draft::fit`] finds what a device lacks, and rewrites the shaders for it | a profile | `check` |
+//! | the backend makes objects from the [`Plan`] | a device | `build` |
 
-mod analysis;
+mod groups;
 mod limits;
+mod linkage;
 mod rewrites;
+mod shape;
 mod stages;
+mod unchecked;
+mod workgroups;
 
-use std::ffi::CString;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ash::vk;
-use ashpipe_layout::{PipelineKind, PipelineLayout, VertexLayout};
-use ashpipe_rewrite::Pass;
+use ashpipe_layout::PipelineKind;
+use ashpipe_reflect::EntryPoint;
 
-pub(crate) use self::analysis::{Analysis, free_offset, graphics_state};
+pub use self::groups::GroupKind;
+pub(crate) use self::groups::{Group, Groups};
+use self::linkage::Linkage;
+pub(crate) use self::linkage::free_offset;
 pub use self::rewrites::Rewrite;
+pub(crate) use self::shape::{Shape, Words};
 pub(crate) use self::stages::{ShaderStage, Stages};
-use crate::backend::{Driver, ShaderModule};
-use crate::cache::Core;
-use crate::error::Result;
+use crate::error::{BuildError, Result};
 use crate::key::Key;
-use crate::rays::Groups;
-use crate::request::{Request, Subgroups};
-use crate::{BuildErrorKind, Feature, GraphicsState, Requirements};
+use crate::profile::{Audit, Culprits, Enable, Profile, Requirement, Requirements};
+use crate::request::Request;
+use crate::state::{GraphicsState, Surroundings};
 
-/// Linked shaders with their layout, which pass every check but that of their workgroup sizes.
-pub(crate) struct Plan {
-    pub(crate) kind: PipelineKind,
-    pub(crate) layout: PipelineLayout,
-    /// One for each of the [`Stages`].
-    pub(crate) stages: Vec<PlannedStage>,
-    packed_vertices: OnceLock<Arc<VertexLayout>>,
-    pub(crate) groups: Groups,
-    pub(crate) flags: vk::PipelineCreateFlags,
-    pub(crate) rewrites: Vec<Rewrite>,
-    pub(crate) depth_bounds: Option<u32>,
-    pub(crate) has_render_pass: bool,
-    pub(crate) can_fast_link: bool,
-    /// All that the driver would see of it.
-    pub(crate) key: Box<[u8]>,
+/// What a device must have for there to be a context on it.
+pub(crate) fn own_requirement() -> Requirement {
+    Requirement::new("ashpipe itself", [Enable::Version(vk::API_VERSION_1_1)])
 }
 
-#[derive(Hash)]
-pub(crate) struct PlannedStage {
-    pub(crate) module: Arc<ShaderModule>,
-    pub(crate) name: CString,
-    pub(crate) stage: vk::ShaderStageFlags,
-    pub(crate) subgroups: Subgroups,
+/// A request that is sound in itself, and has not met a device yet.
+pub(crate) struct Draft<'r> {
+    request: &'r Request<'r>,
+    stages: Stages,
+    shaders: Shaders,
+    graphics: Option<GraphicsState>,
+    /// What it needs of a device, apart from what a known shape has been given already.
+    pub(crate) requirements: Requirements,
+}
+
+enum Shaders {
+    New(Box<Linkage>),
+    Known(Arc<Shape>),
+}
+
+impl Shaders {
+    fn linkage(&self) -> &Linkage {
+        match self {
+            Self::New(linkage) => linkage,
+            Self::Known(shape) => &shape.linkage,
+        }
+    }
+}
+
+impl<'r> Draft<'r> {
+    /// `known` is the shape of an earlier plan with the same [key](Shape::key), for the profile
+    /// that this will be fitted to. It saves work, and changes no result.
+    pub(crate) fn new(
+        request: &'r Request<'r>,
+        stages: Stages,
+        known: Option<Arc<Shape>>,
+    ) -> Result<Self> {
+        let mut requirements = Requirements::default();
+        let shaders = match known {
+            Some(shape) => Shaders::Known(shape),
+            None => Shaders::New(Box::new(Linkage::new(request, &stages, &mut requirements)?)),
+        };
+
+        // Other kinds of pipeline ignore any state that they were given.
+        let linkage = shaders.linkage();
+        let mut graphics = None;
+        if linkage.kind == PipelineKind::Graphics {
+            let entries = stages.entries();
+            let around = surroundings(request, &entries);
+            let state = request.state.clone().unwrap_or_default();
+            let settled = GraphicsState::new(state, &around, &linkage.packed_vertices)?;
+            settled.require(&around, &mut requirements);
+            graphics = Some(settled);
+        }
+        Ok(Self { request, stages, shaders, graphics, requirements })
+    }
+
+    /// Fails with all that `profile` lacks, if it lacks anything.
+    pub(crate) fn fit(self, profile: &Profile) -> Result<Plan> {
+        let mut audit = Audit::new(profile);
+        let outcome = self.audit(&mut audit);
+        // A lack comes first, as a fault may follow from it: a count taken from a limit of 0, say.
+        BuildError::if_lacking(profile, audit.into_lacks())?;
+        outcome?;
+
+        let shape = match self.shaders {
+            Shaders::Known(shape) => shape,
+            Shaders::New(linkage) => {
+                Arc::new(Shape::new(*linkage, self.request, &self.stages, profile.abilities())?)
+            }
+        };
+        Ok(Plan { shape, stages: self.stages, graphics: self.graphics })
+    }
+
+    /// Notes what the device lacks. An error is a fault of the request's.
+    fn audit(&self, audit: &mut Audit) -> Result<()> {
+        let entries = self.stages.entries();
+        let linkage = self.shaders.linkage();
+        audit.require(&self.requirements, || Culprits::find(&entries, &linkage.layout));
+        if let Shaders::New(linkage) = &self.shaders {
+            linkage.audit(self.request, &entries, audit)?;
+        }
+
+        // Constants and state can differ between the pipelines of one shape.
+        for stage in self.stages.iter() {
+            workgroups::audit(stage, audit)?;
+        }
+        if let Some(graphics) = &self.graphics {
+            graphics.audit(&surroundings(self.request, &entries), audit);
+            let targets = graphics.color_formats().len() as u32;
+            let limits = audit.limits();
+            if let Some(error) = limits.exceeded_by_targets(&linkage.layout, &entries, targets) {
+                audit.exceeded(error);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn surroundings<'a>(request: &Request, entries: &'a [EntryPoint<'a>]) -> Surroundings<'a> {
+    let foreign = request.foreign();
+    Surroundings {
+        entries,
+        has_next: foreign.next.is_some(),
+        has_render_pass: foreign.render_pass.is_some(),
+    }
+}
+
+/// All that one pipeline is made of. It has passed every check.
+#[derive(Clone)]
+pub(crate) struct Plan {
+    pub(crate) shape: Arc<Shape>,
+    pub(crate) stages: Stages,
+    pub(crate) graphics: Option<GraphicsState>,
 }
 
 impl Plan {
-    pub(crate) fn new(core: &Core, request: &Request, stages: &Stages) -> Result<Self> {
-        let (driver, entries) = (&core.driver, stages.entries());
-        let (options, foreign) = (request.options(), request.foreign());
-        let mut analysis = Analysis::new(request, stages)?;
-        let kind = analysis.linked.kind;
-        let groups = match kind {
-            PipelineKind::RayTracing => Groups::new(stages, &options),
-            _ => Groups::default(),
-        };
-        if let Err(lacking) = driver.check(&analysis.requirements) {
-            // So that one error names all that is lacking, the state's needs are added to it.
-            if kind == PipelineKind::Graphics {
-                graphics_state(request, &entries, &OnceLock::new(), &mut analysis.requirements)?;
-            }
-            return driver.check(&analysis.requirements).and(Err(lacking));
-        }
-        driver.check_limits(&entries, &groups)?;
-
-        let layout = match request.layout.as_deref() {
-            Some(pinned) if *pinned.device() != driver.device => {
-                return Err(
-                    BuildErrorKind::state("the given layout belongs to another device").into()
-                );
-            }
-            Some(pinned) => pinned.for_shaders(&entries)?,
-            None => {
-                let description = std::mem::take(&mut analysis.linked.layout);
-                // SAFETY: the device has what the layout needs, which is among the requirements.
-                unsafe {
-                    core.layouts.pipeline_layout(description, request.pinned_sets(), &entries)
-                }?
-            }
-        };
-        analysis
-            .depth_bounds
-            .map(|offset| layout.description().check_depth_bounds(offset))
-            .transpose()?;
-
-        let (mut planned, mut rewrites) = (Vec::with_capacity(stages.len()), Vec::new());
-        let mut interpolation_differs = analysis.linked.interpolation_differs;
-        for (stage, &entry) in stages.iter().zip(&entries) {
-            let passes = rewrites::choose(
-                entry,
-                &entries,
-                &analysis,
-                &driver.abilities,
-                request,
-                &mut rewrites,
-            );
-            interpolation_differs |= passes.contains(&Pass::Flat);
-            let module = ShaderModule::get(core, &stage.shader, entry.index(), &passes);
-            let module = module.map_err(|error| error.about(stage.shader.name().as_deref()))?;
-            rewrites.extend(
-                module.changes.iter().map(|change| Rewrite::Applied(entry.stage(), change.clone())),
-            );
-            let name = entry_name(stage);
-            planned.push(PlannedStage {
-                module,
-                name,
-                stage: ashpipe_layout::stage_flag(entry.stage()),
-                subgroups: stage.subgroups,
-            });
-        }
-
-        let depth_bounds = analysis.depth_bounds;
-        let libraries = driver.abilities.graphics_pipeline_library();
-        let can_fast_link = kind == PipelineKind::Graphics
-            && driver.abilities.has(Feature::GRAPHICS_PIPELINE_LIBRARY)
-            && libraries.graphics_pipeline_library_fast_linking != 0
-            && (!interpolation_differs
-                || libraries.graphics_pipeline_library_independent_interpolation_decoration != 0)
-            && foreign.is_empty()
-            && options.flags.is_empty();
-        let key =
-            Key::of((&planned, &layout, &groups, options.flags, depth_bounds, foreign.identity()));
-        Ok(Self {
-            kind,
-            layout,
-            stages: planned,
-            packed_vertices: OnceLock::new(),
-            groups,
-            flags: options.flags,
-            rewrites,
-            depth_bounds,
-            has_render_pass: foreign.render_pass.is_some(),
-            can_fast_link,
-            key: key.bytes().into(),
-        })
-    }
-
-    /// The state of a graphics pipeline that `request` asks for, checked against the device too.
-    pub(crate) fn state(
-        &self,
-        driver: &Driver,
-        request: &Request,
-        stages: &Stages,
-    ) -> Result<Option<GraphicsState>> {
-        if self.kind != PipelineKind::Graphics {
-            return Ok(None);
-        }
-        let mut requirements = Requirements::default();
-        let graphics =
-            graphics_state(request, &stages.entries(), &self.packed_vertices, &mut requirements)?;
-        driver.check(&requirements)?;
-        driver.check_graphics(&graphics, self.layout.description())?;
-        Ok(Some(graphics))
-    }
-}
-
-/// The name as the module spells it. Reflection's is text, which a name need not be.
-fn entry_name(stage: &ShaderStage) -> CString {
-    const WORDS_BEFORE_NAME: usize = 3;
-    let words = &stage.shader.words()[stage.entry().word_offset() + WORDS_BEFORE_NAME..];
-    let bytes = words.iter().flat_map(|word| word.to_le_bytes());
-    bytes.map_while(std::num::NonZero::new).collect::<Vec<_>>().into()
-}
-
-/// All that one pipeline is made of.
-#[derive(Clone)]
-pub(crate) struct Variant {
-    pub(crate) plan: Arc<Plan>,
-    pub(crate) graphics: Option<GraphicsState>,
-    pub(crate) stages: Stages,
-}
-
-impl Variant {
-    /// Writes all that the driver would see of it.
-    pub(crate) fn write_key(&self, key: &mut Key) {
-        key.add(&*self.plan.key);
+    /// Writes what the driver would see of it beyond its shape.
+    pub(crate) fn write_variant(&self, key: &mut Key) {
         key.add_rare(self.graphics.as_ref());
-        self.stages.iter().for_each(|stage| stage.write_values(key));
+        for stage in self.stages.iter() {
+            stage.write_values(key);
+        }
     }
 
-    pub(crate) fn can_fast_link(&self) -> bool {
-        self.plan.can_fast_link
-            && self.graphics.as_ref().is_some_and(|graphics| !graphics.state.raster.discards)
+    /// Its state, if it can be linked from libraries. One that discards has no fragment parts.
+    pub(crate) fn fast_linkable(&self) -> Option<&GraphicsState> {
+        let graphics = self.graphics.as_ref()?;
+        if self.shape.can_fast_link && !graphics.state.raster.discards {
+            Some(graphics)
+        } else {
+            None
+        }
     }
 }

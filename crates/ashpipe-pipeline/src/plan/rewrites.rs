@@ -7,9 +7,8 @@ use ashpipe_reflect::{EntryPoint, Primitive, Stage};
 use ashpipe_rewrite::{Change, Pass};
 use smallvec::SmallVec;
 
-use super::Analysis;
+use crate::profile::{Abilities, Feature};
 use crate::request::Request;
-use crate::{Abilities, Feature};
 
 /// What was done to a shader to make it valid in a pipeline. Displays as a sentence.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,42 +34,50 @@ impl fmt::Display for Rewrite {
     }
 }
 
-pub(crate) type Passes = SmallVec<[Pass; 2]>;
+#[derive(Default)]
+pub(super) struct Choice {
+    pub(super) passes: SmallVec<[Pass; 2]>,
+    pub(super) is_point_size_forbidden: bool,
+}
 
-/// The passes that `entry`, one of the sorted `entries`, needs. What cannot be done goes in `notes`.
+/// The passes that `entry`, one of the sorted `entries`, needs.
 pub(super) fn choose(
     entry: EntryPoint,
     entries: &[EntryPoint],
-    analysis: &Analysis,
+    depth_bounds: Option<u32>,
     abilities: &Abilities,
     request: &Request,
-    notes: &mut Vec<Rewrite>,
-) -> Passes {
-    let mut passes = Passes::new();
-    let mut consider = |pass: Pass| passes.extend(pass.is_needed(entry).then_some(pass));
+) -> Choice {
+    let mut choice = Choice::default();
+    let mut candidates = SmallVec::<[Pass; 8]>::new();
     if !request.options().skips_rewrites {
-        [Pass::PruneInterface, Pass::Flat, Pass::SampleMask].into_iter().for_each(&mut consider);
+        candidates.extend([Pass::PruneInterface, Pass::Flat, Pass::SampleMask]);
         if is_older_than_language(abilities, entry.module().newest_source_language()) {
-            consider(Pass::SourceLanguage);
+            candidates.push(Pass::SourceLanguage);
         }
         if is_old_mesa(abilities) {
-            consider(Pass::CopiedNames);
+            candidates.push(Pass::CopiedNames);
         }
         // With maintenance5 the size defaults to 1.
         if !abilities.has(Feature::MAINTENANCE5) && makes_points(entry, entries, request) {
-            match entry.stage() {
-                Stage::Vertex | Stage::Mesh => consider(Pass::PointSize),
-                _ if abilities.has(Feature::SHADER_TESSELLATION_AND_GEOMETRY_POINT_SIZE) => {
-                    consider(Pass::PointSize)
-                }
-                stage => notes.push(Rewrite::PointSizeForbidden(stage)),
+            if may_write_point_size(entry.stage(), abilities) {
+                candidates.push(Pass::PointSize);
+            } else {
+                choice.is_point_size_forbidden = true;
             }
         }
     }
-    if let Some(offset) = analysis.depth_bounds {
-        consider(Pass::ClampFragDepth { offset });
+    // The clamp was asked for, so it stays where repairs are turned off.
+    if let Some(offset) = depth_bounds {
+        candidates.push(Pass::ClampFragDepth { offset });
     }
-    passes
+    choice.passes = candidates.into_iter().filter(|pass| pass.is_needed(entry)).collect();
+    choice
+}
+
+fn may_write_point_size(stage: Stage, abilities: &Abilities) -> bool {
+    matches!(stage, Stage::Vertex | Stage::Mesh)
+        || abilities.has(Feature::SHADER_TESSELLATION_AND_GEOMETRY_POINT_SIZE)
 }
 
 /// The driver's age stands in for that of the layers above it, which a context cannot know.

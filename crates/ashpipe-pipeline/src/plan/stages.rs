@@ -6,10 +6,14 @@ use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{EntryPoint, Module, Scalar, Specialization, Stage, TypeKind};
 use smallvec::SmallVec;
 
-use crate::error::Result;
+use super::GroupKind;
+use crate::error::{BuildError, BuildErrorKind, Result};
 use crate::key::Key;
-use crate::request::{Code, ModuleOptions, ModuleRequest, Request, Subgroups};
-use crate::{BuildError, BuildErrorKind, GroupKind, Shader};
+use crate::request::{Code, ModuleRequest, Request, Subgroups};
+use crate::shader::Shader;
+
+/// How many of a module's entry points an error lists.
+const MOST_LISTED: usize = 16;
 
 #[derive(Clone)]
 pub(crate) struct ShaderStage {
@@ -18,7 +22,7 @@ pub(crate) struct ShaderStage {
     index: usize,
     pub(crate) workgroup_size: Option<[u32; 3]>,
     pub(crate) subgroups: Subgroups,
-    pub(crate) hit_group: u32,
+    pub(super) hit_group: u32,
 }
 
 impl ShaderStage {
@@ -35,7 +39,9 @@ impl ShaderStage {
     }
 
     pub(crate) fn write_values(&self, key: &mut Key) {
-        self.values().for_each(|(id, value)| key.add((true, id, value.to_bits())));
+        for (id, value) in self.values() {
+            key.add((true, id, value.to_bits()));
+        }
         key.add(false);
     }
 }
@@ -54,8 +60,11 @@ impl std::ops::Deref for Stages {
 
 impl Stages {
     pub(crate) fn new(request: &Request, load: impl Fn(&Code) -> Result<Shader>) -> Result<Self> {
-        let shaders = request.modules.iter().map(|module| load(&module.code));
-        let shaders: SmallVec<[_; 2]> = shaders.collect::<Result<_>>()?;
+        let mut shaders = SmallVec::<[_; 2]>::new();
+        for module in request.modules.iter() {
+            shaders.push(load(&module.code)?);
+        }
+        // A shared value needs only one of the modules to declare it.
         request.values.check_keys(shaders.iter().map(Shader::module))?;
 
         let mut stages = Self(SmallVec::new());
@@ -63,6 +72,7 @@ impl Stages {
             let added = stages.add(module, shader, &request.values);
             added.map_err(|error| error.about(shader.name().as_deref()))?;
         }
+        // The sort is stable, so ray-tracing stages of one kind stay as they were added.
         stages.0.sort_by_key(|stage| match stage.entry().stage() {
             stage if stage.is_ray_tracing() => (GroupKind::of(stage), None),
             stage => (None, Some(stage)),
@@ -70,49 +80,35 @@ impl Stages {
         Ok(stages)
     }
 
+    /// Adds the entry points that `request` picks from `shader`.
     fn add(
         &mut self,
         request: &ModuleRequest,
         shader: &Shader,
         shared: &Specialization,
     ) -> Result<()> {
-        let options = request.options.as_deref();
-        let module = match options.map(|options| &options.values).filter(|own| !own.is_empty()) {
-            Some(own) => {
-                own.check_keys(std::iter::once(shader.module()))?;
-                let mut values = shared.clone();
-                values.merge(own.clone());
-                Arc::new(shader.module().specialize_declared(&values)?)
-            }
-            None if shared.is_empty() || shader.module().spec_constants().len() == 0 => {
-                shader.check_defaults()?;
-                shader.shared_module()
-            }
-            None => Arc::new(shader.module().specialize_declared(shared)?),
-        };
-
-        let (name, stage) =
-            (request.entry_point.as_deref(), options.and_then(|options| options.stage));
-        let (subgroups, hit_group) = options
-            .map(|&ModuleOptions { subgroups, hit_group, .. }| (subgroups, hit_group))
-            .unwrap_or_default();
+        let options = request.options();
+        let module = specialize(shader, shared, &options.values)?;
+        let name = request.entry_point.as_deref();
         let known = self.0.len();
         for entry in module.entry_points() {
-            if name.is_none_or(|name| name == entry.name())
-                && stage.is_none_or(|stage| stage == entry.stage())
-            {
-                let (shader, module, index) = (shader.clone(), module.clone(), entry.index());
+            let has_name = name.is_none_or(|name| name == entry.name());
+            let has_stage = options.stage.is_none_or(|stage| stage == entry.stage());
+            if has_name && has_stage {
                 self.0.push(ShaderStage {
-                    shader,
-                    module,
-                    index,
+                    shader: shader.clone(),
+                    module: module.clone(),
+                    index: entry.index(),
                     workgroup_size: entry.workgroup_size(),
-                    subgroups,
-                    hit_group,
+                    subgroups: options.subgroups,
+                    hit_group: options.hit_group,
                 });
             }
         }
-        if self.0.len() == known { Err(no_entry_point(&module, name, stage)) } else { Ok(()) }
+        if self.0.len() == known {
+            return Err(no_entry_point(&module, name, options.stage));
+        }
+        Ok(())
     }
 
     pub(crate) fn entries(&self) -> SmallVec<[EntryPoint<'_>; 5]> {
@@ -121,7 +117,7 @@ impl Stages {
 
     /// Writes the stages with all that constants can change about a layout or an interface: the
     /// lengths of arrays, and which descriptors are picked from them.
-    pub(crate) fn write_shape(&self, key: &mut Key) {
+    pub(super) fn write_shape(&self, key: &mut Key) {
         key.add(self.len());
         for stage in self.iter() {
             key.add((stage.shader.hash(), stage.index, stage.subgroups, stage.hit_group));
@@ -133,19 +129,49 @@ impl Stages {
                     key.add(length);
                 }
             }
-            for array in
-                stage.entry().bindings().filter(|binding| binding.dimensions().next().is_some())
-            {
-                array.descriptors().for_each(|descriptor| key.add(descriptor.index()));
+            for binding in stage.entry().bindings() {
+                let is_array = binding.dimensions().next().is_some();
+                if is_array {
+                    for descriptor in binding.descriptors() {
+                        key.add(descriptor.index());
+                    }
+                }
             }
         }
     }
 }
 
+/// The module with the values of the whole pipeline, and over those its `own`.
+fn specialize(
+    shader: &Shader,
+    shared: &Specialization,
+    own: &Specialization,
+) -> Result<Arc<Module>> {
+    let module = shader.module();
+    if !own.is_empty() {
+        own.check_keys(std::iter::once(module))?;
+        let mut values = shared.clone();
+        values.merge(own.clone());
+        return Ok(Arc::new(module.specialize_declared(&values)?));
+    }
+    if !shared.is_empty() && module.spec_constants().len() > 0 {
+        return Ok(Arc::new(module.specialize_declared(shared)?));
+    }
+    // SPIR-V allows defaults that make a module invalid, until they are used.
+    shader.check_defaults()?;
+    Ok(shader.shared_module())
+}
+
 #[cold]
 fn no_entry_point(module: &Module, name: Option<&str>, stage: Option<Stage>) -> BuildError {
-    let stage = stage.map_or(String::new(), |stage| format!("{stage} "));
-    let name = name.map_or(String::new(), |name| format!(" named `{}`", Printable(name)));
-    let found = module.entry_points().take(16).map(|entry| format!("the {entry}")).collect();
-    BuildErrorKind::NoEntryPoint { wanted: format!("{stage}entry point{name}"), found }.into()
+    let mut wanted = match stage {
+        Some(stage) => format!("{stage} entry point"),
+        None => "entry point".into(),
+    };
+    if let Some(name) = name {
+        wanted += &format!(" named `{}`", Printable(name));
+    }
+    let listed = module.entry_points().take(MOST_LISTED);
+    let found = listed.map(|entry| format!("the {entry}")).collect();
+    BuildErrorKind::NoEntryPoint { wanted, found }.into()
 }

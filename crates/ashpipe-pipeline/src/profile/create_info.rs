@@ -2,12 +2,12 @@
 
 use std::ffi::CStr;
 
-use ash::{ext, vk};
+use ash::vk;
 
 use super::Enabled;
 use super::feature::FeatureSet;
-use super::feature_chain::{FeatureChain, FeatureStruct, read_chain, read_core};
-use super::tables::{V1_1, V1_2, V1_3};
+use super::feature_chain::{FeatureChain, FeatureStruct, read_chain};
+use super::tables::V1_1;
 
 impl Enabled {
     /// What a device created from `info` has. `api_version` is the lower of the instance's and the
@@ -25,63 +25,34 @@ impl Enabled {
         }
         // SAFETY: the caller promises that it is null or valid.
         if let Some(features) = unsafe { info.p_enabled_features.as_ref() } {
-            read_core(features, &mut enabled);
+            enabled.add_core_features(features);
         }
         // SAFETY: the caller promises a valid chain.
         unsafe { read_chain(info.p_next, &mut enabled) };
         enabled
     }
 
-    /// All that a physical device offers, which is more than can be enabled at once: see
-    /// [`recommended`](Self::recommended). The version is the lowest of the instance's, the
-    /// device's and 1.3.
-    ///
-    /// # Safety
-    ///
-    /// `physical_device` belongs to `instance`, which was created with `instance_api_version`.
-    pub unsafe fn supported_by(
-        instance: &ash::Instance,
-        instance_api_version: u32,
-        physical_device: vk::PhysicalDevice,
-    ) -> Result<Self, vk::Result> {
-        // SAFETY: the caller promises the handles.
-        let (properties, core, extensions) = unsafe {
-            (
-                instance.get_physical_device_properties(physical_device),
-                instance.get_physical_device_features(physical_device),
-                instance.enumerate_device_extension_properties(physical_device)?,
-            )
-        };
-        let mut supported = Self::new(instance_api_version.min(properties.api_version).min(V1_3));
-        for name in extensions.iter().filter_map(|row| row.extension_name_as_c_str().ok()) {
-            supported.insert_extension(name);
-        }
-        read_core(&core, &mut supported);
-        if supported.api_version() < V1_1 {
-            return Ok(supported);
-        }
+    /// Turns on the Vulkan 1.0 features that are set in `features`.
+    pub(crate) fn add_core_features(&mut self, features: &vk::PhysicalDeviceFeatures) {
+        let head = vk::PhysicalDeviceFeatures2::default().features(*features);
+        // SAFETY: `head` is a chain of one.
+        unsafe { read_chain(std::ptr::from_ref(&head).cast(), self) }
+    }
 
-        let extending = FeatureStruct::available_to(&supported).filter(|row| row.core >= V1_1);
-        let mut chain = FeatureChain::new(extending, &FeatureSet::EMPTY);
-        let mut head = vk::PhysicalDeviceFeatures2 { p_next: chain.head(), ..Default::default() };
-        // SAFETY: the call is core in this version, and `chain`, which outlives both uses, holds
-        // only structs that the device knows.
-        unsafe {
-            instance.get_physical_device_features2(physical_device, &mut head);
-            read_chain(head.p_next, &mut supported);
-        }
-
-        if supported.api_version() >= V1_2
-            || supported.has_extension(ext::descriptor_indexing::NAME)
-        {
-            let mut indexing = vk::PhysicalDeviceDescriptorIndexingProperties::default();
-            let mut head = vk::PhysicalDeviceProperties2::default().push_next(&mut indexing);
-            // SAFETY: the call is core in this version, and the device knows the struct.
-            unsafe { instance.get_physical_device_properties2(physical_device, &mut head) };
-            supported.lacks_robust_update_after_bind =
-                indexing.robust_buffer_access_update_after_bind == vk::FALSE;
-        }
-        Ok(supported)
+    /// Has `query` fill a chain of every feature struct that this version and these extensions
+    /// have, and turns on the features that it sets.
+    pub(crate) fn add_queried_features(
+        &mut self,
+        query: impl FnOnce(&mut vk::PhysicalDeviceFeatures2),
+    ) {
+        // The struct of Vulkan 1.0 is the head.
+        let mut structs = FeatureStruct::available_to(self);
+        structs.retain(|row| row.core >= V1_1);
+        let mut chain = FeatureChain::new(&structs, &FeatureSet::EMPTY);
+        let first = chain.head();
+        query(&mut vk::PhysicalDeviceFeatures2 { p_next: first, ..Default::default() });
+        // SAFETY: `chain` holds these structs, and is not touched in between.
+        unsafe { read_chain(first, self) };
     }
 
     /// Calls `f` with a create info that enables [`completed`](Self::completed): the extension
@@ -101,9 +72,9 @@ impl Enabled {
     pub fn with_create_info<R>(&self, f: impl FnOnce(vk::DeviceCreateInfo<'_>) -> R) -> R {
         let enabled = self.completed();
         let names: Vec<_> = enabled.extensions().map(CStr::as_ptr).collect();
-        let structs = FeatureStruct::available_to(&enabled)
-            .filter(|row| row.features.iter().any(|&feature| enabled.features.contains(feature)));
-        let mut chain = FeatureChain::new(structs, &enabled.features);
+        let mut structs = FeatureStruct::available_to(&enabled);
+        structs.retain(|row| row.has_any_of(&enabled.features));
+        let mut chain = FeatureChain::new(&structs, &enabled.features);
         let info = vk::DeviceCreateInfo { p_next: chain.head(), ..Default::default() };
         f(info.enabled_extension_names(&names))
     }

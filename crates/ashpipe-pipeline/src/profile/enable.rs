@@ -32,8 +32,8 @@ impl fmt::Display for Enable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Version(version) => {
-                let [major, minor] =
-                    [vk::api_version_major(version), vk::api_version_minor(version)];
+                let major = vk::api_version_major(version);
+                let minor = vk::api_version_minor(version);
                 write!(f, "Vulkan {major}.{minor}")
             }
             Self::Extension(name) => write!(f, "extension {}", name.to_string_lossy()),

@@ -35,7 +35,7 @@ pub struct Enabled {
     /// Whether `extensions` has `VK_KHR_portability_subset`, so that `has` need not search.
     is_portability_subset: bool,
     /// The one property that limits which features may be on together. Only `supported_by` knows.
-    pub(super) lacks_robust_update_after_bind: bool,
+    pub(crate) lacks_robust_update_after_bind: bool,
 }
 
 impl Enabled {
@@ -121,7 +121,15 @@ impl Enabled {
     }
 
     pub(super) fn vouches_for(&self, requirement: &Requirement) -> bool {
-        requirement.declaration().is_some_and(|declaration| self.vouched.contains(declaration))
+        match requirement.declaration() {
+            Some(declaration) => self.vouched.contains(declaration),
+            None => false,
+        }
+    }
+
+    /// Lowers the version to `highest`, if it is above that.
+    pub(crate) fn cap_version(&mut self, highest: u32) {
+        self.api_version = self.api_version.min(without_patch(highest));
     }
 
     /// Whether `enable` is on. A property needs no turning on.
@@ -147,11 +155,13 @@ impl Enabled {
 
     pub(super) fn insert_extension(&mut self, name: &CStr) {
         self.is_portability_subset |= name == khr::portability_subset::NAME;
-        let known = tables::known_extension(name);
-        self.extensions.insert(known.map_or_else(|| name.to_owned().into(), Cow::Borrowed));
+        self.extensions.insert(match tables::known_extension(name) {
+            Some(known) => Cow::Borrowed(known),
+            None => Cow::Owned(name.to_owned()),
+        });
     }
 }
 
-pub(super) fn without_patch(version: u32) -> u32 {
+fn without_patch(version: u32) -> u32 {
     vk::make_api_version(0, vk::api_version_major(version), vk::api_version_minor(version), 0)
 }

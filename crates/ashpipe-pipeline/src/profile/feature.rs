@@ -41,7 +41,8 @@ impl Feature {
 
     /// The feature with this [`name`](Self::name).
     pub fn named(name: &str) -> Option<Self> {
-        FEATURE_NAMES.binary_search(&name).ok().map(|index| Self(index as u16))
+        let index = FEATURE_NAMES.binary_search(&name).ok()?;
+        Some(Self(index as u16))
     }
 
     /// Every feature, ascending by name.

@@ -53,13 +53,24 @@ impl FeatureStruct {
     }
 
     /// The structs that `enabled` can chain, with each feature in just one.
-    pub(super) fn available_to(enabled: &Enabled) -> impl Iterator<Item = &'static Self> {
+    pub(super) fn available_to(enabled: &Enabled) -> Vec<&'static Self> {
+        let mut available = Vec::new();
         let mut covered = FeatureSet::EMPTY;
-        STRUCTS.iter().filter(|row| row.is_available_to(enabled)).filter(move |row| {
-            let is_absorbed = row.features.iter().any(|&feature| covered.contains(feature));
+        for row in STRUCTS {
+            if !row.is_available_to(enabled) {
+                continue;
+            }
+            // Vulkan forbids a struct beside the version's struct that absorbed it.
+            if !row.has_any_of(&covered) {
+                available.push(row);
+            }
             covered.insert_all(row.features);
-            !is_absorbed
-        })
+        }
+        available
+    }
+
+    pub(super) fn has_any_of(&self, set: &FeatureSet) -> bool {
+        self.features.iter().any(|&feature| set.contains(feature))
     }
 
     pub(super) fn is_available_to(&self, enabled: &Enabled) -> bool {
@@ -80,24 +91,26 @@ struct Link {
 pub(super) struct FeatureChain(Vec<Link>);
 
 impl FeatureChain {
-    pub(super) fn new<'a>(
-        structs: impl Iterator<Item = &'a FeatureStruct>,
-        on: &FeatureSet,
-    ) -> Self {
-        let link = |row: &FeatureStruct| {
-            let flag = |index| row.features.get(index).is_some_and(|&feature| on.contains(feature));
-            let flags = std::array::from_fn(|index| flag(index).into());
-            Link { s_type: row.s_type, p_next: std::ptr::null_mut(), flags }
-        };
-        Self(structs.map(link).collect())
+    pub(super) fn new(structs: &[&FeatureStruct], on: &FeatureSet) -> Self {
+        let mut links = Vec::new();
+        for row in structs {
+            let mut flags = [vk::FALSE; MAX_FLAGS];
+            for (index, &feature) in row.features.iter().enumerate() {
+                flags[index] = on.contains(feature).into();
+            }
+            links.push(Link { s_type: row.s_type, p_next: std::ptr::null_mut(), flags });
+        }
+        Self(links)
     }
 
     /// The first struct, or null. It is valid for reads and writes until `self` is next used.
     pub(super) fn head(&mut self) -> *mut c_void {
-        self.0.iter_mut().rfold(std::ptr::null_mut(), |next, link| {
+        let mut next = std::ptr::null_mut();
+        for link in self.0.iter_mut().rev() {
             link.p_next = next;
-            std::ptr::from_mut(link).cast()
-        })
+            next = std::ptr::from_mut(link).cast();
+        }
+        next
     }
 }
 
@@ -119,20 +132,15 @@ pub(super) unsafe fn read_chain(mut next: *const c_void, enabled: &mut Enabled) 
     }
 }
 
-/// Turns on the Vulkan 1.0 features that are set in `features`.
-pub(super) fn read_core(features: &vk::PhysicalDeviceFeatures, enabled: &mut Enabled) {
-    let head = vk::PhysicalDeviceFeatures2::default().features(*features);
-    // SAFETY: `head` is a chain of one.
-    unsafe { read_chain(std::ptr::from_ref(&head).cast(), enabled) }
-}
-
 /// # Safety
 ///
 /// `flags` points to one flag for each feature of `row`.
 unsafe fn read_flags(row: &FeatureStruct, flags: *const vk::Bool32, enabled: &mut Enabled) {
     // SAFETY: the caller promises this many.
     let flags = unsafe { std::slice::from_raw_parts(flags, row.features.len()) };
-    for (&feature, _) in row.features.iter().zip(flags).filter(|(_, flag)| **flag != vk::FALSE) {
-        enabled.features.insert(feature);
+    for (&feature, &flag) in row.features.iter().zip(flags) {
+        if flag != vk::FALSE {
+            enabled.features.insert(feature);
+        }
     }
 }

@@ -1,20 +1,146 @@
-//! What shaders need, what a device has, and how to get from one to the other.
+//! What a device offers and what shaders need, as plain data.
 
 mod abilities;
-mod block_layout;
+mod audit;
 mod create_info;
 mod enable;
 mod enabled;
 mod feature;
 mod feature_chain;
+mod formats;
+mod lack;
+mod needs;
 mod recommended;
 mod requirement;
 mod selection;
-mod shader;
 mod tables;
 
-pub use abilities::Abilities;
-pub use enable::{Enable, Property};
-pub use enabled::Enabled;
-pub use feature::Feature;
-pub use requirement::{Requirement, Requirements};
+use std::fmt;
+use std::sync::Arc;
+
+use ash::vk;
+use ashpipe_layout::stages_in;
+use ashpipe_reflect::text::Printable;
+use foldhash::HashMap;
+
+pub use self::abilities::Abilities;
+pub(crate) use self::audit::Audit;
+pub use self::enable::{Enable, Property};
+pub use self::enabled::Enabled;
+pub use self::feature::Feature;
+pub(crate) use self::formats::FORMAT_GROUPS;
+pub use self::formats::FormatFeatures;
+pub use self::lack::{Lack, LackKind};
+pub(crate) use self::needs::Culprits;
+pub use self::requirement::{Requirement, Requirements};
+
+/// What pipelines are planned against: a device's version, extensions, features, limits and formats.
+///
+/// A [`Context`](crate::Context::profile) has that of its device. With the `profiles` feature, one
+/// can be read from a file of the Vulkan Profiles format, and stand for any GPU or a whole class of
+/// them; see [`PipelineBuilder::check`](crate::PipelineBuilder::check). Clones share the data.
+#[derive(Clone)]
+pub struct Profile(Arc<Offer>);
+
+struct Offer {
+    abilities: Abilities,
+    formats: HashMap<vk::Format, FormatFeatures>,
+    doubtful: Doubtful,
+}
+
+/// What only some of the devices that match a profile have.
+#[derive(Default)]
+struct Doubtful {
+    /// Every device has at least one block of each list.
+    choices: Vec<Vec<Abilities>>,
+    optional: Vec<Abilities>,
+}
+
+impl Profile {
+    /// That of one device.
+    pub(crate) fn new(abilities: Abilities, formats: HashMap<vk::Format, FormatFeatures>) -> Self {
+        Self(Arc::new(Offer { abilities, formats, doubtful: Doubtful::default() }))
+    }
+
+    /// The name of the device, or of the profile in its file.
+    pub fn name(&self) -> &str {
+        self.abilities().name()
+    }
+
+    /// The Vulkan version, with a patch of 0.
+    pub fn api_version(&self) -> u32 {
+        self.abilities().enabled().api_version()
+    }
+
+    /// What can be done with a format. Where a file does not say, it is what every device allows of
+    /// a vertex format or a target.
+    pub fn format_features(&self, format: vk::Format) -> FormatFeatures {
+        self.0.formats.get(&format).copied().unwrap_or_default()
+    }
+
+    /// The requirements that it does not meet.
+    pub fn lacks(&self, requirements: &Requirements) -> Vec<Lack> {
+        let mut audit = Audit::new(self);
+        audit.require(requirements, Culprits::default);
+        audit.into_lacks()
+    }
+
+    /// It is not public, as a file fills only the limits that planning reads.
+    #[inline]
+    pub(crate) fn abilities(&self) -> &Abilities {
+        &self.0.abilities
+    }
+
+    fn meets(&self, requirement: &Requirement) -> bool {
+        if self.abilities().meets(requirement) {
+            return true;
+        }
+        // Alternatives may each meet it in a way of their own, and so have nothing in common.
+        let mut choices = self.0.doubtful.choices.iter();
+        choices.any(|choice| choice.iter().all(|block| block.meets(requirement)))
+    }
+
+    /// What it has in place of a requirement that it does not meet, if there is anything to say.
+    fn instead_of(&self, requirement: &Requirement) -> Option<String> {
+        let Doubtful { choices, optional } = &self.0.doubtful;
+        if let Some(block) = choices.iter().flatten().find(|block| block.meets(requirement)) {
+            return Some(format!("that only in the alternative `{}`", Printable(block.name())));
+        }
+        if let Some(block) = optional.iter().find(|block| block.meets(requirement)) {
+            return Some(format!("that only in the optional `{}`", Printable(block.name())));
+        }
+
+        let subgroup = self.abilities().subgroup();
+        for enable in requirement.any_of() {
+            match enable {
+                Enable::Version(_) => return Some(Enable::Version(self.api_version()).to_string()),
+                Enable::Property(Property::SubgroupOperations(_)) => {
+                    return Some(flag_list(subgroup.supported_operations));
+                }
+                Enable::Property(Property::SubgroupStage(_)) => {
+                    return Some(stage_list(subgroup.supported_stages));
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+}
+
+impl fmt::Debug for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Profile").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
+/// ash shows empty flags as no text at all.
+fn flag_list(flags: impl fmt::Debug) -> String {
+    let list = format!("{flags:?}");
+    if list.is_empty() { "none".into() } else { list }
+}
+
+/// Names stages as errors do elsewhere.
+pub(crate) fn stage_list(stages: vk::ShaderStageFlags) -> String {
+    let names: Vec<_> = stages_in(stages).map(|stage| stage.name()).collect();
+    if names.is_empty() { "none".into() } else { names.join(", ") }
+}

@@ -73,36 +73,51 @@ impl Enabled {
     }
 
     /// Adds what is [recommended](Self::recommended) for `supported`, except where it conflicts
-    /// with what is on already.
-    #[doc(hidden)]
+    /// with what is on already. Call it after [`satisfy`](Self::satisfy), so that nothing optional
+    /// stands in the way of what is required.
     pub fn add_recommended(&mut self, supported: &Self) {
         self.complete_for(supported);
-        let version = self.api_version;
-        let promoted = STRUCTS.iter().filter(|row| row.core != NEVER).flat_map(|row| row.features);
-        let for_spirv = (CAPABILITIES.iter().flat_map(|(_, _, any_of)| *any_of))
-            .chain(SPIRV_EXTENSIONS.iter().flat_map(|(_, any_of)| *any_of))
-            .copied();
-        let candidates = std::iter::once(Feature::ROBUST_BUFFER_ACCESS.into())
-            .chain(promoted.map(|&feature| feature.into()))
-            .chain(EXTENSIONS.iter().map(|name| Enable::Extension(name)))
-            .chain(for_spirv);
         // Seen as no newer than we are, the device cannot raise our version.
         let mut supported = supported.clone();
-        supported.api_version = supported.api_version.min(version);
+        supported.cap_version(self.api_version);
         // The memory model alone would make every plain atomic invalid (06265).
         if !supported.has(Feature::VULKAN_MEMORY_MODEL_DEVICE_SCOPE) {
             supported.remove(Feature::VULKAN_MEMORY_MODEL);
         }
-        for candidate in candidates.filter(|&one| is_wanted(one, version)) {
-            self.try_turn_on(candidate, Some(&supported));
+        for candidate in candidates() {
+            self.turn_on_if_wanted(candidate, &supported);
         }
         // Most extensions do nothing until their features are on too.
-        let structs: Vec<_> = FeatureStruct::available_to(self).collect();
-        let features = structs.iter().flat_map(|row| row.features).map(|&feature| feature.into());
-        for feature in features.filter(|&one| is_wanted(one, version)) {
-            self.try_turn_on(feature, Some(&supported));
+        for row in FeatureStruct::available_to(self) {
+            for &feature in row.features {
+                self.turn_on_if_wanted(feature.into(), &supported);
+            }
         }
     }
+
+    fn turn_on_if_wanted(&mut self, enable: Enable, supported: &Self) {
+        if is_wanted(enable, self.api_version) {
+            self.try_turn_on(enable, Some(supported));
+        }
+    }
+}
+
+/// All that might be recommended. Of two that conflict, the earlier wins.
+fn candidates() -> Vec<Enable> {
+    let mut candidates = vec![Enable::Feature(Feature::ROBUST_BUFFER_ACCESS)];
+    for row in STRUCTS {
+        if row.core != NEVER {
+            candidates.extend(row.features.iter().copied().map(Enable::Feature));
+        }
+    }
+    candidates.extend(EXTENSIONS.iter().copied().map(Enable::Extension));
+    for (_, _, any_of) in CAPABILITIES {
+        candidates.extend_from_slice(any_of);
+    }
+    for (_, any_of) in SPIRV_EXTENSIONS {
+        candidates.extend_from_slice(any_of);
+    }
+    candidates
 }
 
 fn is_wanted(enable: Enable, version: u32) -> bool {

@@ -58,9 +58,20 @@ impl Requirement {
         self.declaration.as_ref()
     }
 
+    /// The alternatives as text, such as `Vulkan 1.2 or extension VK_KHR_spirv_1_4`.
+    pub(super) fn alternatives(&self) -> String {
+        if self.any_of.is_empty() {
+            return "something that Vulkan 1.3.281 does not define".into();
+        }
+        let names: Vec<_> = self.any_of.iter().map(Enable::to_string).collect();
+        names.join(" or ")
+    }
+
     /// Requirements with the same key ask for the same thing.
     fn key(&self) -> (&[Enable], Option<&str>) {
-        (&self.any_of, self.any_of.is_empty().then_some(&self.reason))
+        // Unknown things all have no alternatives, so only their reasons tell them apart.
+        let unknown = if self.any_of.is_empty() { Some(self.reason()) } else { None };
+        (&self.any_of, unknown)
     }
 
     /// The least of several reasons for one thing is kept. A declaration says it best.
@@ -71,19 +82,16 @@ impl Requirement {
 
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let reason = Printable(&self.reason);
-        let Some((first, others)) = self.any_of.split_first() else {
-            write!(f, "something that Vulkan 1.3.281 does not define, for {reason}")?;
-            let method = match self.declaration {
-                Some(Declaration::Capability(_)) => "vouch_for",
-                Some(Declaration::Extension(_)) => "vouch_for_extension",
-                None => return Ok(()),
-            };
-            return write!(f, " (if the device has it enabled, say so with `Enabled::{method}`)");
+        write!(f, "{}, for {}", self.alternatives(), Printable(&self.reason))?;
+        if !self.any_of.is_empty() {
+            return Ok(());
+        }
+        let method = match self.declaration {
+            Some(Declaration::Capability(_)) => "vouch_for",
+            Some(Declaration::Extension(_)) => "vouch_for_extension",
+            None => return Ok(()),
         };
-        write!(f, "{first}")?;
-        others.iter().try_for_each(|other| write!(f, " or {other}"))?;
-        write!(f, ", for {reason}")
+        write!(f, " (if the device has it enabled, say so with `Enabled::{method}`)")
     }
 }
 
@@ -111,13 +119,6 @@ impl Requirements {
         self.push(Requirement::new(reason, [feature.into()]));
     }
 
-    /// Adds each feature whose condition holds.
-    pub(crate) fn need_where(&mut self, rows: &[(bool, Feature, &'static str)]) {
-        for &(_, feature, reason) in rows.iter().filter(|row| row.0) {
-            self.need(feature, reason);
-        }
-    }
-
     /// Adds all of `other`.
     pub fn merge(&mut self, other: &Self) {
         self.extend(other.iter().cloned());
@@ -136,7 +137,9 @@ impl Requirements {
 
 impl Extend<Requirement> for Requirements {
     fn extend<I: IntoIterator<Item = Requirement>>(&mut self, requirements: I) {
-        requirements.into_iter().for_each(|requirement| self.push(requirement));
+        for requirement in requirements {
+            self.push(requirement);
+        }
     }
 }
 

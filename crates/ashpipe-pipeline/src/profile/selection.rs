@@ -114,15 +114,24 @@ impl Enabled {
     }
 
     fn complete(&mut self, supported: Option<&Self>) {
+        // Of an extension that is newer than our tables, we do not know what it depends on.
         let extensions: Vec<_> = self.extensions().filter_map(tables::known_extension).collect();
-        let extensions = extensions.into_iter().map(Enable::Extension);
-        for enable in extensions.chain(self.features().map(Enable::Feature)) {
-            match enable {
-                Enable::Feature(feature) if self.version_for(enable) > self.api_version => {
-                    self.remove(feature);
-                }
-                _ => self.closure(enable, supported).into_iter().for_each(|one| self.insert(one)),
+        let features = self.features();
+        for name in extensions {
+            self.insert_all(self.closure(Enable::Extension(name), supported));
+        }
+        for feature in features {
+            if self.version_for(feature.into()) > self.api_version {
+                self.remove(feature);
+            } else {
+                self.insert_all(self.closure(feature.into(), supported));
             }
+        }
+    }
+
+    fn insert_all(&mut self, enables: Vec<Enable>) {
+        for enable in enables {
+            self.insert(enable);
         }
     }
 
@@ -160,21 +169,35 @@ impl Enabled {
     pub(super) fn try_turn_on(&mut self, wanted: Enable, supported: Option<&Self>) -> bool {
         let mut closure = self.closure(wanted, supported);
         closure.push(Enable::Version(self.version_for(wanted)));
-        let is_possible = closure.iter().all(|&one| {
-            supported.is_none_or(|supported| supported.allows(one)) && !self.bars(one, supported)
-        });
-        if is_possible {
-            closure.into_iter().for_each(|one| self.insert(one));
+        for &enable in &closure {
+            if is_unsupported(enable, supported) || self.conflicts_with(enable, supported) {
+                return false;
+            }
         }
-        is_possible
+        self.insert_all(closure);
+        true
     }
 
-    fn bars(&self, enable: Enable, supported: Option<&Self>) -> bool {
-        let is_fragile = supported.is_some_and(|device| device.lacks_robust_update_after_bind);
-        let conflicts = CONFLICTS.iter().chain(is_fragile.then_some(&ROBUST_UPDATE_AFTER_BIND));
-        conflicts.flat_map(|&(left, right)| [(left, right), (right, left)]).any(|(ours, theirs)| {
-            ours.contains(&enable) && theirs.iter().any(|&other| self.allows(other))
-        })
+    /// Whether something is on that `enable` may not be on with.
+    fn conflicts_with(&self, enable: Enable, supported: Option<&Self>) -> bool {
+        if let Some(device) = supported
+            && device.lacks_robust_update_after_bind
+            && self.has_rival(enable, &ROBUST_UPDATE_AFTER_BIND)
+        {
+            return true;
+        }
+        CONFLICTS.iter().any(|conflict| self.has_rival(enable, conflict))
+    }
+
+    fn has_rival(&self, enable: Enable, (left, right): &Conflict) -> bool {
+        let rivals = if left.contains(&enable) {
+            right
+        } else if right.contains(&enable) {
+            left
+        } else {
+            return false;
+        };
+        rivals.iter().any(|&rival| self.allows(rival))
     }
 
     /// `wanted`, and everything that it cannot be on without.
@@ -193,44 +216,63 @@ impl Enabled {
     }
 
     fn direct_needs(&self, enable: Enable, supported: Option<&Self>) -> Vec<Enable> {
+        let mut needs = Vec::new();
         match enable {
-            Enable::Feature(feature) => (FEATURE_NEEDS.iter())
-                .filter(|(dependent, _)| *dependent == feature)
-                .map(|&(_, needed)| needed.into())
-                .chain(self.provider(feature, supported))
-                .collect(),
-            Enable::Extension(name) => (EXTENSION_IMPLIES.iter())
-                .filter(|(extension, _)| *extension == name)
-                .map(|&(_, implied)| implied.into())
-                .filter(|&implied| self.version_for(implied) == self.api_version)
-                .chain(tables::dependencies(name, self.api_version).map(Enable::Extension))
-                .collect(),
-            Enable::Version(_) | Enable::Property(_) => Vec::new(),
+            Enable::Feature(feature) => {
+                for &(dependent, needed) in FEATURE_NEEDS {
+                    if dependent == feature {
+                        needs.push(needed.into());
+                    }
+                }
+                if let Some(provider) = self.provider(feature, supported) {
+                    needs.push(provider);
+                }
+            }
+            Enable::Extension(name) => {
+                for &(extension, implied) in EXTENSION_IMPLIES {
+                    // In an older version there is no such feature to agree with.
+                    if extension == name && self.version_for(implied.into()) == self.api_version {
+                        needs.push(implied.into());
+                    }
+                }
+                needs.extend(tables::dependencies(name, self.api_version).map(Enable::Extension));
+            }
+            Enable::Version(_) | Enable::Property(_) => {}
         }
+        needs
     }
 
     /// What must be added before a struct with `feature` can be chained: an extension, or failing
     /// that a version.
     fn provider(&self, feature: F, supported: Option<&Self>) -> Option<Enable> {
-        let structs = FeatureStruct::holding(feature);
-        if PORTABILITY_FEATURES.contains(feature)
-            || structs.clone().any(|row| row.is_available_to(self))
-        {
+        // Where the subset's extension is not enabled, its features are simply there.
+        if PORTABILITY_FEATURES.contains(feature) {
             return None;
         }
-        let extensions = structs.clone().flat_map(|row| row.extensions.iter().copied());
-        let core = structs.map(|row| row.core).filter(|&core| core != NEVER).min();
-        let providers = extensions.map(Enable::Extension).chain(core.map(Enable::Version));
-        providers.min_by_key(|&one| supported.is_some_and(|supported| !supported.allows(one)))
+        let mut providers = Vec::new();
+        let mut core = NEVER;
+        for row in FeatureStruct::holding(feature) {
+            if row.is_available_to(self) {
+                return None;
+            }
+            providers.extend(row.extensions.iter().copied().map(Enable::Extension));
+            core = core.min(row.core);
+        }
+        if core != NEVER {
+            providers.push(Enable::Version(core));
+        }
+        // The first that the device has, or else the first.
+        providers.into_iter().min_by_key(|&provider| is_unsupported(provider, supported))
     }
 
     /// The lowest version, from ours up, in which `enable` can be on.
     fn version_for(&self, enable: Enable) -> u32 {
         match enable {
             Enable::Version(version) => version.max(self.api_version),
-            Enable::Feature(feature) => {
-                self.provider(feature, None).map_or(self.api_version, |one| self.version_for(one))
-            }
+            Enable::Feature(feature) => match self.provider(feature, None) {
+                Some(provider) => self.version_for(provider),
+                None => self.api_version,
+            },
             Enable::Extension(name) => tables::since(name).max(self.api_version),
             Enable::Property(_) => self.api_version,
         }
@@ -239,16 +281,21 @@ impl Enabled {
     /// Lower for what takes no further extension, then for KHR, then for EXT.
     fn vendor_rank(&self, enable: Enable) -> usize {
         match enable {
-            Enable::Extension(name) => {
-                let is_other = |prefix: &&&[u8; 7]| !name.to_bytes().starts_with(**prefix);
-                1 + [b"VK_KHR_", b"VK_EXT_"].iter().take_while(is_other).count()
-            }
-            Enable::Feature(feature) => {
-                self.provider(feature, None).map_or(0, |one| self.vendor_rank(one))
-            }
+            Enable::Extension(name) if name.to_bytes().starts_with(b"VK_KHR_") => 1,
+            Enable::Extension(name) if name.to_bytes().starts_with(b"VK_EXT_") => 2,
+            Enable::Extension(_) => 3,
+            Enable::Feature(feature) => match self.provider(feature, None) {
+                Some(provider) => self.vendor_rank(provider),
+                None => 0,
+            },
             Enable::Version(_) | Enable::Property(_) => 0,
         }
     }
+}
+
+/// With no device at hand, everything counts as supported.
+fn is_unsupported(enable: Enable, supported: Option<&Enabled>) -> bool {
+    supported.is_some_and(|device| !device.allows(enable))
 }
 
 #[cfg(test)]
@@ -260,8 +307,10 @@ mod tests {
     fn robustness_wins_where_it_excludes_updating_buffers_after_binding() {
         let buffers = F::DESCRIPTOR_BINDING_STORAGE_BUFFER_UPDATE_AFTER_BIND;
         let images = F::DESCRIPTOR_BINDING_SAMPLED_IMAGE_UPDATE_AFTER_BIND;
-        let features = [F::ROBUST_BUFFER_ACCESS, buffers, images];
-        let mut supported = features.into_iter().fold(Enabled::new(tables::V1_2), Enabled::feature);
+        let mut supported = Enabled::new(tables::V1_2)
+            .feature(F::ROBUST_BUFFER_ACCESS)
+            .feature(buffers)
+            .feature(images);
         assert!(supported.recommended().has(buffers));
 
         supported.lacks_robust_update_after_bind = true;

@@ -10,10 +10,12 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::watcher::Watch;
+use crate::context::Context;
 use crate::error::Result;
+use crate::pipeline::Pipeline;
 use crate::request::{Code, ModuleRequest, Request};
-use crate::{Context, Pipeline, Shader};
+use crate::shader::Shader;
+use crate::watch::Watch;
 
 pub(super) enum Signal {
     Changed,
@@ -123,7 +125,7 @@ impl Follower {
             Err(_) if phase == Phase::Settling => return Phase::Patient,
             Err(error) => Err(error),
             Ok(false) if !self.has_failed => return Phase::Idle,
-            Ok(_) => self.context.core().build(&self.request),
+            Ok(_) => self.context.cache().build(&self.request),
         };
         self.has_failed = outcome.is_err();
         *self.latest.lock() = Some(outcome);
@@ -138,7 +140,7 @@ impl Follower {
             let Some(Some(file)) = files.next() else { return Ok(old.clone()) };
             let code = Code::Owned(Shader::from_file(file)?);
             differs |= code.hash() != old.code.hash();
-            Result::Ok(ModuleRequest { code, ..old.clone() })
+            Ok(ModuleRequest { code, ..old.clone() })
         })?;
         Ok(differs)
     }

@@ -1,9 +1,8 @@
 //! Pipelines that follow their shaders' files.
 
-mod folders;
 mod follower;
-mod watcher;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread::JoinHandle;
@@ -11,10 +10,11 @@ use std::thread::JoinHandle;
 use parking_lot::Mutex;
 
 use self::follower::{Follower, Signal};
-pub(crate) use self::watcher::SharedWatcher;
-use crate::error::Result;
-use crate::request::{Code, Request};
-use crate::{BuildError, BuildErrorKind, Pipeline, PipelineBuilder, Shader};
+use crate::builder::PipelineBuilder;
+use crate::error::{BuildError, BuildErrorKind, Result};
+use crate::pipeline::Pipeline;
+use crate::request::Request;
+use crate::shader::Source;
 
 /// What became of a change to a [`LivePipeline`]'s files.
 #[derive(Clone, Debug)]
@@ -51,11 +51,13 @@ impl LivePipeline {
     /// Takes up the outcome of the latest rebuild, if one has ended since the last call. It never
     /// blocks, so call it every frame.
     pub fn update(&mut self) -> Option<Reload> {
-        let latest = self.latest.lock().take()?;
-        Some(latest.map_or_else(Reload::Failed, |new| {
-            let old = std::mem::replace(&mut self.current, new);
-            Reload::Rebuilt { layout_changed: old.layout() != self.current.layout() }
-        }))
+        let new = match self.latest.lock().take()? {
+            Ok(new) => new,
+            Err(error) => return Some(Reload::Failed(error)),
+        };
+        let layout_changed = new.layout() != self.current.layout();
+        self.current = new;
+        Some(Reload::Rebuilt { layout_changed })
     }
 }
 
@@ -63,7 +65,9 @@ impl Drop for LivePipeline {
     fn drop(&mut self) {
         // Either fails only if the thread has ended already.
         let _ = self.signals.send(Signal::Stop);
-        let _ = self.thread.take().map(JoinHandle::join);
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
     }
 }
 
@@ -72,17 +76,15 @@ impl PipelineBuilder<'_> {
     /// shader from [`Shader::from_file`] has one.
     pub fn watch(&self) -> Result<LivePipeline> {
         let context = self.context()?.clone();
-        let request = self.request.to_owned(|code| context.core().load(code))?;
-        let files =
-            shaders(&request).map(|shader| shader.path().map(std::path::absolute).transpose());
-        let files = files.collect::<std::io::Result<Vec<_>>>()?;
+        let request = self.request.to_static(|code| context.cache().load(code))?;
+        let files = files_of(&request)?;
         if files.iter().all(Option::is_none) {
             return Err(BuildErrorKind::state(
                 "there is nothing to watch: no shader came from `Shader::from_file`",
             )
             .into());
         }
-        let current = context.core().build(&request)?;
+        let current = context.cache().build(&request)?;
 
         let (signals, received) = mpsc::channel();
         let sender = signals.clone();
@@ -90,8 +92,7 @@ impl PipelineBuilder<'_> {
             let _ = sender.send(Signal::Changed);
         };
         let watched = files.iter().flatten().cloned().collect();
-        let watch =
-            context.core().watcher.watch(watched, changed).map_err(std::io::Error::other)?;
+        let watch = context.watcher().watch(watched, changed).map_err(std::io::Error::other)?;
         let latest = Arc::default();
         let follower = Follower::new(context, request, files, watch, Arc::clone(&latest));
         let thread = std::thread::Builder::new()
@@ -101,9 +102,17 @@ impl PipelineBuilder<'_> {
     }
 }
 
-fn shaders<'a>(request: &'a Request) -> impl Iterator<Item = &'a Shader> {
-    request.modules.iter().filter_map(|module| match &module.code {
-        Code::Owned(shader) => Some(shader),
-        Code::Borrowed(_) => None,
-    })
+/// The file of each module that has one. They are absolute, as the working directory may change.
+fn files_of(request: &Request) -> std::io::Result<Vec<Option<PathBuf>>> {
+    let mut files = Vec::new();
+    for module in request.modules.iter() {
+        if let Source::Loaded(shader) = module.code.source()
+            && let Some(path) = shader.path()
+        {
+            files.push(Some(std::path::absolute(path)?));
+        } else {
+            files.push(None);
+        }
+    }
+    Ok(files)
 }

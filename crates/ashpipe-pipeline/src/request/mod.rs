@@ -1,21 +1,21 @@
 //! Everything that a builder was told.
 
+mod given;
 mod modules;
 
 use std::borrow::Cow;
-use std::hash::Hash;
 
 use ash::vk;
-use ashpipe_layout::{Overrides, PipelineLayout, SetLayout};
+use ashpipe_layout::{Overrides, SetLayout};
 use ashpipe_reflect::{Specialization, Stage};
 use xxhash_rust::xxh3::xxh3_128;
 
+pub(crate) use self::given::{Foreign, GivenLayout, GivenSet, Handles, Next, RenderPass};
 use self::modules::Modules;
-use crate::error::Result;
+use crate::error::{BuildError, Result};
 use crate::key::Key;
-use crate::shader::Source;
+use crate::shader::{AsSpirv, Shader, Source};
 use crate::state::{Points, State};
-use crate::{AsSpirv, Shader};
 
 /// What is common is held in place, so that asking for a cached pipeline allocates nothing.
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub(crate) struct Request<'a> {
     pub(crate) modules: Modules<ModuleRequest<'a>>,
     pub(crate) values: Specialization,
     pub(crate) state: Option<State>,
-    pub(crate) layout: Option<Cow<'a, PipelineLayout>>,
+    pub(crate) layout: Option<GivenLayout<'a>>,
     pub(crate) options: Option<Box<Options>>,
     pub(crate) handles: Option<Box<Handles>>,
     /// These two do not change the pipeline, so they are not in its key.
@@ -45,7 +45,6 @@ pub(crate) enum Code<'a> {
 }
 
 #[derive(Clone, Debug, Default, Hash)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub(crate) struct ModuleOptions {
     pub(crate) stage: Option<Stage>,
     pub(crate) values: Specialization,
@@ -55,17 +54,14 @@ pub(crate) struct ModuleOptions {
 }
 
 #[derive(Clone, Copy, Debug, Default, Hash)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub(crate) struct Subgroups {
     pub(crate) size: Option<u32>,
     pub(crate) are_full: bool,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub(crate) struct Options {
     pub(crate) overrides: Vec<Overrides>,
-    #[cfg_attr(feature = "persist", serde(with = "ashpipe_layout::plain::raw"))]
     pub(crate) flags: vk::PipelineCreateFlags,
     pub(crate) skips_rewrites: bool,
     pub(crate) clamps_frag_depth: bool,
@@ -73,51 +69,17 @@ pub(crate) struct Options {
     pub(crate) hit_groups: u32,
 }
 
-/// What only has meaning on one device.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Handles {
-    pub(crate) sets: Vec<(u32, SetLayout)>,
-    pub(crate) foreign: Foreign,
-}
-
-/// What cannot be compared, each with the identity that the caller gave it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Foreign {
-    pub(crate) render_pass: Option<(vk::RenderPass, u32, Option<u64>)>,
-    pub(crate) next: Option<(NextPointer, Option<u64>)>,
-}
-
-/// The head of a `pNext` chain.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct NextPointer(pub(crate) *const std::ffi::c_void);
-
-// SAFETY: the chain is only read, and whoever gave it promised that any thread may do so.
-unsafe impl Send for NextPointer {}
-// SAFETY: as above.
-unsafe impl Sync for NextPointer {}
-
-impl Foreign {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.render_pass.is_none() && self.next.is_none()
-    }
-
-    pub(crate) fn is_identified(&self) -> bool {
-        self.render_pass.is_none_or(|pass| pass.2.is_some())
-            && self.next.is_none_or(|next| next.1.is_some())
-    }
-
-    pub(crate) fn identity(&self) -> impl Hash + use<> {
-        (
-            self.render_pass.map(|(_, subpass, identity)| (subpass, identity)),
-            self.next.map(|next| next.1),
-        )
-    }
-}
-
 impl<'a> ModuleRequest<'a> {
     #[inline]
     pub(crate) fn new(spirv: &'a (impl AsSpirv + ?Sized)) -> Self {
         Self { code: Code::Borrowed(spirv.as_spirv().0), entry_point: None, options: None }
+    }
+
+    pub(crate) fn options(&self) -> Cow<'_, ModuleOptions> {
+        match &self.options {
+            Some(options) => Cow::Borrowed(options),
+            None => Cow::default(),
+        }
     }
 }
 
@@ -155,26 +117,57 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn options(&self) -> Cow<'_, Options> {
-        self.options.as_deref().map_or_else(Cow::default, Cow::Borrowed)
+        match &self.options {
+            Some(options) => Cow::Borrowed(options),
+            None => Cow::default(),
+        }
     }
 
-    pub(crate) fn pinned_sets(&self) -> &[(u32, SetLayout)] {
-        self.handles.as_ref().map_or(&[], |handles| &handles.sets)
+    pub(crate) fn given_sets(&self) -> &[(u32, GivenSet)] {
+        match &self.handles {
+            Some(handles) => &handles.sets,
+            None => &[],
+        }
+    }
+
+    /// Those of the given sets that are Vulkan objects.
+    pub(crate) fn made_sets(&self) -> Vec<(u32, SetLayout)> {
+        let mut made = Vec::new();
+        for (index, set) in self.given_sets() {
+            if let GivenSet::Made(layout) = set {
+                made.push((*index, layout.clone()));
+            }
+        }
+        made
+    }
+
+    /// Whether someone else created a layout that it was given.
+    pub(crate) fn has_adopted_layout(&self) -> bool {
+        self.layout.as_ref().is_some_and(GivenLayout::is_adopted)
+            || self.given_sets().iter().any(|(_, set)| set.is_adopted())
     }
 
     #[inline]
     pub(crate) fn foreign(&self) -> Foreign {
-        self.handles.as_ref().map(|handles| handles.foreign).unwrap_or_default()
+        match &self.handles {
+            Some(handles) => handles.foreign,
+            None => Foreign::default(),
+        }
     }
 
     /// All of the state that can change a shader.
     pub(crate) fn points(&self) -> Points {
-        self.state.as_ref().map(State::points).unwrap_or_default()
+        match &self.state {
+            Some(state) => state.points(),
+            None => Points::default(),
+        }
     }
 
     /// Writes the request as it was made. Equal keys mean equal pipelines, but not the reverse.
     #[inline]
     pub(crate) fn write_key(&self, key: &mut Key) {
+        // A flag before each module ends the list in fewer bytes than a length would. `for_each`
+        // walks the list's three parts faster than a loop does.
         self.modules.iter().for_each(|module| {
             key.add((true, module.code.hash()));
             key.add_rare(module.entry_point.as_ref());
@@ -198,34 +191,53 @@ impl<'a> Request<'a> {
 
     /// What errors and debuggers call it: its name, or else its files.
     pub(crate) fn subject(&self) -> Option<String> {
-        let file = |module: &ModuleRequest| match module.code.source() {
-            Source::Loaded(shader) => shader.name().map(Cow::into_owned),
-            Source::Bytes(_) => None,
-        };
-        let mut files: Vec<_> = self.modules.iter().filter_map(file).collect();
+        if let Some(name) = &self.name {
+            return Some(name.to_string());
+        }
+        let mut files = Vec::new();
+        for module in self.modules.iter() {
+            if let Source::Loaded(shader) = module.code.source()
+                && let Some(file) = shader.name()
+            {
+                files.push(file.into_owned());
+            }
+        }
+        // One file may be given for several stages.
         files.dedup();
-        self.name.as_deref().map(str::to_owned).or((!files.is_empty()).then(|| files.join(", ")))
+        if files.is_empty() { None } else { Some(files.join(", ")) }
+    }
+
+    /// Has an error say that it is about this request.
+    #[cold]
+    pub(crate) fn blame(&self, error: BuildError) -> BuildError {
+        error.about(self.subject().as_deref())
     }
 
     /// A copy that borrows nothing.
-    pub(crate) fn to_owned(
+    pub(crate) fn to_static(
         &self,
         load: impl Fn(&Code) -> Result<Shader>,
     ) -> Result<Request<'static>> {
-        let own = |text: &Option<Cow<str>>| text.as_deref().map(|text| Cow::Owned(text.to_owned()));
-        let modules: Result<_> = self.modules.try_map(|module| {
-            let (entry_point, options) = (own(&module.entry_point), module.options.clone());
-            Ok(ModuleRequest { code: Code::Owned(load(&module.code)?), entry_point, options })
-        });
+        let modules = self.modules.try_map(|module| {
+            Ok(ModuleRequest {
+                code: Code::Owned(load(&module.code)?),
+                entry_point: owned(&module.entry_point),
+                options: module.options.clone(),
+            })
+        })?;
         Ok(Request {
-            modules: modules?,
+            modules,
             values: self.values.clone(),
             state: self.state.clone(),
-            layout: self.layout.as_deref().cloned().map(Cow::Owned),
+            layout: self.layout.as_ref().map(GivenLayout::to_static),
             options: self.options.clone(),
             handles: self.handles.clone(),
-            name: own(&self.name),
+            name: owned(&self.name),
             fast_links: self.fast_links,
         })
     }
+}
+
+fn owned(text: &Option<Cow<str>>) -> Option<Cow<'static, str>> {
+    Some(Cow::Owned(text.as_deref()?.to_owned()))
 }

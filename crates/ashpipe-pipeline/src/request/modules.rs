@@ -1,5 +1,7 @@
 //! A list of at least one module, which holds two without allocating.
 
+use crate::error::Result;
+
 /// Unlike a `SmallVec`, it lets the borrows of a builder shrink, and end before the builder does.
 #[derive(Clone, Debug)]
 pub(crate) struct Modules<T> {
@@ -32,14 +34,11 @@ impl<T> Modules<T> {
         std::iter::once(&self.first).chain(&self.second).chain(&self.rest)
     }
 
-    pub(crate) fn try_map<U, E>(
-        &self,
-        mut map: impl FnMut(&T) -> Result<U, E>,
-    ) -> Result<Modules<U>, E> {
-        Ok(Modules {
-            first: map(&self.first)?,
-            second: self.second.as_ref().map(&mut map).transpose()?,
-            rest: self.rest.iter().map(map).collect::<Result<_, _>>()?,
-        })
+    pub(crate) fn try_map<U>(&self, mut map: impl FnMut(&T) -> Result<U>) -> Result<Modules<U>> {
+        let mut mapped = Modules::new(map(&self.first)?);
+        for module in self.iter().skip(1) {
+            mapped.push(map(module)?);
+        }
+        Ok(mapped)
     }
 }

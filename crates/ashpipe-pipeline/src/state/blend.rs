@@ -2,27 +2,20 @@
 
 use ash::vk;
 use ash::vk::BlendFactor as Factor;
-#[cfg(feature = "persist")]
-use ashpipe_layout::plain::raw;
 
 /// How a fragment's output is combined with what its target holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct Blend {
-    color: Equation,
-    alpha: Equation,
+    pub(crate) color: Equation,
+    pub(crate) alpha: Equation,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
-struct Equation {
-    #[cfg_attr(feature = "persist", serde(with = "raw"))]
-    source: Factor,
-    #[cfg_attr(feature = "persist", serde(with = "raw"))]
-    op: vk::BlendOp,
-    #[cfg_attr(feature = "persist", serde(with = "raw"))]
-    target: Factor,
+pub(crate) struct Equation {
+    pub(crate) source: Factor,
+    pub(crate) op: vk::BlendOp,
+    pub(crate) target: Factor,
 }
 
 impl Equation {
@@ -78,6 +71,7 @@ impl Blend {
         Self { alpha: Equation::new(source, op, destination), ..self }
     }
 
+    /// Vulkan numbers related factors in a row.
     fn has(&self, factors: std::ops::RangeInclusive<Factor>) -> bool {
         let Self { color, alpha } = self;
         [color.source, color.target, alpha.source, alpha.target]
@@ -105,13 +99,10 @@ impl Blend {
 
 /// One colour attachment of a pipeline. A bare `vk::Format` converts to one with no blending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct ColorTarget {
-    #[cfg_attr(feature = "persist", serde(with = "raw"))]
     pub(crate) format: vk::Format,
     pub(crate) blend: Option<Blend>,
-    #[cfg_attr(feature = "persist", serde(with = "raw"))]
     pub(crate) mask: vk::ColorComponentFlags,
 }
 
@@ -134,7 +125,12 @@ impl ColorTarget {
         Self { mask, ..self }
     }
 
-    pub(crate) fn raw(&self) -> vk::PipelineColorBlendAttachmentState {
+    /// Whether it only holds the place of a location that has no target.
+    pub(super) fn is_gap(&self) -> bool {
+        self.format == vk::Format::UNDEFINED
+    }
+
+    pub(super) fn raw(&self) -> vk::PipelineColorBlendAttachmentState {
         let Blend { color, alpha } = self.blend.unwrap_or(Blend::REPLACE);
         vk::PipelineColorBlendAttachmentState {
             blend_enable: self.blend.is_some().into(),

@@ -1,147 +1,86 @@
 //! The fixed-function state of a graphics pipeline, as plain data that compares in full.
 //!
-//! It is grouped as pipeline libraries divide it. Recordings store these structs by field name, so
-//! a field may be added, with a default, but never renamed.
+//! Each block has a file, and up to five things in it:
+//!
+//! | item | job |
+//! | --- | --- |
+//! | `DYNAMIC` | its dynamic states, and what each needs of a device |
+//! | `normalize` | reports what no device allows, and resets what the driver would ignore |
+//! | `require` | adds the features that it needs |
+//! | `audit` | holds it against a device's limits and formats |
+//! | `raw` | converts it to Vulkan's struct |
+//!
+//! No block spans two parts of a pipeline library, so each part is keyed by whole blocks.
 
+mod assembly;
 mod blend;
+mod depth_stencil;
 mod dynamic;
-mod normalize;
-mod outputs;
-mod requirements;
+mod fragment;
+mod multisample;
+mod multiview;
+mod output;
+mod raster;
+mod tessellation;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use ashpipe_layout::plain::Float;
+use ashpipe_layout::VertexLayout;
+use ashpipe_reflect::{EntryPoint, Stage};
+
+pub(crate) use self::assembly::Assembly;
 #[cfg(feature = "persist")]
-use ashpipe_layout::plain::raw;
-use ashpipe_layout::{VertexBuffer, VertexLayout};
-use smallvec::SmallVec;
+pub(crate) use self::blend::Equation;
+pub use self::blend::{Blend, ColorTarget};
+#[cfg(feature = "persist")]
+pub(crate) use self::depth_stencil::Stencil;
+pub(crate) use self::depth_stencil::{DepthStencil, StencilFaces};
+pub(crate) use self::dynamic::DynamicStates;
+pub(crate) use self::multisample::Multisample;
+pub(crate) use self::multiview::Multiview;
+pub(crate) use self::output::Output;
+pub(crate) use self::raster::{DepthBias, Raster};
+pub(crate) use self::tessellation::Tessellation;
+use crate::error::{BuildErrorKind, Result};
+use crate::profile::{Audit, Requirements};
 
-pub use blend::{Blend, ColorTarget};
-
-/// Derives what all state needs, and gives each field its default in place.
-macro_rules! state {
-    ($(
-        $(#[$doc:meta])*
-        struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty $(as $raw:literal)? = $default:expr,)* }
-    )*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-        #[cfg_attr(feature = "persist", derive(serde::Serialize, serde::Deserialize), serde(default))]
-        pub(crate) struct $name {$(
-            $(#[$field_doc])*
-            $(#[cfg_attr(feature = "persist", serde(with = $raw))])?
-            pub(crate) $field: $ty,
-        )*}
-
-        impl Default for $name {
-            #[inline]
-            fn default() -> Self {
-                Self { $($field: $default,)* }
-            }
-        }
-    )*};
+/// The state as a builder was told it, or as a [`GraphicsState`] has normalized it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct State {
+    pub(crate) assembly: Assembly,
+    pub(crate) tessellation: Tessellation,
+    pub(crate) raster: Raster,
+    pub(crate) multisample: Multisample,
+    pub(crate) depth_stencil: DepthStencil,
+    pub(crate) output: Output,
+    pub(crate) multiview: Multiview,
+    pub(crate) dynamic: DynamicStates,
 }
 
-state! {
-    struct State {
-        assembly: Assembly = Assembly::default(),
-        raster: Raster = Raster::default(),
-        multisample: Multisample = Multisample::default(),
-        tests: Tests = Tests::default(),
-        output: Output = Output::default(),
-        view_mask: u32 = 0,
-        dynamic: Vec<vk::DynamicState> as "raw" = Vec::new(),
+/// The rest of the pipeline, as far as its state depends on it.
+pub(crate) struct Surroundings<'a> {
+    pub(crate) entries: &'a [EntryPoint<'a>],
+    /// Whether the caller gave a `pNext` chain, and so vouches for state from extensions.
+    pub(crate) has_next: bool,
+    pub(crate) has_render_pass: bool,
+}
+
+impl<'a> Surroundings<'a> {
+    fn stage(&self, stage: Stage) -> Option<EntryPoint<'a>> {
+        self.entries.iter().copied().find(|entry| entry.stage() == stage)
     }
 
-    struct Assembly {
-        buffers: Vec<VertexBuffer> = Vec::new(),
-        /// `None` leaves it to the shaders.
-        topology: Option<vk::PrimitiveTopology> as "raw" = None,
-        restarts: bool = false,
-    }
-
-    struct Raster {
-        /// 0 leaves it to the shaders.
-        patch_points: u32 = 0,
-        viewports: u32 = 1,
-        discards: bool = false,
-        clamps_depth: bool = false,
-        polygon_mode: vk::PolygonMode as "raw" = vk::PolygonMode::FILL,
-        cull: vk::CullModeFlags as "raw" = vk::CullModeFlags::NONE,
-        front_face: vk::FrontFace as "raw" = vk::FrontFace::COUNTER_CLOCKWISE,
-        has_bias: bool = false,
-        /// Constant factor, clamp and slope factor.
-        bias: [Float; 3] = Default::default(),
-        line_width: Float = Float(1.0),
-    }
-
-    struct Multisample {
-        samples: vk::SampleCountFlags as "raw" = vk::SampleCountFlags::TYPE_1,
-        shading: Option<Float> = None,
-        mask: u64 = u64::MAX,
-        alpha_to_coverage: bool = false,
-        alpha_to_one: bool = false,
-    }
-
-    /// Depth and stencil tests. They apply only where the target has that aspect.
-    struct Tests {
-        tests_depth: bool = true,
-        writes_depth: bool = true,
-        compare: vk::CompareOp as "raw" = vk::CompareOp::LESS,
-        tests_bounds: bool = false,
-        bounds: [Float; 2] = [Float(0.0), Float(1.0)],
-        tests_stencil: bool = false,
-        /// Front and back.
-        stencil: Option<Box<[Stencil; 2]>> = None,
-    }
-
-    struct Stencil {
-        fail: vk::StencilOp as "raw" = vk::StencilOp::KEEP,
-        pass: vk::StencilOp as "raw" = vk::StencilOp::KEEP,
-        depth_fail: vk::StencilOp as "raw" = vk::StencilOp::KEEP,
-        compare: vk::CompareOp as "raw" = vk::CompareOp::NEVER,
-        compare_mask: u32 = 0,
-        write_mask: u32 = 0,
-        reference: u32 = 0,
-    }
-
-    struct Output {
-        colors: SmallVec<[ColorTarget; 1]> = SmallVec::new(),
-        depth_format: vk::Format as "raw" = vk::Format::UNDEFINED,
-        has_logic_op: bool = false,
-        logic_op: vk::LogicOp as "raw" = vk::LogicOp::COPY,
-        blend_constants: [Float; 4] = Default::default(),
+    fn has(&self, stage: Stage) -> bool {
+        self.stage(stage).is_some()
     }
 }
 
-impl From<vk::StencilOpState> for Stencil {
-    fn from(raw: vk::StencilOpState) -> Self {
-        Self {
-            fail: raw.fail_op,
-            pass: raw.pass_op,
-            depth_fail: raw.depth_fail_op,
-            compare: raw.compare_op,
-            compare_mask: raw.compare_mask,
-            write_mask: raw.write_mask,
-            reference: raw.reference,
-        }
-    }
-}
-
-impl Stencil {
-    pub(crate) fn raw(&self) -> vk::StencilOpState {
-        vk::StencilOpState {
-            fail_op: self.fail,
-            pass_op: self.pass,
-            depth_fail_op: self.depth_fail,
-            compare_op: self.compare,
-            compare_mask: self.compare_mask,
-            write_mask: self.write_mask,
-            reference: self.reference,
-        }
-    }
+/// The problem with state that only a `pNext` chain can complete.
+fn needs_next(what: impl std::fmt::Display) -> String {
+    format!(
+        "{what} belongs to an extension that ashpipe cannot check; give its create info to `next`"
+    )
 }
 
 /// The ways in which state can have points drawn, which then need a size.
@@ -153,26 +92,10 @@ pub(crate) struct Points {
 
 impl State {
     pub(crate) fn points(&self) -> Points {
-        use vk::DynamicState as Dynamic;
-        let discards = self.raster.discards && !self.is_dynamic(Dynamic::RASTERIZER_DISCARD_ENABLE);
-        let may_be_point = self.raster.polygon_mode == vk::PolygonMode::POINT
-            || self.is_dynamic(Dynamic::POLYGON_MODE_EXT);
         Points {
             by_topology: self.assembly.topology == Some(vk::PrimitiveTopology::POINT_LIST),
-            by_polygon_mode: may_be_point && !discards,
+            by_polygon_mode: self.raster.may_draw_points(&self.dynamic),
         }
-    }
-
-    pub(crate) fn is_dynamic(&self, state: vk::DynamicState) -> bool {
-        self.dynamic.contains(&state)
-    }
-
-    /// The depth target's format if it has `aspect`, else `UNDEFINED`.
-    pub(crate) fn format_with(&self, aspect: vk::ImageAspectFlags) -> vk::Format {
-        let format = self.output.depth_format;
-        let has = ashpipe_layout::FormatInfo::of(format)
-            .is_some_and(|info| info.aspects().contains(aspect));
-        if has { format } else { vk::Format::UNDEFINED }
     }
 }
 
@@ -185,6 +108,62 @@ pub struct GraphicsState {
 }
 
 impl GraphicsState {
+    /// Checks `state` against the shaders, and normalizes it, so that pipelines which the driver
+    /// could not tell apart have equal states. `packed` remembers these shaders' default vertex
+    /// input.
+    pub(crate) fn new(
+        mut state: State,
+        around: &Surroundings,
+        packed: &OnceLock<Arc<VertexLayout>>,
+    ) -> Result<Self> {
+        let State {
+            assembly,
+            tessellation,
+            raster,
+            multisample,
+            depth_stencil,
+            output,
+            multiview,
+            dynamic,
+        } = &mut state;
+        let mut problems = Vec::new();
+
+        // Every block depends on what is dynamic, and the later ones on whether anything is drawn.
+        dynamic.normalize(around, &mut problems);
+        let vertex = assembly.take_vertex_layout(around, dynamic, packed)?;
+        assembly.normalize(around, dynamic, &mut problems);
+        tessellation.normalize(around, dynamic);
+        raster.normalize(around, dynamic, &mut problems);
+        multisample.normalize(around, dynamic, raster, &mut problems);
+        output.normalize(around, dynamic, raster, &mut problems);
+        depth_stencil.normalize(dynamic, raster, output, &mut problems);
+        multiview.check(around, &mut problems);
+
+        if !problems.is_empty() {
+            return Err(BuildErrorKind::State(problems).into());
+        }
+        Ok(Self { state, vertex })
+    }
+
+    pub(crate) fn require(&self, around: &Surroundings, needs: &mut Requirements) {
+        self.state.assembly.require(needs);
+        self.state.raster.require(needs);
+        self.state.multisample.require(needs);
+        self.state.depth_stencil.require(needs);
+        self.state.output.require(around, needs);
+        self.state.multiview.require(around, needs);
+        self.state.dynamic.require(needs);
+    }
+
+    pub(crate) fn audit(&self, around: &Surroundings, audit: &mut Audit) {
+        assembly::audit(&self.vertex, around, audit);
+        self.state.tessellation.audit(audit);
+        self.state.raster.audit(audit);
+        self.state.output.audit(around, audit);
+        self.state.multisample.audit(&self.state.output, audit);
+        self.state.multiview.audit(audit);
+    }
+
     /// The vertex buffers and attributes.
     pub fn vertex_layout(&self) -> &VertexLayout {
         &self.vertex
@@ -212,7 +191,7 @@ impl GraphicsState {
 
     /// The views that it renders, or 0 without multiview.
     pub fn view_mask(&self) -> u32 {
-        self.state.view_mask
+        self.state.multiview.view_mask
     }
 
     /// How many viewports and scissors must be set.
@@ -222,6 +201,6 @@ impl GraphicsState {
 
     /// The state that must be set before drawing, viewport and scissor included.
     pub fn dynamic_states(&self) -> &[vk::DynamicState] {
-        &self.state.dynamic
+        &self.state.dynamic.states
     }
 }

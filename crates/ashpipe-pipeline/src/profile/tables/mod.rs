@@ -15,6 +15,9 @@ pub(super) use features::FEATURE_NAMES;
 pub(super) use spirv::{CAPABILITIES, SPIRV_EXTENSIONS};
 pub(super) use structs::STRUCTS;
 
+/// ash is older than this version.
+pub(super) const V1_4: u32 = ash::vk::make_api_version(0, 1, 4, 0);
+
 /// The version of what is in no core version.
 pub(super) const NEVER: u32 = u32::MAX;
 
@@ -39,7 +42,8 @@ const fn extension(
 
 fn find(name: &CStr) -> Option<&'static Extension> {
     let table = extensions::EXTENSIONS;
-    Some(&table[table.binary_search_by_key(&name, |row| row.name).ok()?])
+    let index = table.binary_search_by_key(&name, |row| row.name).ok()?;
+    Some(&table[index])
 }
 
 /// The registry's own copy of a device extension's name.
@@ -49,7 +53,10 @@ pub(super) fn known_extension(name: &CStr) -> Option<&'static CStr> {
 
 /// The oldest version that an extension can be enabled in, from 1.1 up.
 pub(super) fn since(name: &CStr) -> u32 {
-    find(name).map_or(V1_1, |row| row.since)
+    match find(name) {
+        Some(row) => row.since,
+        None => V1_1,
+    }
 }
 
 /// Whether an extension was promoted to `version` or an earlier one.
@@ -59,6 +66,9 @@ pub(super) fn is_core(name: &CStr, version: u32) -> bool {
 
 /// The device extensions that must be enabled beside `name` in `version`.
 pub(super) fn dependencies(name: &CStr, version: u32) -> impl Iterator<Item = &'static CStr> {
-    let needs = find(name).map_or(&[][..], |row| row.needs);
+    let needs = match find(name) {
+        Some(row) => row.needs,
+        None => &[],
+    };
     needs.iter().copied().filter(move |name| !is_core(name, version))
 }

@@ -6,9 +6,9 @@ use ashpipe_reflect::{
     ScalarType, Stage, StorageClass,
 };
 
-use super::requirement::Declaration;
-use super::tables::{CAPABILITIES, SPIRV_EXTENSIONS, V1_0, V1_1, V1_2, V1_3};
-use super::{Enable, Feature as F, Property, Requirement, Requirements};
+use crate::profile::requirement::Declaration;
+use crate::profile::tables::{CAPABILITIES, SPIRV_EXTENSIONS, V1_0, V1_1, V1_2, V1_3};
+use crate::profile::{Enable, Feature as F, Property, Requirement, Requirements};
 
 const GROUP_NON_UNIFORM_QUAD: Capability = Capability::from_raw(68);
 const RAY_TRACING_NV: Capability = Capability::from_raw(5340);
@@ -41,14 +41,23 @@ impl Requirements {
         let module = entry.module();
         let mut needs = Self::default();
         needs.add_version(module.version());
-        module.capabilities().iter().for_each(|&capability| needs.add_capability(capability));
-        module.extensions().for_each(|name| needs.add_extension(name));
-        module.operations().iter().for_each(|&operation| needs.add_operation(operation, module));
+        for &capability in module.capabilities() {
+            needs.add_capability(capability);
+        }
+        for name in module.extensions() {
+            needs.add_extension(name);
+        }
+        for &operation in module.operations() {
+            needs.add_operation(operation, module);
+        }
+        // The rest is what no capability tells.
         needs.add_block_layouts(module);
         needs.add_stage(entry);
         needs.add_subgroup_stage(entry);
         needs.add_modes(entry);
-        entry.bindings().for_each(|binding| needs.add_binding(binding, entry.stage()));
+        for binding in entry.bindings() {
+            needs.add_binding(binding, entry.stage());
+        }
         needs
     }
 
@@ -68,12 +77,16 @@ impl Requirements {
 
     fn add_capability(&mut self, capability: Capability) {
         let declaration = Declaration::Capability(capability);
-        let found = CAPABILITIES.binary_search_by_key(&capability.as_raw(), |row| row.0);
-        self.push(match found.map(|index| CAPABILITIES[index]) {
-            Ok((_, _, [Enable::Version(V1_0)])) => return,
-            Ok((_, reason, any_of)) => Requirement::declared(declaration, reason, any_of),
-            Err(_) => Requirement::declared(declaration, format!("capability {capability}"), &[]),
-        });
+        let found = CAPABILITIES.binary_search_by_key(&capability.as_raw(), |&(number, ..)| number);
+        let Ok(index) = found else {
+            self.push(Requirement::declared(declaration, format!("capability {capability}"), &[]));
+            return;
+        };
+        let (_, reason, any_of) = CAPABILITIES[index];
+        // Every device has what Vulkan 1.0 does.
+        if any_of != [Enable::Version(V1_0)] {
+            self.push(Requirement::declared(declaration, reason, any_of));
+        }
         if capability == Capability::INTERPOLATION_FUNCTION {
             let reason = "interpolation functions on a portability device";
             self.need(F::SHADER_SAMPLE_RATE_INTERPOLATION_FUNCTIONS, reason);
@@ -81,14 +94,19 @@ impl Requirements {
     }
 
     fn add_extension(&mut self, name: &str) {
-        let (name, any_of) = match SPIRV_EXTENSIONS.binary_search_by_key(&name, |row| row.0) {
-            Ok(index) => (SPIRV_EXTENSIONS[index].0.into(), SPIRV_EXTENSIONS[index].1),
-            Err(_) => (std::borrow::Cow::from(name.to_owned()), &[][..]),
-        };
-        if let Some(&(name, feature)) = MODE_EXTENSIONS.iter().find(|row| row.0 == name) {
-            self.need(feature, name);
+        for &(extension, feature) in MODE_EXTENSIONS {
+            if extension == name {
+                self.need(feature, extension);
+            }
         }
-        self.push(Requirement::declared(Declaration::Extension(name.clone()), name, any_of));
+        let Ok(index) = SPIRV_EXTENSIONS.binary_search_by_key(&name, |&(known, _)| known) else {
+            let declaration = Declaration::Extension(name.to_owned().into());
+            self.push(Requirement::declared(declaration, name.to_owned(), &[]));
+            return;
+        };
+        // The table's copy of the name needs no allocation.
+        let (name, any_of) = SPIRV_EXTENSIONS[index];
+        self.push(Requirement::declared(Declaration::Extension(name.into()), name, any_of));
     }
 
     fn add_operation(&mut self, operation: Operation, module: &Module) {
@@ -135,7 +153,8 @@ impl Requirements {
 
     /// 06342 and 06343. Every device has subgroup operations in compute shaders.
     fn add_subgroup_stage(&mut self, entry: EntryPoint<'_>) {
-        let (module, stage) = (entry.module(), entry.stage());
+        let module = entry.module();
+        let stage = entry.stage();
         let subgroups = Capability::GROUP_NON_UNIFORM..=GROUP_NON_UNIFORM_QUAD;
         // In a module of several stages, a capability may be there for another of them.
         if stage == Stage::Compute
@@ -163,9 +182,10 @@ impl Requirements {
         }
     }
 
-    fn add_binding(&mut self, binding: Binding<'_>, stage: Stage) {
+    pub(super) fn add_binding(&mut self, binding: Binding<'_>, stage: Stage) {
         use DescriptorKind as Kind;
-        let (resource, kind) = (binding.resource(), binding.kind());
+        let resource = binding.resource();
+        let kind = binding.kind();
         if binding.count().fixed().is_none() {
             self.need(F::RUNTIME_DESCRIPTOR_ARRAY, "a runtime array of descriptors");
         }
@@ -219,6 +239,22 @@ fn dynamic_indexing_feature(kind: DescriptorKind) -> Option<F> {
         Kind::UniformBuffer => F::SHADER_UNIFORM_BUFFER_ARRAY_DYNAMIC_INDEXING,
         Kind::StorageBuffer => F::SHADER_STORAGE_BUFFER_ARRAY_DYNAMIC_INDEXING,
         Kind::InputAttachment => F::SHADER_INPUT_ATTACHMENT_ARRAY_DYNAMIC_INDEXING,
+        _ => return None,
+    })
+}
+
+pub(super) fn non_uniform_indexing_feature(kind: DescriptorKind) -> Option<F> {
+    use DescriptorKind as Kind;
+    Some(match kind {
+        Kind::Sampler | Kind::CombinedImageSampler | Kind::SampledImage => {
+            F::SHADER_SAMPLED_IMAGE_ARRAY_NON_UNIFORM_INDEXING
+        }
+        Kind::StorageImage => F::SHADER_STORAGE_IMAGE_ARRAY_NON_UNIFORM_INDEXING,
+        Kind::UniformTexelBuffer => F::SHADER_UNIFORM_TEXEL_BUFFER_ARRAY_NON_UNIFORM_INDEXING,
+        Kind::StorageTexelBuffer => F::SHADER_STORAGE_TEXEL_BUFFER_ARRAY_NON_UNIFORM_INDEXING,
+        Kind::UniformBuffer => F::SHADER_UNIFORM_BUFFER_ARRAY_NON_UNIFORM_INDEXING,
+        Kind::StorageBuffer => F::SHADER_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING,
+        Kind::InputAttachment => F::SHADER_INPUT_ATTACHMENT_ARRAY_NON_UNIFORM_INDEXING,
         _ => return None,
     })
 }

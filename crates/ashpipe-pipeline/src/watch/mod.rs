@@ -1,14 +1,16 @@
 //! One file watcher for all of a context's live pipelines. Linux gives a user only 128 by default.
 
+mod folders;
+
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
 use notify::{Event, EventKind};
 use parking_lot::Mutex;
 
-use super::folders::Folders;
+use self::folders::Folders;
 
 /// A context's watcher, which lives as long as any [`Watch`] does.
 #[derive(Default)]
@@ -26,7 +28,7 @@ struct Listener {
 }
 
 /// Has some files watched until it is dropped.
-pub(super) struct Watch {
+pub(crate) struct Watch {
     watcher: Arc<Watcher>,
     listener: Arc<Listener>,
     files: Vec<PathBuf>,
@@ -36,13 +38,16 @@ pub(super) struct Watch {
 
 impl SharedWatcher {
     /// `on_change` is called on the watcher's thread, whenever one of `files` may have changed.
-    pub(super) fn watch(
+    pub(crate) fn watch(
         &self,
         files: Vec<PathBuf>,
         on_change: impl Fn() + Send + Sync + 'static,
     ) -> notify::Result<Watch> {
         let mut shared = self.0.lock();
-        let watcher = shared.upgrade().map_or_else(Watcher::new, Ok)?;
+        let watcher = match shared.upgrade() {
+            Some(watcher) => watcher,
+            None => Watcher::new()?,
+        };
         *shared = Arc::downgrade(&watcher);
 
         let listener =
@@ -63,9 +68,14 @@ impl Watcher {
         let listeners = Arc::<Mutex<Vec<Weak<Listener>>>>::default();
         let told = listeners.clone();
         let raw = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            for listener in told.lock().iter().filter_map(Weak::upgrade) {
-                // After an error, any file may have changed.
-                if event.as_ref().map_or(true, |event| listener.cares_about(event)) {
+            for listener in told.lock().iter() {
+                let Some(listener) = listener.upgrade() else { continue };
+                let may_have_changed = match &event {
+                    Ok(event) => listener.cares_about(event),
+                    // After an error, any file may have changed.
+                    Err(_) => true,
+                };
+                if may_have_changed {
                     (listener.on_change)();
                 }
             }
@@ -76,30 +86,51 @@ impl Watcher {
 
 impl Listener {
     fn cares_about(&self, event: &Event) -> bool {
+        if event.need_rescan() {
+            return true;
+        }
+        // Our own reading of a file is an event too.
+        if matches!(event.kind, EventKind::Access(_)) {
+            return false;
+        }
         let names = self.names.lock();
-        let mut changed = event.paths.iter().filter_map(|path| path.file_name());
-        event.need_rescan()
-            || (!matches!(event.kind, EventKind::Access(_))
-                && changed.any(|name| names.iter().any(|own| own == name)))
+        for path in &event.paths {
+            if let Some(changed) = path.file_name()
+                && names.iter().any(|own| own == changed)
+            {
+                return true;
+            }
+        }
+        false
     }
 }
 
 impl Watch {
     /// Watches the folders that hold the files now, and no others. Saving by rename replaces a
     /// file, so a watch on that would not last.
-    pub(super) fn follow_files(&mut self) {
+    pub(crate) fn follow_files(&mut self) {
         // A link can be replaced, and so can what it leads to.
-        let targets: Vec<_> = self.files.iter().flat_map(|file| file.canonicalize()).collect();
-        let files = self.files.iter().chain(&targets);
-        let parents = files.clone().filter_map(|file| file.parent());
-        let wanted: BTreeSet<_> = parents.flat_map(Path::canonicalize).collect();
-        let names = files.chain(&wanted).filter_map(|path| path.file_name());
+        let mut files = self.files.clone();
+        for file in &self.files {
+            if let Ok(target) = file.canonicalize() {
+                files.push(target);
+            }
+        }
+        let mut wanted = BTreeSet::new();
+        for file in &files {
+            if let Some(parent) = file.parent()
+                && let Ok(folder) = parent.canonicalize()
+            {
+                wanted.insert(folder);
+            }
+        }
+        let names = files.iter().chain(&wanted).filter_map(|path| path.file_name());
         *self.listener.names.lock() = names.map(OsString::from).collect();
         self.move_to(wanted);
     }
 
     /// Has the system watch its folders anew, as a watch stays with a folder that is replaced.
-    pub(super) fn restart(&self) {
+    pub(crate) fn restart(&self) {
         let mut folders = self.watcher.folders.lock();
         for folder in &self.folders {
             folders.restart(folder);
@@ -127,6 +158,8 @@ impl Drop for Watch {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use notify::RecursiveMode;
 
     use super::*;

@@ -4,7 +4,7 @@
 use ashpipe_reflect::{Capability, Member, Module, ScalarType, StorageClass, Type, TypeKind};
 use smallvec::SmallVec;
 
-use super::{Feature, Requirement, Requirements};
+use crate::profile::{Feature, Requirement, Requirements};
 
 const PHYSICAL_STORAGE_BUFFER_ADDRESSES: Capability = Capability::from_raw(5347);
 
@@ -68,18 +68,23 @@ impl Layout {
             TypeKind::Vector { scalar, components, .. } => Self::of_vector(scalar, components),
             TypeKind::Matrix { scalar, columns, rows, .. } => {
                 let is_row_major = member.is_some_and(|member| member.is_row_major());
-                let (count, lanes) = if is_row_major { (rows, columns) } else { (columns, rows) };
+                // It is stored as an array of its rows, or else of its columns.
+                let count = if is_row_major { rows } else { columns };
+                let lanes = if is_row_major { columns } else { rows };
                 let stride = member.and_then(|member| member.matrix_stride());
                 Self::of_vector(scalar, lanes).repeated(Some(count), stride)
             }
             TypeKind::Array { element, length, stride, .. } => {
                 Self::of(element, member, nested).repeated(length, stride)
             }
-            TypeKind::Struct => nested.get(&ty.id()).copied().unwrap_or_else(|| {
+            TypeKind::Struct => {
+                if let Some(&known) = nested.get(&ty.id()) {
+                    return known;
+                }
                 let layout = Self::of_struct(ty, nested);
                 nested.insert(ty.id(), layout);
                 layout
-            }),
+            }
             // A buffer address, or something that we cannot judge.
             TypeKind::Pointer { .. } => Self::of_vector(ScalarType::U64, 1),
             _ => Self::of_vector(ScalarType::U8, 1),
@@ -110,9 +115,11 @@ impl Layout {
     }
 
     fn of_struct(ty: Type<'_>, nested: &mut Nested) -> Self {
-        let mut members: SmallVec<[_; 16]> = (ty.members())
-            .map(|member| (member.offset(), Self::of(member.ty(), Some(member), nested)))
-            .collect();
+        let mut members = SmallVec::<[_; 16]>::new();
+        for member in ty.members() {
+            members.push((member.offset(), Self::of(member.ty(), Some(member), nested)));
+        }
+        // Members need not be declared in the order of their offsets.
         members.sort_unstable_by_key(|&(offset, _)| offset);
         let mut whole = Self { base_alignment: 1, is_aggregate: true, ..Self::default() };
         for (index, &(offset, member)) in members.iter().enumerate() {
@@ -124,10 +131,10 @@ impl Layout {
             whole.breaks_extended |= member.breaks_extended;
             if member.is_aggregate {
                 let next = members.get(index + 1).map(|&(offset, _)| offset);
-                let is_in_padding = |alignment| {
-                    next.is_some_and(|next| {
-                        next >= end && next / alignment < end.div_ceil(alignment)
-                    })
+                // Nothing may lie between an aggregate's end and the next multiple of its alignment.
+                let is_in_padding = |alignment| match next {
+                    Some(next) => next >= end && next / alignment < end.div_ceil(alignment),
+                    None => false,
                 };
                 whole.check(
                     |alignment| offset % alignment == 0 && !is_in_padding(alignment),

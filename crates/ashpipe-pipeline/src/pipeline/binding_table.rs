@@ -1,9 +1,11 @@
 //! Laying out a shader binding table.
 
 use ash::vk;
+use ashpipe_layout::{Limits, PipelineKind};
 
-use crate::error::Result;
-use crate::{BuildErrorKind, GroupKind, Pipeline};
+use super::Pipeline;
+use crate::error::{BuildErrorKind, Result};
+use crate::plan::GroupKind;
 
 const KINDS: [GroupKind; 4] =
     [GroupKind::RayGen, GroupKind::Miss, GroupKind::Hit, GroupKind::Callable];
@@ -34,23 +36,32 @@ pub struct Regions {
 #[must_use]
 pub struct BindingTable {
     pipeline: Pipeline,
-    properties: vk::PhysicalDeviceRayTracingPipelinePropertiesKHR<'static>,
+    /// By [`GroupKind`].
     regions: [Vec<Record>; 4],
 }
 
 impl BindingTable {
     /// The plain table of a ray-tracing pipeline.
     pub fn new(pipeline: &Pipeline) -> Result<Self> {
-        let no_rays = || {
-            BuildErrorKind::state(format!("a {} pipeline has no binding table", pipeline.kind()))
-        };
-        let properties = pipeline.ray_handles().ok_or_else(no_rays)?.properties;
-        let plain = |kind| {
-            (0..pipeline.group_count(kind))
-                .map(|group| Record { group, data: Vec::new() })
-                .collect()
-        };
-        Ok(Self { pipeline: pipeline.clone(), properties, regions: KINDS.map(plain) })
+        if pipeline.kind() != PipelineKind::RayTracing {
+            let problem = format!("a {} pipeline has no binding table", pipeline.kind());
+            return Err(BuildErrorKind::state(problem).into());
+        }
+        let mut table = Self { pipeline: pipeline.clone(), regions: Default::default() };
+        for kind in KINDS {
+            for group in 0..pipeline.group_count(kind) {
+                table.regions[kind as usize].push(Record { group, data: Vec::new() });
+            }
+        }
+        Ok(table)
+    }
+
+    fn limits(&self) -> &Limits {
+        self.pipeline.layout().device().limits()
+    }
+
+    fn properties(&self) -> &vk::PhysicalDeviceRayTracingPipelinePropertiesKHR<'static> {
+        &self.limits().properties().ray_tracing_pipeline
     }
 
     /// Replaces a region's records. Each is the number of a group of that kind, and the data that
@@ -73,36 +84,41 @@ impl BindingTable {
 
     /// What the table's device address must be a multiple of.
     pub fn alignment(&self) -> u64 {
-        self.properties.shader_group_base_alignment.into()
+        self.properties().shader_group_base_alignment.into()
     }
 
     /// Each region, with its offset in place of an address.
     fn layout(&self) -> [vk::StridedDeviceAddressRegionKHR; 4] {
+        let mut regions = [vk::StridedDeviceAddressRegionKHR::default(); 4];
         let mut end = 0u64;
-        KINDS.map(|kind| {
-            let records = &self.regions[kind as usize];
-            let data = records.iter().map(|record| record.data.len() as u64).max().unwrap_or(0);
-            // Any raygen record can be where a region starts.
-            let alignment = match kind {
-                GroupKind::RayGen => self.alignment(),
-                _ => self.properties.shader_group_handle_alignment.into(),
-            };
-            let stride = (u64::from(self.properties.shader_group_handle_size) + data)
-                .next_multiple_of(alignment);
-            let (device_address, size) =
-                (end.next_multiple_of(self.alignment()), stride * records.len() as u64);
-            end = device_address + size;
-            vk::StridedDeviceAddressRegionKHR { device_address, stride, size }
-        })
+        for kind in KINDS {
+            let region = &mut regions[kind as usize];
+            region.device_address = end.next_multiple_of(self.alignment());
+            region.stride = self.stride(kind);
+            region.size = region.stride * self.regions[kind as usize].len() as u64;
+            end = region.device_address + region.size;
+        }
+        regions
+    }
+
+    /// All the records of a region are as long as its longest.
+    fn stride(&self, kind: GroupKind) -> u64 {
+        let records = &self.regions[kind as usize];
+        let data = records.iter().map(|record| record.data.len() as u64).max().unwrap_or(0);
+        // Any raygen record can be where a region starts.
+        let alignment = match kind {
+            GroupKind::RayGen => self.alignment(),
+            _ => self.properties().shader_group_handle_alignment.into(),
+        };
+        (u64::from(self.properties().shader_group_handle_size) + data).next_multiple_of(alignment)
     }
 
     /// The table. It is an error if a record has less data than its shaders declare.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         for (kind, region) in KINDS.into_iter().zip(self.layout()) {
-            let limit = ("maxShaderGroupStride", self.properties.max_shader_group_stride);
-            let limits = self.pipeline.layout().device().limits();
-            limits.check(region.stride, limit, |stride| {
+            let limit = ("maxShaderGroupStride", self.properties().max_shader_group_stride);
+            self.limits().check(region.stride, limit, |stride| {
                 format!("a {kind:?} record of {stride} bytes")
             })?;
             for (record, index) in self.regions[kind as usize].iter().zip(0..) {
@@ -124,10 +140,11 @@ impl BindingTable {
             .into());
         };
         for entry in self.pipeline.group_entries(kind, *group) {
-            if let Some(block) =
-                entry.shader_record().filter(|block| block.size() > data.len() as u64)
+            if let Some(block) = entry.shader_record()
+                && block.size() > data.len() as u64
             {
-                let (needed, given) = (block.size(), data.len());
+                let needed = block.size();
+                let given = data.len();
                 let problem = format!(
                     "shader record {block} of the {entry} takes {needed} bytes, but a record of {kind:?} group {group} has {given}"
                 );
@@ -141,10 +158,15 @@ impl BindingTable {
     /// raygen record number `raygen`. `None` if there is no such record.
     pub fn regions(&self, address: vk::DeviceAddress, raygen: usize) -> Option<Regions> {
         self.regions[GroupKind::RayGen as usize].get(raygen)?;
-        let mut regions = self.layout().map(|region| match region.size {
-            0 => vk::StridedDeviceAddressRegionKHR::default(),
-            _ => region.device_address(address + region.device_address),
-        });
+        let mut regions = self.layout();
+        for region in &mut regions {
+            if region.size == 0 {
+                *region = vk::StridedDeviceAddressRegionKHR::default();
+            } else {
+                region.device_address += address;
+            }
+        }
+        // The raygen region is exactly one record (04023).
         let first = &mut regions[GroupKind::RayGen as usize];
         first.device_address += raygen as u64 * first.stride;
         first.size = first.stride;

@@ -1,5 +1,7 @@
 //! A built pipeline.
 
+mod binding_table;
+
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -8,12 +10,10 @@ use ash::vk;
 use ashpipe_layout::{PipelineKind, PipelineLayout};
 use ashpipe_reflect::EntryPoint;
 
-use crate::backend::{Libraries, RawPipeline};
-use crate::cache::Core;
-use crate::error::Result;
-use crate::plan::{Plan, ShaderStage, Variant};
-use crate::rays::Handles;
-use crate::{Feedback, GraphicsState, GroupKind, Rewrite};
+pub use self::binding_table::{BindingTable, Regions};
+use crate::backend::{Feedback, GroupHandles, Libraries, Program, RawPipeline};
+use crate::plan::{GroupKind, Groups, Plan, Rewrite, ShaderStage};
+use crate::state::GraphicsState;
 
 /// A `VkPipeline`, with its layout and what was reflected of its shaders.
 ///
@@ -33,8 +33,17 @@ struct Built {
     libraries: Libraries,
     is_fast_linked: bool,
     workgroup_size: Option<[u32; 3]>,
-    ray_handles: Option<Box<Handles>>,
-    variant: Variant,
+    group_handles: GroupHandles,
+    program: Arc<Program>,
+    plan: Plan,
+}
+
+/// What the driver made of a plan.
+pub(crate) enum Compiled {
+    Whole(RawPipeline, GroupHandles),
+    FastLinked(RawPipeline, Libraries),
+    /// Linked again from the same libraries, which must outlive it too.
+    Optimized(RawPipeline, Libraries),
 }
 
 impl Pipeline {
@@ -50,7 +59,7 @@ impl Pipeline {
     /// What its stages make it.
     #[inline]
     pub fn kind(&self) -> PipelineKind {
-        self.0.variant.plan.kind
+        self.0.plan.shape.linkage.kind
     }
 
     /// Where it is bound.
@@ -62,12 +71,12 @@ impl Pipeline {
     /// The layout, which knows its resources by name.
     #[inline]
     pub fn layout(&self) -> &PipelineLayout {
-        &self.0.variant.plan.layout
+        &self.0.program.layout
     }
 
     /// The specialized entry points, as they were before any rewrite.
     pub fn entry_points(&self) -> impl ExactSizeIterator<Item = EntryPoint<'_>> + Clone {
-        self.0.variant.stages.iter().map(ShaderStage::entry)
+        self.0.plan.stages.iter().map(ShaderStage::entry)
     }
 
     /// The specialized workgroup size of its compute or task stage, or else of its mesh stage.
@@ -79,24 +88,24 @@ impl Pipeline {
     /// The state of a graphics pipeline.
     #[inline]
     pub fn graphics(&self) -> Option<&GraphicsState> {
-        self.0.variant.graphics.as_ref()
+        self.0.plan.graphics.as_ref()
     }
 
     /// Whether it was built for a subpass instead of dynamic rendering.
     pub fn has_render_pass(&self) -> bool {
-        self.0.variant.plan.has_render_pass
+        self.0.plan.shape.has_render_pass
     }
 
     /// What was done to its shaders to make them valid in it.
     pub fn rewrites(&self) -> &[Rewrite] {
-        &self.0.variant.plan.rewrites
+        &self.0.plan.shape.rewrites
     }
 
     /// With [`clamp_frag_depth`](crate::PipelineBuilder::clamp_frag_depth), where its fragment stage
     /// takes the lower and then the upper bound, as two `f32` push constants.
     #[inline]
     pub fn depth_bounds_offset(&self) -> Option<u32> {
-        self.0.variant.plan.depth_bounds
+        self.0.plan.shape.linkage.depth_bounds
     }
 
     /// How its creation went.
@@ -111,78 +120,62 @@ impl Pipeline {
 
     /// How many ray-tracing groups of this kind it has.
     pub fn group_count(&self, kind: GroupKind) -> usize {
-        self.0.variant.plan.groups.all.iter().filter(|group| group.kind == kind).count()
+        self.groups().all.iter().filter(|group| group.kind == kind).count()
     }
 
     /// The handle of a ray-tracing group. [`BindingTable`](crate::BindingTable) lays these out.
     pub fn group_handle(&self, kind: GroupKind, group: usize) -> Option<&[u8]> {
-        let handles = self.ray_handles()?;
-        let size = handles.properties.shader_group_handle_size as usize;
-        handles.bytes.chunks(size).nth(self.group_position(kind, group)?)
+        self.0.group_handles.get(self.groups().position(kind, group)?)
     }
 
-    fn group_position(&self, kind: GroupKind, group: usize) -> Option<usize> {
-        let all = &self.0.variant.plan.groups.all;
-        let position = all.partition_point(|group| group.kind < kind).checked_add(group)?;
-        (all.get(position)?.kind == kind).then_some(position)
+    fn groups(&self) -> &Groups {
+        &self.0.plan.shape.linkage.groups
     }
 
-    pub(crate) fn group_entries(
-        &self,
-        kind: GroupKind,
-        group: usize,
-    ) -> impl Iterator<Item = EntryPoint<'_>> {
-        let stages = self
-            .group_position(kind, group)
-            .into_iter()
-            .flat_map(|at| self.0.variant.plan.groups.all[at].stages());
-        stages.map(|index| self.0.variant.stages[index].entry())
-    }
-
-    pub(crate) fn ray_handles(&self) -> Option<&Handles> {
-        self.0.ray_handles.as_deref()
+    /// The shaders of a ray-tracing group, or none if there is no such group.
+    fn group_entries(&self, kind: GroupKind, group: usize) -> Vec<EntryPoint<'_>> {
+        let Some(position) = self.groups().position(kind, group) else { return Vec::new() };
+        let stages = self.groups().all[position].stages();
+        stages.map(|index| self.0.plan.stages[index].entry()).collect()
     }
 }
 
 /// What the cache needs.
 impl Pipeline {
-    /// With `libraries`, it is the pipeline that was fast-linked from them.
-    pub(crate) fn new(
-        core: &Core,
-        raw: RawPipeline,
-        variant: Variant,
-        libraries: Libraries,
-    ) -> Result<Self> {
-        Ok(Self(Arc::new(Built {
-            last_frame: core.frame.load(Relaxed).into(),
+    pub(crate) fn new(compiled: Compiled, program: Arc<Program>, plan: Plan, frame: u64) -> Self {
+        let is_fast_linked = matches!(compiled, Compiled::FastLinked(..));
+        let (raw, libraries, group_handles) = match compiled {
+            Compiled::Whole(raw, handles) => (raw, Libraries::new(), handles),
+            Compiled::FastLinked(raw, libraries) | Compiled::Optimized(raw, libraries) => {
+                (raw, libraries, GroupHandles::default())
+            }
+        };
+        Self(Arc::new(Built {
+            last_frame: AtomicU64::new(frame),
             optimized: OnceLock::new(),
-            is_fast_linked: !libraries.is_empty(),
-            workgroup_size: variant.stages.iter().find_map(|stage| stage.workgroup_size),
-            ray_handles: variant.plan.groups.handles(&core.driver, raw.handle())?,
             raw,
             libraries,
-            variant,
-        })))
+            is_fast_linked,
+            // A task stage comes before its mesh stage, and is the one that is dispatched.
+            workgroup_size: plan.stages.iter().find_map(|stage| stage.workgroup_size),
+            group_handles,
+            program,
+            plan,
+        }))
     }
 
+    /// Has `raw` take the place of this fast-linked pipeline in later requests.
     pub(crate) fn set_optimized(&self, raw: RawPipeline) {
         let quick = &*self.0;
-        quick.optimized.get_or_init(|| {
-            Self(Arc::new(Built {
-                last_frame: AtomicU64::default(),
-                optimized: OnceLock::new(),
-                raw,
-                libraries: quick.libraries.clone(),
-                is_fast_linked: false,
-                workgroup_size: quick.workgroup_size,
-                ray_handles: None,
-                variant: quick.variant.clone(),
-            }))
-        });
+        let compiled = Compiled::Optimized(raw, quick.libraries.clone());
+        // Requests are noted in the fast-linked one, so this one's frame is never read.
+        quick
+            .optimized
+            .get_or_init(|| Self::new(compiled, quick.program.clone(), quick.plan.clone(), 0));
     }
 
-    pub(crate) fn plan(&self) -> &Plan {
-        &self.0.variant.plan
+    pub(crate) fn program(&self) -> &Program {
+        &self.0.program
     }
 
     pub(crate) fn libraries(&self) -> &[Arc<RawPipeline>] {

@@ -1,0 +1,65 @@
+//! Describing a set layout that someone else created.
+
+use std::ffi::c_void;
+
+use ash::vk::{self, Handle};
+use ashpipe_reflect::DescriptorKind;
+
+use crate::{BindingDescription, SetDescription};
+
+/// # Safety
+///
+/// The arrays and the chain of `info` are valid to read.
+pub(super) unsafe fn describe_set(info: &vk::DescriptorSetLayoutCreateInfo<'_>) -> SetDescription {
+    // SAFETY: the caller's promise.
+    let raw_bindings = unsafe { slice(info.p_bindings, info.binding_count) };
+    // SAFETY: as above.
+    let flags = unsafe { binding_flags(info.p_next) };
+
+    let mut bindings = Vec::new();
+    for (index, raw) in raw_bindings.iter().enumerate() {
+        let count = raw.descriptor_count;
+        let mut binding =
+            BindingDescription::new(raw.binding, raw.descriptor_type, count, raw.stage_flags);
+        // For other types Vulkan ignores the pointer, which may then dangle.
+        if binding.kind().serves(DescriptorKind::Sampler) {
+            // SAFETY: for these types it is null, or leads to a sampler for each descriptor.
+            let samplers = unsafe { slice(raw.p_immutable_samplers, count) };
+            binding.raw_samplers = samplers.iter().map(|sampler| sampler.as_raw()).collect();
+        }
+        binding.flags = flags.get(index).copied().unwrap_or_default();
+        bindings.push(binding);
+    }
+    SetDescription { flags: info.flags, ..SetDescription::new(bindings) }
+}
+
+/// The binding flags in a chain: one for each binding, or none.
+///
+/// # Safety
+///
+/// `next` is null, or starts a valid chain that lives for `'a`.
+unsafe fn binding_flags<'a>(mut next: *const c_void) -> &'a [vk::DescriptorBindingFlags] {
+    // SAFETY: every struct in a chain starts with this header.
+    while let Some(header) = unsafe { next.cast::<vk::BaseInStructure>().as_ref() } {
+        if header.s_type == vk::StructureType::DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO {
+            // SAFETY: its `sType` says which struct it is, and its array has the stated length.
+            return unsafe {
+                let info = &*next.cast::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>();
+                slice(info.p_binding_flags, info.binding_count)
+            };
+        }
+        next = header.p_next.cast();
+    }
+    &[]
+}
+
+/// # Safety
+///
+/// `pointer` is null, or leads to `count` values that live for `'a`.
+unsafe fn slice<'a, T>(pointer: *const T, count: u32) -> &'a [T] {
+    if pointer.is_null() || count == 0 {
+        return &[];
+    }
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(pointer, count as usize) }
+}

@@ -1,0 +1,95 @@
+//! What a context does with several builders at once.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc;
+
+use ashpipe_layout::{LayoutDescription, Overrides, PipelineLayout};
+
+use super::PipelineBuilder;
+use crate::context::Context;
+use crate::error::Result;
+use crate::pipeline::Pipeline;
+use crate::plan::{Stages, free_offset};
+
+/// How far a batch has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The builds that have ended, well or badly.
+    pub done: usize,
+    /// All the builds.
+    pub total: usize,
+}
+
+impl Context {
+    /// Builds many pipelines on this context in parallel, and returns a result for each, in order.
+    /// `progress` is called on this thread as each ends.
+    pub fn build_all(
+        &self,
+        builders: &[PipelineBuilder<'_>],
+        mut progress: impl FnMut(Progress),
+    ) -> Vec<Result<Pipeline>> {
+        let total = builders.len();
+        let next = &AtomicUsize::new(0);
+        let mut results = Vec::with_capacity(total);
+        std::thread::scope(|scope| {
+            let (sender, finished) = mpsc::channel();
+            for _ in 0..self.batch_threads().min(total) {
+                let sender = sender.clone();
+                scope.spawn(move || {
+                    // Builds differ widely in cost, so each thread takes one at a time.
+                    loop {
+                        let index = next.fetch_add(1, Relaxed);
+                        let Some(builder) = builders.get(index) else { break };
+                        // Sending fails only if `progress` has panicked.
+                        if sender.send((index, self.cache().build(&builder.request))).is_err() {
+                            break;
+                        }
+                    }
+                });
+            }
+            // The channel closes once the threads have dropped their senders too.
+            drop(sender);
+            for result in finished {
+                results.push(result);
+                progress(Progress { done: results.len(), total });
+            }
+        });
+        results.sort_by_key(|&(index, _)| index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    /// One layout for a family of pipelines, merged from all their shaders, so that a set bound for
+    /// one stays bound for the others. Give it to each with [`PipelineBuilder::layout`].
+    ///
+    /// It takes in the members' constants, overrides, set layouts and depth clamps, and then
+    /// `overrides`.
+    pub fn family_layout(
+        &self,
+        members: &[PipelineBuilder<'_>],
+        overrides: &Overrides,
+    ) -> Result<PipelineLayout> {
+        let mut stages = Vec::new();
+        for member in members {
+            stages.push(Stages::new(&member.request, |code| self.cache().load(code))?);
+        }
+        let entries: Vec<_> = stages.iter().flat_map(Stages::entries).collect();
+        let mut layout = LayoutDescription::merge(&entries)?;
+
+        let mut clamps_frag_depth = false;
+        let mut given_sets = Vec::new();
+        for member in members {
+            let options = member.request.options();
+            for own in &options.overrides {
+                layout.apply(own, &entries)?;
+            }
+            clamps_frag_depth |= options.clamps_frag_depth;
+            given_sets.extend(member.request.made_sets());
+        }
+        layout.apply(overrides, &entries)?;
+        if clamps_frag_depth {
+            layout.reserve_depth_bounds(free_offset(&entries));
+        }
+        self.layout_for(layout, &given_sets, &entries)
+    }
+}

@@ -1,0 +1,81 @@
+//! Holding a pipeline against a profile, and noting all that is lacking.
+
+use std::fmt::Display;
+
+use ash::vk;
+use ashpipe_layout::{LimitError, Limits, Properties};
+
+use super::{Culprits, FormatFeatures, Lack, Profile, Requirements};
+
+/// Goes on past the first lack, so that one error can list them all.
+pub(crate) struct Audit<'p> {
+    profile: &'p Profile,
+    lacks: Vec<Lack>,
+    has_unmet_requirement: bool,
+}
+
+impl<'p> Audit<'p> {
+    pub(crate) fn new(profile: &'p Profile) -> Self {
+        Self { profile, lacks: Vec::new(), has_unmet_requirement: false }
+    }
+
+    pub(crate) fn limits(&self) -> &'p Limits {
+        self.profile.abilities().named_limits()
+    }
+
+    pub(crate) fn properties(&self) -> &'p Properties {
+        self.limits().properties()
+    }
+
+    pub(crate) fn format_features(&self, format: vk::Format) -> FormatFeatures {
+        self.profile.format_features(format)
+    }
+
+    /// Notes the requirements that are not met. It comes before any limit. Finding `culprits` takes
+    /// a walk through the shaders, which is spared if all is well.
+    pub(crate) fn require(
+        &mut self,
+        requirements: &Requirements,
+        culprits: impl FnOnce() -> Culprits,
+    ) {
+        let profile = self.profile;
+        let unmet: Vec<_> = requirements.iter().filter(|wanted| !profile.meets(wanted)).collect();
+        if unmet.is_empty() {
+            return;
+        }
+        self.has_unmet_requirement = true;
+        let culprits = culprits();
+        for requirement in unmet {
+            let offered = profile.instead_of(requirement);
+            self.lacks.push(Lack::unmet(requirement, culprits.of(requirement), offered));
+        }
+    }
+
+    /// Notes a lack if `value`, which `what` describes, is over the named limit.
+    pub(crate) fn limit(
+        &mut self,
+        value: impl Into<u64>,
+        limit: (impl Display, u32),
+        what: impl FnOnce() -> String,
+    ) {
+        if let Err(error) = self.limits().check(value, limit, |_| what()) {
+            self.exceeded(error);
+        }
+    }
+
+    pub(crate) fn exceeded(&mut self, error: LimitError) {
+        // The limits of a missing feature are 0, and would only say again that it is missing.
+        if error.limit == 0 && self.has_unmet_requirement {
+            return;
+        }
+        self.lacks.push(Lack::limit(error));
+    }
+
+    pub(crate) fn lack(&mut self, lack: Lack) {
+        self.lacks.push(lack);
+    }
+
+    pub(crate) fn into_lacks(self) -> Vec<Lack> {
+        self.lacks
+    }
+}

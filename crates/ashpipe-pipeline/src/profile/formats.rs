@@ -1,0 +1,98 @@
+//! What a device can do with each format.
+
+use std::ffi::CStr;
+
+use ash::vk::{self, Format};
+use ash::{ext, img, khr, nv};
+
+use super::tables::{NEVER, V1_0, V1_1, V1_3, V1_4};
+
+/// What a device can do with a format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FormatFeatures {
+    /// In an optimally tiled image.
+    pub image: vk::FormatFeatureFlags2,
+    /// In a buffer.
+    pub buffer: vk::FormatFeatureFlags2,
+}
+
+/// Formats that are numbered in a row, and that a device knows all or none of.
+pub(crate) struct FormatGroup {
+    first: Format,
+    last: Format,
+    /// The version that has them in core.
+    pub(crate) core: u32,
+    pub(crate) extension: Option<&'static CStr>,
+}
+
+impl FormatGroup {
+    pub(crate) fn formats(&self) -> impl Iterator<Item = Format> + use<> {
+        (self.first.as_raw()..=self.last.as_raw()).map(Format::from_raw)
+    }
+}
+
+/// Every format that ash has.
+pub(crate) const FORMAT_GROUPS: [FormatGroup; 8] = [
+    FormatGroup {
+        first: Format::R4G4_UNORM_PACK8,
+        last: Format::ASTC_12X12_SRGB_BLOCK,
+        core: V1_0,
+        extension: None,
+    },
+    FormatGroup {
+        first: Format::G8B8G8R8_422_UNORM,
+        last: Format::G16_B16_R16_3PLANE_444_UNORM,
+        core: V1_1,
+        extension: Some(khr::sampler_ycbcr_conversion::NAME),
+    },
+    FormatGroup {
+        first: Format::G8_B8R8_2PLANE_444_UNORM,
+        last: Format::G16_B16R16_2PLANE_444_UNORM,
+        core: V1_3,
+        extension: Some(ext::ycbcr_2plane_444_formats::NAME),
+    },
+    FormatGroup {
+        first: Format::A4R4G4B4_UNORM_PACK16,
+        last: Format::A4B4G4R4_UNORM_PACK16,
+        core: V1_3,
+        extension: Some(ext::_4444_formats::NAME),
+    },
+    FormatGroup {
+        first: Format::ASTC_4X4_SFLOAT_BLOCK,
+        last: Format::ASTC_12X12_SFLOAT_BLOCK,
+        core: V1_3,
+        extension: Some(ext::texture_compression_astc_hdr::NAME),
+    },
+    FormatGroup {
+        first: Format::A1B5G5R5_UNORM_PACK16_KHR,
+        last: Format::A8_UNORM_KHR,
+        core: V1_4,
+        extension: Some(khr::maintenance5::NAME),
+    },
+    FormatGroup {
+        first: Format::PVRTC1_2BPP_UNORM_BLOCK_IMG,
+        last: Format::PVRTC2_4BPP_SRGB_BLOCK_IMG,
+        core: NEVER,
+        extension: Some(img::format_pvrtc::NAME),
+    },
+    FormatGroup {
+        first: Format::R16G16_S10_5_NV,
+        last: Format::R16G16_S10_5_NV,
+        core: NEVER,
+        extension: Some(nv::optical_flow::NAME),
+    },
+];
+
+#[test]
+fn the_groups_hold_the_formats_of_the_registry() {
+    use ashpipe_layout::FormatInfo;
+
+    let mut grouped: Vec<_> = FORMAT_GROUPS.iter().flat_map(FormatGroup::formats).collect();
+    grouped.sort();
+    // An extension numbers its formats from 1,000,000,000 plus 1,000 times its own number.
+    let numbers = (0..1_000).chain(1_000_000_000..1_001_000_000);
+    let mut known: Vec<_> = numbers.map(Format::from_raw).collect();
+    known.retain(|&format| FormatInfo::of(format).is_some());
+    assert_eq!(grouped, known);
+}

@@ -1,0 +1,176 @@
+//! One thing that a pipeline needs and a device does not have.
+
+use std::fmt;
+
+use ash::vk;
+use ashpipe_layout::LimitError;
+use ashpipe_reflect::text::Printable;
+
+use super::{Enable, Requirement, flag_list};
+
+/// One thing that a pipeline needs, and that a device or a profile does not have.
+///
+/// Displays as `feature shaderFloat64, for capability Float64`, then the variables that need it,
+/// and then what is offered instead.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lack {
+    name: String,
+    needed_by: String,
+    offered: Option<String>,
+    cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Cause {
+    Requirement(Requirement),
+    Limit(LimitError),
+    Format,
+    Property,
+}
+
+/// What sort of thing a [`Lack`] is. Of alternatives, the first counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LackKind {
+    /// A later Vulkan.
+    Version,
+    /// A device extension.
+    Extension,
+    /// A feature.
+    Feature,
+    /// A property other than a limit, such as a subgroup operation or a sample count.
+    Property,
+    /// A use of a format.
+    Format,
+    /// Room under a limit.
+    Limit,
+    /// Something newer than ashpipe, which it cannot look for.
+    Unknown,
+}
+
+impl LackKind {
+    /// The name in lower case, such as `feature`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Version => "version",
+            Self::Extension => "extension",
+            Self::Feature => "feature",
+            Self::Property => "property",
+            Self::Format => "format",
+            Self::Limit => "limit",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl Lack {
+    /// `culprits` is the text that names what in the shaders needs it.
+    pub(super) fn unmet(
+        requirement: &Requirement,
+        culprits: Option<String>,
+        offered: Option<String>,
+    ) -> Self {
+        let mut needed_by = Printable(requirement.reason()).to_string();
+        if let Some(culprits) = culprits {
+            needed_by = format!("{needed_by}, in {culprits}");
+        }
+        let cause = Cause::Requirement(requirement.clone());
+        Self { name: requirement.alternatives(), needed_by, offered, cause }
+    }
+
+    pub(crate) fn limit(error: LimitError) -> Self {
+        Self {
+            name: error.name.clone(),
+            // There it is the subject of a sentence, and may close an aside with a comma.
+            needed_by: error.what.trim_end_matches(',').to_owned(),
+            offered: Some(error.limit.to_string()),
+            cause: Cause::Limit(error),
+        }
+    }
+
+    /// `role` is what the format is wanted as, such as `vertex format`.
+    pub(crate) fn format(
+        format: vk::Format,
+        role: &str,
+        needed_by: String,
+        offered: vk::FormatFeatureFlags2,
+    ) -> Self {
+        use vk::FormatFeatureFlags2 as Features;
+        // The other uses are many, and no help in choosing a format for a pipeline.
+        let for_pipelines = Features::VERTEX_BUFFER
+            | Features::COLOR_ATTACHMENT
+            | Features::COLOR_ATTACHMENT_BLEND
+            | Features::DEPTH_STENCIL_ATTACHMENT;
+        let offered = match offered & for_pipelines {
+            uses if uses.is_empty() => None,
+            uses => Some(format!("only {}", flag_list(uses))),
+        };
+        Self { name: format!("{format:?} as a {role}"), needed_by, offered, cause: Cause::Format }
+    }
+
+    pub(crate) fn property(name: String, needed_by: impl Into<String>, offered: String) -> Self {
+        Self { name, needed_by: needed_by.into(), offered: Some(offered), cause: Cause::Property }
+    }
+
+    /// What sort of thing it is.
+    pub fn kind(&self) -> LackKind {
+        match &self.cause {
+            Cause::Requirement(requirement) => match requirement.any_of().first() {
+                Some(Enable::Version(_)) => LackKind::Version,
+                Some(Enable::Extension(_)) => LackKind::Extension,
+                Some(Enable::Feature(_)) => LackKind::Feature,
+                Some(Enable::Property(_)) => LackKind::Property,
+                None => LackKind::Unknown,
+            },
+            Cause::Limit(_) => LackKind::Limit,
+            Cause::Format => LackKind::Format,
+            Cause::Property => LackKind::Property,
+        }
+    }
+
+    /// What is lacking, such as `feature shaderFloat64` or `maxPushConstantsSize`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What needs it, with the variables or constants concerned. It is ready for display.
+    pub fn needed_by(&self) -> &str {
+        &self.needed_by
+    }
+
+    /// What the device has instead, such as a limit's value. It is ready for display.
+    pub fn offered(&self) -> Option<&str> {
+        self.offered.as_deref()
+    }
+
+    /// The requirement that is not met, unless it is a format, a limit or the like.
+    pub fn requirement(&self) -> Option<&Requirement> {
+        match &self.cause {
+            Cause::Requirement(requirement) => Some(requirement),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn limit_error(&self) -> Option<&LimitError> {
+        match &self.cause {
+            Cause::Limit(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.cause {
+            // This one says how to vouch for it.
+            Cause::Requirement(unknown) if unknown.any_of().is_empty() => return unknown.fmt(f),
+            Cause::Limit(_) => f.write_str("room under ")?,
+            _ => {}
+        }
+        write!(f, "{}, for {}", self.name, self.needed_by)?;
+        if let Some(offered) = &self.offered {
+            write!(f, " (it has {offered})")?;
+        }
+        Ok(())
+    }
+}
