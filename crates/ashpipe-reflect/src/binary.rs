@@ -13,12 +13,16 @@ use crate::{ParseError, ParseErrorKind as Kind};
 /// The number of words before the first instruction.
 pub const HEADER_WORDS: usize = 5;
 
+/// Where the header holds the id bound.
+const BOUND_WORD: usize = 3;
+
 /// The words of a module stored with any alignment and in either byte order. Aligned input in this
 /// machine's order is borrowed.
 pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>, ParseError> {
     if bytes.len() > MAX_MODULE_BYTES {
         return Err(ParseError::whole(Kind::TooLarge(bytes.len())));
     }
+    // The magic number is the only sign of a module's byte order.
     let swapped = match bytes.first_chunk().copied().map(u32::from_ne_bytes) {
         Some(MAGIC_NUMBER) => false,
         Some(word) if word.swap_bytes() == MAGIC_NUMBER => true,
@@ -27,23 +31,34 @@ pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>, ParseError> {
     if !bytes.len().is_multiple_of(4) {
         return Err(ParseError::at(bytes.len() / 4, Kind::Truncated("inside a word")));
     }
-    let mut words = bytemuck::try_cast_slice(bytes)
-        .map_or_else(|_| Cow::Owned(bytemuck::pod_collect_to_vec(bytes)), Cow::Borrowed);
+    let mut words: Cow<[u32]> = match bytemuck::try_cast_slice(bytes) {
+        Ok(aligned) => Cow::Borrowed(aligned),
+        Err(_) => Cow::Owned(bytemuck::pod_collect_to_vec(bytes)),
+    };
     if swapped {
-        words.to_mut().iter_mut().for_each(|word: &mut u32| *word = word.swap_bytes());
+        for word in words.to_mut() {
+            *word = word.swap_bytes();
+        }
     }
     Ok(words)
 }
 
-/// The header's version and id bound.
-pub(crate) fn header(words: &[u32]) -> Result<((u8, u8), u32), ParseError> {
-    let Some(&[_, version, _, bound, _]) = words.first_chunk() else {
+pub(crate) struct Header {
+    /// Major and minor.
+    pub(crate) version: (u8, u8),
+    /// Every id in the module is below this.
+    pub(crate) bound: u32,
+}
+
+pub(crate) fn header(words: &[u32]) -> Result<Header, ParseError> {
+    let Some(&[_magic, version, _generator, bound, _schema]) = words.first_chunk() else {
         return Err(ParseError::at(words.len(), Kind::Truncated("inside its header")));
     };
     if bound > MAX_ID_BOUND {
-        return Err(ParseError::at(3, Kind::BoundTooLarge(bound)));
+        return Err(ParseError::at(BOUND_WORD, Kind::BoundTooLarge(bound)));
     }
-    Ok((((version >> 16) as u8, (version >> 8) as u8), bound))
+    let [_, major, minor, _] = version.to_be_bytes();
+    Ok(Header { version: (major, minor), bound })
 }
 
 /// One instruction, known to our grammar or not.
@@ -59,11 +74,13 @@ impl<'a> Instruction<'a> {
     /// Reads the instruction that starts at `offset`, which must be inside `words`.
     #[inline(always)]
     pub(crate) fn read(words: &'a [u32], offset: usize) -> Result<Self, ParseError> {
-        let (first, rest) = (words[offset], &words[offset + 1..]);
-        // A length of zero wraps around, and so fails the same test.
-        match rest.get(..((first >> 16) as usize).wrapping_sub(1)) {
-            Some(operands) => Ok(Self { operands, offset: offset as u32, head: first }),
-            None => Err(bad_length(offset, first >> 16)),
+        let head = words[offset];
+        let length = head >> 16;
+        let rest = &words[offset + 1..];
+        // The length counts the first word too. Zero wraps around, and so fails the same test.
+        match rest.get(..(length as usize).wrapping_sub(1)) {
+            Some(operands) => Ok(Self { operands, offset: offset as u32, head }),
+            None => Err(bad_length(offset, length)),
         }
     }
 
@@ -95,14 +112,17 @@ impl<'a> Instruction<'a> {
     /// is copied through the stack in pieces, which stalls the processor.
     #[inline(always)]
     pub(crate) fn split<const N: usize>(self) -> Result<(&'a [u32; N], &'a [u32]), ParseError> {
-        let operands = self.operands.split_first_chunk();
-        operands.ok_or_else(|| missing_operand(self.offset(), self.opcode()))
+        match self.operands.split_first_chunk() {
+            Some(split) => Ok(split),
+            None => Err(missing_operand(self.offset(), self.opcode())),
+        }
     }
 
     /// The first `N` operands.
     #[inline(always)]
     pub(crate) fn first<const N: usize>(self) -> Result<&'a [u32; N], ParseError> {
-        Ok(self.split()?.0)
+        let (first, _) = self.split()?;
+        Ok(first)
     }
 
     #[inline(always)]
@@ -118,13 +138,17 @@ impl<'a> Instruction<'a> {
 
 #[cold]
 fn bad_length(offset: usize, length: u32) -> ParseError {
-    let truncated = Kind::Truncated("inside this instruction");
-    ParseError::at(offset, if length == 0 { Kind::ZeroLength } else { truncated })
+    let kind =
+        if length == 0 { Kind::ZeroLength } else { Kind::Truncated("inside this instruction") };
+    ParseError::at(offset, kind)
 }
 
 #[cold]
 fn missing_operand(offset: usize, opcode: u16) -> ParseError {
-    let name = INSTRUCTION_TABLE.lookup_opcode(opcode.into()).map_or("", |known| known.opname);
+    let name = match INSTRUCTION_TABLE.lookup_opcode(opcode.into()) {
+        Some(known) => known.opname,
+        None => "",
+    };
     ParseError::at(offset, Kind::MissingOperand(format!("Op{name}")))
 }
 
@@ -132,8 +156,15 @@ fn missing_operand(offset: usize, opcode: u16) -> ParseError {
 pub fn instructions(words: &[u32]) -> impl Iterator<Item = Result<Instruction<'_>, ParseError>> {
     let mut offset = HEADER_WORDS;
     std::iter::from_fn(move || {
-        let next = (offset < words.len()).then(|| Instruction::read(words, offset))?;
-        offset = next.as_ref().map_or(words.len(), Instruction::end);
+        if offset >= words.len() {
+            return None;
+        }
+        let next = Instruction::read(words, offset);
+        offset = match &next {
+            Ok(inst) => inst.end(),
+            // After a bad length, there is no telling where an instruction starts.
+            Err(_) => words.len(),
+        };
         Some(next)
     })
 }

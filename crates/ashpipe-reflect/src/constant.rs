@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::eval::{self, Value};
+use crate::eval::Value;
 use crate::tables::{Shape, SpecRow};
 use crate::text::Printable;
 use crate::{Module, Scalar, ScalarType, Type};
@@ -57,7 +57,10 @@ impl<'m> SpecConstant<'m> {
     /// The value that a driver must be given: none if every constant with this id has it already.
     #[inline]
     pub fn changed_value(&self) -> Option<Scalar> {
-        self.given().filter(|&value| value != self.default() || self.row().has_other_defaults)
+        let value = self.given()?;
+        // Setting the default still changes a constant that has the same id and another default.
+        let is_changed = value != self.default() || self.row().has_other_defaults;
+        if is_changed { Some(value) } else { None }
     }
 
     /// Describes the constant and its value for a message: `` `NAME` = 4 ``.
@@ -108,14 +111,14 @@ pub enum ConstantValue {
 
 impl<'m> Constant<'m> {
     pub(crate) fn declared(module: &'m Module, index: u32) -> Self {
-        let ty = module.tables.constants[index as usize].ty;
+        let ty = module.tables.constant(index).ty;
         Self { module, declaration: Some(index), ty, value: module.value(index) }
     }
 
     /// The result id. `None` for a part, which need not have one.
     #[inline]
     pub fn id(&self) -> Option<u32> {
-        self.declaration.map(|index| self.module.tables.constants[index as usize].id)
+        self.declaration.map(|index| self.module.tables.constant(index).id)
     }
 
     /// The type.
@@ -138,9 +141,10 @@ impl<'m> Constant<'m> {
     pub fn part(&self, index: u32) -> Option<Self> {
         let tables = &*self.module.tables;
         let ty = self.ty().part(index)?.index;
-        let scalar =
-            if let Shape::Scalar(scalar) = tables.ty(ty).shape { Some(scalar) } else { None };
-        let value = eval::typed(self.module.values.part(tables, self.value, index).0, scalar);
+        let (mut value, _steps) = self.module.values.part(tables, self.value, index);
+        if let Shape::Scalar(scalar) = tables.ty(ty).shape {
+            value = value.null_to_zero(scalar);
+        }
         Some(Self { module: self.module, declaration: None, ty, value })
     }
 }

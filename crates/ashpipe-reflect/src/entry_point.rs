@@ -5,12 +5,13 @@ use std::fmt;
 
 use rspirv::spirv::ExecutionMode;
 
-use crate::eval::{self, Value};
-use crate::tables::{EntryRow, Flags, ModeRow, NONE, Notes, Number, Part, Span, Use, VariableRow};
+use crate::eval::Value;
+use crate::extents::SharedLayout;
+use crate::tables::{EntryRow, Flags, ModeRow, NONE, Span, Use, VariableRow, rows_with};
 use crate::text::Printable;
 use crate::{
     Access, Binding, Block, BuiltIn, BuiltInVariable, ExecutionModes, InterfaceVariable, Module,
-    Resource, Scalar, ScalarType, SpecConstant, SpecError, Stage, StorageClass, Type, extents,
+    Resource, Scalar, ScalarType, SpecConstant, SpecError, Stage, StorageClass, built_in, extents,
 };
 
 /// An entry point, with what its whole call tree uses. Displays as ``vertex entry point `main` ``.
@@ -18,6 +19,13 @@ use crate::{
 pub struct EntryPoint<'m> {
     pub(crate) module: &'m Module,
     pub(crate) index: usize,
+}
+
+/// A workgroup size that has not been checked yet.
+struct Workgroup<'m> {
+    size: [Value; 3],
+    /// The constants that it comes from.
+    sources: &'m [u32],
 }
 
 impl<'m> EntryPoint<'m> {
@@ -34,23 +42,25 @@ impl<'m> EntryPoint<'m> {
     #[inline]
     pub(crate) fn uses_of(&self, variable: u32) -> &'m [Use] {
         let uses = self.row().uses.of(&self.module.tables.uses);
-        let rest = &uses[uses.partition_point(|used| used.target.variable < variable)..];
-        &rest[..rest.partition_point(|used| used.target.variable == variable)]
+        rows_with(uses, variable, |used| used.target.variable)
     }
 
     /// The variables of one storage class that the code uses.
-    fn used(&self, class: StorageClass) -> impl Iterator<Item = (u32, &'m VariableRow)> + use<'m> {
+    fn used(&self, class: StorageClass) -> impl Iterator<Item = u32> + use<'m> {
         let tables = &*self.module.tables;
-        let groups = self
-            .row()
-            .uses
-            .of(&tables.uses)
-            .chunk_by(|a, b| a.target.variable == b.target.variable);
-        let variables =
-            groups.map(|uses| (uses[0].target.variable, tables.variable(uses[0].target.variable)));
-        variables.filter(move |(_, row)| row.class == class)
+        let uses = self.row().uses.of(&tables.uses);
+        // A variable has one row for each part of it that is used.
+        uses.chunk_by(|a, b| a.target.variable == b.target.variable)
+            .map(|parts| parts[0].target.variable)
+            .filter(move |&variable| tables.variable(variable).class == class)
     }
 
+    /// The first block of one storage class that the code uses.
+    fn used_block(&self, class: StorageClass) -> Option<Block<'m>> {
+        self.used(class).find_map(|variable| Block::of(self.module, variable))
+    }
+
+    /// The variables in the `OpEntryPoint`, each as an index and its row.
     fn listed(&self) -> impl Iterator<Item = (u32, &'m VariableRow)> + use<'m> {
         let tables = &*self.module.tables;
         self.list(self.row().listed)
@@ -121,14 +131,12 @@ impl<'m> EntryPoint<'m> {
 
     /// The push-constant block that the code uses.
     pub fn push_constants(&self) -> Option<Block<'m>> {
-        self.used(StorageClass::PUSH_CONSTANT)
-            .find_map(|(variable, _)| Block::of(self.module, variable))
+        self.used_block(StorageClass::PUSH_CONSTANT)
     }
 
     /// The shader-record block that the code uses, in a ray-tracing stage.
     pub fn shader_record(&self) -> Option<Block<'m>> {
-        self.used(StorageClass::SHADER_RECORD_BUFFER)
-            .find_map(|(variable, _)| Block::of(self.module, variable))
+        self.used_block(StorageClass::SHADER_RECORD_BUFFER)
     }
 
     #[inline]
@@ -136,7 +144,8 @@ impl<'m> EntryPoint<'m> {
         &self,
         span: Span,
     ) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
-        let (module, stage) = (self.module, self.stage());
+        let module = self.module;
+        let stage = self.stage();
         self.list(span).map(move |variable| InterfaceVariable { module, variable, stage })
     }
 
@@ -156,46 +165,22 @@ impl<'m> EntryPoint<'m> {
 
     /// The declared built-ins, each with whether the code reads or writes it.
     pub fn built_ins(&self) -> impl Iterator<Item = BuiltInVariable<'m>> + use<'m> {
+        let entry = *self;
         // Before SPIR-V 1.4 a variable may be listed twice.
-        let (entry, mut seen) = (*self, HashSet::new());
-        self.listed().filter(move |&(index, _)| seen.insert(index)).flat_map(
-            move |(index, variable)| {
-                let ty = Type { module: entry.module, index: variable.ty };
-                let describe = move |notes: &Notes, member: Option<u32>, ty| {
-                    let built_in = BuiltIn::from_raw(notes.get(Number::BUILT_IN)?);
-                    let reaches = |used: &&Use| match (used.target.part, member) {
-                        (Part::Literal(picked), Some(own)) => picked == own,
-                        _ => true,
-                    };
-                    let access = entry
-                        .uses_of(index)
-                        .iter()
-                        .filter(reaches)
-                        .map(|used| used.access)
-                        .collect();
-                    let qualifiers = variable.notes.qualifiers | notes.qualifiers;
-                    Some(BuiltInVariable { built_in, variable, member, ty, qualifiers, access })
-                };
-                let has_members = ty.innermost().row().flags.contains(Flags::BUILT_IN_BLOCK);
-                let members = ty.innermost().members().take_while(move |_| has_members).zip(0..);
-                let members = members.filter_map(move |(member, position)| {
-                    describe(&member.row.notes, Some(position), member.ty())
-                });
-                describe(&variable.notes, None, ty).into_iter().chain(members)
-            },
-        )
+        let mut seen = HashSet::new();
+        self.listed()
+            .filter(move |&(index, _)| seen.insert(index))
+            .flat_map(move |(index, _)| built_in::in_variable(entry, index))
     }
 
     /// Whether the code writes this built-in.
     pub fn writes(&self, built_in: BuiltIn) -> bool {
         self.built_ins()
-            .any(|found| found.built_in == built_in && found.access.contains(Access::WRITE))
+            .any(|found| found.built_in() == built_in && found.access().contains(Access::WRITE))
     }
 
     fn mode_rows(&self) -> &'m [ModeRow] {
-        let (modes, function) = (&self.module.tables.modes, self.function_id());
-        let rest = &modes[modes.partition_point(|mode| mode.function_id < function)..];
-        &rest[..rest.partition_point(|mode| mode.function_id == function)]
+        rows_with(&self.module.tables.modes, self.function_id(), |mode| mode.function_id)
     }
 
     /// The execution modes, the workgroup size aside.
@@ -203,51 +188,66 @@ impl<'m> EntryPoint<'m> {
         ExecutionModes::decode(self.mode_rows())
     }
 
-    /// The workgroup size as three values, and the constants that they come from.
-    fn workgroup(&self) -> Option<([Value; 3], &'m [u32])> {
-        let (module, tables) = (self.module, &*self.module.tables);
+    /// `None` if the stage has no workgroups, or the module gives no size.
+    fn workgroup(&self) -> Option<Workgroup<'m>> {
         if !self.stage().has_workgroups() {
             return None;
         }
+        let module = self.module;
+        let tables = &*module.tables;
+        // SPIR-V lets the built-in take precedence over any execution mode.
         if let Some(constant) = &tables.workgroup_size {
-            let lane = |axis| module.values.part(tables, module.value(*constant), axis).0;
-            let size = [0, 1, 2].map(|axis| eval::typed(lane(axis), Some(ScalarType::U32)));
-            return Some((size, std::slice::from_ref(constant)));
+            let vector = module.value(*constant);
+            let size = [0, 1, 2].map(|axis| {
+                let (lane, _steps) = module.values.part(tables, vector, axis);
+                lane.null_to_zero(ScalarType::U32)
+            });
+            return Some(Workgroup { size, sources: std::slice::from_ref(constant) });
         }
-        self.mode_rows().iter().rev().find_map(|row| match row.mode {
-            ExecutionMode::LocalSizeId => {
-                Some((row.operands.map(|constant| module.value(constant)), &row.operands[..]))
+        // `LocalSizeId` sorts after `LocalSize`, and so wins if there are both.
+        for row in self.mode_rows().iter().rev() {
+            match row.mode {
+                ExecutionMode::LocalSizeId => {
+                    let size = row.operands.map(|constant| module.value(constant));
+                    return Some(Workgroup { size, sources: &row.operands });
+                }
+                ExecutionMode::LocalSize => {
+                    let size = row.operands.map(|literal| {
+                        Value::Scalar(Scalar::from_bits(ScalarType::U32, literal.into()))
+                    });
+                    return Some(Workgroup { size, sources: &[] });
+                }
+                _ => {}
             }
-            ExecutionMode::LocalSize => Some((
-                row.operands
-                    .map(|size| Value::Scalar(Scalar::from_bits(ScalarType::U32, size.into()))),
-                &[][..],
-            )),
-            _ => None,
-        })
+        }
+        None
     }
 
     /// The workgroup size of a compute, task or mesh shader. The `WorkgroupSize` built-in overrides
     /// `LocalSize` and `LocalSizeId`.
     pub fn workgroup_size(&self) -> Option<[u32; 3]> {
-        let size = |value| {
-            if let Value::Scalar(size) = value { extents::valid_length(size) } else { None }
-        };
-        Some(self.workgroup()?.0.map(|value| size(value).unwrap_or(0)))
+        let workgroup = self.workgroup()?;
+        Some(workgroup.size.map(|value| match value {
+            Value::Scalar(size) => extents::valid_length(size).unwrap_or(0),
+            _ => 0,
+        }))
     }
 
     /// The specialization constants that the workgroup size depends on.
     pub fn workgroup_size_constants(&self) -> Vec<SpecConstant<'m>> {
-        self.workgroup().map_or(Vec::new(), |(_, sources)| self.module.inputs(sources))
+        match self.workgroup() {
+            Some(workgroup) => self.module.inputs(workgroup.sources),
+            None => Vec::new(),
+        }
     }
 
     pub(crate) fn check_workgroup_size(&self) -> Result<(), SpecError> {
-        let Some((size, sources)) = self.workgroup() else { return Ok(()) };
-        size.into_iter().zip(['x', 'y', 'z']).try_for_each(|(value, axis)| {
-            self.module.check_size(value, sources, || {
-                format!("the workgroup size in {axis} of the {self}")
-            })
-        })
+        let Some(Workgroup { size, sources }) = self.workgroup() else { return Ok(()) };
+        for (value, axis) in size.into_iter().zip(['x', 'y', 'z']) {
+            let what = || format!("the workgroup size in {axis} of the {self}");
+            self.module.check_size(value, sources, what)?;
+        }
+        Ok(())
     }
 
     /// The bytes of shared (`Workgroup`) memory that the code uses, as Vulkan counts them.
@@ -262,14 +262,24 @@ impl<'m> EntryPoint<'m> {
 
     fn memory_size(&self, class: StorageClass) -> u64 {
         let module = self.module;
-        let types = |is_block: bool| {
-            let types = self.used(class).map(|(_, row)| row.ty as usize);
-            types
-                .filter(move |&ty| module.tables.types[ty].flags.contains(Flags::BLOCK) == is_block)
-        };
+        let tables = &*module.tables;
         // Blocks in shared memory have explicit layouts, and all lie on top of each other.
-        let largest_block = types(true).map(|ty| module.extents[ty].size).max().unwrap_or(0);
-        types(false).map(|ty| module.shared_layouts[ty]).fold((largest_block, 1), extents::append).0
+        let mut largest_block = 0;
+        for variable in self.used(class) {
+            let ty = tables.variable(variable).ty;
+            if tables.ty(ty).flags.contains(Flags::BLOCK) {
+                largest_block = largest_block.max(module.extents[ty as usize].size);
+            }
+        }
+        // The other variables are counted as if they followed, one after another.
+        let mut whole = SharedLayout { size: largest_block, align: 1 };
+        for variable in self.used(class) {
+            let ty = tables.variable(variable).ty;
+            if !tables.ty(ty).flags.contains(Flags::BLOCK) {
+                whole.append(module.shared_layouts[ty as usize]);
+            }
+        }
+        whole.size
     }
 }
 

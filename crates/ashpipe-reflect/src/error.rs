@@ -8,27 +8,34 @@ use crate::{ScalarType, SpecKey, SpecValue};
 
 /// The input is not a SPIR-V module that can be described.
 #[derive(Clone, PartialEq, Eq)]
-pub struct ParseError(Box<(Option<usize>, ParseErrorKind)>);
+pub struct ParseError(Box<Fault>);
+
+/// Boxed, so that the parser's `Result`s stay small.
+#[derive(Clone, PartialEq, Eq)]
+struct Fault {
+    word_offset: Option<usize>,
+    kind: ParseErrorKind,
+}
 
 impl ParseError {
     #[cold]
     pub(crate) fn at(word: usize, kind: ParseErrorKind) -> Self {
-        Self(Box::new((Some(word), kind)))
+        Self(Box::new(Fault { word_offset: Some(word), kind }))
     }
 
     #[cold]
     pub(crate) fn whole(kind: ParseErrorKind) -> Self {
-        Self(Box::new((None, kind)))
+        Self(Box::new(Fault { word_offset: None, kind }))
     }
 
     /// Where the fault is, in words from the start; `None` if it concerns the input as a whole.
     pub fn word_offset(&self) -> Option<usize> {
-        self.0.0
+        self.0.word_offset
     }
 
     /// What the fault is.
     pub fn kind(&self) -> &ParseErrorKind {
-        &self.0.1
+        &self.0.kind
     }
 }
 

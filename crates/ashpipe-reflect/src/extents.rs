@@ -4,7 +4,12 @@ use crate::eval::{Value, Values};
 use crate::tables::{Flags, MemberRow, Number, Shape, Tables, TypeRow, present};
 use crate::{Scalar, ScalarType};
 
-/// All arithmetic saturates: a size that large is refused by whoever needs it.
+/// The bytes of a buffer address.
+const POINTER_SIZE: u32 = 8;
+
+const COMPONENTS_PER_LOCATION: u32 = 4;
+
+/// How large a type is. All arithmetic saturates: a size that large is refused by whoever needs it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Extent {
     /// Bytes up to the end of the last one used, following explicit offsets and strides.
@@ -42,26 +47,35 @@ pub(crate) fn of(row: &TypeRow, tables: &Tables, values: &Values, extents: &[Ext
                 Value::Scalar(length) => valid_length(length).unwrap_or(0),
                 _ => 0,
             };
-            let stride = present(row.array_stride).map_or(element.size, u64::from);
+            // Only arrays with an explicit layout state a stride.
+            let stride = match present(row.array_stride) {
+                Some(stride) => u64::from(stride),
+                None => element.size,
+            };
             let size = stride.saturating_mul(length.into());
             Extent { size, locations: element.locations.saturating_mul(length), length }
         }
         Shape::Struct(members) => structure(tables, extents, members.of(&tables.members)),
-        Shape::Pointer { .. } => sized(8, 1),
+        Shape::Pointer { .. } => sized(POINTER_SIZE, 1),
         _ => Extent::default(),
     }
 }
 
 fn structure(tables: &Tables, extents: &[Extent], members: &[MemberRow]) -> Extent {
-    let (mut whole, mut is_packed) = (Extent::default(), false);
+    let mut whole = Extent::default();
+    let mut may_share_locations = false;
     for member in members {
-        let offset = member.notes.get(Number::OFFSET).map_or(whole.size, u64::from);
+        let offset = match member.notes.get(Number::OFFSET) {
+            Some(offset) => u64::from(offset),
+            None => whole.size,
+        };
         let end = offset.saturating_add(member_size(tables, extents, member.ty, member));
+        // Offsets need not ascend, so the last member need not be the one that ends last.
         whole.size = whole.size.max(end);
         whole.locations = whole.locations.saturating_add(extents[member.ty as usize].locations);
-        is_packed |= member.notes.get(Number::COMPONENT).is_some();
+        may_share_locations |= member.notes.get(Number::COMPONENT).is_some();
     }
-    if is_packed {
+    if may_share_locations {
         whole.locations = packed_locations(tables, extents, members).unwrap_or(whole.locations);
     }
     whole
@@ -70,34 +84,42 @@ fn structure(tables: &Tables, extents: &[Extent], members: &[MemberRow]) -> Exte
 /// The locations of a block whose members may share some, if each member states its own.
 #[cold]
 fn packed_locations(tables: &Tables, extents: &[Extent], members: &[MemberRow]) -> Option<u32> {
-    let (mut runs, mut structs, mut slots) = (Vec::new(), 0u32, 0u32);
+    let mut in_structs = 0u32;
+    // The locations of the other members, as runs and as a sum that ignores their sharing.
+    let mut runs = Vec::new();
+    let mut slots = 0u32;
     for member in members {
         let start = member.notes.get(Number::LOCATION)?;
         let length = extents[member.ty as usize].locations;
         if let Shape::Struct(_) = tables.ty(tables.innermost(member.ty)).shape {
-            structs = structs.saturating_add(length);
+            in_structs = in_structs.saturating_add(length);
         } else {
             slots = slots.saturating_add(length);
-            runs.push((start, start.saturating_add(length)));
+            runs.push(start..start.saturating_add(length));
         }
     }
-    runs.sort_unstable();
-    let (mut shared, mut reached) = (0, 0);
-    for (start, end) in runs {
-        shared += end.saturating_sub(start.max(reached));
-        reached = end.max(reached);
+    // In ascending order, each run adds only what lies past all earlier ones.
+    runs.sort_unstable_by_key(|run| run.start);
+    let mut covered = 0;
+    let mut reached = 0;
+    for run in runs {
+        covered += run.end.saturating_sub(run.start.max(reached));
+        reached = run.end.max(reached);
     }
     // Structs share nothing and at most four others share, so locations bound the number of slots
     // even in an invalid module.
-    Some(structs.saturating_add(shared.max(slots.div_ceil(4))))
+    let at_least = slots.div_ceil(COMPONENTS_PER_LOCATION);
+    Some(in_structs.saturating_add(covered.max(at_least)))
 }
 
 pub(crate) fn valid_length(value: Scalar) -> Option<u32> {
-    u32::try_from(value.as_integer()?).ok().filter(|&length| length > 0)
+    let length = u32::try_from(value.as_integer()?).ok()?;
+    if length > 0 { Some(length) } else { None }
 }
 
 #[inline]
 pub(crate) fn locations(scalar: ScalarType, components: u8) -> u32 {
+    // A location holds four 32-bit components, and so only two 64-bit ones.
     if scalar.bits() == 64 && components > 2 { 2 } else { 1 }
 }
 
@@ -114,40 +136,66 @@ pub(crate) fn member_size(tables: &Tables, extents: &[Extent], ty: u32, member: 
     }
 }
 
-/// The size and alignment of every type in shared memory, which Vulkan counts as if laid out by
-/// the standard rules for storage buffers.
-pub(crate) fn shared_layouts(tables: &Tables, extents: &[Extent]) -> Vec<(u64, u64)> {
-    let vector = |scalar: ScalarType, count: u8| {
+/// The size and alignment of a type in shared memory, which Vulkan counts as if laid out by the
+/// standard rules for storage buffers.
+#[derive(Clone, Copy)]
+pub(crate) struct SharedLayout {
+    pub(crate) size: u64,
+    pub(crate) align: u64,
+}
+
+impl SharedLayout {
+    const EMPTY: Self = Self { size: 0, align: 1 };
+    const POINTER: Self = Self { size: POINTER_SIZE as u64, align: POINTER_SIZE as u64 };
+
+    fn vector(scalar: ScalarType, count: u8) -> Self {
         let size = u64::from(scalar.size());
-        (size * u64::from(count), size * u64::from(count).next_power_of_two().min(4))
-    };
-    let repeat =
-        |(size, align), count: u32| (round_up(size, align).saturating_mul(count.into()), align);
-    let mut layouts = Vec::with_capacity(tables.types.len());
+        let count = u64::from(count);
+        // Three components are aligned like four.
+        Self { size: size * count, align: size * count.next_power_of_two().min(4) }
+    }
+
+    /// The same with padding up to a multiple of its alignment.
+    fn padded(self) -> Self {
+        Self { size: round_up(self.size, self.align), ..self }
+    }
+
+    fn array(self, count: u32) -> Self {
+        Self { size: self.padded().size.saturating_mul(count.into()), ..self }
+    }
+
+    /// Places `next` after all that is laid out so far.
+    pub(crate) fn append(&mut self, next: Self) {
+        self.size = round_up(self.size, next.align).saturating_add(next.size);
+        self.align = self.align.max(next.align);
+    }
+}
+
+/// The layout of every type in shared memory.
+pub(crate) fn shared_layouts(tables: &Tables, extents: &[Extent]) -> Vec<SharedLayout> {
+    let mut layouts: Vec<SharedLayout> = Vec::with_capacity(tables.types.len());
+    // A type comes after its parts, so their layouts are known by then.
     for (row, extent) in tables.types.iter().zip(extents) {
         let layout = match row.shape {
-            Shape::Scalar(scalar) => vector(scalar, 1),
-            Shape::Vector { scalar, count, .. } => vector(scalar, count),
+            Shape::Scalar(scalar) => SharedLayout::vector(scalar, 1),
+            Shape::Vector { scalar, count, .. } => SharedLayout::vector(scalar, count),
             Shape::Matrix { scalar, columns, rows, .. } => {
-                repeat(vector(scalar, rows), columns.into())
+                SharedLayout::vector(scalar, rows).array(columns.into())
             }
-            Shape::Array { element, .. } => repeat(layouts[element as usize], extent.length),
+            Shape::Array { element, .. } => layouts[element as usize].array(extent.length),
             Shape::Struct(members) => {
-                let parts =
-                    members.of(&tables.members).iter().map(|member| layouts[member.ty as usize]);
-                repeat(parts.fold((0, 1), append), 1)
+                let mut whole = SharedLayout::EMPTY;
+                for member in members.of(&tables.members) {
+                    whole.append(layouts[member.ty as usize]);
+                }
+                whole.padded()
             }
-            Shape::Pointer { .. } => (8, 8),
-            _ => (0, 1),
+            Shape::Pointer { .. } => SharedLayout::POINTER,
+            _ => SharedLayout::EMPTY,
         };
         layouts.push(layout);
     }
     layouts
-}
-
-/// Places one more thing, given as size and alignment, after others.
-pub(crate) fn append((end, widest): (u64, u64), (size, align): (u64, u64)) -> (u64, u64) {
-    (round_up(end, align).saturating_add(size), widest.max(align))
 }
 
 fn round_up(size: u64, align: u64) -> u64 {

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use crate::tables::{MemberRow, Notes, Number, Shape, VariableRow};
+use crate::slots::Slots;
+use crate::tables::{MemberRow, Notes, Number, VariableRow};
 use crate::text::label;
-use crate::{Access, BuiltIn, Module, ScalarType, Stage, StorageClass, Type, TypeKind, extents};
+use crate::{InterfaceSlot, Module, Stage, StorageClass, Type};
 
 bitflags::bitflags! {
     /// The decorations that qualify an input or output.
@@ -29,15 +30,35 @@ bitflags::bitflags! {
     }
 }
 
-/// The lowest location and component of a variable, which a block may leave to its members.
+/// A place in a stage's interface. Positions sort by location first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Position {
+    pub(crate) location: u32,
+    pub(crate) component: u32,
+}
+
+impl Position {
+    /// The position that `notes` state, if they have a location.
+    #[inline]
+    fn of(notes: &Notes) -> Option<Self> {
+        let location = notes.get(Number::LOCATION)?;
+        let component = notes.get(Number::COMPONENT).unwrap_or(0);
+        Some(Self { location, component })
+    }
+}
+
+/// The lowest position of a variable, which a block may leave to its members.
 #[inline]
-pub(crate) fn first_slot(variable: &VariableRow, members: &[MemberRow]) -> (u32, u32) {
-    let slot = |notes: &Notes| {
-        Some((notes.get(Number::LOCATION)?, notes.get(Number::COMPONENT).unwrap_or(0)))
-    };
+pub(crate) fn first_position(variable: &VariableRow, members: &[MemberRow]) -> Position {
     // The variable's own location is where its first member goes, unless that has another.
-    let own = members.first().and_then(|first| slot(&first.notes)).or(slot(&variable.notes));
-    members.iter().filter_map(|member| slot(&member.notes)).chain(own).min().unwrap_or((0, 0))
+    let mut lowest = Position::of(&variable.notes);
+    for (index, member) in members.iter().enumerate() {
+        let Some(position) = Position::of(&member.notes) else { continue };
+        if index == 0 || lowest.is_none_or(|lowest| position < lowest) {
+            lowest = Some(position);
+        }
+    }
+    lowest.unwrap_or_default()
 }
 
 /// An input or output of a stage that is not a built-in. Displays as its name in backticks.
@@ -59,9 +80,9 @@ impl<'m> InterfaceVariable<'m> {
         Type { module: self.module, index: self.row().ty }
     }
 
-    fn first_slot(&self) -> (u32, u32) {
+    fn first_position(&self) -> Position {
         let members = self.declared_type().innermost().row().shape.members();
-        first_slot(self.row(), members.of(&self.module.tables.members))
+        first_position(self.row(), members.of(&self.module.tables.members))
     }
 
     /// The id of the variable.
@@ -77,13 +98,13 @@ impl<'m> InterfaceVariable<'m> {
     /// The lowest location.
     #[inline]
     pub fn location(&self) -> u32 {
-        self.first_slot().0
+        self.first_position().location
     }
 
     /// The first component at that location.
     #[inline]
     pub fn component(&self) -> u32 {
-        self.first_slot().1
+        self.first_position().component
     }
 
     /// The `Index` of a dual-source fragment output.
@@ -93,9 +114,13 @@ impl<'m> InterfaceVariable<'m> {
 
     /// The qualifiers on the variable, and those on every member of its block.
     pub fn qualifiers(&self) -> Qualifiers {
-        let members =
-            self.declared_type().innermost().members().map(|member| member.row.notes.qualifiers);
-        self.row().notes.qualifiers | members.reduce(Qualifiers::intersection).unwrap_or_default()
+        let members = self.declared_type().innermost().members();
+        let mut on_every_member =
+            if members.len() > 0 { Qualifiers::all() } else { Qualifiers::empty() };
+        for member in members {
+            on_every_member &= member.row.notes.qualifiers;
+        }
+        self.row().notes.qualifiers | on_every_member
     }
 
     /// Whether the variable has an outer array with one element for each vertex or primitive.
@@ -108,19 +133,18 @@ impl<'m> InterfaceVariable<'m> {
             Stage::Mesh => !is_input,
             _ => qualifiers.contains(Qualifiers::PER_VERTEX),
         };
-        by_stage
-            && !qualifiers.contains(Qualifiers::PATCH)
-            && self.declared_type().row().shape.element().is_some()
+        let is_array = self.declared_type().row().shape.element().is_some();
+        // A patch variable has one value for all vertices, so an array there is its own.
+        by_stage && is_array && !qualifiers.contains(Qualifiers::PATCH)
     }
 
     /// The type, without the per-vertex or per-primitive outer array.
     pub fn ty(&self) -> Type<'m> {
         let ty = self.declared_type();
-        ty.row()
-            .shape
-            .element()
-            .filter(|_| self.is_arrayed())
-            .map_or(ty, |element| ty.sibling(element))
+        match ty.row().shape.element() {
+            Some(element) if self.is_arrayed() => ty.sibling(element),
+            _ => ty,
+        }
     }
 
     /// How many locations it occupies, gaps between members aside.
@@ -131,45 +155,7 @@ impl<'m> InterfaceVariable<'m> {
     /// The scalars and vectors that it consists of, each with its own location. They are produced
     /// on demand, at most four for each of its [`locations`](Self::locations).
     pub fn slots(&self) -> impl Iterator<Item = InterfaceSlot<'m>> + use<'m> {
-        let notes = &self.row().notes;
-        let mut location = notes.get(Number::LOCATION).unwrap_or(0);
-        let component = notes.get(Number::COMPONENT).unwrap_or(0);
-        let whole = InterfaceSlot {
-            ty: self.ty(),
-            location,
-            component,
-            qualifiers: notes.qualifiers,
-            member: None,
-        };
-        // Each level holds a value being taken apart, and the next of its parts.
-        let mut levels = smallvec::SmallVec::<[_; 2]>::from_elem((whole, 0u32), 1);
-        std::iter::from_fn(move || {
-            loop {
-                let (outer, next) = levels.last_mut()?;
-                let (mut slot, index) = (*outer, std::mem::replace(next, next.saturating_add(1)));
-                if matches!(
-                    slot.ty.kind(),
-                    TypeKind::Scalar(_) | TypeKind::Vector { .. } | TypeKind::Pointer { .. }
-                ) {
-                    levels.pop();
-                    slot.location = location;
-                    location = location.saturating_add(slot.locations());
-                    return Some(slot);
-                }
-                let Some(part) = slot.ty.part(index).filter(|_| slot.ty.locations() > 0) else {
-                    levels.pop();
-                    continue;
-                };
-                if let Shape::Struct(members) = slot.ty.row().shape {
-                    let notes = &members.of(&part.module.tables.members)[index as usize].notes;
-                    location = notes.get(Number::LOCATION).unwrap_or(location);
-                    slot.component = notes.get(Number::COMPONENT).unwrap_or(0);
-                    slot.qualifiers |= notes.qualifiers;
-                    slot.member = part.module.tables.name(notes.name);
-                }
-                levels.push((InterfaceSlot { ty: part, ..slot }, 0));
-            }
-        })
+        Slots::new(self.ty(), &self.row().notes)
     }
 }
 
@@ -180,106 +166,3 @@ impl fmt::Display for InterfaceVariable<'_> {
 }
 
 crate::debug_as_display!(InterfaceVariable<'_>);
-
-/// One scalar or vector of an [`InterfaceVariable`].
-#[derive(Clone, Copy, Debug)]
-pub struct InterfaceSlot<'m> {
-    ty: Type<'m>,
-    location: u32,
-    component: u32,
-    qualifiers: Qualifiers,
-    member: Option<&'m str>,
-}
-
-impl<'m> InterfaceSlot<'m> {
-    /// The scalar or vector type.
-    pub fn ty(&self) -> Type<'m> {
-        self.ty
-    }
-
-    /// The type of each component. A buffer address counts as a `u64`.
-    #[inline]
-    pub fn scalar(&self) -> ScalarType {
-        self.ty.scalar().unwrap_or(ScalarType::U64)
-    }
-
-    /// How many scalars it has.
-    pub fn components(&self) -> u32 {
-        self.ty.part_count().max(1)
-    }
-
-    /// Its first location.
-    #[inline]
-    pub fn location(&self) -> u32 {
-        self.location
-    }
-
-    /// How many locations it takes: two for three or four 64-bit components, else one.
-    pub fn locations(&self) -> u32 {
-        extents::locations(self.scalar(), self.components() as u8)
-    }
-
-    /// Its first 32-bit component within the location.
-    #[inline]
-    pub fn component(&self) -> u32 {
-        self.component
-    }
-
-    /// The qualifiers of the variable and of the members that it lies in.
-    pub fn qualifiers(&self) -> Qualifiers {
-        self.qualifiers
-    }
-
-    /// The name of the innermost member that it lies in.
-    pub fn member_name(&self) -> Option<&'m str> {
-        self.member
-    }
-}
-
-/// A built-in that an entry point declares, as a variable or as a member of a block.
-#[derive(Clone, Copy, Debug)]
-pub struct BuiltInVariable<'m> {
-    pub(crate) built_in: BuiltIn,
-    pub(crate) variable: &'m VariableRow,
-    pub(crate) member: Option<u32>,
-    pub(crate) ty: Type<'m>,
-    pub(crate) qualifiers: Qualifiers,
-    pub(crate) access: Access,
-}
-
-impl<'m> BuiltInVariable<'m> {
-    /// Which built-in it is.
-    pub fn built_in(&self) -> BuiltIn {
-        self.built_in
-    }
-
-    /// The id of the variable.
-    pub fn id(&self) -> u32 {
-        self.variable.id
-    }
-
-    /// Its position in the variable's block, if it is a member.
-    pub fn member(&self) -> Option<u32> {
-        self.member
-    }
-
-    /// The storage class, usually `Input` or `Output`.
-    pub fn storage_class(&self) -> StorageClass {
-        self.variable.class
-    }
-
-    /// The type of the variable or member.
-    pub fn ty(&self) -> Type<'m> {
-        self.ty
-    }
-
-    /// The qualifiers.
-    pub fn qualifiers(&self) -> Qualifiers {
-        self.qualifiers
-    }
-
-    /// Whether the code reads or writes it. Declaring it does neither.
-    pub fn access(&self) -> Access {
-        self.access
-    }
-}

@@ -18,18 +18,20 @@ pub const STEPS_PER_WORD: usize = 16;
 pub const BASE_STEPS: usize = 1 << 22;
 
 /// What is left of the steps allowed to one analysis.
-pub(crate) struct Budget(usize);
+pub(crate) struct Budget {
+    steps_left: usize,
+}
 
 /// The budget ran out.
 pub(crate) struct Exhausted;
 
 impl Budget {
     pub(crate) fn for_words(words: usize) -> Self {
-        Self(BASE_STEPS + words * STEPS_PER_WORD)
+        Self { steps_left: BASE_STEPS + words * STEPS_PER_WORD }
     }
 
     pub(crate) fn spend(&mut self, steps: usize) -> Result<(), Exhausted> {
-        self.0 = self.0.checked_sub(steps).ok_or(Exhausted)?;
+        self.steps_left = self.steps_left.checked_sub(steps).ok_or(Exhausted)?;
         Ok(())
     }
 }

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::eval::{Value, Values};
-use crate::extents::{self, Extent};
+use crate::eval::{self, Value, Values};
+use crate::extents::{self, Extent, SharedLayout};
 use crate::limits::Exhausted;
 use crate::specialization::Resolved;
-use crate::tables::{Definition, Shape, Tables};
+use crate::tables::{Definition, Shape, SpecName, Tables, rows_with};
 use crate::text::label;
 use crate::{
     Block, Capability, Constant, DescriptorKind, EntryPoint, Member, Operation, ParseError,
@@ -27,21 +27,28 @@ pub struct Module {
     pub(crate) values: Values,
     pub(crate) extents: Vec<Extent>,
     /// Empty unless the module has shared memory.
-    pub(crate) shared_layouts: Vec<(u64, u64)>,
+    pub(crate) shared_layouts: Vec<SharedLayout>,
 }
 
 impl Module {
     /// Reflects a module stored with any alignment and in either byte order.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ParseError> {
         let words = binary::words(bytes)?;
-        let (mut tables, mut extents) = Default::default();
+        let mut tables = Tables::default();
+        let mut extents = Vec::new();
         parse::parse(&words, &mut tables, &mut extents)?;
         let tables = Arc::new(tables);
         if tables.has_computed_constants || tables.has_shared_memory {
             return Ok(Self::derive(tables, Resolved::new())?);
         }
-        let (given, values, shared_layouts) = Default::default();
-        Ok(Self { tables, given, values, extents, shared_layouts })
+        // Most modules have nothing to evaluate, and the extents from parsing are final.
+        Ok(Self {
+            tables,
+            given: Resolved::new(),
+            values: Values::default(),
+            extents,
+            shared_layouts: Vec::new(),
+        })
     }
 
     /// Reflects a module given as words.
@@ -49,12 +56,14 @@ impl Module {
         Self::from_bytes(bytemuck::cast_slice(words))
     }
 
+    /// Evaluates the constants with the `given` values, and all that follows from them.
     fn derive(tables: Arc<Tables>, given: Resolved) -> Result<Self, Exhausted> {
         let values = Values::evaluate(&tables, &given)?;
         let extents = extents::measure(&tables, &values);
-        let shared_layouts = match tables.has_shared_memory {
-            true => extents::shared_layouts(&tables, &extents),
-            false => Vec::new(),
+        let shared_layouts = if tables.has_shared_memory {
+            extents::shared_layouts(&tables, &extents)
+        } else {
+            Vec::new()
         };
         Ok(Self { tables, given, values, extents, shared_layouts })
     }
@@ -85,19 +94,29 @@ impl Module {
     #[doc(hidden)]
     pub fn check_overlaps(&self) -> Result<(), SpecError> {
         let mut seen = HashSet::new();
-        let mut blocks = self.blocks().filter(|block| seen.insert(block.ty().id()));
-        blocks.try_for_each(|block| block.check_overlap())
+        for block in self.blocks() {
+            if seen.insert(block.ty().id()) {
+                block.check_overlap()?;
+            }
+        }
+        Ok(())
     }
 
     /// Checks that every array length and workgroup size is defined and at least 1.
     pub fn check_constants(&self) -> Result<(), SpecError> {
         for (index, (row, extent)) in self.tables.types.iter().zip(&self.extents).enumerate() {
-            if let (Shape::Array { length, .. }, 0) = (row.shape, extent.length) {
+            // Measuring leaves a length of 0 wherever the constant is no valid length.
+            if let Shape::Array { length, .. } = row.shape
+                && extent.length == 0
+            {
                 let what = || format!("the length of {}", self.array_label(index as u32));
                 self.check_size(self.value(length), &[length], what)?;
             }
         }
-        self.entry_points().try_for_each(|entry| entry.check_workgroup_size())
+        for entry in self.entry_points() {
+            entry.check_workgroup_size()?;
+        }
+        Ok(())
     }
 
     /// Checks that `value`, which is computed from the constants `sources`, is a valid size.
@@ -118,6 +137,7 @@ impl Module {
                     inputs: self.inputs_note(sources),
                 })
             }
+            // A value that only the driver can compute is left to the driver.
             _ => Ok(()),
         }
     }
@@ -127,10 +147,13 @@ impl Module {
         let tables = &*self.tables;
         let variables = tables.variables.iter().map(|variable| (variable.ty, variable.notes.name));
         let members = tables.members.iter().map(|member| (member.ty, member.notes.name));
-        let name = variables
-            .chain(members)
-            .filter(|user| user.0 == ty)
-            .find_map(|user| tables.name(user.1));
+        let mut name = None;
+        for (user_type, user_name) in variables.chain(members) {
+            if user_type == ty && user_name.len() > 0 {
+                name = tables.name(user_name);
+                break;
+            }
+        }
         format!("array {}", label(name, tables.ty(ty).id))
     }
 
@@ -142,21 +165,25 @@ impl Module {
     pub(crate) fn inputs(&self, sources: &[u32]) -> Vec<SpecConstant<'_>> {
         let tables = &*self.tables;
         let mut seen = vec![false; tables.constants.len()];
-        let (mut open, mut inputs) = (sources.to_vec(), Vec::new());
+        let mut open = sources.to_vec();
+        let mut inputs = Vec::new();
         while let Some(constant) = open.pop() {
-            if std::mem::replace(&mut seen[constant as usize], true) {
+            if seen[constant as usize] {
                 continue;
             }
-            match tables.constants[constant as usize].definition {
+            seen[constant as usize] = true;
+            match tables.constant(constant).definition {
                 Definition::Spec { spec_id, .. } => {
-                    inputs.extend(self.spec_constant_by_id(spec_id))
+                    if let Some(input) = self.spec_constant_by_id(spec_id) {
+                        inputs.push(input);
+                    }
                 }
                 Definition::Composite(parts) => open.extend(parts.of(&tables.lists)),
                 Definition::Replicate(part) => open.push(part),
                 Definition::Operation { op, operands } => {
-                    open.extend(
-                        operands.of(&tables.lists).iter().take(crate::eval::arity(op).unwrap_or(0)),
-                    );
+                    // The operands after these are literals.
+                    let constants = eval::arity(op).unwrap_or(0);
+                    open.extend(operands.of(&tables.lists).iter().take(constants));
                 }
                 _ => {}
             }
@@ -166,7 +193,7 @@ impl Module {
         inputs
     }
 
-    /// `` (from `A` = 1, `B` = 2)``, or nothing.
+    /// Lists the inputs of `sources`, if any, to end a message: `` (from `A` = 1, `B` = 2)``.
     pub(crate) fn inputs_note(&self, sources: &[u32]) -> String {
         let inputs: Vec<_> = self.inputs(sources).iter().map(SpecConstant::assignment).collect();
         if inputs.is_empty() { String::new() } else { format!(" (from {})", inputs.join(", ")) }
@@ -222,7 +249,11 @@ impl Module {
     /// The entry point with this [`index`](EntryPoint::index).
     #[inline]
     pub fn entry_point(&self, index: usize) -> Option<EntryPoint<'_>> {
-        (index < self.tables.entry_points.len()).then_some(EntryPoint { module: self, index })
+        if index < self.tables.entry_points.len() {
+            Some(EntryPoint { module: self, index })
+        } else {
+            None
+        }
     }
 
     /// The specialization constants, one for each `SpecId`, ascending.
@@ -241,17 +272,17 @@ impl Module {
         &'m self,
         key: &SpecKey,
     ) -> impl Iterator<Item = SpecConstant<'m>> {
-        let (tables, names) = (&self.tables, &self.tables.spec_names);
-        let (id, named) = match key {
-            SpecKey::Id(id) => (Some(*id), &names[..0]),
+        let tables = &*self.tables;
+        let mut own_id = None;
+        let mut named: &[SpecName] = &[];
+        match key {
+            SpecKey::Id(id) => own_id = Some(*id),
             SpecKey::Name(name) => {
-                let rest = &names[names.partition_point(|row| tables.name(row.0) < Some(name))..];
-                (None, &rest[..rest.partition_point(|row| tables.name(row.0) == Some(name))])
+                named = rows_with(&tables.spec_names, Some(&**name), |row| tables.name(row.name));
             }
-        };
-        id.into_iter()
-            .chain(named.iter().map(|row| row.1))
-            .filter_map(|id| self.spec_constant_by_id(id))
+        }
+        let ids = own_id.into_iter().chain(named.iter().map(|row| row.spec_id));
+        ids.filter_map(|id| self.spec_constant_by_id(id))
     }
 
     /// Every constant with its value, in module order.
@@ -266,20 +297,21 @@ impl Module {
 
     /// Every declared resource in declaration order, whether or not an entry point uses it.
     pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> + Clone {
-        let variables = self.tables.variables.iter().zip(0..);
+        let variables = self.tables.variables.iter().enumerate();
         variables
-            .filter(|(row, _)| row.is_resource())
-            .map(|(_, variable)| Resource { module: self, variable })
+            .filter(|(_, row)| row.is_resource())
+            .map(|(index, _)| Resource { module: self, variable: index as u32 })
     }
 
     /// The resource whose variable, or failing that whose block, has this name.
     pub fn resource(&self, name: &str) -> Option<Resource<'_>> {
-        let by_block = |resource: &Resource| {
-            resource.block().and_then(|block| block.ty().name()) == Some(name)
-        };
-        self.resources()
-            .find(|resource| resource.name() == Some(name))
-            .or_else(|| self.resources().find(by_block))
+        if let Some(resource) = self.resources().find(|resource| resource.name() == Some(name)) {
+            return Some(resource);
+        }
+        self.resources().find(|resource| match resource.block() {
+            Some(block) => block.ty().name() == Some(name),
+            None => false,
+        })
     }
 
     /// The declared uniform buffers.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rspirv::grammar::OperandKind;
 use rspirv::spirv::{Op, Scope};
 
-use crate::binary::{Grammar, instructions};
+use crate::binary::{Grammar, Instruction, instructions};
 use crate::parse::ids::{Ids, Meaning};
 use crate::tables::{Definition, Shape, Tables};
 use crate::{ScalarType, StorageClass};
@@ -45,7 +45,8 @@ pub(crate) fn atomic_kind(op: Op) -> Option<AtomicKind> {
         Op::AtomicFAddEXT => Some(AtomicKind::FloatAdd),
         Op::AtomicFMinEXT | Op::AtomicFMaxEXT => Some(AtomicKind::FloatMinMax),
         Op::AtomicFlagTestAndSet => Some(AtomicKind::Basic),
-        _ => is_between(op, Op::AtomicLoad, Op::AtomicXor).then_some(AtomicKind::Basic),
+        _ if is_between(op, Op::AtomicLoad, Op::AtomicXor) => Some(AtomicKind::Basic),
+        _ => None,
     }
 }
 
@@ -76,43 +77,73 @@ pub(crate) fn depends_on_operands(op: Op) -> bool {
 #[cold]
 fn scan(words: &[u32], ids: &Ids, tables: &mut Tables) {
     let grammar = Grammar::get();
-    let mut shapes = HashMap::new();
+    let mut shapes = Shapes::new();
     for inst in instructions(words).map_while(Result::ok) {
         let Some(op) = grammar.op(inst.opcode()) else { continue };
-        let has_type = grammar
-            .operands(op)
-            .first()
-            .is_some_and(|first| first.kind == OperandKind::IdResultType);
-        if let (true, &[ty, result, ..]) = (has_type, inst.operands())
+        let first_operand = grammar.operands(op).first();
+        let has_result = first_operand.is_some_and(|first| first.kind == OperandKind::IdResultType);
+        if has_result
+            && let &[ty, result, ..] = inst.operands()
             && let Some(ty) = ids.meaning(ty).ty()
         {
             shapes.insert(result, tables.ty(ty).shape);
         }
-        let shape = |position: usize| shapes.get(inst.operands().get(position)?).copied();
-        let scalar = |position| shape(position)?.scalar();
         let found = if let Some(kind) = atomic_kind(op) {
-            let (pointer, value) = if has_type { (2, 1) } else { (0, 3) };
-            match (shape(pointer), scalar(value)) {
-                (Some(Shape::Pointer { class, .. }), Some(ty))
-                    if ty.is_float() || ty.bits() == 64 =>
-                {
-                    Some(Operation::WideAtomic(kind, ty, class))
-                }
-                _ => None,
-            }
+            wide_atomic(kind, inst, has_result, &shapes)
         } else if is_subgroup(op) {
-            let value = if op == Op::GroupNonUniformAllEqual { 3 } else { 1 };
-            let is_extended = |ty: &ScalarType| ty.bits() != 32 && *ty != ScalarType::F64;
-            scalar(value).filter(is_extended).map(|_| Operation::SubgroupExtendedTypes)
-        } else if let (Op::ReadClockKHR, Some(&scope)) = (op, inst.operands().get(2))
-            && let Meaning::Constant(scope) = ids.meaning(scope)
-            && let Definition::Scalar(scope) = tables.constants[scope as usize].definition
-        {
-            let is_device = scope.to_bits() == Scope::Device as u64;
-            Some(if is_device { Operation::DeviceClock } else { Operation::SubgroupClock })
+            extended_subgroup(op, inst, &shapes)
+        } else if op == Op::ReadClockKHR {
+            clock(inst, ids, tables)
         } else {
             None
         };
-        tables.operations.extend(found);
+        if let Some(operation) = found {
+            tables.operations.push(operation);
+        }
     }
+}
+
+/// The shape of each value's type, by the value's id.
+type Shapes = HashMap<u32, Shape>;
+
+fn wide_atomic(
+    kind: AtomicKind,
+    inst: Instruction,
+    has_result: bool,
+    shapes: &Shapes,
+) -> Option<Operation> {
+    // An atomic's result has the type that it works on. A store has none, so its value tells.
+    let (pointer, value) = match *inst.operands() {
+        [_ty, result, pointer, ..] if has_result => (pointer, result),
+        [pointer, _scope, _semantics, value, ..] => (pointer, value),
+        _ => return None,
+    };
+    let Shape::Pointer { class, .. } = *shapes.get(&pointer)? else { return None };
+    let ty = shapes.get(&value)?.scalar()?;
+    let is_wide = ty.is_float() || ty.bits() == 64;
+    if is_wide { Some(Operation::WideAtomic(kind, ty, class)) } else { None }
+}
+
+fn extended_subgroup(op: Op, inst: Instruction, shapes: &Shapes) -> Option<Operation> {
+    let value = if op == Op::GroupNonUniformAllEqual {
+        // Its result is a `bool`, whatever it compares.
+        let &[_ty, _result, _scope, value] = inst.operands().first_chunk()?;
+        value
+    } else {
+        let &[_ty, result] = inst.operands().first_chunk()?;
+        result
+    };
+    let ty = shapes.get(&value)?.scalar()?;
+    // `shaderSubgroupExtendedTypes` is not needed for `f64`.
+    let is_extended = ty.bits() != 32 && ty != ScalarType::F64;
+    if is_extended { Some(Operation::SubgroupExtendedTypes) } else { None }
+}
+
+fn clock(inst: Instruction, ids: &Ids, tables: &Tables) -> Option<Operation> {
+    let &[_ty, _result, scope] = inst.operands().first_chunk()?;
+    let Meaning::Constant(scope) = ids.meaning(scope) else { return None };
+    let Definition::Scalar(scope) = tables.constant(scope).definition else { return None };
+    // Vulkan allows only these two scopes.
+    let is_device = scope.to_bits() == Scope::Device as u64;
+    Some(if is_device { Operation::DeviceClock } else { Operation::SubgroupClock })
 }

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use crate::eval::Value;
-use crate::tables::{Flags, Notes, Number, Part, Shape, Target, TypeRow, Use, VariableRow};
+use crate::tables::{
+    Flags, Notes, Number, Part, Shape, Target, TypeRow, Use, VariableRow, rows_with,
+};
 use crate::text::label;
 use crate::{Block, Dimension, EntryPoint, ImageType, Module, StorageClass, Type, TypeKind};
 
@@ -83,13 +85,19 @@ impl DescriptorKind {
             }
             // Some compilers number these too, which means nothing.
             Class::PUSH_CONSTANT | Class::SHADER_RECORD_BUFFER => false,
+            // A storage class from an extension is taken to need one if the variable has a binding.
             _ => class > Class::STORAGE_BUFFER && notes.get(Number::BINDING).is_some(),
         };
-        is_backed.then(|| match (class, &ty.shape) {
+        if !is_backed {
+            return None;
+        }
+        Some(match (class, &ty.shape) {
             (Class::STORAGE_BUFFER, _) => Self::StorageBuffer,
+            // This is how a storage buffer was declared before it had a storage class of its own.
             (Class::UNIFORM, _) if ty.flags.contains(Flags::BUFFER_BLOCK) => Self::StorageBuffer,
             (Class::UNIFORM, _) => Self::UniformBuffer,
             (_, Shape::Image(image) | Shape::SampledImage(image)) => {
+                // The dimension comes first: a `samplerBuffer` is a texel buffer, with no sampler.
                 match (image.dimension, image.storage) {
                     (Dimension::Other, _) => Self::Other,
                     (Dimension::SubpassData, _) => Self::InputAttachment,
@@ -113,9 +121,9 @@ impl DescriptorKind {
             Self::StorageBuffer | Self::StorageImage | Self::StorageTexelBuffer | Self::Other => {
                 access
             }
-            // What is done to a sampled image reaches its sampler too.
+            // What is done to a sampled image reaches its sampler too, but a sampler has no memory.
             Self::Sampler => access - (Access::READ | Access::WRITE | Access::ATOMIC),
-            // An unknown instruction is assumed to write.
+            // Tracing assumes that an unknown instruction writes, but these kinds are read-only.
             _ if access.contains(Access::SAMPLE) => {
                 (access - Access::WRITE) | ty.shape.sampler_needs()
             }
@@ -167,7 +175,10 @@ impl<'m> Resource<'m> {
 
     /// The variable's name, or its block's if it has none.
     pub fn name(&self) -> Option<&'m str> {
-        self.module.tables.name(self.row().notes.name).or_else(|| self.block()?.name())
+        match self.module.tables.name(self.row().notes.name) {
+            Some(name) => Some(name),
+            None => self.block()?.name(),
+        }
     }
 
     /// The descriptor set.
@@ -199,16 +210,21 @@ impl<'m> Resource<'m> {
         std::iter::from_fn(move || {
             let TypeKind::Array { element, length, .. } = ty.kind() else { return None };
             ty = element;
-            Some(length.map_or(Count::Runtime, Count::Fixed))
+            Some(match length {
+                Some(length) => Count::Fixed(length),
+                None => Count::Runtime,
+            })
         })
     }
 
     /// The number of descriptors.
     pub fn count(&self) -> Count {
-        let product = self
-            .dimensions()
-            .try_fold(1u32, |all, length| Some(all.saturating_mul(length.fixed()?)));
-        product.map_or(Count::Runtime, Count::Fixed)
+        let mut product = 1u32;
+        for dimension in self.dimensions() {
+            let Count::Fixed(length) = dimension else { return Count::Runtime };
+            product = product.saturating_mul(length);
+        }
+        Count::Fixed(product)
     }
 
     /// The layout of a buffer.
@@ -231,11 +247,12 @@ impl<'m> Resource<'m> {
 
     /// Whether the variable, or every member of its block, is decorated `NonWritable`.
     pub fn is_declared_read_only(&self) -> bool {
-        let is_marked = |flags: Flags| flags.contains(Flags::NON_WRITABLE);
-        is_marked(self.row().notes.flags)
-            || self.block().is_some_and(|block| {
-                block.members().all(|member| is_marked(member.row.notes.flags))
-            })
+        if self.row().notes.flags.contains(Flags::NON_WRITABLE) {
+            return true;
+        }
+        // glslang puts a buffer's `readonly` on each of its members.
+        let Some(block) = self.block() else { return false };
+        block.members().all(|member| member.row.notes.flags.contains(Flags::NON_WRITABLE))
     }
 }
 
@@ -286,8 +303,14 @@ impl<'m> Binding<'m> {
 
     /// Everything that may be done to descriptor `index`.
     pub fn access_at(&self, index: u32) -> Access {
-        let reaching = self.descriptors().filter(|used| used.index.is_none_or(|own| own == index));
-        reaching.map(|used| used.access).collect()
+        let mut access = Access::empty();
+        for used in self.descriptors() {
+            // A use with no known index may reach any descriptor.
+            if used.index.is_none() || used.index == Some(index) {
+                access |= used.access;
+            }
+        }
+        access
     }
 
     /// Whether an array of descriptors is indexed by something other than a constant.
@@ -298,7 +321,8 @@ impl<'m> Binding<'m> {
     /// What is done to each descriptor that the code picks out. Specialization can make two of
     /// them the same.
     pub fn descriptors(&self) -> impl Iterator<Item = DescriptorUse<'m>> + use<'m> {
-        let (entry, uses) = (self.entry, self.uses());
+        let entry = self.entry;
+        let uses = self.uses();
         // Handing a whole array to a function that picks from it is no use of the other elements.
         let matters = move |used: &&Use| {
             uses.len() == 1 || used.target.part != Part::Whole || !used.access.is_empty()
@@ -321,8 +345,8 @@ pub struct DescriptorUse<'m> {
 impl<'m> DescriptorUse<'m> {
     fn new(entry: EntryPoint<'m>, target: Target, access: Access) -> Self {
         let module = entry.module;
-        let is_array =
-            module.tables.ty(module.tables.variable(target.variable).ty).shape.element().is_some();
+        let variable = module.tables.variable(target.variable);
+        let is_array = module.tables.ty(variable.ty).shape.element().is_some();
         let index = match target.part {
             _ if !is_array => Some(0),
             Part::Literal(index) => Some(index),
@@ -355,13 +379,13 @@ impl<'m> DescriptorUse<'m> {
     pub fn sampled_images(&self) -> impl Iterator<Item = Self> + use<'m> {
         let Self { entry, target, .. } = *self;
         let pairs = entry.row().pairs.of(&entry.module.tables.pairs);
-        let own = pairs[pairs.partition_point(|pair| pair.0 < target)..]
-            .iter()
-            .take_while(move |pair| pair.0 == target);
-        own.map(move |&(_, image)| {
-            let uses = entry.uses_of(image.variable);
-            let row = uses.binary_search_by_key(&image, |used| used.target);
-            Self::new(entry, image, row.map_or(Access::empty(), |row| uses[row].access))
+        rows_with(pairs, target, |pair| pair.sampler).iter().map(move |pair| {
+            let uses = entry.uses_of(pair.image.variable);
+            let access = match uses.binary_search_by_key(&pair.image, |used| used.target) {
+                Ok(row) => uses[row].access,
+                Err(_) => Access::empty(),
+            };
+            Self::new(entry, pair.image, access)
         })
     }
 }

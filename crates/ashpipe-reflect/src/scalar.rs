@@ -85,7 +85,10 @@ impl Scalar {
     pub fn from_bits(ty: ScalarType, bits: u64) -> Self {
         let bits = match ty {
             ScalarType::Bool => u64::from(bits != 0),
-            _ => bits & u64::MAX.unbounded_shr(64u32.saturating_sub(ty.bits())),
+            _ => {
+                let spare = u64::BITS.saturating_sub(ty.bits());
+                bits & u64::MAX.unbounded_shr(spare)
+            }
         };
         Self { ty, bits }
     }
@@ -113,20 +116,24 @@ impl Scalar {
 
     /// The bits read as a signed integer, whatever the type says.
     pub(crate) fn sign_extended(self) -> i64 {
-        let spare = 64u32.saturating_sub(self.ty.bits());
+        let spare = u64::BITS.saturating_sub(self.ty.bits());
         (self.bits.unbounded_shl(spare) as i64).unbounded_shr(spare)
     }
 
     /// The value of a `bool`.
     pub fn as_bool(self) -> Option<bool> {
-        (self.ty == ScalarType::Bool).then_some(self.bits != 0)
+        if self.ty == ScalarType::Bool { Some(self.bits != 0) } else { None }
     }
 
     /// The value of an integer.
     pub fn as_integer(self) -> Option<i128> {
-        let value =
-            if self.ty.is_signed() { self.sign_extended().into() } else { self.bits.into() };
-        self.ty.is_integer().then_some(value)
+        if self.ty.is_signed() {
+            Some(self.sign_extended().into())
+        } else if self.ty.is_integer() {
+            Some(self.bits.into())
+        } else {
+            None
+        }
     }
 
     /// The value of a float.
@@ -146,18 +153,25 @@ fn round_to_odd(value: f64) -> f32 {
     if !nearest.is_finite() || f64::from(nearest) == value {
         return nearest;
     }
-    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    // Of the two floats around `value`, take the odd one. It is never halfway between two `f16`s.
+    let was_rounded_away = f64::from(nearest).abs() > value.abs();
+    let toward_zero = nearest.to_bits() - u32::from(was_rounded_away);
     f32::from_bits(toward_zero | 1)
 }
 
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.as_bool(), self.as_integer(), self.as_float()) {
-            (Some(value), ..) => write!(f, "{value}"),
-            (_, Some(value), _) => write!(f, "{value}"),
-            (.., Some(value)) if self.ty == ScalarType::F64 => write!(f, "{value:?}"),
-            (.., Some(value)) => write!(f, "{:?}", value as f32),
-            _ => write!(f, "{:#x}", self.bits),
+        if let Some(value) = self.as_bool() {
+            return write!(f, "{value}");
+        }
+        if let Some(value) = self.as_integer() {
+            return write!(f, "{value}");
+        }
+        match self.as_float() {
+            Some(value) if self.ty == ScalarType::F64 => write!(f, "{value:?}"),
+            // As an `f64`, the `f32` 0.1 would show as 0.10000000149011612.
+            Some(value) => write!(f, "{:?}", value as f32),
+            None => write!(f, "{:#x}", self.bits),
         }
     }
 }

@@ -16,8 +16,18 @@ use crate::{
 /// Stands for an absent index or stride. An `Option` would double the size of most rows.
 pub(crate) const NONE: u32 = u32::MAX;
 
+/// `value`, unless it is [`NONE`].
 pub(crate) fn present(value: u32) -> Option<u32> {
-    (value != NONE).then_some(value)
+    if value == NONE { None } else { Some(value) }
+}
+
+/// The rows whose key is `wanted`, in a table that ascends by that key.
+#[inline]
+pub(crate) fn rows_with<T, K: Ord>(rows: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
+    let start = rows.partition_point(|row| key(row) < wanted);
+    let rest = &rows[start..];
+    let count = rest.partition_point(|row| key(row) == wanted);
+    &rest[..count]
 }
 
 /// A run of rows in some table, or of bytes in [`Tables::text`].
@@ -73,7 +83,7 @@ pub(crate) struct Tables {
     /// Ascending by id, one row for each.
     pub(crate) spec_constants: Vec<SpecRow>,
     /// Every name of a specialization constant with its id, ascending by name.
-    pub(crate) spec_names: Vec<(Span, u32)>,
+    pub(crate) spec_names: Vec<SpecName>,
     /// The constant decorated `WorkgroupSize`.
     pub(crate) workgroup_size: Option<u32>,
     pub(crate) variables: Vec<VariableRow>,
@@ -82,12 +92,14 @@ pub(crate) struct Tables {
     /// Lists of indices and literals that other rows point into.
     pub(crate) lists: Vec<u32>,
     pub(crate) uses: Vec<Use>,
-    pub(crate) pairs: Vec<(Target, Target)>,
+    pub(crate) pairs: Vec<SamplerPair>,
 }
 
 impl Tables {
+    /// The text in `span`, unless it is empty, as glslang's name for an anonymous variable is.
     pub(crate) fn name(&self, span: Span) -> Option<&str> {
-        Some(&self.text[span.range()]).filter(|name| !name.is_empty())
+        let name = &self.text[span.range()];
+        if name.is_empty() { None } else { Some(name) }
     }
 
     #[inline]
@@ -98,6 +110,11 @@ impl Tables {
     #[inline]
     pub(crate) fn variable(&self, index: u32) -> &VariableRow {
         &self.variables[index as usize]
+    }
+
+    #[inline]
+    pub(crate) fn constant(&self, index: u32) -> &ConstantRow {
+        &self.constants[index as usize]
     }
 
     /// The type inside however many arrays.
@@ -139,20 +156,22 @@ pub(crate) struct Notes {
 
 /// The decorations that carry a number. Those that never meet on one target share a slot.
 #[derive(Clone, Copy)]
-pub(crate) struct Number(u8);
+pub(crate) struct Number {
+    slot: u8,
+}
 
 impl Number {
-    pub(crate) const BUILT_IN: Self = Self(0);
-    pub(crate) const LOCATION: Self = Self(1);
-    pub(crate) const COMPONENT: Self = Self(2);
-    pub(crate) const SET: Self = Self(3);
-    pub(crate) const SPEC_ID: Self = Self(3);
-    pub(crate) const MATRIX_STRIDE: Self = Self(3);
-    pub(crate) const BINDING: Self = Self(4);
-    pub(crate) const ARRAY_STRIDE: Self = Self(4);
-    pub(crate) const OFFSET: Self = Self(5);
-    pub(crate) const INDEX: Self = Self(6);
-    pub(crate) const INPUT_ATTACHMENT: Self = Self(6);
+    pub(crate) const BUILT_IN: Self = Self { slot: 0 };
+    pub(crate) const LOCATION: Self = Self { slot: 1 };
+    pub(crate) const COMPONENT: Self = Self { slot: 2 };
+    pub(crate) const SET: Self = Self { slot: 3 };
+    pub(crate) const SPEC_ID: Self = Self { slot: 3 };
+    pub(crate) const MATRIX_STRIDE: Self = Self { slot: 3 };
+    pub(crate) const BINDING: Self = Self { slot: 4 };
+    pub(crate) const ARRAY_STRIDE: Self = Self { slot: 4 };
+    pub(crate) const OFFSET: Self = Self { slot: 5 };
+    pub(crate) const INDEX: Self = Self { slot: 6 };
+    pub(crate) const INPUT_ATTACHMENT: Self = Self { slot: 6 };
     const COUNT: usize = 7;
 }
 
@@ -167,20 +186,22 @@ impl Notes {
 
     #[inline]
     pub(crate) fn get(&self, number: Number) -> Option<u32> {
-        (self.given & 1 << number.0 != 0).then_some(self.numbers[usize::from(number.0)])
+        let is_given = self.given & (1 << number.slot) != 0;
+        if is_given { Some(self.numbers[usize::from(number.slot)]) } else { None }
     }
 
     #[inline]
     pub(crate) fn set(&mut self, number: Number, value: u32) {
-        self.given |= 1 << number.0;
-        self.numbers[usize::from(number.0)] = value;
+        self.given |= 1 << number.slot;
+        self.numbers[usize::from(number.slot)] = value;
     }
 
     /// Adds the decorations of a group.
     pub(crate) fn absorb(&mut self, group: &Self) {
         self.flags |= group.flags;
         self.qualifiers |= group.qualifiers;
-        for number in (0..Number::COUNT as u8).map(Number) {
+        for slot in 0..Number::COUNT as u8 {
+            let number = Number { slot };
             if let Some(value) = group.get(number) {
                 self.set(number, value);
             }
@@ -252,6 +273,7 @@ impl Shape {
 
     /// What sampling this image asks of the sampler, whichever instruction does it.
     pub(crate) fn sampler_needs(&self) -> Access {
+        // Vulkan allows unnormalized coordinates only on 1D and 2D views without layers.
         match self {
             Self::SampledImage(image)
                 if image.arrayed || matches!(image.dimension, Dimension::D3 | Dimension::Cube) =>
@@ -270,6 +292,7 @@ pub(crate) struct TypeRow {
     pub(crate) name: Span,
     pub(crate) array_stride: u32,
     pub(crate) flags: Flags,
+    /// How many arrays and structs nest in it, itself included.
     pub(crate) depth: u8,
     /// Which index of an access chain, counted from 1, picks a descriptor or a built-in member out
     /// of a variable of this type; 0 if none does.
@@ -321,6 +344,12 @@ pub(crate) struct SpecRow {
 }
 
 #[derive(Clone, Copy, Debug)]
+pub(crate) struct SpecName {
+    pub(crate) name: Span,
+    pub(crate) spec_id: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct VariableRow {
     pub(crate) id: u32,
     /// The type of the contents.
@@ -348,11 +377,11 @@ pub(crate) struct EntryRow {
     pub(crate) function_id: u32,
     /// Where the `OpEntryPoint` starts.
     pub(crate) offset: u32,
-    /// A list of the variables in the `OpEntryPoint`; of their ids until all are declared.
+    /// A list of the variables in the `OpEntryPoint`. It holds their ids until all are declared.
     pub(crate) listed: Span,
     /// Rows of `uses`, ascending by variable and part.
     pub(crate) uses: Span,
-    /// Rows of `pairs`, ascending: a sampler, then an image.
+    /// Rows of `pairs`, ascending by sampler and then by image.
     pub(crate) pairs: Span,
     /// Lists of variables, in the order in which they are reported.
     pub(crate) bindings: Span,
@@ -365,7 +394,7 @@ pub(crate) struct EntryRow {
 pub(crate) struct ModeRow {
     pub(crate) function_id: u32,
     pub(crate) mode: rspirv::spirv::ExecutionMode,
-    /// Literals; for `LocalSizeId`, constants once all are declared.
+    /// Literals. `LocalSizeId` has ids, which become rows of constants once all are declared.
     pub(crate) operands: [u32; 3],
     pub(crate) offset: u32,
 }
@@ -392,4 +421,11 @@ pub(crate) struct Target {
 pub(crate) struct Use {
     pub(crate) target: Target,
     pub(crate) access: Access,
+}
+
+/// A separate sampler, and an image that it is used on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SamplerPair {
+    pub(crate) sampler: Target,
+    pub(crate) image: Target,
 }

@@ -8,16 +8,23 @@ pub struct Printable<'a>(pub &'a str);
 
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '\'' | '"' | '\\' => f.write_char(c),
-            _ => write!(f, "{}", c.escape_debug()),
-        })
+        for c in self.0.chars() {
+            match c {
+                // `escape_debug` would escape these too, though they are harmless.
+                '\'' | '"' | '\\' => f.write_char(c)?,
+                _ => write!(f, "{}", c.escape_debug())?,
+            }
+        }
+        Ok(())
     }
 }
 
 /// Writes `` `name` ``, or `%id` as a disassembler would for something nameless.
 pub(crate) fn label(name: Option<&str>, id: u32) -> String {
-    name.map_or_else(|| format!("%{id}"), |name| format!("`{}`", Printable(name)))
+    match name {
+        Some(name) => format!("`{}`", Printable(name)),
+        None => format!("%{id}"),
+    }
 }
 
 /// The candidate that `wanted` is most likely a misspelling of, if any is close.
@@ -28,13 +35,19 @@ pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
         return None;
     }
     let wanted = wanted.to_lowercase();
-    candidates
-        .into_iter()
-        .filter(|name| name.len() <= LONGEST)
-        .map(|name| (strsim::osa_distance(&wanted, &name.to_lowercase()), name))
-        .filter(|&(distance, _)| distance <= wanted.len().div_ceil(3))
-        .min()
-        .map(|(_, name)| name)
+    let tolerance = wanted.len().div_ceil(3);
+    let mut best = None;
+    for name in candidates {
+        if name.len() > LONGEST {
+            continue;
+        }
+        let distance = strsim::osa_distance(&wanted, &name.to_lowercase());
+        // A tie goes to the name that sorts first, so the candidates' order does not matter.
+        if distance <= tolerance && best.is_none_or(|best| (distance, name) < best) {
+            best = Some((distance, name));
+        }
+    }
+    best.map(|(_, name)| name)
 }
 
 /// Displays ``; did you mean `name`?``, or nothing.
@@ -43,7 +56,10 @@ pub struct Suggestion<'a>(pub Option<&'a str>);
 
 impl fmt::Display for Suggestion<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.map_or(Ok(()), |name| write!(f, "; did you mean `{}`?", Printable(name)))
+        match self.0 {
+            Some(name) => write!(f, "; did you mean `{}`?", Printable(name)),
+            None => Ok(()),
+        }
     }
 }
 

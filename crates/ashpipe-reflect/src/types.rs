@@ -133,6 +133,7 @@ impl<'m> Type<'m> {
     /// The type of lane, column, element or member `index`.
     pub fn part(&self, index: u32) -> Option<Self> {
         let part = match self.row().shape {
+            // A runtime array has no length to check the index against.
             Shape::RuntimeArray { element } => element,
             _ if index >= self.part_count() => return None,
             Shape::Vector { lane: part, .. }
@@ -172,10 +173,11 @@ impl fmt::Display for Type<'_> {
             TypeKind::Array { element, .. } => write!(f, "array<{element}>"),
             TypeKind::Struct => write!(f, "{}", Printable(self.name().unwrap_or("struct"))),
             // Only a name, because a pointer may lead back here.
-            TypeKind::Pointer { pointee, .. } => match pointee.and_then(|pointee| pointee.name()) {
+            TypeKind::Pointer { pointee: Some(pointee), .. } => match pointee.name() {
                 Some(name) => write!(f, "ptr<{}>", Printable(name)),
                 None => f.write_str("ptr"),
             },
+            TypeKind::Pointer { pointee: None, .. } => f.write_str("ptr"),
             TypeKind::Image(image) => write!(f, "image{image}"),
             TypeKind::Sampler => f.write_str("sampler"),
             TypeKind::SampledImage(image) => write!(f, "sampler{image}"),
@@ -249,7 +251,8 @@ impl ImageType {
 
     /// The texel format, if the shader fixes one.
     pub fn format(&self) -> Option<ImageFormat> {
-        (self.format != 0).then(|| ImageFormat::from_raw(self.format.into()))
+        // 0 is SPIR-V's `Unknown`.
+        if self.format == 0 { None } else { Some(ImageFormat::from_raw(self.format.into())) }
     }
 }
 
@@ -267,7 +270,9 @@ impl fmt::Display for ImageType {
         let multisampled = if self.multisampled { "MS" } else { "" };
         let arrayed = if self.arrayed { "Array" } else { "" };
         write!(f, "{dimension}{multisampled}{arrayed}<{}", self.sampled_type)?;
-        self.format().map_or(Ok(()), |format| write!(f, ", {format}"))?;
+        if let Some(format) = self.format() {
+            write!(f, ", {format}")?;
+        }
         f.write_str(">")
     }
 }

@@ -33,6 +33,7 @@
 
 mod blocks;
 mod names;
+mod plan;
 mod record;
 mod vertex;
 
@@ -62,11 +63,15 @@ impl Structs {
     /// Adds the structs of a `.spv` file, with its constants at their defaults.
     pub fn add_file(&mut self, path: impl AsRef<Path>) -> Result<(), CodegenError> {
         let path = path.as_ref();
-        let mut add = || {
-            let module = Module::from_bytes(&std::fs::read(path).map_err(CodegenError::Io)?)?;
-            self.add(&path.file_stem().unwrap_or_default().to_string_lossy(), &module)
-        };
-        add().map_err(|cause| CodegenError::InFile { path: path.into(), cause: cause.into() })
+        self.read_and_add(path)
+            .map_err(|cause| CodegenError::InFile { path: path.into(), cause: cause.into() })
+    }
+
+    fn read_and_add(&mut self, path: &Path) -> Result<(), CodegenError> {
+        let bytes = std::fs::read(path).map_err(CodegenError::Io)?;
+        let module = Module::from_bytes(&bytes)?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        self.add(&name, &module)
     }
 
     /// Adds the structs of `module` in a Rust module called `name`, or as near to that as Rust

@@ -28,12 +28,14 @@ impl Scope {
     }
 
     fn claim(&mut self, mut name: String, fallback: &str, separator: &str) -> Ident {
+        // An identifier can neither be empty nor start with a digit.
         match name.chars().next() {
             None => name = fallback.to_owned(),
             Some('0'..='9') => name = format!("{fallback}{separator}{name}"),
             Some(_) => {}
         }
         let requests = self.requests.entry(name.clone()).or_default();
+        // A numbered name can clash in turn, with one that the shader itself numbered.
         loop {
             *requests += 1;
             let candidate = match *requests {
@@ -60,9 +62,12 @@ fn ascii(name: Option<&str>) -> String {
 
 /// `name` in backticks, with everything escaped that Markdown or rustc would act on.
 pub(super) fn quoted(name: &str) -> String {
-    let escape = |c: char| match c {
-        '`' | '*' => c.escape_unicode().to_string(),
-        _ => c.escape_default().to_string(),
-    };
-    format!("`{}`", name.chars().take(LONGEST).map(escape).collect::<String>())
+    let mut escaped = String::new();
+    for c in name.chars().take(LONGEST) {
+        match c {
+            '`' | '*' => escaped.extend(c.escape_unicode()),
+            _ => escaped.extend(c.escape_default()),
+        }
+    }
+    format!("`{escaped}`")
 }

@@ -34,8 +34,12 @@ impl RustType {
     pub(super) fn array(self, length: u64) -> Self {
         let Self { tokens, word, size, align } = self;
         let count = Literal::u64_unsuffixed(length);
-        let (word, size) = (format!("{word}x{length}"), size.saturating_mul(length));
-        Self { tokens: quote!([#tokens; #count]), word, size, align }
+        Self {
+            tokens: quote!([#tokens; #count]),
+            word: format!("{word}x{length}"),
+            size: size.saturating_mul(length),
+            align,
+        }
     }
 }
 
@@ -90,22 +94,32 @@ impl Record {
     /// The widest alignment that neither moves a field nor lengthens the struct.
     fn representation(&self) -> (u64, TokenStream) {
         let natural = natural_alignment(&self.fields);
-        let misplaced = self.fields.iter().filter(|field| field.offset % field.ty.align != 0);
-        let all = misplaced.fold(natural | self.size, |all, field| all | field.offset);
-        let align = 1 << all.trailing_zeros();
+        // The alignment must divide all of these, so it is the lowest bit that any of them has set.
+        let mut multiples = natural | self.size;
+        for field in &self.fields {
+            if !field.offset.is_multiple_of(field.ty.align) {
+                multiples |= field.offset;
+            }
+        }
+        let align = 1 << multiples.trailing_zeros();
         let packing = Literal::u64_unsuffixed(align);
-        (align, if align == natural { quote!(C) } else { quote!(C, packed(#packing)) })
+        let repr = if align == natural { quote!(C) } else { quote!(C, packed(#packing)) };
+        (align, repr)
     }
 
+    /// The fields, with a byte array in each gap: `Pod` allows no implicit padding.
     fn padded_fields(&self) -> Result<TokenStream, CodegenError> {
         let fail = |item, problem| Err(CodegenError::Layout { item, problem });
         if self.size > MAX_SIZE {
             return fail(format!("`{}`", self.name), "it is 2 GiB or larger");
         }
-        let (mut body, mut end, mut gaps) = (TokenStream::new(), 0, 0u32);
+        let mut body = TokenStream::new();
+        let mut end = 0;
+        let mut gaps = 0u32;
         let mut pad = |body: &mut TokenStream, bytes: u64| {
             if bytes > 0 {
-                let (name, bytes) = (format_ident!("_pad{gaps}"), Literal::u64_unsuffixed(bytes));
+                let name = format_ident!("_pad{gaps}");
+                let bytes = Literal::u64_unsuffixed(bytes);
                 body.extend(quote!(pub #name: [u8; #bytes],));
                 gaps += 1;
             }
@@ -115,7 +129,8 @@ impl Record {
                 return fail(format!("`{}.{name}`", self.name), "it overlaps its neighbour");
             }
             pad(&mut body, offset - end);
-            let (doc, tokens) = (doc.iter(), &ty.tokens);
+            let doc = doc.iter();
+            let tokens = &ty.tokens;
             body.extend(quote!(#(#[doc = #doc])* pub #name: #tokens,));
             end = offset + ty.size;
         }

@@ -2,6 +2,7 @@
 //! aligned to its components.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use proc_macro2::TokenStream;
 
@@ -24,11 +25,18 @@ pub(super) fn generate(module: &Module, types: &mut Scope) -> Result<TokenStream
             let item = format!("the inputs of the {entry}");
             return Err(CodegenError::Layout { item, problem: "no device has so many locations" });
         }
+        // The entry point's name is needed only to tell several structs apart.
         let prefix = if entries.len() > 1 { entry.name() } else { "" };
         let (offsets, size) = attributes(entry);
         let mut names = Scope::default();
-        let mut fields: Vec<_> =
-            entry.inputs().flat_map(|input| fields(input, &offsets, &mut names)).collect();
+        let mut fields = Vec::new();
+        for input in entry.inputs() {
+            for Piece { location, offset, ty } in pieces(input, &offsets) {
+                let name = names.value(input.name(), &format!("location{location}"));
+                let doc = Some(format!(" Location {location}."));
+                fields.push(Field { name, doc, offset, ty });
+            }
+        }
         fields.sort_by_key(|field| field.offset);
         let name = types.ty(Some(&format!("{prefix} vertex")), "Vertex");
         let doc = format!(" The inputs of the vertex shader {}.", quoted(entry.name()));
@@ -37,48 +45,71 @@ pub(super) fn generate(module: &Module, types: &mut Scope) -> Result<TokenStream
     Ok(items)
 }
 
-/// The bytes of its attribute that a slot starts at and ends at.
-fn within_attribute(slot: &InterfaceSlot) -> (u64, u64) {
+/// The bytes that a slot takes within its attribute.
+fn within_attribute(slot: &InterfaceSlot) -> Range<u64> {
     let size = u64::from(slot.scalar().size());
     // Components are counted in 32 bits, of which a narrower number still takes a whole one.
     let first = u64::from(slot.component()) / size.div_ceil(4);
-    (first * size, (first + u64::from(slot.components())) * size)
+    let end = first + u64::from(slot.components());
+    first * size..end * size
+}
+
+struct Attribute {
+    size: u64,
+    align: u64,
 }
 
 /// The offset of each location's attribute, and the stride.
 fn attributes(entry: EntryPoint) -> (BTreeMap<u32, u64>, u64) {
-    let mut layouts = BTreeMap::new();
-    for slot in entry.inputs().flat_map(|input| input.slots()) {
-        let (size, _) = layouts.entry(slot.location()).or_insert((0, slot.scalar().size().into()));
-        *size = within_attribute(&slot).1.max(*size);
+    // Inputs that share a location share its attribute, which must be long enough for all.
+    let mut attributes = BTreeMap::new();
+    for input in entry.inputs() {
+        for slot in input.slots() {
+            let align = slot.scalar().size().into();
+            let attribute =
+                attributes.entry(slot.location()).or_insert(Attribute { size: 0, align });
+            attribute.size = attribute.size.max(within_attribute(&slot).end);
+        }
     }
-    let (mut offsets, mut end, mut widest) = (BTreeMap::new(), 0u64, 1);
-    for (location, (size, align)) in layouts {
-        let offset = end.next_multiple_of(align);
+    let mut offsets = BTreeMap::new();
+    let mut end = 0u64;
+    let mut widest = 1;
+    for (location, attribute) in attributes {
+        let offset = end.next_multiple_of(attribute.align);
         offsets.insert(location, offset);
-        (end, widest) = (offset + size, align.max(widest));
+        end = offset + attribute.size;
+        widest = widest.max(attribute.align);
     }
     (offsets, end.next_multiple_of(widest))
 }
 
-/// One field, or one for each slot where other inputs lie between them.
-fn fields(input: InterfaceVariable, offsets: &BTreeMap<u32, u64>, names: &mut Scope) -> Vec<Field> {
-    let place = |slot: InterfaceSlot| {
-        let ty = RustType::scalar(slot.scalar());
-        let ty = if slot.components() > 1 { ty.array(slot.components().into()) } else { ty };
-        (slot.location(), offsets[&slot.location()] + within_attribute(&slot).0, ty)
-    };
-    let mut parts: Vec<_> = input.slots().map(place).collect();
-    if parts.is_sorted_by(|(_, offset, ty), (_, next, _)| offset + ty.size == *next)
-        && let (Some(first), Some(whole)) = (parts.first(), dense(input.ty()))
-    {
-        parts = vec![(first.0, first.1, whole)];
+/// As much of an input as one field holds.
+struct Piece {
+    location: u32,
+    offset: u64,
+    ty: RustType,
+}
+
+/// The whole input, or each of its slots where other inputs lie between them.
+fn pieces(input: InterfaceVariable, offsets: &BTreeMap<u32, u64>) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for slot in input.slots() {
+        let mut ty = RustType::scalar(slot.scalar());
+        if slot.components() > 1 {
+            ty = ty.array(slot.components().into());
+        }
+        let offset = offsets[&slot.location()] + within_attribute(&slot).start;
+        pieces.push(Piece { location: slot.location(), offset, ty });
     }
-    let field = |(location, offset, ty)| {
-        let name = names.value(input.name(), &format!("location{location}"));
-        Field { name, doc: Some(format!(" Location {location}.")), offset, ty }
-    };
-    parts.into_iter().map(field).collect()
+    let is_contiguous =
+        pieces.windows(2).all(|pair| pair[0].offset + pair[0].ty.size == pair[1].offset);
+    if is_contiguous
+        && let Some(first) = pieces.first()
+        && let Some(whole) = dense(input.ty())
+    {
+        return vec![Piece { location: first.location, offset: first.offset, ty: whole }];
+    }
+    pieces
 }
 
 /// A number, a vector, a matrix or a plain array of these, with no gaps.
@@ -97,5 +128,8 @@ fn dense(ty: Type) -> Option<RustType> {
         }
         _ => return None,
     };
-    Some(length.into_iter().fold(element, |element, length| element.array(length.into())))
+    match length {
+        Some(length) => Some(element.array(length.into())),
+        None => Some(element),
+    }
 }

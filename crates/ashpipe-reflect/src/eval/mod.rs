@@ -9,6 +9,9 @@ use crate::limits::{Budget, Exhausted};
 use crate::tables::{Definition, Shape, Span, Tables};
 use crate::{Scalar, ScalarType};
 
+/// What `OpVectorShuffle` picks for a lane that has no source.
+const UNDEFINED_LANE: u32 = u32::MAX;
+
 /// How many of an operation's operands are constants; `None` if shaders may not use it.
 pub(crate) fn arity(op: Op) -> Option<usize> {
     use Op::*;
@@ -46,12 +49,25 @@ pub(crate) enum Value {
     Opaque,
 }
 
-/// Why a value is undefined.
+impl Value {
+    /// The value as a scalar of type `ty`. Each part of a null composite is null, and for a scalar
+    /// that means zero.
+    pub(crate) fn null_to_zero(self, ty: ScalarType) -> Self {
+        match self {
+            Self::Null => Self::Scalar(Scalar::from_bits(ty, 0)),
+            _ => self,
+        }
+    }
+}
+
+/// Why a value is undefined. The extra reference makes this a thin pointer.
 pub(crate) type Cause = &'static &'static str;
 
 /// The value of each constant, in the order of their table, followed by intermediate ones.
 #[derive(Clone, Default)]
-pub(crate) struct Values(Vec<Value>);
+pub(crate) struct Values {
+    rows: Vec<Value>,
+}
 
 impl Values {
     /// `given` has the value, if one is set, for each row of the specialization constants.
@@ -59,20 +75,19 @@ impl Values {
         if !tables.has_computed_constants {
             return Ok(Self::default());
         }
-        let values = Self(vec![Value::Opaque; tables.constants.len()]);
+        let values = Self { rows: vec![Value::Opaque; tables.constants.len()] };
         let mut evaluator = Evaluator { tables, values, budget: Budget::for_words(tables.words) };
+        // A constant is declared after its operands, so one pass in order evaluates them all.
         for (index, row) in tables.constants.iter().enumerate() {
-            evaluator.values.0[index] = match row.definition {
+            evaluator.values.rows[index] = match row.definition {
                 Definition::Spec { default, spec_id } => {
-                    let row =
-                        tables.spec_constants.binary_search_by_key(&spec_id, |row| row.spec_id);
-                    // Constants that share an id take the same bits, as they would from the driver.
-                    let value = row.ok().and_then(|row| *given.get(row)?);
-                    Value::Scalar(
-                        value.map_or(default, |value| {
-                            Scalar::from_bits(default.ty(), value.to_bits())
-                        }),
-                    )
+                    match given_value(tables, given, spec_id) {
+                        // Constants that share an id take the same bits, as in the driver.
+                        Some(value) => {
+                            Value::Scalar(Scalar::from_bits(default.ty(), value.to_bits()))
+                        }
+                        None => Value::Scalar(default),
+                    }
                 }
                 Definition::Operation { op, operands } => {
                     evaluator.operation(op, tables.ty(row.ty).shape, operands.of(&tables.lists))?
@@ -84,9 +99,11 @@ impl Values {
     }
 
     pub(crate) fn get(&self, tables: &Tables, index: u32) -> Value {
-        // A module without specialization needs no table of its own.
-        let stored = self.0.get(index as usize).copied();
-        stored.unwrap_or_else(|| fixed(tables.constants[index as usize].definition))
+        match self.rows.get(index as usize) {
+            Some(&value) => value,
+            // A module without specialization needs no table of its own.
+            None => fixed(tables.constant(index).definition),
+        }
     }
 
     /// Part `index` of a composite, and the number of steps that finding it took.
@@ -102,15 +119,25 @@ impl Values {
                 }
                 Value::Patched { base, .. } => value = self.get(tables, base),
                 Value::Scalar(_) => break None,
+                // Each part of such a composite is like the whole.
                 Value::Null | Value::Undefined(_) | Value::Opaque => return (value, steps),
             }
             steps += 1;
         };
-        let missing = Value::Undefined(&"it indexes past the end of a composite");
-        (found.map_or(missing, |part| self.get(tables, part)), steps)
+        let part = match found {
+            Some(part) => self.get(tables, part),
+            None => Value::Undefined(&"it indexes past the end of a composite"),
+        };
+        (part, steps)
     }
 }
 
+fn given_value(tables: &Tables, given: &[Option<Scalar>], spec_id: u32) -> Option<Scalar> {
+    let row = tables.spec_constants.binary_search_by_key(&spec_id, |row| row.spec_id).ok()?;
+    *given.get(row)?
+}
+
+/// The value of a constant that needs no evaluating.
 fn fixed(definition: Definition) -> Value {
     match definition {
         Definition::Scalar(value) => Value::Scalar(value),
@@ -121,14 +148,6 @@ fn fixed(definition: Definition) -> Value {
         Definition::Spec { .. } | Definition::Operation { .. } | Definition::Opaque => {
             Value::Opaque
         }
-    }
-}
-
-/// A null that stands for a scalar becomes the zero of that type.
-pub(crate) fn typed(value: Value, ty: Option<ScalarType>) -> Value {
-    match (value, ty) {
-        (Value::Null, Some(ty)) => Value::Scalar(Scalar::from_bits(ty, 0)),
-        _ => value,
     }
 }
 
@@ -144,7 +163,7 @@ impl Evaluator<'_> {
     }
 
     fn shape(&self, constant: u32) -> Shape {
-        self.tables.ty(self.tables.constants[constant as usize].ty).shape
+        self.tables.ty(self.tables.constant(constant).ty).shape
     }
 
     fn part(&mut self, value: Value, index: u32) -> Result<Value, Exhausted> {
@@ -157,32 +176,28 @@ impl Evaluator<'_> {
     fn lane(&mut self, constant: u32, lane: u32) -> Result<Value, Exhausted> {
         match self.shape(constant) {
             Shape::Vector { scalar, .. } => {
-                Ok(typed(self.part(self.value(constant), lane)?, Some(scalar)))
+                let value = self.part(self.value(constant), lane)?;
+                Ok(value.null_to_zero(scalar))
             }
             _ => Ok(self.value(constant)),
         }
     }
 
+    /// Stores an intermediate value, and returns the index by which others can refer to it.
     fn keep(&mut self, value: Value) -> u32 {
-        self.values.0.push(value);
-        self.values.0.len() as u32 - 1
+        self.values.rows.push(value);
+        self.values.rows.len() as u32 - 1
     }
 
     fn operation(&mut self, op: Op, result: Shape, operands: &[u32]) -> Result<Value, Exhausted> {
         match (op, result, operands) {
             (Op::CompositeExtract, _, &[composite, ref path @ ..]) => {
-                let found = path
-                    .iter()
-                    .try_fold(self.value(composite), |value, &index| self.part(value, index))?;
-                Ok(if let Shape::Scalar(scalar) = result {
-                    typed(found, Some(scalar))
-                } else {
-                    found
-                })
+                self.extract(composite, path, result)
             }
             (Op::CompositeInsert, _, &[part, composite, ref path @ ..]) => {
                 self.insert(part, composite, path)
             }
+            // A scalar condition picks a whole operand, which may be any composite.
             (Op::Select, _, &[condition, yes, no])
                 if matches!(self.shape(condition), Shape::Scalar(_)) =>
             {
@@ -190,31 +205,66 @@ impl Evaluator<'_> {
             }
             (_, Shape::Scalar(scalar), _) => self.lanewise(op, scalar, operands, 0),
             (_, Shape::Vector { scalar, count, .. }, _) => {
-                let start = self.values.0.len();
+                let start = self.values.rows.len();
                 for lane in 0..count.into() {
                     let value = self.lanewise(op, scalar, operands, lane)?;
                     self.keep(value);
                 }
                 self.budget.spend(count.into())?;
-                Ok(Value::Lanes(Span::new(start, self.values.0.len())))
+                Ok(Value::Lanes(Span::new(start, self.values.rows.len())))
             }
             _ => Ok(Value::Opaque),
         }
     }
 
+    fn extract(&mut self, composite: u32, path: &[u32], result: Shape) -> Result<Value, Exhausted> {
+        let mut value = self.value(composite);
+        for &index in path {
+            value = self.part(value, index)?;
+        }
+        if let Shape::Scalar(scalar) = result {
+            value = value.null_to_zero(scalar);
+        }
+        Ok(value)
+    }
+
     fn insert(&mut self, part: u32, composite: u32, path: &[u32]) -> Result<Value, Exhausted> {
+        // First go down the path, and keep each composite that one of its indices applies to.
         let mut outer = SmallVec::<[u32; 4]>::new();
         let mut value = self.value(composite);
         outer.push(self.keep(value));
-        for &index in path.split_last().map_or(path, |(_, leading)| leading) {
+        let all_but_last = &path[..path.len().saturating_sub(1)];
+        for &index in all_but_last {
             value = self.part(value, index)?;
             outer.push(self.keep(value));
         }
-        let patch = |part, (&base, &index)| self.keep(Value::Patched { base, index, part });
-        let result = outer.iter().zip(path).rev().fold(part, patch);
-        Ok(self.value(result))
+        // Then come back up, and patch each with the patched composite inside it.
+        let mut patched = part;
+        for (&base, &index) in outer.iter().zip(path).rev() {
+            patched = self.keep(Value::Patched { base, index, part: patched });
+        }
+        Ok(self.value(patched))
     }
 
+    /// One lane of an `OpVectorShuffle`, whose `picks` count through both vectors in turn.
+    fn shuffle(
+        &mut self,
+        first: u32,
+        second: u32,
+        picks: &[u32],
+        lane: u32,
+    ) -> Result<Value, Exhausted> {
+        let Shape::Vector { count, .. } = self.shape(first) else { return Ok(Value::Opaque) };
+        match picks.get(lane as usize) {
+            None | Some(&UNDEFINED_LANE) => {
+                Ok(Value::Undefined(&"it is a lane that a shuffle leaves undefined"))
+            }
+            Some(&pick) if pick < count.into() => self.lane(first, pick),
+            Some(&pick) => self.lane(second, pick - u32::from(count)),
+        }
+    }
+
+    /// One lane of an operation's result, whose lanes have type `ty`.
     fn lanewise(
         &mut self,
         op: Op,
@@ -222,35 +272,29 @@ impl Evaluator<'_> {
         operands: &[u32],
         lane: u32,
     ) -> Result<Value, Exhausted> {
-        if let (Op::VectorShuffle, &[first, second, ref picks @ ..]) = (op, operands) {
-            let Shape::Vector { count, .. } = self.shape(first) else { return Ok(Value::Opaque) };
-            return match picks.get(lane as usize) {
-                None | Some(&u32::MAX) => {
-                    Ok(Value::Undefined(&"it is a lane that a shuffle leaves undefined"))
-                }
-                Some(&pick) if pick < count.into() => self.lane(first, pick),
-                Some(&pick) => self.lane(second, pick - u32::from(count)),
-            };
+        if op == Op::VectorShuffle
+            && let &[first, second, ref picks @ ..] = operands
+        {
+            return self.shuffle(first, second, picks, lane);
         }
         let mut inputs = SmallVec::<[Value; 3]>::new();
         for &operand in operands.iter().take(arity(op).unwrap_or(0)) {
             inputs.push(self.lane(operand, lane)?);
         }
-        let outcome = match inputs[..] {
-            [condition, yes, no] => return Ok(select(condition, yes, no)),
+        Ok(match inputs[..] {
+            // Only `OpSelect` has three operands.
+            [condition, yes, no] => select(condition, yes, no),
             [Value::Scalar(a)] => scalar::unary(op, ty, a),
             [Value::Scalar(a), Value::Scalar(b)] => scalar::binary(op, ty, a, b),
             // As in `n != 0 && size / n > 1`, where the second operand has no say.
             [Value::Scalar(known), _] | [_, Value::Scalar(known)]
                 if matches!((op, known.to_bits()), (Op::LogicalAnd, 0) | (Op::LogicalOr, 1)) =>
             {
-                Some(Ok(known))
+                Value::Scalar(known)
             }
-            [Value::Undefined(cause), ..] | [_, Value::Undefined(cause)] => Some(Err(cause)),
-            _ => None,
-        };
-        Ok(outcome
-            .map_or(Value::Opaque, |result| result.map_or_else(Value::Undefined, Value::Scalar)))
+            [Value::Undefined(cause), ..] | [_, Value::Undefined(cause)] => Value::Undefined(cause),
+            _ => Value::Opaque,
+        })
     }
 }
 

@@ -2,44 +2,58 @@
 
 use rspirv::spirv::Op;
 
+use super::Value;
 use crate::{Scalar, ScalarType};
 
-/// The result, or why SPIR-V leaves it undefined. `None` if only the driver can tell.
-pub(super) type Outcome = Option<Result<Scalar, super::Cause>>;
-
-pub(super) fn unary(op: Op, ty: ScalarType, a: Scalar) -> Outcome {
+pub(super) fn unary(op: Op, ty: ScalarType, a: Scalar) -> Value {
     let bits = match op {
         Op::SConvert => a.sign_extended() as u64,
         Op::UConvert => a.to_bits(),
         Op::SNegate => a.to_bits().wrapping_neg(),
         Op::Not => !a.to_bits(),
         Op::LogicalNot => u64::from(a.to_bits() == 0),
-        Op::FConvert => return Scalar::from_f64(ty, a.as_float()?).map(Ok),
-        Op::QuantizeToF16 => {
-            let value = Scalar::from_f64(ScalarType::F16, a.as_float()?)?.as_float()?;
-            let is_subnormal = value.abs() < half::f16::MIN_POSITIVE.to_f64();
-            return Scalar::from_f64(ty, if is_subnormal { 0f64.copysign(value) } else { value })
-                .map(Ok);
+        Op::FConvert | Op::QuantizeToF16 => {
+            return match convert_float(op, ty, a) {
+                Some(result) => Value::Scalar(result),
+                None => Value::Opaque,
+            };
         }
-        _ => return None,
+        _ => return Value::Opaque,
     };
-    Some(Ok(Scalar::from_bits(ty, bits)))
+    Value::Scalar(Scalar::from_bits(ty, bits))
 }
 
-pub(super) fn binary(op: Op, ty: ScalarType, left: Scalar, right: Scalar) -> Outcome {
-    let (a, b) = (left.to_bits(), right.to_bits());
-    let (signed_a, signed_b) = (left.sign_extended(), right.sign_extended());
+/// `None` unless both types are IEEE 754 floats.
+fn convert_float(op: Op, ty: ScalarType, a: Scalar) -> Option<Scalar> {
+    let mut value = a.as_float()?;
+    if op == Op::QuantizeToF16 {
+        value = Scalar::from_f64(ScalarType::F16, value)?.as_float()?;
+        // SPIR-V has what is too small for a normal `f16` become zero.
+        if value.abs() < half::f16::MIN_POSITIVE.to_f64() {
+            value = 0f64.copysign(value);
+        }
+    }
+    Scalar::from_f64(ty, value)
+}
+
+pub(super) fn binary(op: Op, ty: ScalarType, left: Scalar, right: Scalar) -> Value {
+    let a = left.to_bits();
+    let b = right.to_bits();
+    let signed_a = left.sign_extended();
+    let signed_b = right.sign_extended();
     let width = u64::from(left.ty().bits());
-    let overflows = signed_b == -1 && signed_a == i64::MIN >> (64 - width);
+    let lowest = i64::MIN >> (64 - width);
+    let overflows = signed_a == lowest && signed_b == -1;
+    // The arithmetic is done in 64 bits, and the result is cut to its type's width at the end.
     let bits = match op {
         Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod if b == 0 => {
-            return Some(Err(&"it divides by zero"));
+            return Value::Undefined(&"it divides by zero");
         }
         Op::SDiv | Op::SRem | Op::SMod if overflows => {
-            return Some(Err(&"it divides the lowest integer by -1"));
+            return Value::Undefined(&"it divides the lowest integer by -1");
         }
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic if b >= width => {
-            return Some(Err(&"it shifts by the width of its type or more"));
+            return Value::Undefined(&"it shifts by the width of its type or more");
         }
         Op::IAdd => a.wrapping_add(b),
         Op::ISub => a.wrapping_sub(b),
@@ -48,12 +62,14 @@ pub(super) fn binary(op: Op, ty: ScalarType, left: Scalar, right: Scalar) -> Out
         Op::UMod => a % b,
         Op::SDiv => (signed_a / signed_b) as u64,
         Op::SRem => (signed_a % signed_b) as u64,
-        Op::SMod => match signed_a % signed_b {
-            remainder if remainder != 0 && (remainder < 0) != (signed_b < 0) => {
-                (remainder + signed_b) as u64
+        Op::SMod => {
+            // `OpSRem` takes the sign of the dividend, as `%` does. This takes that of the divisor.
+            let mut remainder = signed_a % signed_b;
+            if remainder != 0 && (remainder < 0) != (signed_b < 0) {
+                remainder += signed_b;
             }
-            remainder => remainder as u64,
-        },
+            remainder as u64
+        }
         Op::ShiftLeftLogical => a << b,
         Op::ShiftRightLogical => a >> b,
         Op::ShiftRightArithmetic => (signed_a >> b) as u64,
@@ -70,7 +86,7 @@ pub(super) fn binary(op: Op, ty: ScalarType, left: Scalar, right: Scalar) -> Out
         Op::SGreaterThan => (signed_a > signed_b).into(),
         Op::SLessThanEqual => (signed_a <= signed_b).into(),
         Op::SGreaterThanEqual => (signed_a >= signed_b).into(),
-        _ => return None,
+        _ => return Value::Opaque,
     };
-    Some(Ok(Scalar::from_bits(ty, bits)))
+    Value::Scalar(Scalar::from_bits(ty, bits))
 }

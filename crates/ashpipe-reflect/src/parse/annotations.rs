@@ -11,7 +11,7 @@ use crate::{ParseErrorKind as Kind, Qualifiers, Unrecognized};
 
 #[derive(Clone, Copy)]
 pub(super) struct Annotation {
-    /// Where the instruction starts. For a group applied to a member, where that member's number is.
+    /// Where the instruction starts or, for a group applied to a member, where its number is.
     offset: u32,
     /// The same id's previous annotation, counted from 1.
     previous: u32,
@@ -22,29 +22,36 @@ const MEMBER_NAME: u16 = Op::MemberName as u16;
 const DECORATE: u16 = Op::Decorate as u16;
 const MEMBER_DECORATE: u16 = Op::MemberDecorate as u16;
 
+/// Which operand is the decoration: it follows the target, and the member if there is one.
+pub(super) const DECORATION_POSITION: usize = 1;
+pub(super) const MEMBER_DECORATION_POSITION: usize = 2;
+
 /// Marks an [`Annotation::offset`] as that of a member in an `OpGroupMemberDecorate`. The
 /// annotation before it in the table then holds the instruction's own offset.
 const GROUP_MEMBER: u32 = 1 << 31;
 
 /// Whether this is one of the four annotations that make up nearly half of all declarations.
 #[inline]
-pub(super) fn is_plain(opcode: u16) -> bool {
+pub(super) fn is_common(opcode: u16) -> bool {
     matches!(opcode, NAME | MEMBER_NAME | DECORATE | MEMBER_DECORATE)
 }
 
 impl Parser<'_> {
-    /// Takes an instruction for which [`is_plain`] holds.
+    /// Takes an instruction for which [`is_common`] holds.
     #[inline(always)]
     pub(super) fn annotate(&mut self, inst: Instruction) -> Result {
         let &[id, _] = inst.first()?;
+        // Of the four opcodes, the two for decorations are the higher.
         if inst.opcode() >= DECORATE {
-            self.report_if_new(inst, 1 + usize::from(inst.opcode() == MEMBER_DECORATE));
+            let is_on_member = inst.opcode() == MEMBER_DECORATE;
+            self.check_decoration(inst, DECORATION_POSITION + usize::from(is_on_member));
         }
         self.chain(id, inst.offset() as u32, inst)
     }
 
     #[inline(always)]
     fn chain(&mut self, id: u32, offset: u32, inst: Instruction) -> Result {
+        // An annotation that comes after its target's declaration is out of place, and is ignored.
         if let Meaning::Undefined(latest) = self.ids.slot(id, inst)? {
             self.annotations.push(Annotation { offset, previous: *latest });
             *latest = self.annotations.len() as u32;
@@ -52,9 +59,9 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// `position` is that of the decoration among the operands.
+    /// Lists the decoration in operand `position` as unrecognized, if our grammar lacks it.
     #[inline(always)]
-    pub(super) fn report_if_new(&mut self, inst: Instruction, position: usize) {
+    pub(super) fn check_decoration(&mut self, inst: Instruction, position: usize) {
         // The numbers up to here are all taken, which spares most decorations the lookup.
         const LAST_OF_FIRST_RUN: u32 = Decoration::MaxByteOffsetId as u32;
         if let Some(&number) = inst.operands().get(position)
@@ -71,20 +78,29 @@ impl Parser<'_> {
         let offset = inst.offset() as u32;
         match op {
             Op::DecorationGroup => {
+                // A group's decorations all come before it, so they can be decoded now.
                 let meaning = Meaning::DecorationGroup(self.groups.len() as u32);
                 let annotation = self.ids.define(group, meaning, inst)?;
                 let notes = self.notes(annotation, Span::default())?;
                 self.groups.push(notes);
-                Ok(())
             }
-            Op::GroupDecorate => targets.iter().try_for_each(|&id| self.chain(id, offset, inst)),
-            _ => targets.chunks_exact(2).zip((offset + 3..).step_by(2)).try_for_each(
-                |(pair, member)| {
+            Op::GroupDecorate => {
+                for &id in targets {
+                    self.chain(id, offset, inst)?;
+                }
+            }
+            _ => {
+                // Each target is a struct and a member's number. The first number comes after the
+                // opcode, the group and the first struct.
+                let mut member_offset = offset + 3;
+                for target in targets.chunks_exact(2) {
                     self.annotations.push(Annotation { offset, previous: 0 });
-                    self.chain(pair[0], GROUP_MEMBER | member, inst)
-                },
-            ),
+                    self.chain(target[0], GROUP_MEMBER | member_offset, inst)?;
+                    member_offset += 2;
+                }
+            }
         }
+        Ok(())
     }
 
     /// Decodes the annotations up to `latest`. Those of `members` are written to their rows.
@@ -97,6 +113,7 @@ impl Parser<'_> {
         Ok(notes)
     }
 
+    /// Adds to `notes` the chain of annotations that starts at `next`, which is counted from 1.
     pub(super) fn decode(&mut self, mut next: u32, notes: &mut Notes, members: Span) -> Result {
         while next != 0 {
             let index = next as usize - 1;
@@ -112,18 +129,24 @@ impl Parser<'_> {
                     let (&[_, decoration], operands) = inst.split()?;
                     apply(notes, decoration, operands, inst)?;
                 }
-                NAME => notes.name = self.string(inst.split::<1>()?.1, inst)?.0,
+                NAME => {
+                    let (&[_], words) = inst.split()?;
+                    let (name, _) = self.string(words, inst)?;
+                    notes.name = name;
+                }
                 MEMBER_DECORATE => {
                     let (&[_, member, decoration], operands) = inst.split()?;
                     apply(self.member(members, member, inst)?, decoration, operands, inst)?;
                 }
                 MEMBER_NAME => {
-                    let (&[_, member], name) = inst.split()?;
+                    let (&[_, member], words) = inst.split()?;
                     // Optimizers that remove members can leave their names behind.
                     if (member as usize) < members.len() {
-                        self.member(members, member, inst)?.name = self.string(name, inst)?.0;
+                        let (name, _) = self.string(words, inst)?;
+                        self.member(members, member, inst)?.name = name;
                     }
                 }
+                // The only other instruction that is chained is `OpGroupDecorate`.
                 _ => notes.absorb(&self.group_notes(inst)?),
             }
         }
@@ -132,9 +155,11 @@ impl Parser<'_> {
 
     #[cold]
     fn decode_group_member(&mut self, annotation: usize, members: Span) -> Result {
-        let inst = Instruction::read(self.words, self.annotations[annotation - 1].offset as usize)?;
+        let instruction_offset = self.annotations[annotation - 1].offset;
+        let member_offset = self.annotations[annotation].offset & !GROUP_MEMBER;
+        let inst = Instruction::read(self.words, instruction_offset as usize)?;
         let group = self.group_notes(inst)?;
-        let member = self.words[(self.annotations[annotation].offset & !GROUP_MEMBER) as usize];
+        let member = self.words[member_offset as usize];
         self.member(members, member, inst)?.absorb(&group);
         Ok(())
     }
@@ -151,11 +176,12 @@ impl Parser<'_> {
     #[cold]
     fn group_notes(&self, inst: Instruction) -> Result<Notes> {
         let &[id] = inst.first()?;
-        let notes = match self.ids.meaning(id) {
-            Meaning::DecorationGroup(group) => self.groups.get(group as usize).copied(),
-            _ => None,
-        };
-        notes.ok_or_else(|| inst.error(Kind::WrongId { id, expected: "a decoration group" }))
+        if let Meaning::DecorationGroup(group) = self.ids.meaning(id)
+            && let Some(&notes) = self.groups.get(group as usize)
+        {
+            return Ok(notes);
+        }
+        Err(inst.error(Kind::WrongId { id, expected: "a decoration group" }))
     }
 }
 
@@ -183,24 +209,35 @@ impl Effect {
         Self { qualifiers, ..Self::NONE }
     }
 
-    /// Looked up, not matched: decorations come in an order that no branch predictor learns.
+    /// Uses a table, as a `match` would branch on an order that no branch predictor learns.
     #[inline(always)]
     fn of(decoration: u32) -> Self {
-        const COMMON: [Effect; 64] = {
-            let (mut table, mut row) = ([Effect::NONE; 64], 0);
-            while row < EFFECTS.len() {
-                if (EFFECTS[row].0 as usize) < table.len() {
-                    table[EFFECTS[row].0 as usize] = EFFECTS[row].1;
-                }
-                row += 1;
+        if let Some(&effect) = CORE_EFFECTS.get(decoration as usize) {
+            return effect;
+        }
+        // Extensions number their decorations in the thousands.
+        for &(known, effect) in &EFFECTS {
+            if known as u32 == decoration {
+                return effect;
             }
-            table
-        };
-        COMMON.get(decoration as usize).copied().unwrap_or_else(|| {
-            EFFECTS.iter().find(|row| row.0 as u32 == decoration).map_or(Self::NONE, |row| row.1)
-        })
+        }
+        Self::NONE
     }
 }
+
+/// The effects of the decorations with low numbers, indexed by number.
+const CORE_EFFECTS: [Effect; 64] = {
+    let mut table = [Effect::NONE; 64];
+    let mut row = 0;
+    while row < EFFECTS.len() {
+        let (decoration, effect) = EFFECTS[row];
+        if (decoration as usize) < table.len() {
+            table[decoration as usize] = effect;
+        }
+        row += 1;
+    }
+    table
+};
 
 const EFFECTS: [(Decoration, Effect); 23] = [
     (Decoration::BuiltIn, Effect::number(Number::BUILT_IN)),
@@ -234,9 +271,10 @@ fn apply(notes: &mut Notes, decoration: u32, operands: &[u32], inst: Instruction
     notes.flags |= effect.flags;
     notes.qualifiers |= effect.qualifiers;
     if let Some(number) = effect.number {
-        let value =
-            operands.first().ok_or_else(|| inst.malformed("a decoration lacks its value"))?;
-        notes.set(number, *value);
+        let Some(&value) = operands.first() else {
+            return Err(inst.malformed("a decoration lacks its value"));
+        };
+        notes.set(number, value);
     }
     Ok(())
 }

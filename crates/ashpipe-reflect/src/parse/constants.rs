@@ -5,7 +5,7 @@ use rspirv::spirv::Op;
 use super::ids::Meaning;
 use super::{Parser, Result};
 use crate::binary::Instruction;
-use crate::tables::{ConstantRow, Definition, Notes, Number, Shape, Span, SpecRow};
+use crate::tables::{ConstantRow, Definition, Notes, Number, Shape, Span, SpecName, SpecRow};
 use crate::{BuiltIn, ParseErrorKind as Kind, Scalar, ScalarType, eval};
 
 impl Parser<'_> {
@@ -23,18 +23,18 @@ impl Parser<'_> {
             return Err(inst.error(Kind::WrongId { id, expected: "a constant" }));
         }
         let ty = self.anonymous_type();
-        self.push_constant(ConstantRow { id, ty, definition: Definition::Opaque }, inst)
+        self.add_constant(ConstantRow { id, ty, definition: Definition::Opaque }, inst)
     }
 
     #[inline(always)]
-    fn push_constant(&mut self, row: ConstantRow, inst: Instruction) -> Result<u32> {
+    fn add_constant(&mut self, row: ConstantRow, inst: Instruction) -> Result<u32> {
         let index = self.tables.constants.len() as u32;
         self.ids.define(row.id, Meaning::Constant(index), inst)?;
         self.tables.constants.push(row);
         Ok(index)
     }
 
-    /// An `OpConstant`.
+    /// An `OpConstant`. Most constants are these, and they need no names or decorations.
     #[inline(always)]
     pub(super) fn literal_constant(&mut self, inst: Instruction) -> Result {
         let &[ty, id] = inst.first()?;
@@ -43,7 +43,8 @@ impl Parser<'_> {
             return self.constant(Op::Constant, inst);
         };
         let definition = Definition::Scalar(literal(scalar, inst)?);
-        self.push_constant(ConstantRow { id, ty, definition }, inst).map(drop)
+        self.add_constant(ConstantRow { id, ty, definition }, inst)?;
+        Ok(())
     }
 
     /// Any other constant.
@@ -65,7 +66,8 @@ impl Parser<'_> {
                 Definition::Composite(self.operand_list(operands, operands.len(), inst)?)
             }
             (Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, _) => {
-                Definition::Replicate(self.constant_of(inst.first::<3>()?[2], inst)?)
+                let &[_ty, _id, part] = inst.first()?;
+                Definition::Replicate(self.constant_of(part, inst)?)
             }
             (Op::ConstantNull, Shape::Scalar(scalar)) => {
                 Definition::Scalar(Scalar::from_bits(scalar, 0))
@@ -75,9 +77,10 @@ impl Parser<'_> {
             (Op::SpecConstantOp, _) => self.operation(inst)?,
             _ => Definition::Opaque,
         };
-        let index = self.push_constant(ConstantRow { id, ty, definition }, inst)?;
+        let index = self.add_constant(ConstantRow { id, ty, definition }, inst)?;
         self.tables.has_computed_constants |=
             matches!(definition, Definition::Spec { .. } | Definition::Operation { .. });
+        // Unlike other built-ins, this one decorates a constant.
         if notes.get(Number::BUILT_IN) == Some(BuiltIn::WORKGROUP_SIZE.as_raw()) {
             self.tables.workgroup_size = Some(index);
         }
@@ -85,6 +88,7 @@ impl Parser<'_> {
     }
 
     fn settable(&mut self, notes: &Notes, default: Scalar) -> Definition {
+        // Without a `SpecId` nothing can set the constant, so it is as good as a plain one.
         let Some(spec_id) = notes.get(Number::SPEC_ID) else { return Definition::Scalar(default) };
         self.tables.spec_constants.push(SpecRow {
             spec_id,
@@ -98,10 +102,10 @@ impl Parser<'_> {
 
     fn operation(&mut self, inst: Instruction) -> Result<Definition> {
         let (&[_, _, opcode], operands) = inst.split()?;
-        let op = u16::try_from(opcode).ok().and_then(|opcode| self.grammar.op(opcode));
-        let Some((op, constants)) = op.and_then(|op| Some((op, eval::arity(op)?))) else {
-            return Ok(Definition::Opaque);
-        };
+        // An operation that we cannot evaluate is no error: the driver may know it.
+        let Ok(opcode) = u16::try_from(opcode) else { return Ok(Definition::Opaque) };
+        let Some(op) = self.grammar.op(opcode) else { return Ok(Definition::Opaque) };
+        let Some(constants) = eval::arity(op) else { return Ok(Definition::Opaque) };
         if operands.len() < constants {
             return Err(inst.error(Kind::MissingOperand(format!("OpSpecConstantOp {op:?}"))));
         }
@@ -126,19 +130,28 @@ impl Parser<'_> {
 
     /// Leaves one row for each `SpecId`: the first constant with a name, if any has one.
     pub(super) fn index_spec_constants(&mut self) {
-        let (tables, text) = (&mut *self.tables, &self.text);
+        let tables = &mut *self.tables;
         if tables.spec_constants.is_empty() {
             return;
         }
-        let named = tables.spec_constants.iter().filter(|row| row.name.len() > 0);
-        tables.spec_names.extend(named.map(|row| (row.name, row.spec_id)));
-        tables.spec_names.sort_unstable_by_key(|&(name, id)| (name.of(text), id));
-        tables
-            .spec_constants
-            .sort_unstable_by_key(|row| (row.spec_id, row.name.len() == 0, row.constant));
+        // The names are taken first, as any name of a constant sets all that share its id.
+        for row in &tables.spec_constants {
+            if row.name.len() > 0 {
+                tables.spec_names.push(SpecName { name: row.name, spec_id: row.spec_id });
+            }
+        }
+        let text = &self.text;
+        tables.spec_names.sort_unstable_by_key(|row| (row.name.of(text), row.spec_id));
+
+        tables.spec_constants.sort_unstable_by_key(|row| {
+            let is_nameless = row.name.len() == 0;
+            (row.spec_id, is_nameless, row.constant)
+        });
         tables.spec_constants.dedup_by(|other, kept| {
             let is_same = other.spec_id == kept.spec_id;
-            kept.has_other_defaults |= is_same && other.default.to_bits() != kept.default.to_bits();
+            if is_same && other.default.to_bits() != kept.default.to_bits() {
+                kept.has_other_defaults = true;
+            }
             is_same
         });
     }
@@ -151,6 +164,11 @@ fn truth(value: bool) -> Scalar {
 #[inline(always)]
 fn literal(ty: ScalarType, inst: Instruction) -> Result<Scalar> {
     let &[_, _, low] = inst.first()?;
-    let high = if ty.bits() > 32 { inst.first::<4>()?[3] } else { 0 };
-    Ok(Scalar::from_bits(ty, u64::from(high) << 32 | u64::from(low)))
+    let mut bits = u64::from(low);
+    // A wide literal takes two words, the low one first.
+    if ty.bits() > 32 {
+        let &[_, _, _, high] = inst.first()?;
+        bits |= u64::from(high) << 32;
+    }
+    Ok(Scalar::from_bits(ty, bits))
 }

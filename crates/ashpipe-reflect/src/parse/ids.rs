@@ -47,7 +47,9 @@ pub(crate) struct Ids {
 
 impl Ids {
     pub(crate) fn new(bound: u32, words: usize) -> Self {
-        Self { dense: vec![Meaning::UNSEEN; words.min(bound as usize)], sparse: None, bound }
+        // Defining an id takes at least a word, whatever bound the header claims.
+        let dense = vec![Meaning::UNSEEN; words.min(bound as usize)];
+        Self { dense, sparse: None, bound }
     }
 
     #[inline]
@@ -57,7 +59,8 @@ impl Ids {
 
     #[cold]
     fn sparse_meaning(&self, id: u32) -> &Meaning {
-        self.sparse.as_ref().and_then(|sparse| sparse.get(&id)).unwrap_or(&Meaning::UNSEEN)
+        let Some(sparse) = &self.sparse else { return &Meaning::UNSEEN };
+        sparse.get(&id).unwrap_or(&Meaning::UNSEEN)
     }
 
     #[inline(always)]
@@ -71,8 +74,11 @@ impl Ids {
 
     #[cold]
     fn sparse_slot(&mut self, id: u32) -> Option<&mut Meaning> {
-        (id < self.bound)
-            .then(|| self.sparse.get_or_insert_default().entry(id).or_insert(Meaning::UNSEEN))
+        if id >= self.bound {
+            return None;
+        }
+        let sparse = self.sparse.get_or_insert_default();
+        Some(sparse.entry(id).or_insert(Meaning::UNSEEN))
     }
 
     /// Gives `id` its meaning, and returns its latest annotation.

@@ -2,28 +2,33 @@
 
 mod annotations;
 mod constants;
+mod entry_points;
 pub(crate) mod ids;
 mod types;
 
-use rspirv::spirv::{self, ExecutionMode, ExecutionModel, Op};
+use rspirv::spirv::{self, Op};
 
-use self::annotations::Annotation;
+use self::annotations::{Annotation, DECORATION_POSITION, MEMBER_DECORATION_POSITION};
 use self::ids::{Ids, Meaning};
 use crate::binary::{self, Grammar, HEADER_WORDS, Instruction};
 use crate::extents::Extent;
-use crate::tables::{EntryRow, ModeRow, NONE, Notes, Shape, Span, Tables, VariableRow};
+use crate::tables::{NONE, Notes, Shape, Span, Tables, VariableRow};
 use crate::{
-    Capability, DescriptorKind, Operation, ParseError, ParseErrorKind as Kind, ScalarType, Stage,
+    Capability, DescriptorKind, Operation, ParseError, ParseErrorKind as Kind, ScalarType,
     StorageClass, Unrecognized, operations, usage,
 };
 
 type Result<T = ()> = std::result::Result<T, ParseError>;
 
+// These test all four bytes of a word of text at once.
+const LOW_BITS: u32 = 0x0101_0101;
+const HIGH_BITS: u32 = 0x8080_8080;
+
 /// Fills `tables` from a module's words, which are in this machine's byte order. `extents` gets
 /// those of the types, which are right unless a length is computed.
 pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent>) -> Result {
-    let (version, bound) = binary::header(words)?;
-    tables.version = version;
+    let header = binary::header(words)?;
+    tables.version = header.version;
     tables.words = words.len();
     // Enough for most shaders; growing these a few rows at a time would cost more than parsing.
     tables.types = Vec::with_capacity(32);
@@ -34,7 +39,7 @@ pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent
     let mut parser = Parser {
         words,
         grammar: Grammar::get(),
-        ids: Ids::new(bound, words.len()),
+        ids: Ids::new(header.bound, words.len()),
         tables,
         extents,
         text: Vec::with_capacity(512),
@@ -44,11 +49,11 @@ pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent
         has_entry_point: false,
         has_unknown_declarations: false,
     };
-    let functions = parser.declarations()?;
-    parser.finish(functions)?;
+    let first_function = parser.declarations()?;
+    parser.finish(first_function)?;
 
     let Parser { ids, tables, .. } = &mut parser;
-    usage::trace(words, functions, ids, tables)?;
+    usage::trace(words, first_function, ids, tables)?;
     operations::find(words, ids, tables);
     tables.unrecognized.sort_unstable();
     tables.unrecognized.dedup();
@@ -76,10 +81,12 @@ impl Parser<'_> {
     /// Reads up to the first function, and returns its offset.
     #[inline(never)]
     fn declarations(&mut self) -> Result<usize> {
-        let (words, mut offset) = (self.words, HEADER_WORDS);
+        let words = self.words;
+        let mut offset = HEADER_WORDS;
         while offset < words.len() {
             let inst = Instruction::read(words, offset)?;
-            if annotations::is_plain(inst.opcode()) {
+            // The commonest instructions skip the grammar and the large match.
+            if annotations::is_common(inst.opcode()) {
                 self.annotate(inst)?;
             } else {
                 match self.grammar.op(inst.opcode()) {
@@ -99,9 +106,12 @@ impl Parser<'_> {
     #[inline(always)]
     fn declaration(&mut self, op: Op, inst: Instruction) -> Result {
         match op {
-            Op::Capability => self.capability(inst.first::<1>()?[0]),
+            Op::Capability => {
+                let &[number] = inst.first()?;
+                self.capability(number);
+            }
             Op::Extension => {
-                let name = self.string(inst.operands(), inst)?.0;
+                let (name, _) = self.string(inst.operands(), inst)?;
                 self.tables.extensions.push(name);
             }
             Op::ExtInstImport => self.import(inst)?,
@@ -109,12 +119,13 @@ impl Parser<'_> {
             Op::EntryPoint => self.entry_point(inst)?,
             Op::ExecutionMode | Op::ExecutionModeId => self.execution_mode(inst)?,
             Op::Source => {
+                let &[language] = inst.first()?;
                 let newest = &mut self.tables.newest_source_language;
-                *newest = inst.first::<1>()?[0].max(*newest);
+                *newest = language.max(*newest);
             }
             Op::SourceExtension | Op::String | Op::Line | Op::ExtInst => {}
-            Op::DecorateId | Op::DecorateString => self.report_if_new(inst, 1),
-            Op::MemberDecorateString => self.report_if_new(inst, 2),
+            Op::DecorateId | Op::DecorateString => self.check_decoration(inst, DECORATION_POSITION),
+            Op::MemberDecorateString => self.check_decoration(inst, MEMBER_DECORATION_POSITION),
             Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate => {
                 self.group(op, inst)?;
             }
@@ -128,11 +139,17 @@ impl Parser<'_> {
             Op::TypeArray | Op::TypeRuntimeArray => self.array_type(op, inst)?,
             Op::TypeStruct => self.struct_type(inst)?,
             Op::TypePointer => {
-                let pointee = self.type_of(inst.first::<3>()?[2], inst)?;
+                let &[_id, _class, pointee] = inst.first()?;
+                let pointee = self.type_of(pointee, inst)?;
                 self.pointer_type(pointee, inst)?;
             }
-            Op::TypeForwardPointer if self.ids.meaning(inst.first::<1>()?[0]).ty().is_some() => {}
-            Op::TypeForwardPointer | Op::TypeUntypedPointerKHR => self.pointer_type(NONE, inst)?,
+            Op::TypeForwardPointer => {
+                let &[id] = inst.first()?;
+                if self.ids.meaning(id).ty().is_none() {
+                    self.pointer_type(NONE, inst)?;
+                }
+            }
+            Op::TypeUntypedPointerKHR => self.pointer_type(NONE, inst)?,
             Op::TypeImage => self.image_type(inst)?,
             Op::TypeSampledImage => self.sampled_image_type(inst)?,
             Op::TypeSampler => self.handle_type(Shape::Sampler, inst)?,
@@ -160,15 +177,18 @@ impl Parser<'_> {
     #[inline(always)]
     fn string<'w>(&mut self, words: &'w [u32], inst: Instruction) -> Result<(Span, &'w [u32])> {
         let start = self.text.len();
-        let mut seen = 0;
+        let mut all_bits = 0;
         for (index, &word) in words.iter().enumerate() {
+            // SPIR-V packs the first character of each word into its lowest byte.
             self.text.extend_from_slice(&word.to_le_bytes());
-            seen |= word;
-            // The lowest set bit marks the first zero byte.
-            let zeros = word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080;
+            all_bits |= word;
+            // The lowest set bit of this marks the first zero byte.
+            let zeros = word.wrapping_sub(LOW_BITS) & !word & HIGH_BITS;
             if zeros != 0 {
-                self.text.truncate(start + index * 4 + zeros.trailing_zeros() as usize / 8);
-                if seen & 0x8080_8080 != 0 {
+                let bytes_before_zero = zeros.trailing_zeros() as usize / 8;
+                self.text.truncate(start + index * 4 + bytes_before_zero);
+                // ASCII, which nearly every name is, needs no check for UTF-8.
+                if all_bits & HIGH_BITS != 0 {
                     self.repair_text(start);
                 }
                 return Ok((Span::new(start, self.text.len()), &words[index + 1..]));
@@ -193,7 +213,7 @@ impl Parser<'_> {
 
     fn import(&mut self, inst: Instruction) -> Result {
         let (&[id], name) = inst.split()?;
-        let name = self.string(name, inst)?.0;
+        let (name, _) = self.string(name, inst)?;
         let meaning = match name.of(&self.text) {
             b"GLSL.std.450" => Meaning::GlslInstructions,
             name if name.starts_with(b"NonSemantic.") || name.starts_with(b"OpenCL.DebugInfo") => {
@@ -201,59 +221,14 @@ impl Parser<'_> {
             }
             _ => return Ok(()),
         };
-        self.ids.define(id, meaning, inst).map(drop)
-    }
-
-    fn entry_point(&mut self, inst: Instruction) -> Result {
-        self.has_entry_point = true;
-        let (&[model, function_id], rest) = inst.split()?;
-        let (name, listed) = self.string(rest, inst)?;
-        let Some(model) = ExecutionModel::from_u32(model) else {
-            self.tables.unrecognized.push(Unrecognized::ExecutionModel(model));
-            return Ok(());
-        };
-        let stage = Stage::from_model(model).ok_or_else(|| {
-            ParseError::whole(Kind::Kernel(String::from_utf8_lossy(name.of(&self.text)).into()))
-        })?;
-        let start = self.tables.lists.len();
-        self.tables.lists.extend_from_slice(listed);
-        self.tables.entry_points.push(EntryRow {
-            name,
-            stage,
-            function_id,
-            offset: inst.offset() as u32,
-            listed: Span::new(start, self.tables.lists.len()),
-            uses: Span::default(),
-            pairs: Span::default(),
-            bindings: Span::default(),
-            inputs: Span::default(),
-            outputs: Span::default(),
-        });
-        Ok(())
-    }
-
-    fn execution_mode(&mut self, inst: Instruction) -> Result {
-        let (&[function_id, mode], rest) = inst.split()?;
-        let Some(mode) = ExecutionMode::from_u32(mode) else {
-            self.tables.unrecognized.push(Unrecognized::ExecutionMode(mode));
-            return Ok(());
-        };
-        if matches!(mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId) {
-            inst.first::<5>()?;
-        }
-        let operands = std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
-        self.tables.modes.push(ModeRow {
-            function_id,
-            mode,
-            operands,
-            offset: inst.offset() as u32,
-        });
+        self.ids.define(id, meaning, inst)?;
         Ok(())
     }
 
     fn variable(&mut self, op: Op, inst: Instruction) -> Result {
         let (&[pointer, id, class], rest) = inst.split()?;
         let pointer = self.type_of(pointer, inst)?;
+        // An untyped variable may state its own type, ahead of any initializer.
         let (ty, has_initializer) = match (op, &self.tables.ty(pointer).shape, rest) {
             (Op::UntypedVariableKHR, _, [data, rest @ ..]) => {
                 (self.type_of(*data, inst)?, !rest.is_empty())
@@ -274,6 +249,7 @@ impl Parser<'_> {
         self.decode(annotation, &mut notes, Span::default())?;
         let innermost = self.tables.innermost(ty);
         let kind = DescriptorKind::of(class, self.tables.ty(innermost), &notes);
+        // Loads of it must be traced like those of any other handle.
         if kind == Some(DescriptorKind::Other) {
             self.mark_as_handle(innermost, inst)?;
         }
@@ -283,47 +259,28 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// A module cut off between two declarations shows it only by what it lacks.
-    fn check_whole(&self, functions: usize) -> Result {
-        let is_library =
-            || !self.has_entry_point && self.tables.capabilities.contains(&Capability::LINKAGE);
-        let fault = match (self.has_memory_model, functions < self.words.len()) {
+    /// Catches a module cut off between two declarations, which shows only in what it lacks.
+    fn check_complete(&self, first_function: usize) -> Result {
+        let has_functions = first_function < self.words.len();
+        let fault = match (self.has_memory_model, has_functions) {
             (false, true) => Kind::Malformed("the module has no OpMemoryModel"),
             (false, false) => Kind::Truncated("before OpMemoryModel"),
-            (true, false) if !is_library() => Kind::Truncated("before its first function"),
+            (true, false) if !self.is_library() => Kind::Truncated("before its first function"),
             (true, _) => return Ok(()),
         };
-        Err(ParseError::at(functions, fault))
+        Err(ParseError::at(first_function, fault))
+    }
+
+    /// Whether the module is only for linking, and so need not have a function.
+    fn is_library(&self) -> bool {
+        !self.has_entry_point && self.tables.capabilities.contains(&Capability::LINKAGE)
     }
 
     /// Settles the references that point forward, now that everything global is declared.
-    fn finish(&mut self, functions: usize) -> Result {
-        self.check_whole(functions)?;
-        let tables = &mut *self.tables;
-        for entry in &tables.entry_points {
-            for listed in &mut tables.lists[entry.listed.range()] {
-                *listed = match self.ids.meaning(*listed) {
-                    Meaning::Variable(variable) => variable,
-                    Meaning::Undefined(_) if self.has_unknown_declarations => NONE,
-                    _ => {
-                        let kind = Kind::WrongId { id: *listed, expected: "a global variable" };
-                        return Err(ParseError::at(entry.offset as usize, kind));
-                    }
-                };
-            }
-        }
-        for row in 0..self.tables.modes.len() {
-            let ModeRow { mode, operands, offset, .. } = self.tables.modes[row];
-            if mode == ExecutionMode::LocalSizeId {
-                let inst = Instruction::read(self.words, offset as usize)?;
-                for (axis, id) in operands.into_iter().enumerate() {
-                    self.tables.modes[row].operands[axis] = self.constant_of(id, inst)?;
-                }
-                self.tables.operations.push(Operation::LocalSizeId);
-            }
-        }
-        self.tables.modes.sort_by_key(|mode| (mode.function_id, mode.mode as u32, mode.operands));
-        self.tables.modes.dedup_by_key(|mode| (mode.function_id, mode.mode, mode.operands));
+    fn finish(&mut self, first_function: usize) -> Result {
+        self.check_complete(first_function)?;
+        self.resolve_listed_variables()?;
+        self.resolve_modes()?;
         self.index_spec_constants();
         self.tables.text = String::from_utf8(std::mem::take(&mut self.text))
             .map_err(|_| ParseError::whole(Kind::Malformed("a name is not UTF-8")))?;

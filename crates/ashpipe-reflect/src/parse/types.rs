@@ -14,10 +14,22 @@ use crate::{Dimension, ImageType, ParseErrorKind as Kind, ScalarType, StorageCla
 /// What an array or struct takes over from its parts.
 const INHERITED: Flags = Flags::REFERS.union(Flags::SPECIALIZED);
 
+/// The `Depth` operand of a depth image. 0 says that it is none, and 2 leaves that open.
+const DEPTH_IMAGE: u32 = 1;
+
+/// The `Sampled` operand of an image that is used without a sampler.
+const STORAGE_IMAGE: u32 = 2;
+
+/// Room for the members of all structs in most shaders.
+const USUAL_MEMBERS: usize = 20;
+
 impl Parser<'_> {
     #[inline(always)]
     pub(super) fn type_of(&mut self, id: u32, inst: Instruction) -> Result<u32> {
-        self.ids.meaning(id).ty().map_or_else(|| self.unknown_type(id, inst), Ok)
+        match self.ids.meaning(id).ty() {
+            Some(index) => Ok(index),
+            None => self.unknown_type(id, inst),
+        }
     }
 
     #[cold]
@@ -43,6 +55,7 @@ impl Parser<'_> {
         let is_reference = row.flags.contains(Flags::REFERS);
         let meaning = if is_reference { Meaning::Reference(index) } else { Meaning::Data(index) };
         self.ids.define(row.id, meaning, inst)?;
+        // No constant is evaluated yet. If a length needs that, all types are measured again.
         self.extents.push(extents::of(&row, self.tables, &Values::default(), self.extents));
         self.tables.types.push(row);
         Ok(())
@@ -64,7 +77,8 @@ impl Parser<'_> {
     /// A type that is no more than its shape.
     #[inline(always)]
     pub(super) fn plain_type(&mut self, shape: Shape, inst: Instruction) -> Result {
-        self.push_type(TypeRow::new(inst.first::<1>()?[0], shape), inst)
+        let &[id] = inst.first()?;
+        self.push_type(TypeRow::new(id, shape), inst)
     }
 
     #[inline]
@@ -73,10 +87,11 @@ impl Parser<'_> {
         self.push_type(TypeRow { flags: Flags::REFERS, ..TypeRow::new(id, shape) }, inst)
     }
 
-    /// Only its use in a descriptor shows that a type of a new kind is a handle.
+    /// Marks a type of a new kind as a handle, which only its use in a descriptor reveals.
     #[cold]
     pub(super) fn mark_as_handle(&mut self, ty: u32, inst: Instruction) -> Result {
         let row = &mut self.tables.types[ty as usize];
+        // An anonymous type has the id 0, and no entry among the ids.
         if matches!(row.shape, Shape::Other) && row.id != 0 {
             row.flags |= Flags::REFERS;
             *self.ids.slot(row.id, inst)? = Meaning::Reference(ty);
@@ -87,6 +102,8 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn number_type(&mut self, op: Op, inst: Instruction) -> Result {
         let (&[_, width], rest) = inst.split()?;
+        // After the width, an integer has its signedness. A float has an operand there only if its
+        // encoding is not IEEE 754.
         let scalar = match (op, width, rest) {
             (Op::TypeFloat, 32, []) => ScalarType::F32,
             (Op::TypeInt, 32, [0]) => ScalarType::U32,
@@ -144,6 +161,7 @@ impl Parser<'_> {
         } else {
             row.flags = Flags::REFERS;
         }
+        // Structs may already refer to the row of an `OpTypeForwardPointer`, so that is completed.
         if let Some(forward) = self.ids.meaning(id).ty()
             && let Shape::Pointer { pointee: ahead @ NONE, .. } =
                 &mut self.tables.types[forward as usize].shape
@@ -160,8 +178,9 @@ impl Parser<'_> {
         let inner = *self.tables.ty(element);
         let mut flags = inner.flags & INHERITED;
         let shape = if op == Op::TypeArray {
-            let length = self.constant_of(inst.first::<3>()?[2], inst)?;
-            if !matches!(self.tables.constants[length as usize].definition, Definition::Scalar(_)) {
+            let &[_id, _element, length] = inst.first()?;
+            let length = self.constant_of(length, inst)?;
+            if !matches!(self.tables.constant(length).definition, Definition::Scalar(_)) {
                 flags |= Flags::SPECIALIZED;
             }
             Shape::Array { element, length }
@@ -169,12 +188,6 @@ impl Parser<'_> {
             Shape::RuntimeArray { element }
         };
         let notes = self.notes_on(id, Span::default())?;
-        let may_hold_descriptors = match inner.shape {
-            Shape::Array { .. } | Shape::RuntimeArray { .. } => false,
-            Shape::Other => true,
-            _ => inner.flags.intersects(Flags::BLOCK | Flags::BUFFER_BLOCK | Flags::REFERS),
-        };
-        let has_built_ins = inner.flags.contains(Flags::BUILT_IN_BLOCK);
         let row = TypeRow {
             id,
             shape,
@@ -182,7 +195,7 @@ impl Parser<'_> {
             array_stride: notes.get(Number::ARRAY_STRIDE).unwrap_or(NONE),
             flags,
             depth: deeper(inner.depth, inst)?,
-            part_level: if has_built_ins { 2 } else { may_hold_descriptors.into() },
+            part_level: array_part_level(&inner),
         };
         self.push_type(row, inst)
     }
@@ -190,9 +203,11 @@ impl Parser<'_> {
     pub(super) fn struct_type(&mut self, inst: Instruction) -> Result {
         let (&[id], member_types) = inst.split()?;
         let start = self.tables.members.len();
-        let (mut flags, mut depth) = (Flags::empty(), 0);
+        let mut flags = Flags::empty();
+        let mut depth = 0;
+        // Reserved only now, so that a module without structs allocates nothing for them.
         if start == 0 {
-            self.tables.members = Vec::with_capacity(member_types.len().max(20));
+            self.tables.members = Vec::with_capacity(member_types.len().max(USUAL_MEMBERS));
         }
         for &ty in member_types {
             let ty = self.type_of(ty, inst)?;
@@ -201,6 +216,7 @@ impl Parser<'_> {
             self.tables.members.push(MemberRow { ty, notes: Notes::EMPTY });
         }
         let members = Span::new(start, self.tables.members.len());
+        // This also writes the members' names and decorations to the rows just added.
         let notes = self.notes_on(id, members)?;
         let rows = members.of(&self.tables.members);
         let has_built_ins = rows.iter().any(|member| member.notes.get(Number::BUILT_IN).is_some());
@@ -229,10 +245,10 @@ impl Parser<'_> {
                 Some(Dim::DimSubpassData) => Dimension::SubpassData,
                 _ => Dimension::Other,
             },
-            depth: depth == 1,
+            depth: depth == DEPTH_IMAGE,
             arrayed: arrayed != 0,
             multisampled: multisampled != 0,
-            storage: sampled == 2,
+            storage: sampled == STORAGE_IMAGE,
             format: format
                 .try_into()
                 .map_err(|_| inst.malformed("an image has an impossible format"))?,
@@ -252,9 +268,33 @@ impl Parser<'_> {
 impl TypeRow {
     #[inline(always)]
     fn new(id: u32, shape: Shape) -> Self {
-        let (name, flags) = (Span::default(), Flags::empty());
-        Self { id, shape, name, array_stride: NONE, flags, depth: 0, part_level: 0 }
+        Self {
+            id,
+            shape,
+            name: Span::default(),
+            array_stride: NONE,
+            flags: Flags::empty(),
+            depth: 0,
+            part_level: 0,
+        }
     }
+}
+
+/// The [`TypeRow::part_level`] of an array of `element`.
+#[inline]
+fn array_part_level(element: &TypeRow) -> u8 {
+    // As in `gl_in[i].gl_Position`, the first index picks the vertex and the second the built-in.
+    if element.flags.contains(Flags::BUILT_IN_BLOCK) {
+        return 2;
+    }
+    let may_hold_descriptors = match element.shape {
+        // Vulkan allows an array of descriptors only one dimension.
+        Shape::Array { .. } | Shape::RuntimeArray { .. } => false,
+        // A type of a new kind may turn out to be a handle.
+        Shape::Other => true,
+        _ => element.flags.intersects(Flags::BLOCK | Flags::BUFFER_BLOCK | Flags::REFERS),
+    };
+    if may_hold_descriptors { 1 } else { 0 }
 }
 
 fn deeper(depth: u8, inst: Instruction) -> Result<u8> {

@@ -1,62 +1,29 @@
 //! What each instruction does to the variables that its operands refer to.
 
 use rspirv::grammar::{OperandKind, OperandQuantifier};
-use rspirv::spirv::{GlslStd450Op, ImageOperands, Op};
+use rspirv::spirv::{GlslStd450Op, Op};
 
 use super::Result;
-use super::flow::{Flow, Link, Origin, Place, Relation, Root};
+use super::access::{READ_WRITE, single_access};
+use super::flow::Flow;
+use super::joins::LaterSource;
+use super::place::{Link, Origin, Place, Relation, Root};
 use crate::binary::Instruction;
 use crate::parse::ids::Meaning;
 use crate::tables::{Definition, Flags, Part, Shape, TypeRow, present};
 use crate::{Access, Unrecognized, operations};
 
-const READ_WRITE: Access = Access::READ.union(Access::WRITE);
+/// Which operand of an access chain is its base. An untyped chain states a type before that.
+const BASE: usize = 2;
+const UNTYPED_BASE: usize = 3;
 
-/// When an instruction can involve a variable.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Interest {
-    /// It can have neither a pointer nor a handle among its operands.
-    Never,
-    /// It moves values about, so only if its result is a pointer or a handle.
-    ByType,
-    Always,
-}
-
-impl Interest {
-    #[inline(always)]
-    pub(super) fn of(opcode: u16) -> Self {
-        const RUNS: [(Op, Op, Interest); 16] = [
-            (Op::Line, Op::Line, Interest::Never),
-            (Op::NoLine, Op::NoLine, Interest::Never),
-            (Op::Function, Op::Function, Interest::Never),
-            (Op::FunctionEnd, Op::FunctionEnd, Interest::Never),
-            (Op::VectorExtractDynamic, Op::VectorShuffle, Interest::Never),
-            (Op::Transpose, Op::Transpose, Interest::Never),
-            (Op::ConvertFToU, Op::QuantizeToF16, Interest::Never),
-            (Op::SNegate, Op::LogicalNot, Interest::Never),
-            (Op::IEqual, Op::MemoryBarrier, Interest::Never),
-            (Op::LoopMerge, Op::Return, Interest::Never),
-            (Op::Unreachable, Op::Unreachable, Interest::Never),
-            (Op::Undef, Op::Undef, Interest::ByType),
-            (Op::CompositeConstruct, Op::CopyObject, Interest::ByType),
-            (Op::Bitcast, Op::Bitcast, Interest::ByType),
-            (Op::Select, Op::Select, Interest::ByType),
-            (Op::Phi, Op::Phi, Interest::ByType),
-        ];
-        const TABLE: [Interest; 512] = {
-            let (mut table, mut run) = ([Interest::Always; 512], 0);
-            while run < RUNS.len() {
-                let mut opcode = RUNS[run].0 as usize;
-                while opcode <= RUNS[run].1 as usize {
-                    table[opcode] = RUNS[run].2;
-                    opcode += 1;
-                }
-                run += 1;
-            }
-            table
-        };
-        TABLE[usize::from(opcode).min(TABLE.len() - 1)]
-    }
+/// What the first index of an access chain does.
+#[derive(Clone, Copy, PartialEq)]
+enum FirstIndex {
+    /// It goes into what the pointer points at, like every later index.
+    Descends,
+    /// It moves the pointer itself, as in `OpPtrAccessChain`.
+    Steps,
 }
 
 impl Flow<'_> {
@@ -68,10 +35,11 @@ impl Flow<'_> {
         let words = self.words;
         for &offset in offsets {
             let inst = Instruction::read(words, offset as usize)?;
+            // The commonest three skip the grammar and the large match.
             match inst.opcode() {
                 LOAD => self.load(inst)?,
                 STORE => self.store(inst)?,
-                CHAIN => self.chain(inst, 2, false)?,
+                CHAIN => self.chain(inst, BASE, FirstIndex::Descends)?,
                 _ => self.instruction(inst)?,
             }
         }
@@ -93,17 +61,22 @@ impl Flow<'_> {
     fn instruction(&mut self, inst: Instruction) -> Result {
         let Some(op) = self.grammar.op(inst.opcode()) else {
             self.tables.unrecognized.push(Unrecognized::Opcode(inst.opcode().into()));
-            inst.operands().iter().for_each(|&word| self.touch(word, READ_WRITE));
+            // Any word of an unknown instruction may be an id, and anything may be done to it.
+            for &word in inst.operands() {
+                self.touch(word, READ_WRITE);
+            }
             return Ok(());
         };
         match op {
-            Op::InBoundsAccessChain => self.chain(inst, 2, false)?,
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.chain(inst, 2, true)?,
+            Op::InBoundsAccessChain => self.chain(inst, BASE, FirstIndex::Descends)?,
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                self.chain(inst, BASE, FirstIndex::Steps)?
+            }
             Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
-                self.chain(inst, 3, false)?
+                self.chain(inst, UNTYPED_BASE, FirstIndex::Descends)?
             }
             Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
-                self.chain(inst, 3, true)?
+                self.chain(inst, UNTYPED_BASE, FirstIndex::Steps)?
             }
             Op::CompositeExtract
             | Op::CopyObject
@@ -123,16 +96,32 @@ impl Flow<'_> {
             }
             Op::Variable => self.local_variable(inst)?,
             Op::Undef => self.join(inst, [].iter())?,
-            Op::Phi => self.join(inst, inst.operands().iter().skip(2).step_by(2))?,
-            Op::Select => self.join(inst, inst.operands().iter().skip(3))?,
-            Op::CompositeConstruct => self.join(inst, inst.operands().iter().skip(2))?,
-            Op::CompositeInsert => self.join(inst, inst.operands().iter().skip(2).take(2))?,
+            Op::Phi => {
+                // Each value is followed by the block that it comes from.
+                let (&[_ty, _result], pairs) = inst.split()?;
+                self.join(inst, pairs.iter().step_by(2))?;
+            }
+            Op::Select => {
+                let (&[_ty, _result], operands) = inst.split()?;
+                let after_condition = operands.iter().skip(1);
+                self.join(inst, after_condition)?;
+            }
+            Op::CompositeConstruct => {
+                let (&[_ty, _result], parts) = inst.split()?;
+                self.join(inst, parts.iter())?;
+            }
+            Op::CompositeInsert => {
+                // The object and the composite are followed by indices, which are not ids.
+                let (&[_ty, _result], operands) = inst.split()?;
+                self.join(inst, operands.iter().take(2))?;
+            }
             Op::FunctionParameter => self.parameter(inst)?,
             Op::FunctionCall => self.call(inst)?,
             Op::ReturnValue => {
-                if let Some(Origin { place, .. }) = self.origin(inst.first::<1>()?[0]) {
+                let &[value] = inst.first()?;
+                if let Some(Origin { place, .. }) = self.origin(value) {
                     self.record(place, Access::empty());
-                    self.link(Link(Relation::Returns, place, place));
+                    self.link(Link::returns(place));
                 }
             }
             Op::SampledImage => self.sampled_image(inst)?,
@@ -146,10 +135,9 @@ impl Flow<'_> {
                 self.tables.has_typed_operations |= operations::depends_on_operands(op);
                 match single_access(op, inst) {
                     Some((position, access)) => {
-                        inst.operands()
-                            .get(position)
-                            .into_iter()
-                            .for_each(|&id| self.touch(id, access));
+                        if let Some(&id) = inst.operands().get(position) {
+                            self.touch(id, access);
+                        }
                     }
                     None => self.by_grammar(op, inst),
                 }
@@ -181,6 +169,7 @@ impl Flow<'_> {
     fn forward(&mut self, result: u32, source: u32, inst: Instruction) -> Result {
         let meaning = self.ids.meaning(source);
         if matches!(meaning, Meaning::Variable(_) | Meaning::Origin(_)) {
+            // Naming a variable counts as using it, even if no memory is accessed.
             self.touch(source, Access::empty());
             self.ids.define(result, meaning, inst)?;
         }
@@ -195,16 +184,11 @@ impl Flow<'_> {
                 self.touch(value, Access::empty());
                 self.touch(pointer, Access::empty());
                 if let (Some(holder), Some(held)) = (self.origin(pointer), self.origin(value)) {
-                    self.link(Link(Relation::Holds, holder.place, held.place));
+                    self.link(Link::new(Relation::Holds, holder.place, held.place));
                 }
             }
-            Meaning::Constant(null)
-                if self
-                    .tables
-                    .ty(self.tables.constants[null as usize].ty)
-                    .flags
-                    .contains(Flags::REFERS) =>
-            {
+            // Storing a null pointer in a variable writes no resource memory.
+            Meaning::Constant(constant) if self.is_reference_constant(constant) => {
                 self.touch(pointer, Access::empty());
             }
             _ => self.touch(pointer, Access::WRITE),
@@ -212,28 +196,39 @@ impl Flow<'_> {
         Ok(())
     }
 
-    /// An access chain whose base is operand `base`. With `steps`, its first index steps the
-    /// pointer itself rather than going into what it points at.
+    #[inline(always)]
+    fn is_reference_constant(&self, constant: u32) -> bool {
+        let ty = self.tables.constant(constant).ty;
+        self.tables.ty(ty).flags.contains(Flags::REFERS)
+    }
+
+    /// An access chain whose base is operand `base`.
     #[inline]
-    fn chain(&mut self, inst: Instruction, base: usize, steps: bool) -> Result {
+    fn chain(&mut self, inst: Instruction, base: usize, first_index: FirstIndex) -> Result {
         let &[_, result, _] = inst.first()?;
         let Some((&base, mut indices)) = inst.operands()[base..].split_first() else {
             return Ok(());
         };
         let Some(mut origin) = self.origin(base) else { return Ok(()) };
+        // No index can pick another descriptor or built-in, so the result is the same place.
         if origin.part_level == 0 && !origin.is_descriptor {
             return self.forward(result, base, inst);
         }
-        if steps && let Some((&step, rest)) = indices.split_first() {
+        if first_index == FirstIndex::Steps
+            && let Some((&step, rest)) = indices.split_first()
+        {
+            // Stepping away from one descriptor may lead to any other of its array.
             if origin.is_descriptor && self.part(step) != Part::Literal(0) {
                 origin.place.part = Part::Dynamic;
             }
             indices = rest;
         }
         let level = usize::from(origin.part_level);
+        // A level of 0 wraps around, and so finds no index.
         if let Some(&index) = indices.get(level.wrapping_sub(1)) {
             origin.place.part = self.part(index);
         }
+        // A chain may stop short of the part, and leave picking it to a later chain.
         if !indices.is_empty() {
             origin.is_descriptor = level == indices.len();
             origin.part_level = level.saturating_sub(indices.len()) as u8;
@@ -244,18 +239,21 @@ impl Flow<'_> {
 
     fn part(&self, index: u32) -> Part {
         let Meaning::Constant(constant) = self.ids.meaning(index) else { return Part::Dynamic };
-        match self.tables.constants[constant as usize].definition {
-            Definition::Scalar(value) => {
-                u32::try_from(value.to_bits()).map_or(Part::Dynamic, Part::Literal)
-            }
+        match self.tables.constant(constant).definition {
+            Definition::Scalar(value) => match u32::try_from(value.to_bits()) {
+                Ok(literal) => Part::Literal(literal),
+                Err(_) => Part::Dynamic,
+            },
+            // Specialization decides the value later.
             _ => Part::Constant(constant),
         }
     }
 
     /// An instruction whose result may be any of `sources`.
     fn join<'w>(&mut self, inst: Instruction, sources: impl Iterator<Item = &'w u32>) -> Result {
-        let join = self.new_join(inst.first::<2>()?[1], inst)?;
-        self.later_sources.extend(sources.map(|&id| (join, id)));
+        let &[_, result] = inst.first()?;
+        let join = self.new_join(result, inst)?;
+        self.later_sources.extend(sources.map(|&id| LaterSource { join, id }));
         Ok(())
     }
 
@@ -263,7 +261,9 @@ impl Flow<'_> {
     #[inline(always)]
     fn local_variable(&mut self, inst: Instruction) -> Result {
         let (&[ty, _, _], initializer) = inst.split()?;
-        if self.pointee(ty).is_some_and(|row| row.flags.contains(Flags::REFERS)) {
+        if let Some(contents) = self.pointee(ty)
+            && contents.flags.contains(Flags::REFERS)
+        {
             self.join(inst, initializer.iter())?;
         }
         Ok(())
@@ -274,21 +274,33 @@ impl Flow<'_> {
         let place = Place::whole(Root::Parameter(self.parameters));
         self.parameters += 1;
         if self.refers(ty) {
-            let part_level = self.pointee(ty).map_or(0, |row| row.part_level);
+            let part_level = match self.pointee(ty) {
+                Some(pointee) => pointee.part_level,
+                None => 0,
+            };
             self.define(result, Origin { place, part_level, is_descriptor: false }, inst)?;
         }
         Ok(())
     }
 
+    /// What is done to a sampled image is done to both its image and its sampler.
     fn sampled_image(&mut self, inst: Instruction) -> Result {
         let &[ty, result, image, sampler] = inst.first()?;
         let join = self.new_join(result, inst)?;
-        let needs = self.type_row(ty).map_or(Access::empty(), |row| row.shape.sampler_needs());
-        self.record(Place::whole(Root::Join(join)), needs);
-        let places = [sampler, image].map(|id| self.origin(id).map(|origin| origin.place));
-        places.into_iter().flatten().for_each(|place| self.feed(join, place));
-        if let [Some(sampler), Some(image)] = places {
-            self.link(Link(Relation::Samples, sampler, image));
+        if let Some(row) = self.type_row(ty) {
+            let needs = row.shape.sampler_needs();
+            self.record(Place::whole(Root::Join(join)), needs);
+        }
+        let sampler = self.origin(sampler);
+        let image = self.origin(image);
+        if let Some(sampler) = sampler {
+            self.feed(join, sampler.place);
+        }
+        if let Some(image) = image {
+            self.feed(join, image.place);
+        }
+        if let (Some(sampler), Some(image)) = (sampler, image) {
+            self.link(Link::new(Relation::Samples, sampler.place, image.place));
         }
         Ok(())
     }
@@ -299,16 +311,20 @@ impl Flow<'_> {
         const FREXP: u32 = GlslStd450Op::Frexp as u32;
         let (&[_, _, set, number], operands) = inst.split()?;
         let access = match (self.ids.meaning(set), number) {
+            // These two hand back a second result through a pointer.
             (Meaning::GlslInstructions, MODF | FREXP) => Access::WRITE,
             (Meaning::NonSemanticInstructions, _) => Access::empty(),
             _ => Access::READ,
         };
-        operands.iter().for_each(|&id| self.touch(id, access));
+        for &id in operands {
+            self.touch(id, access);
+        }
         Ok(())
     }
 
     /// Any other instruction reads what its id operands refer to.
     fn by_grammar(&mut self, op: Op, inst: Instruction) {
+        // Comparing pointers reads nothing behind them.
         let compares = matches!(op, Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff);
         let access = if compares { Access::empty() } else { Access::READ };
         let mut words = inst.operands().iter();
@@ -321,63 +337,5 @@ impl Flow<'_> {
                 }
             }
         }
-    }
-}
-
-/// For an instruction with one pointer or handle: that operand's position, and what is done to it.
-fn single_access(op: Op, inst: Instruction) -> Option<(usize, Access)> {
-    use Op::*;
-    const NORMALIZED: Access = Access::NEEDS_NORMALIZED_COORDINATES;
-    const COMPARE: Access = Access::COMPARE.union(NORMALIZED);
-    const GATHER: Access = Access::FORBIDS_YCBCR;
-    // `mask` is the position of the optional image operands.
-    let sampling = |mask: usize, mut access: Access| {
-        let operands =
-            ImageOperands::from_bits_truncate(inst.operands().get(mask).copied().unwrap_or(0));
-        let offsets =
-            ImageOperands::CONST_OFFSET | ImageOperands::OFFSET | ImageOperands::CONST_OFFSETS;
-        if operands.intersects(offsets | ImageOperands::OFFSETS) {
-            access |= NORMALIZED | Access::FORBIDS_YCBCR;
-        }
-        Some((2, access | Access::READ))
-    };
-    match op {
-        ImageSampleExplicitLod | ImageSparseSampleExplicitLod => sampling(4, Access::SAMPLE),
-        ImageSampleImplicitLod
-        | ImageSampleProjImplicitLod
-        | ImageSampleProjExplicitLod
-        | ImageSparseSampleImplicitLod
-        | ImageSparseSampleProjImplicitLod
-        | ImageSparseSampleProjExplicitLod => sampling(4, Access::SAMPLE | NORMALIZED),
-        ImageSampleDrefImplicitLod
-        | ImageSampleDrefExplicitLod
-        | ImageSampleProjDrefImplicitLod
-        | ImageSampleProjDrefExplicitLod
-        | ImageSparseSampleDrefImplicitLod
-        | ImageSparseSampleDrefExplicitLod
-        | ImageSparseSampleProjDrefImplicitLod
-        | ImageSparseSampleProjDrefExplicitLod => sampling(5, COMPARE),
-        ImageGather | ImageSparseGather => sampling(5, Access::SAMPLE | GATHER),
-        ImageDrefGather | ImageSparseDrefGather => sampling(5, COMPARE | GATHER),
-        ImageFetch | ImageSparseFetch => Some((2, Access::READ | Access::FORBIDS_YCBCR)),
-        ImageQueryLod => Some((2, NORMALIZED)),
-        ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples
-        | ImageQueryFormat | ImageQueryOrder | ArrayLength | TensorQuerySizeARM | ConvertPtrToU => {
-            Some((2, Access::empty()))
-        }
-        UntypedArrayLengthKHR => Some((3, Access::empty())),
-        ImageWrite
-        | CooperativeMatrixStoreKHR
-        | CooperativeMatrixStoreNV
-        | CooperativeMatrixStoreTensorNV
-        | CooperativeVectorStoreNV
-        | TensorWriteARM => Some((0, Access::WRITE)),
-        CooperativeVectorOuterProductAccumulateNV | CooperativeVectorReduceSumAccumulateNV => {
-            Some((0, READ_WRITE | Access::ATOMIC))
-        }
-        AtomicLoad => Some((2, Access::READ | Access::ATOMIC)),
-        AtomicStore | AtomicFlagClear => Some((0, Access::WRITE | Access::ATOMIC)),
-        _ if operations::atomic_kind(op).is_some() => Some((2, READ_WRITE | Access::ATOMIC)),
-        _ => None,
     }
 }

@@ -1,0 +1,148 @@
+//! A value for a specialization constant, and converting it to the constant's type.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use crate::text::Printable;
+use crate::{Scalar, ScalarType};
+
+/// A value that has not met its constant yet. It converts to the constant's type only if nothing
+/// is lost, except that floats round to nearest.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum SpecValue {
+    /// Sets a `bool`.
+    Bool(bool),
+    /// Sets any integer or float that holds it exactly.
+    Signed(i64),
+    /// Sets any integer or float that holds it exactly.
+    Unsigned(u64),
+    /// Sets a float that it does not overflow, or an integer that holds it exactly.
+    Float(f64),
+    /// Is read as the constant's own type: `true`, `-3`, `0x10`, `1.5`.
+    Text(Box<str>),
+}
+
+macro_rules! value_from {
+    ($variant:ident as $wide:ty: $($source:ty),*) => {$(
+        impl From<$source> for SpecValue {
+            #[inline]
+            fn from(value: $source) -> Self {
+                Self::$variant(value as $wide)
+            }
+        }
+    )*};
+}
+value_from!(Bool as bool: bool);
+value_from!(Signed as i64: i8, i16, i32, i64, isize);
+value_from!(Unsigned as u64: u8, u16, u32, u64, usize);
+value_from!(Float as f64: f32, f64);
+
+impl SpecValue {
+    /// The value as a `ty`, or `None` if that would change it.
+    pub fn convert(&self, ty: ScalarType) -> Option<Scalar> {
+        match *self {
+            Self::Bool(value) if ty == ScalarType::Bool => {
+                Some(Scalar::from_bits(ty, value.into()))
+            }
+            Self::Bool(_) => None,
+            Self::Signed(value) => from_integer(ty, value.into()),
+            Self::Unsigned(value) => from_integer(ty, value.into()),
+            Self::Float(value) => from_float(ty, value),
+            Self::Text(ref text) => from_text(ty, text.trim()),
+        }
+    }
+
+    /// The variant's tag, bits and text. Floats compare by their bits, so that a NaN equals itself.
+    #[inline]
+    fn identity(&self) -> (u8, u64, &str) {
+        match self {
+            Self::Bool(value) => (0, u64::from(*value), ""),
+            Self::Signed(value) => (1, *value as u64, ""),
+            Self::Unsigned(value) => (2, *value, ""),
+            Self::Float(value) => (3, value.to_bits(), ""),
+            Self::Text(text) => (4, 0, text),
+        }
+    }
+}
+
+fn from_integer(ty: ScalarType, value: i128) -> Option<Scalar> {
+    // Nothing was lost if converting back gives the same integer.
+    if ty.is_float() {
+        let scalar = Scalar::from_f64(ty, value as f64)?;
+        let float = scalar.as_float()?;
+        let is_exact = float.is_finite() && float as i128 == value;
+        if is_exact { Some(scalar) } else { None }
+    } else {
+        let scalar = Scalar::from_bits(ty, value as u64);
+        if scalar.as_integer() == Some(value) { Some(scalar) } else { None }
+    }
+}
+
+fn from_float(ty: ScalarType, value: f64) -> Option<Scalar> {
+    if ty.is_integer() {
+        // The fraction of an infinity or a NaN is NaN, so those are refused too.
+        return if value.fract() == 0.0 { from_integer(ty, value as i128) } else { None };
+    }
+    let rounded = Scalar::from_f64(ty, value)?;
+    let has_overflowed = value.is_finite() && !rounded.as_float()?.is_finite();
+    if has_overflowed { None } else { Some(rounded) }
+}
+
+fn from_text(ty: ScalarType, text: &str) -> Option<Scalar> {
+    if ty == ScalarType::Bool {
+        let value: bool = text.parse().ok()?;
+        return Some(Scalar::from_bits(ty, value.into()));
+    }
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    if let Some(hex) = digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
+        // `from_str_radix` would accept a sign here.
+        if hex.starts_with('+') {
+            return None;
+        }
+        let magnitude = i128::from(u64::from_str_radix(hex, 16).ok()?);
+        let value = if text.starts_with('-') { -magnitude } else { magnitude };
+        return from_integer(ty, value);
+    }
+    if !ty.is_float() {
+        return from_integer(ty, text.parse().ok()?);
+    }
+    // Digits that overflow parse as infinity. Only `inf`, spelled out, may give that.
+    let value: f64 = text.parse().ok()?;
+    if value.is_infinite() && text.contains(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    from_float(ty, value)
+}
+
+impl PartialEq for SpecValue {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for SpecValue {}
+
+impl Hash for SpecValue {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (tag, bits, text) = self.identity();
+        match self {
+            Self::Text(_) => (tag, text).hash(state),
+            _ => (tag, bits).hash(state),
+        }
+    }
+}
+
+impl fmt::Display for SpecValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => write!(f, "{value}"),
+            Self::Signed(value) => write!(f, "{value}"),
+            Self::Unsigned(value) => write!(f, "{value}"),
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Text(text) => write!(f, "`{}`", Printable(text)),
+        }
+    }
+}

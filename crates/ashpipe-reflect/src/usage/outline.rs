@@ -1,0 +1,151 @@
+//! A first, quick pass over the functions, which picks out the instructions worth tracing.
+
+use rspirv::spirv::Op;
+use smallvec::SmallVec;
+
+use super::Result;
+use crate::binary::Instruction;
+use crate::parse::ids::{Ids, Meaning};
+use crate::tables::Span;
+use crate::{ParseError, ParseErrorKind as Kind};
+
+const FUNCTION: u16 = Op::Function as u16;
+const END: u16 = Op::FunctionEnd as u16;
+const CALL: u16 = Op::FunctionCall as u16;
+
+/// The functions of a module, reduced to the instructions that can involve a variable.
+#[derive(Default)]
+pub(super) struct Outline {
+    pub(super) functions: SmallVec<[Function; 8]>,
+    /// The offsets of those instructions, followed by spare room.
+    pub(super) instructions: Vec<u32>,
+    /// The offset of each `OpFunctionCall`.
+    pub(super) calls: SmallVec<[u32; 16]>,
+}
+
+pub(super) struct Function {
+    /// Rows of `Outline::instructions`.
+    pub(super) body: Span,
+    /// The rows of `Outline::calls` that tracing has not followed yet.
+    pub(super) calls_left: Span,
+    pub(super) progress: Progress,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Progress {
+    Waiting,
+    /// On the path of calls being followed.
+    Open,
+    Done,
+}
+
+/// The first rows of a function whose end is still to come.
+#[derive(Clone, Copy)]
+struct Start {
+    instruction: usize,
+    call: usize,
+}
+
+impl Outline {
+    /// Checks the framing of every function from `offset` on, and notes what is of interest in it.
+    #[inline(never)]
+    pub(super) fn scan(&mut self, words: &[u32], mut offset: usize, ids: &mut Ids) -> Result {
+        let Self { functions, instructions, calls } = self;
+        let mut kept = 0;
+        let mut unfinished = None;
+        while offset < words.len() {
+            let inst = Instruction::read(words, offset)?;
+            if kept >= instructions.len() {
+                instructions.resize((kept * 4).max(128), 0);
+            }
+            // Always written and seldom kept, which spares a branch that could not be predicted.
+            instructions[kept] = offset as u32;
+            // Only `ByType` instructions depend on this word, and in those it is the result type.
+            let ty = words[(offset + 1).min(words.len() - 1)];
+            let is_reference = matches!(ids.meaning(ty), Meaning::Reference(_));
+            let threshold = if is_reference { Interest::ByType } else { Interest::Always };
+            kept += usize::from(Interest::of(inst.opcode()) >= threshold);
+            offset += 1 + inst.operands().len();
+
+            // The three opcodes lie close together, so one test rules out nearly all others.
+            if !(FUNCTION..=CALL).contains(&inst.opcode()) {
+                continue;
+            }
+            match (inst.opcode(), unfinished) {
+                (CALL, _) => calls.push(inst.offset() as u32),
+                (FUNCTION, None) => {
+                    let &[_, id] = inst.first()?;
+                    ids.define(id, Meaning::Function(functions.len() as u32), inst)?;
+                    unfinished = Some(Start { instruction: kept, call: calls.len() });
+                }
+                (END, Some(start)) => {
+                    functions.push(Function {
+                        body: Span::new(start.instruction, kept),
+                        calls_left: Span::new(start.call, calls.len()),
+                        progress: Progress::Waiting,
+                    });
+                    unfinished = None;
+                }
+                (FUNCTION | END, _) => {
+                    return Err(inst.malformed("OpFunction and OpFunctionEnd do not pair up"));
+                }
+                _ => {}
+            }
+        }
+        if unfinished.is_some() {
+            return Err(ParseError::at(offset, Kind::Truncated("inside a function")));
+        }
+        Ok(())
+    }
+}
+
+/// When an instruction can involve a variable.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Interest {
+    /// It can have neither a pointer nor a handle among its operands.
+    Never,
+    /// It moves values about, so only if its result is a pointer or a handle.
+    ByType,
+    Always,
+}
+
+impl Interest {
+    #[inline(always)]
+    fn of(opcode: u16) -> Self {
+        // The first and last opcode of each run. Whatever is in none is always of interest.
+        const RUNS: [(Op, Op, Interest); 16] = [
+            (Op::Line, Op::Line, Interest::Never),
+            (Op::NoLine, Op::NoLine, Interest::Never),
+            (Op::Function, Op::Function, Interest::Never),
+            (Op::FunctionEnd, Op::FunctionEnd, Interest::Never),
+            (Op::VectorExtractDynamic, Op::VectorShuffle, Interest::Never),
+            (Op::Transpose, Op::Transpose, Interest::Never),
+            (Op::ConvertFToU, Op::QuantizeToF16, Interest::Never),
+            (Op::SNegate, Op::LogicalNot, Interest::Never),
+            (Op::IEqual, Op::MemoryBarrier, Interest::Never),
+            (Op::LoopMerge, Op::Return, Interest::Never),
+            (Op::Unreachable, Op::Unreachable, Interest::Never),
+            (Op::Undef, Op::Undef, Interest::ByType),
+            (Op::CompositeConstruct, Op::CopyObject, Interest::ByType),
+            (Op::Bitcast, Op::Bitcast, Interest::ByType),
+            (Op::Select, Op::Select, Interest::ByType),
+            (Op::Phi, Op::Phi, Interest::ByType),
+        ];
+        const TABLE: [Interest; 512] = {
+            let mut table = [Interest::Always; 512];
+            let mut run = 0;
+            while run < RUNS.len() {
+                let (first, last, interest) = RUNS[run];
+                let mut opcode = first as usize;
+                while opcode <= last as usize {
+                    table[opcode] = interest;
+                    opcode += 1;
+                }
+                run += 1;
+            }
+            table
+        };
+        // Higher opcodes share the last entry, which is `Always`.
+        TABLE[usize::from(opcode).min(TABLE.len() - 1)]
+    }
+}
