@@ -75,8 +75,10 @@ impl fmt::Display for Change {
                 write!(f, "dropped {variable}, which is never used, from the entry point's list")
             }
             Self::SourceLanguageHidden { language } => {
-                let name = SourceLanguage::from_u32(*language)
-                    .map_or_else(|| language.to_string(), |known| format!("{known:?}"));
+                let name = match SourceLanguage::from_u32(*language) {
+                    Some(known) => format!("{known:?}"),
+                    None => language.to_string(),
+                };
                 write!(f, "hid the source language {name}, which older tools refuse")
             }
             Self::CopiedNamesDropped { count } => write!(

@@ -31,13 +31,7 @@ pub fn freeze<'a>(
     let module = Module::from_words(&native)?.specialize(values)?;
     module.check_overlaps()?;
     let source = Source::new(&native)?;
-    let folder = Folder {
-        editor: Editor::new(&source),
-        constants: module.constants().filter_map(|it| Some((it.id()?, it))).collect(),
-        forms: HashMap::new(),
-        leaves: HashMap::new(),
-        parts_left: BASE_STEPS + STEPS_PER_WORD * words.len(),
-    };
+    let folder = Folder::new(&source, &module, words.len());
     let frozen = folder.run(&module).map_err(|reason| reason.declined("freeze the constants"))?;
     Ok(frozen.unwrap_or(Rewritten::unchanged(words)))
 }
@@ -62,10 +56,46 @@ struct Folder<'s, 'm> {
     parts_left: usize,
 }
 
-impl Folder<'_, '_> {
+impl<'s, 'm> Folder<'s, 'm> {
+    fn new(source: &'s Source<'s>, module: &'m Module, words: usize) -> Self {
+        let mut constants = HashMap::new();
+        for constant in module.constants() {
+            if let Some(id) = constant.id() {
+                constants.insert(id, constant);
+            }
+        }
+        Self {
+            editor: Editor::new(source),
+            constants,
+            forms: HashMap::new(),
+            leaves: HashMap::new(),
+            parts_left: BASE_STEPS + STEPS_PER_WORD * words,
+        }
+    }
+
     fn run(mut self, module: &Module) -> Result<Option<Rewritten<'static>>, Reason> {
+        let folded = self.fold_constants()?;
+        let settable = self.drop_spec_ids(&folded);
+        for constant in module.spec_constants() {
+            self.editor.report(Change::ConstantFrozen {
+                constant: constant.to_string(),
+                id: constant.id(),
+                value: constant.value(),
+            });
+        }
+        // The constants that could be set were reported one by one.
+        let count = folded.difference(&settable).count();
+        if count > 0 {
+            self.editor.report(Change::ExpressionsFolded { count });
+        }
+        self.editor.finish()
+    }
+
+    /// Makes each specialization constant plain where its value is known, and returns their ids.
+    fn fold_constants(&mut self) -> Result<HashSet<u32>, Reason> {
         let source = self.editor.source;
         let mut folded = HashSet::new();
+        // A constant is declared after its operands, so their forms are known by then.
         for inst in source.preamble() {
             let Some(id) = inst.result() else { continue };
             let Some(&constant) = self.constants.get(&id) else { continue };
@@ -77,53 +107,54 @@ impl Folder<'_, '_> {
             }
             self.forms.insert(id, form);
         }
+        Ok(folded)
+    }
 
-        let is_spec_id = |inst: &&Instruction| inst.operand(1) == Decoration::SpecId as u32;
+    /// Removes the `SpecId` decorations, which are illegal on plain constants, and returns the ids
+    /// that had one.
+    fn drop_spec_ids(&mut self, folded: &HashSet<u32>) -> HashSet<u32> {
+        let source = self.editor.source;
         let mut settable = HashSet::new();
-        for decoration in source.all(Op::Decorate).filter(is_spec_id) {
+        for decoration in source.all(Op::Decorate) {
+            if decoration.operand(1) != Decoration::SpecId as u32 {
+                continue;
+            }
             let target = decoration.operand(0);
-            if folded.contains(&target) || source.defined_by(Op::DecorationGroup, target).is_some()
-            {
-                self.editor.replace(decoration);
+            let is_group = source.defined_by(Op::DecorationGroup, target).is_some();
+            if is_group || folded.contains(&target) {
+                self.editor.remove(decoration);
                 settable.insert(target);
             }
         }
+        // A group hands its `SpecId` on to whatever it is applied to.
         for application in source.all(Op::GroupDecorate) {
             if settable.contains(&application.operand(0)) {
                 settable.extend(application.operands());
             }
         }
-
-        for constant in module.spec_constants() {
-            let (id, value) = (constant.id(), constant.value());
-            self.editor.report(Change::ConstantFrozen {
-                constant: constant.to_string(),
-                id,
-                value,
-            });
-        }
-        if let count @ 1.. = folded.difference(&settable).count() {
-            self.editor.report(Change::ExpressionsFolded { count });
-        }
-        self.editor.finish()
+        settable
     }
 
-    /// `None` if only the driver can tell the value.
+    /// How to declare `constant` as a plain one. `None` if only the driver can tell its value.
     fn form(&mut self, inst: &Instruction, constant: Constant) -> Result<Option<Form>, Reason> {
         if let TypeKind::Scalar(_) = constant.ty().kind() {
             return Ok(scalar(constant).map(Form::Scalar));
         }
+        // These follow the result's type and id.
         let operands = inst.operands().get(2..).unwrap_or_default();
         let is_plain = |id: &u32| self.forms.contains_key(id);
         Ok(match (inst.op(), operands) {
             (Some(Op::ConstantNull | Op::Undef), _) => Some(Form::Null),
-            (Some(Op::ConstantComposite | Op::SpecConstantComposite), parts) => {
-                parts.iter().all(is_plain).then(|| Form::Parts(parts.into()))
+            // A plain composite may have only plain parts.
+            (Some(Op::ConstantComposite | Op::SpecConstantComposite), parts)
+                if parts.iter().all(is_plain) =>
+            {
+                Some(Form::Parts(parts.into()))
             }
             (
                 Some(Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT),
                 [part],
-            ) => is_plain(part).then_some(Form::Replicated(*part)),
+            ) if is_plain(part) => Some(Form::Replicated(*part)),
             (Some(Op::SpecConstantOp), [op, operands @ ..]) => {
                 self.operation(inst, constant, Op::from_u32(*op), operands)?
             }
@@ -139,29 +170,45 @@ impl Folder<'_, '_> {
         op: Option<Op>,
         operands: &[u32],
     ) -> Result<Option<Form>, Reason> {
-        let form = |id| self.forms.get(id).cloned();
-        Ok(match (op, operands) {
-            (Some(Op::CompositeExtract), [composite, path @ ..]) => form(composite)
-                .and_then(|whole| path.iter().try_fold(whole, |form, &at| self.part(&form, at))),
-            (Some(Op::CompositeInsert), [part, composite, path @ ..]) => {
-                match form(part).and(form(composite)) {
-                    Some(whole) => self.insert(inst, result.ty(), whole, path, *part)?,
-                    None => None,
-                }
+        match (op, operands) {
+            (Some(Op::CompositeExtract), [composite, path @ ..]) => {
+                Ok(self.extract(*composite, path))
             }
-            (Some(Op::Select), [condition, yes, no]) => match form(condition) {
-                Some(Form::Scalar(value)) => form(if value.to_bits() != 0 { yes } else { no }),
+            (Some(Op::CompositeInsert), [part, composite, path @ ..]) => {
+                if !self.forms.contains_key(part) {
+                    return Ok(None);
+                }
+                let Some(whole) = self.form_of(*composite) else { return Ok(None) };
+                self.insert(inst, result.ty(), whole, path, *part)
+            }
+            (Some(Op::Select), &[condition, yes, no]) => Ok(match self.form_of(condition) {
+                // A scalar condition picks a whole operand, and a vector picks lane by lane.
+                Some(Form::Scalar(value)) => {
+                    self.form_of(if value.to_bits() != 0 { yes } else { no })
+                }
                 Some(_) => self.lanes(inst, result),
                 None => None,
-            },
-            _ => self.lanes(inst, result),
-        })
+            }),
+            _ => Ok(self.lanes(inst, result)),
+        }
+    }
+
+    fn form_of(&self, id: u32) -> Option<Form> {
+        self.forms.get(&id).cloned()
+    }
+
+    fn extract(&self, composite: u32, path: &[u32]) -> Option<Form> {
+        let mut form = self.form_of(composite)?;
+        for &index in path {
+            form = self.part(&form, index)?;
+        }
+        Some(form)
     }
 
     fn part(&self, whole: &Form, index: u32) -> Option<Form> {
         match whole {
-            Form::Parts(parts) => self.forms.get(parts.get(index as usize)?).cloned(),
-            Form::Replicated(part) => self.forms.get(part).cloned(),
+            Form::Parts(parts) => self.form_of(*parts.get(index as usize)?),
+            Form::Replicated(part) => self.form_of(*part),
             Form::Null => Some(Form::Null),
             Form::Scalar(_) => None,
         }
@@ -170,11 +217,13 @@ impl Folder<'_, '_> {
     /// A vector that was computed lane by lane.
     fn lanes(&mut self, user: &Instruction, vector: Constant) -> Option<Form> {
         let TypeKind::Vector { components, .. } = vector.ty().kind() else { return None };
-        let lane = |index| {
+        let mut lanes = Vec::with_capacity(components as usize);
+        for index in 0..components {
             let lane = vector.part(index)?;
-            Some(self.leaf(user, lane.ty(), Some(scalar(lane)?)))
-        };
-        (0..components).map(lane).collect::<Option<_>>().map(Form::Parts)
+            let value = scalar(lane)?;
+            lanes.push(self.leaf(user, lane.ty(), Some(value)));
+        }
+        Some(Form::Parts(lanes.into()))
     }
 
     /// `whole` with `part` at `path`. It recurses no deeper than types nest.
@@ -187,43 +236,58 @@ impl Folder<'_, '_> {
         mut part: u32,
     ) -> Result<Option<Form>, Reason> {
         let Some((&index, rest)) = path.split_first() else {
-            return Ok(self.forms.get(&part).cloned());
+            return Ok(self.form_of(part));
         };
-        let (Some(part_type), Some(old)) = (ty.part(index), self.part(&whole, index)) else {
-            return Ok(None);
-        };
+        let Some(part_type) = ty.part(index) else { return Ok(None) };
+        let Some(old) = self.part(&whole, index) else { return Ok(None) };
         if !rest.is_empty() {
+            // Each inner composite that changes needs a declaration of its own.
             let Some(inner) = self.insert(user, part_type, old, rest, part)? else {
                 return Ok(None);
             };
             self.spend(&inner)?;
             part = self.add(user, part_type, inner);
         }
+        // A null or replicated composite has to be spelled out, and may claim any length.
         if ty.part_count() > u16::MAX.into() {
             return Err(Reason::INSTRUCTION_TOO_LONG);
         }
-        let choose = |at: u32| match &whole {
-            _ if at == index => Some(part),
-            Form::Parts(parts) => parts.get(at as usize).copied(),
-            Form::Replicated(each) => Some(*each),
-            _ => Some(self.leaf(user, ty.part(at)?, None)),
-        };
-        let parts: Vec<_> = (0..ty.part_count()).map_while(choose).collect();
+        let mut parts = Vec::new();
+        for at in 0..ty.part_count() {
+            let id = if at == index { Some(part) } else { self.part_id(user, ty, &whole, at) };
+            let Some(id) = id else { break };
+            parts.push(id);
+        }
         Ok(Some(Form::Parts(parts.into())))
+    }
+
+    /// The id of part `index` of `whole`, which has type `ty`. A null's part is declared if needed.
+    fn part_id(&mut self, user: &Instruction, ty: Type, whole: &Form, index: u32) -> Option<u32> {
+        match whole {
+            Form::Parts(parts) => parts.get(index as usize).copied(),
+            Form::Replicated(each) => Some(*each),
+            _ => Some(self.leaf(user, ty.part(index)?, None)),
+        }
     }
 
     /// The id of a scalar, or of a null, for use by `user`.
     fn leaf(&mut self, user: &Instruction, ty: Type, value: Option<Scalar>) -> u32 {
         let key = (ty.id(), value.map(Scalar::to_bits));
-        let known = self.leaves.get(&key).copied();
-        let id =
-            known.unwrap_or_else(|| self.add(user, ty, value.map_or(Form::Null, Form::Scalar)));
+        if let Some(&id) = self.leaves.get(&key) {
+            return id;
+        }
+        let form = match value {
+            Some(value) => Form::Scalar(value),
+            None => Form::Null,
+        };
+        let id = self.add(user, ty, form);
         self.leaves.insert(key, id);
         id
     }
 
+    /// Declares a new constant just ahead of `user`, since a constant must precede its uses.
     fn add(&mut self, user: &Instruction, ty: Type, form: Form) -> u32 {
-        let id = self.editor.id();
+        let id = self.editor.new_id();
         declare(self.editor.before(user), ty, id, &form);
         self.forms.insert(id, form);
         id
@@ -278,7 +342,10 @@ fn declare(code: &mut Code, ty: Type, id: u32, form: &Form) {
 
 /// A narrow signed integer fills its word with its sign.
 fn literal(value: Scalar) -> Operand {
-    let bits = value.as_integer().map_or(value.to_bits(), |integer| integer as u64);
+    let bits = match value.as_integer() {
+        Some(integer) => integer as u64,
+        None => value.to_bits(),
+    };
     match value.ty().bits() {
         ..=32 => Operand::LiteralBit32(bits as u32),
         _ => Operand::LiteralBit64(bits),

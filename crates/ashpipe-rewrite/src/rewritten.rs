@@ -20,7 +20,7 @@ impl<'a> Rewritten<'a> {
     }
 
     /// The words of `next`, which was made from these, with the changes of both.
-    pub(crate) fn then(mut self, next: Self) -> Self {
+    pub(crate) fn followed_by(mut self, next: Self) -> Self {
         self.changes.extend(next.changes);
         Self { words: next.words, changes: self.changes }
     }

@@ -7,19 +7,31 @@ use rspirv::spirv::{Decoration, Op};
 
 use super::{Decode, Editor, Section, Source};
 
+/// The words that each target of a group takes: an id, or a struct and one of its members.
+const ID_TARGET_WORDS: usize = 1;
+const MEMBER_TARGET_WORDS: usize = 2;
+
 impl Source<'_> {
     /// The structs and positions of the members that have one of these decorations.
     pub(crate) fn members_with(&self, decorations: &[Decoration]) -> HashSet<(u32, u32)> {
         let is_wanted = |number| decorations.iter().any(|&wanted| wanted as u32 == number);
+        let mut members = HashSet::new();
+        for inst in self.all(Op::MemberDecorate) {
+            if is_wanted(inst.operand(2)) {
+                members.insert((inst.operand(0), inst.operand(1)));
+            }
+        }
+        // A group is decorated like any other id, and then applied to members.
         let decorated = self.all(Op::Decorate).filter(|inst| is_wanted(inst.operand(1)));
         let groups: HashSet<_> = decorated.map(|inst| inst.operand(0)).collect();
-        let direct = self.all(Op::MemberDecorate).filter(|inst| is_wanted(inst.operand(2)));
-        let grouped = self
-            .all(Op::GroupMemberDecorate)
-            .filter(|inst| groups.contains(&inst.operand(0)))
-            .flat_map(|inst| targets(inst, 2));
-        let direct = direct.map(|inst| (inst.operand(0), inst.operand(1)));
-        direct.chain(grouped.map(|target| (target[0], target[1]))).collect()
+        for inst in self.all(Op::GroupMemberDecorate) {
+            if groups.contains(&inst.operand(0)) {
+                for target in targets(inst, MEMBER_TARGET_WORDS) {
+                    members.insert((target[0], target[1]));
+                }
+            }
+        }
+        members
     }
 }
 
@@ -29,9 +41,10 @@ impl Editor<'_> {
         for inst in self.source.preamble() {
             let Some(op) = inst.op() else { continue };
             match op {
-                Op::GroupDecorate => self.copy_membership(inst, 1, copies),
-                Op::GroupMemberDecorate => self.copy_membership(inst, 2, copies),
+                Op::GroupDecorate => self.copy_membership(inst, ID_TARGET_WORDS, copies),
+                Op::GroupMemberDecorate => self.copy_membership(inst, MEMBER_TARGET_WORDS, copies),
                 _ if op.is_annotation() || is_name_or_mode(op) => {
+                    // All of these have their target as the first operand.
                     if let Some(&copy) = copies.get(&inst.operand(0)) {
                         self.append(Section::of(op)).patch(inst, [(0, copy)]);
                     }
@@ -41,6 +54,7 @@ impl Editor<'_> {
         }
     }
 
+    /// Applies the group that `inst` applies to the copies of its targets too.
     fn copy_membership(&mut self, inst: &Instruction, width: usize, copies: &HashMap<u32, u32>) {
         let mut operands = vec![inst.operand(0)];
         for target in targets(inst, width) {

@@ -41,7 +41,8 @@ impl Code {
     /// A call into `GLSL.std.450`, which is imported as `set`.
     pub(crate) fn glsl(
         &mut self,
-        (set, op): (u32, GlslStd450Op),
+        set: u32,
+        op: GlslStd450Op,
         ty: u32,
         result: u32,
         arguments: &[u32],
@@ -75,7 +76,10 @@ impl Code {
         class: StorageClass,
         initializer: Option<u32>,
     ) -> &mut Self {
-        let operands = [class.into()].into_iter().chain(initializer.map(Operand::IdRef));
+        let mut operands = vec![class.into()];
+        if let Some(initializer) = initializer {
+            operands.push(Operand::IdRef(initializer));
+        }
         self.emit(Op::Variable, Some(pointer), Some(id), operands)
     }
 
@@ -101,7 +105,8 @@ impl Code {
     /// An existing instruction with other operands. They need not be ones that rspirv knows.
     pub(crate) fn copy(&mut self, inst: &Instruction, operands: &[u32]) -> &mut Self {
         let start = self.words.len();
-        self.words.push((operands.len() as u32 + 1) << 16 | u32::from(inst.opcode()));
+        let length = operands.len() as u32 + 1;
+        self.words.push((length << 16) | u32::from(inst.opcode()));
         self.words.extend_from_slice(operands);
         self.check_length(start)
     }
@@ -122,6 +127,8 @@ impl Code {
         self
     }
 
+    /// Notes if the instruction at `start` is too long for the 16 bits that hold its length. The
+    /// error waits for [`words`](Self::words), so that calls can be chained.
     fn check_length(&mut self, start: usize) -> &mut Self {
         self.has_overlong_instruction |= self.words.len() - start > usize::from(u16::MAX);
         self
@@ -135,6 +142,7 @@ impl Code {
     }
 }
 
+/// The operands that say what a name or decoration is for.
 fn subject(target: u32, member: Option<u32>) -> impl Iterator<Item = Operand> {
     [Operand::IdRef(target)].into_iter().chain(member.map(Operand::LiteralBit32))
 }

@@ -10,30 +10,51 @@ use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
 use super::{Decode, Editor, Section, Source};
 
 /// A declaration without its result id.
-pub(super) type Key = (Op, Vec<u32>);
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    op: Op,
+    /// The result type, if there is one, and the operands.
+    words: Vec<u32>,
+}
 
 /// SPIR-V forbids declaring most types twice, so these have to be found.
 pub(super) fn reusable(source: &Source) -> HashMap<Key, u32> {
     use Op::*;
-    let entry = |inst: &Instruction| match (inst.op()?, inst.operands()) {
-        (
-            op @ (TypeVoid | TypeBool | TypeInt | TypeFloat | TypePointer | TypeFunction),
-            [id, operands @ ..],
-        ) => Some(((op, operands.to_vec()), *id)),
-        (Constant, &[ty, id, value]) => Some(((Constant, vec![ty, value]), id)),
-        _ => None,
-    };
-    source.preamble().iter().filter_map(entry).collect()
+    let mut declared = HashMap::new();
+    for inst in source.preamble() {
+        let Some(op) = inst.op() else { continue };
+        match (op, inst.operands()) {
+            (
+                TypeVoid | TypeBool | TypeInt | TypeFloat | TypePointer | TypeFunction,
+                [id, operands @ ..],
+            ) => {
+                declared.insert(Key { op, words: operands.to_vec() }, *id);
+            }
+            // New code needs no constant that is wider than a word.
+            (Constant, &[ty, id, value]) => {
+                declared.insert(Key { op, words: vec![ty, value] }, id);
+            }
+            _ => {}
+        }
+    }
+    declared
 }
 
 impl Editor<'_> {
+    /// The id of this type or constant. It is added after all other globals if the module lacks it.
     fn declare(&mut self, op: Op, ty: Option<u32>, operands: &[Operand]) -> u32 {
-        let mut key = (op, Vec::from_iter(ty));
-        operands.iter().for_each(|operand| operand.assemble_into(&mut key.1));
+        let mut words = Vec::new();
+        if let Some(ty) = ty {
+            words.push(ty);
+        }
+        for operand in operands {
+            operand.assemble_into(&mut words);
+        }
+        let key = Key { op, words };
         if let Some(&id) = self.declared.get(&key) {
             return id;
         }
-        let id = self.id();
+        let id = self.new_id();
         self.declared.insert(key, id);
         self.append(Section::Globals).emit(op, ty, Some(id), operands.iter().cloned());
         id
@@ -57,12 +78,15 @@ impl Editor<'_> {
 
     /// The float type for use ahead of `user`. It is moved there if it is declared later.
     pub(crate) fn float_type_before(&mut self, user: &Instruction) -> u32 {
-        let key = (Op::TypeFloat, vec![32]);
-        let id = self.declared.get(&key).copied().unwrap_or_else(|| self.id());
+        let key = Key { op: Op::TypeFloat, words: vec![32] };
+        let id = match self.declared.get(&key) {
+            Some(&id) => id,
+            None => self.new_id(),
+        };
         self.declared.insert(key, id);
         match self.source.definition(id) {
             Some(earlier) if earlier.offset() < user.offset() => return id,
-            Some(later) => _ = self.replace(later),
+            Some(later) => self.remove(later),
             None => {}
         }
         self.before(user).emit(Op::TypeFloat, None, Some(id), [Operand::LiteralBit32(32)]);
@@ -89,7 +113,8 @@ impl Editor<'_> {
     }
 
     pub(crate) fn variable(&mut self, class: StorageClass, ty: u32, name: &str) -> u32 {
-        let (pointer, id) = (self.pointer_type(class, ty), self.id());
+        let pointer = self.pointer_type(class, ty);
+        let id = self.new_id();
         self.append(Section::Globals).variable(pointer, id, class, None);
         self.append(Section::Names).name(id, None, name);
         id
@@ -104,10 +129,11 @@ impl Editor<'_> {
 
     /// The id of an extended instruction set.
     pub(crate) fn import(&mut self, name: &str) -> u32 {
-        self.source.import(name).unwrap_or_else(|| {
-            let id = self.id();
-            self.append(Section::Imports).emit(Op::ExtInstImport, None, Some(id), [name.into()]);
-            id
-        })
+        if let Some(id) = self.source.import(name) {
+            return id;
+        }
+        let id = self.new_id();
+        self.append(Section::Imports).emit(Op::ExtInstImport, None, Some(id), [name.into()]);
+        id
     }
 }

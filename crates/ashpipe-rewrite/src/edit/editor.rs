@@ -11,7 +11,7 @@ use super::{Code, Decode, Section, Source};
 use crate::{Change, Reason, Rewritten};
 
 /// Where the header holds the id bound.
-const BOUND: usize = 3;
+const BOUND_WORD: usize = 3;
 
 /// Orders the edits at one offset, where a section may end and an instruction start.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +26,7 @@ pub(crate) struct Editor<'s> {
     /// The types and constants that can be used again, old and new.
     pub(super) declared: HashMap<Key, u32>,
     section_ends: [usize; Section::COUNT],
+    /// By word offset, so in the order in which they are applied.
     edits: BTreeMap<(usize, Place), Code>,
     bound: u32,
     changes: Vec<Change>,
@@ -36,7 +37,12 @@ impl<'s> Editor<'s> {
         let mut section_ends = [HEADER_WORDS; Section::COUNT];
         // A last `OpLine` belongs to the function after it.
         for inst in source.preamble().iter().filter(|inst| !inst.is(Op::Line)) {
-            let section = inst.op().map_or(Section::Globals, Section::of);
+            let section = match inst.op() {
+                Some(op) => Section::of(op),
+                // Reflection, too, takes an unknown instruction for a new kind of declaration.
+                None => Section::Globals,
+            };
+            // The later sections end here too, until an instruction of theirs turns up.
             section_ends[section as usize..].fill(inst.end());
         }
         section_ends[Section::Functions as usize] = source.words.len();
@@ -45,18 +51,19 @@ impl<'s> Editor<'s> {
             declared: declarations::reusable(source),
             section_ends,
             edits: BTreeMap::new(),
-            bound: source.words[BOUND],
+            bound: source.words[BOUND_WORD],
             changes: Vec::new(),
         }
     }
 
-    pub(crate) fn id(&mut self) -> u32 {
+    pub(crate) fn new_id(&mut self) -> u32 {
+        let id = self.bound;
         self.bound += 1;
-        self.bound - 1
+        id
     }
 
-    pub(crate) fn ids<const N: usize>(&mut self) -> [u32; N] {
-        std::array::from_fn(|_| self.id())
+    pub(crate) fn new_ids<const N: usize>(&mut self) -> [u32; N] {
+        std::array::from_fn(|_| self.new_id())
     }
 
     pub(crate) fn append(&mut self, section: Section) -> &mut Code {
@@ -76,6 +83,10 @@ impl<'s> Editor<'s> {
         self.edits.entry((inst.offset(), Place::Instead { until: inst.end() })).or_default()
     }
 
+    pub(crate) fn remove(&mut self, inst: &Instruction) {
+        self.replace(inst);
+    }
+
     pub(crate) fn report(&mut self, change: Change) {
         self.changes.push(change);
     }
@@ -89,8 +100,12 @@ impl<'s> Editor<'s> {
             return Err(Reason::Limit("the number of ids"));
         }
         let old = self.source.words;
-        let added = self.edits.values().map(|code| Ok(code.words()?.len()));
-        let mut words = Vec::with_capacity(old.len() + added.sum::<Result<usize, Reason>>()?);
+        let mut added = 0;
+        for code in self.edits.values() {
+            added += code.words()?.len();
+        }
+        let mut words = Vec::with_capacity(old.len() + added);
+        // Where the old words that are still to be copied start.
         let mut kept_from = 0;
         for (&(offset, place), code) in &self.edits {
             words.extend_from_slice(&old[kept_from..offset]);
@@ -98,7 +113,8 @@ impl<'s> Editor<'s> {
             kept_from = if let Place::Instead { until } = place { until } else { offset };
         }
         words.extend_from_slice(&old[kept_from..]);
-        words[BOUND] = self.bound;
+        words[BOUND_WORD] = self.bound;
+        // The result has to be one that reflection accepts.
         if size_of_val(&words[..]) > MAX_MODULE_BYTES {
             return Err(Reason::Limit("the size of a module"));
         }

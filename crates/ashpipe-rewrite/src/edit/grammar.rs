@@ -31,6 +31,7 @@ impl Section {
             Extension | ExtInstImport => Self::Imports,
             MemoryModel | EntryPoint | ExecutionMode | ExecutionModeId => Self::Modes,
             String | Source | SourceContinued | SourceExtension | Name | MemberName => Self::Names,
+            // It must follow all names, so new names have to go in ahead of it.
             ModuleProcessed => Self::Annotations,
             _ if op.is_annotation() => Self::Annotations,
             _ => Self::Globals,
@@ -64,6 +65,7 @@ impl Decode for Instruction<'_> {
     }
 
     fn result(&self) -> Option<u32> {
+        // The result comes first, or second if it has a type.
         let mut leading = lookup(self.opcode())?.operands.iter().take(2);
         let position = leading.position(|operand| operand.kind == OperandKind::IdResult)?;
         self.operands().get(position).copied()
@@ -75,7 +77,9 @@ fn lookup(opcode: u16) -> Option<&'static grammar::Instruction<'static>> {
     static BY_OPCODE: LazyLock<Vec<Option<&grammar::Instruction>>> = LazyLock::new(|| {
         let highest = INSTRUCTION_TABLE.iter().map(|known| known.opcode as usize).max();
         let mut table = vec![None; highest.unwrap_or(0) + 1];
-        INSTRUCTION_TABLE.iter().for_each(|known| table[known.opcode as usize] = Some(known));
+        for known in INSTRUCTION_TABLE.iter() {
+            table[known.opcode as usize] = Some(known);
+        }
         table
     });
     *BY_OPCODE.get(usize::from(opcode))?
@@ -83,7 +87,10 @@ fn lookup(opcode: u16) -> Option<&'static grammar::Instruction<'static>> {
 
 /// How many words the string at the start of `words` takes.
 pub(super) fn string_length(words: &[u32]) -> usize {
-    words.iter().position(|word| word.to_le_bytes().contains(&0)).map_or(words.len(), |at| at + 1)
+    match words.iter().position(|word| word.to_le_bytes().contains(&0)) {
+        Some(terminator) => terminator + 1,
+        None => words.len(),
+    }
 }
 
 /// The string at the start of `words`.
@@ -97,26 +104,16 @@ pub(super) type Positions = SmallVec<[usize; 8]>;
 /// The positions of the ids among the operands of an instruction in a function. A case of
 /// `OpSwitch` takes `case_words`, its label included. Any word of an unknown instruction may be one.
 pub(super) fn id_positions(inst: &Instruction, case_words: usize) -> Positions {
-    use OperandKind as Kind;
     let words = inst.operands();
     let Some(known) = lookup(inst.opcode()) else { return (0..words.len()).collect() };
-    let (mut ids, mut at) = (Positions::new(), 0);
+    let mut ids = Positions::new();
+    let mut at = 0;
     for operand in known.operands {
         while at < words.len() {
-            let (literal_count, id_count) = match operand.kind {
-                Kind::IdResultType | Kind::IdResult | Kind::IdRef => (0, 1),
-                Kind::IdScope | Kind::IdMemorySemantics => (0, 1),
-                Kind::PairIdRefIdRef => (0, 2),
-                Kind::PairLiteralIntegerIdRef => (case_words - 1, 1),
-                Kind::LiteralString => (string_length(&words[at..]), 0),
-                Kind::ImageOperands | Kind::TensorOperands | Kind::TensorAddressingOperands => {
-                    (1, words.len() - at - 1)
-                }
-                Kind::MemoryAccess => memory_access(MemoryAccess::from_bits_truncate(words[at])),
-                _ => (1, 0),
-            };
-            let first_id = at + literal_count;
-            at = words.len().min(first_id + id_count);
+            let width = Width::of(operand.kind, &words[at..], case_words);
+            let first_id = at + width.literals;
+            // A malformed instruction may end in the middle of an operand.
+            at = words.len().min(first_id + width.ids);
             ids.extend(first_id..at);
             if operand.quantifier != OperandQuantifier::ZeroOrMore {
                 break;
@@ -126,11 +123,43 @@ pub(super) fn id_positions(inst: &Instruction, case_words: usize) -> Positions {
     ids
 }
 
-/// How many literals a memory operand has, its mask included, and how many ids after them.
-fn memory_access(mask: MemoryAccess) -> (usize, usize) {
-    let with_id = MemoryAccess::MAKE_POINTER_AVAILABLE
-        | MemoryAccess::MAKE_POINTER_VISIBLE
-        | MemoryAccess::ALIAS_SCOPE_INTEL_MASK
-        | MemoryAccess::NO_ALIAS_INTEL_MASK;
-    (1 + usize::from(mask.contains(MemoryAccess::ALIGNED)), (mask & with_id).iter().count())
+/// The words of one operand: first its literals, then its ids.
+struct Width {
+    literals: usize,
+    ids: usize,
+}
+
+impl Width {
+    /// The width of the operand at the start of `words`, which is not empty.
+    fn of(kind: OperandKind, words: &[u32], case_words: usize) -> Self {
+        use OperandKind as Kind;
+        match kind {
+            Kind::IdResultType
+            | Kind::IdResult
+            | Kind::IdRef
+            | Kind::IdScope
+            | Kind::IdMemorySemantics => Self { literals: 0, ids: 1 },
+            Kind::PairIdRefIdRef => Self { literals: 0, ids: 2 },
+            Kind::PairLiteralIntegerIdRef => Self { literals: case_words - 1, ids: 1 },
+            Kind::LiteralString => Self { literals: string_length(words), ids: 0 },
+            // These come last in an instruction, and their mask is followed only by ids.
+            Kind::ImageOperands | Kind::TensorOperands | Kind::TensorAddressingOperands => {
+                Self { literals: 1, ids: words.len() - 1 }
+            }
+            Kind::MemoryAccess => {
+                Self::of_memory_access(MemoryAccess::from_bits_truncate(words[0]))
+            }
+            _ => Self { literals: 1, ids: 0 },
+        }
+    }
+
+    fn of_memory_access(mask: MemoryAccess) -> Self {
+        let with_id = MemoryAccess::MAKE_POINTER_AVAILABLE
+            | MemoryAccess::MAKE_POINTER_VISIBLE
+            | MemoryAccess::ALIAS_SCOPE_INTEL_MASK
+            | MemoryAccess::NO_ALIAS_INTEL_MASK;
+        // The mask is a literal itself, and an alignment follows it ahead of any id.
+        let literals = if mask.contains(MemoryAccess::ALIGNED) { 2 } else { 1 };
+        Self { literals, ids: (mask & with_id).iter().count() }
+    }
 }

@@ -17,10 +17,12 @@ pub(crate) struct Interface<'s> {
 impl<'s> Interface<'s> {
     pub(crate) fn of(source: &Source<'s>, entry: EntryPoint) -> Self {
         let preamble = source.preamble();
-        Self::read(preamble[preamble.partition_point(|inst| inst.offset() < entry.word_offset())])
+        let index = preamble.partition_point(|inst| inst.offset() < entry.word_offset());
+        Self::read(preamble[index])
     }
 
     pub(super) fn read(declaration: Instruction<'s>) -> Self {
+        // The name follows the execution model and the function.
         let rest = declaration.operands().get(2..).unwrap_or_default();
         let (name, variables) = rest.split_at(grammar::string_length(rest));
         Self { declaration, name, function: declaration.operand(1), variables: variables.to_vec() }

@@ -20,9 +20,11 @@ pub(crate) struct Source<'a> {
     instructions: Vec<Instruction<'a>>,
     /// How many instructions come before the first function.
     preamble: usize,
+    /// This and `definitions` lead from an id to positions in `instructions`.
     functions: BTreeMap<u32, Range<usize>>,
     definitions: HashMap<u32, usize>,
     names: HashMap<u32, &'a [u32]>,
+    /// The ids of the extended instruction sets that hold debug information.
     debug_sets: HashSet<u32>,
 }
 
@@ -30,15 +32,21 @@ impl<'a> Source<'a> {
     pub(crate) fn new(words: &'a [u32]) -> Result<Self, ParseError> {
         let instructions: Vec<_> = binary::instructions(words).collect::<Result<_, _>>()?;
         let preamble = instructions.iter().take_while(|inst| !inst.is(Op::Function)).count();
-        let (mut functions, mut start) = (BTreeMap::new(), preamble);
+        let mut functions = BTreeMap::new();
+        let mut function_start = preamble;
         let mut definitions = HashMap::with_capacity(instructions.len());
-        let (mut names, mut debug_sets) = (HashMap::new(), HashSet::new());
+        let mut names = HashMap::new();
+        let mut debug_sets = HashSet::new();
         for (index, inst) in instructions.iter().enumerate() {
-            definitions.extend(inst.result().map(|id| (id, index)));
+            if let Some(id) = inst.result() {
+                definitions.insert(id, index);
+            }
             match (inst.op(), inst.operands()) {
-                (Some(Op::Function), _) => start = index,
+                (Some(Op::Function), _) => function_start = index,
+                // Reflection steps over a stray end among the declarations, so there may be one.
                 (Some(Op::FunctionEnd), _) if index > preamble => {
-                    functions.insert(instructions[start].operand(1), start..index + 1);
+                    let id = instructions[function_start].operand(1);
+                    functions.insert(id, function_start..index + 1);
                 }
                 (Some(Op::Name), [id, name @ ..]) => {
                     names.insert(*id, name.get(..LONGEST_NAME_WORDS).unwrap_or(name));
@@ -71,7 +79,10 @@ impl<'a> Source<'a> {
 
     /// A function, from `OpFunction` to `OpFunctionEnd`.
     pub(crate) fn function(&self, id: u32) -> &[Instruction<'a>] {
-        self.functions.get(&id).map_or(&[], |range| &self.instructions[range.clone()])
+        match self.functions.get(&id) {
+            Some(range) => &self.instructions[range.clone()],
+            None => &[],
+        }
     }
 
     pub(super) fn callees(&self, function: u32) -> impl Iterator<Item = u32> {
@@ -95,18 +106,25 @@ impl<'a> Source<'a> {
 
     /// The declaration of a variable, and the id of the type that it holds.
     pub(crate) fn variable(&self, id: u32) -> Result<(&Instruction<'a>, u32), Reason> {
-        let typed = self.defined_by(Op::Variable, id).and_then(|variable| {
-            Some((variable, self.defined_by(Op::TypePointer, variable.operand(0))?.operand(2)))
-        });
-        typed.ok_or_else(|| self.unexpected(id, "a variable with a typed pointer"))
+        if let Some(variable) = self.defined_by(Op::Variable, id)
+            && let Some(pointer) = self.defined_by(Op::TypePointer, variable.operand(0))
+        {
+            let pointee = pointer.operand(2);
+            return Ok((variable, pointee));
+        }
+        Err(self.unexpected(id, "a variable with a typed pointer"))
     }
 
     /// The id under which an extended instruction set is imported.
     pub(crate) fn import(&self, name: &str) -> Option<u32> {
-        self.all(Op::ExtInstImport).find_map(|import| {
-            let (id, imported) = import.operands().split_first()?;
-            (grammar::string(imported) == name).then_some(*id)
-        })
+        for import in self.all(Op::ExtInstImport) {
+            if let [id, imported @ ..] = import.operands()
+                && grammar::string(imported) == name
+            {
+                return Some(*id);
+            }
+        }
+        None
     }
 
     /// Whether the instruction only describes the source code to a debugger.
@@ -117,26 +135,35 @@ impl<'a> Source<'a> {
 
     /// Where an instruction in a function has one of the `wanted` ids among its operands.
     pub(crate) fn mentions(&self, inst: &Instruction, wanted: impl Fn(u32) -> bool) -> Positions {
+        // Most instructions have no such word at all, and need not be decoded.
         if !inst.operands().iter().any(|&word| wanted(word)) {
             return Positions::new();
         }
+        // A case is a literal as wide as the selector, and a label.
         let is_wide_switch = inst.is(Op::Switch) && self.integer_width(inst.operand(0)) > Some(32);
-        let mut positions = grammar::id_positions(inst, 2 + usize::from(is_wide_switch));
+        let case_words = if is_wide_switch { 3 } else { 2 };
+        let mut positions = grammar::id_positions(inst, case_words);
         positions.retain(|position| wanted(inst.operand(*position)));
         positions
     }
 
     fn integer_width(&self, value: u32) -> Option<u32> {
-        Some(self.defined_by(Op::TypeInt, self.definition(value)?.operand(0))?.operand(1))
+        let ty = self.definition(value)?.operand(0);
+        let width = self.defined_by(Op::TypeInt, ty)?.operand(1);
+        Some(width)
     }
 
     pub(crate) fn name(&self, id: u32) -> Option<String> {
-        self.names.get(&id).map(|name| grammar::string(name)).filter(|name| !name.is_empty())
+        let name = grammar::string(self.names.get(&id)?);
+        if name.is_empty() { None } else { Some(name) }
     }
 
     /// `` `name` ``, or `%id` as a disassembler would write something nameless.
     pub(crate) fn label(&self, id: u32) -> String {
-        self.name(id).map_or_else(|| format!("%{id}"), |name| format!("`{}`", Printable(&name)))
+        match self.name(id) {
+            Some(name) => format!("`{}`", Printable(&name)),
+            None => format!("%{id}"),
+        }
     }
 
     pub(crate) fn unexpected(&self, id: u32, expected: &'static str) -> Reason {
@@ -157,7 +184,8 @@ pub(crate) fn reachable<Next: IntoIterator<Item = u32>>(
     roots: impl IntoIterator<Item = u32>,
     next: impl Fn(u32) -> Next,
 ) -> BTreeSet<u32> {
-    let (mut reached, mut open) = (BTreeSet::new(), Vec::from_iter(roots));
+    let mut reached = BTreeSet::new();
+    let mut open = Vec::from_iter(roots);
     while let Some(node) = open.pop() {
         if reached.insert(node) {
             open.extend(next(node));

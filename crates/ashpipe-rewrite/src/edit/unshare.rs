@@ -33,10 +33,18 @@ pub(crate) fn unshare(
         return Ok(());
     }
 
-    let results =
-        functions.iter().flat_map(|&id| copied_body(source, id)).filter_map(Decode::result);
-    let copies: Copies =
-        variables.iter().copied().chain(results).map(|id| (id, editor.id())).collect();
+    // All new ids are chosen first, as code may name an id ahead of its definition.
+    let mut copies = Copies::new();
+    for &variable in &variables {
+        copies.insert(variable, editor.new_id());
+    }
+    for &function in &functions {
+        for inst in copied_body(source, function) {
+            if let Some(id) = inst.result() {
+                copies.insert(id, editor.new_id());
+            }
+        }
+    }
     editor.copy_annotations(&copies);
     for id in &variables {
         let (declaration, _) = source.variable(*id)?;
@@ -51,8 +59,10 @@ pub(crate) fn unshare(
     }
 
     let mut interface = Interface::of(source, entry);
-    for id in interface.variables.iter_mut().chain([&mut interface.function]) {
-        *id = *copies.get(id).unwrap_or(id);
+    let copy_of = |id: u32| copies.get(&id).copied().unwrap_or(id);
+    interface.function = copy_of(interface.function);
+    for variable in &mut interface.variables {
+        *variable = copy_of(*variable);
     }
     interface.save(editor);
     editor.report(Change::Unshared { functions: functions.len(), variables: variables.len() });
@@ -74,21 +84,39 @@ fn shared_part(
         .collect();
     let their_functions = source.call_tree(others.iter().map(|other| other.function));
 
-    let listed = others.iter().flat_map(|other| &other.variables).copied();
-    let mut variables: BTreeSet<_> = listed.filter(|id| footprint.variables.contains(id)).collect();
+    // Before SPIR-V 1.4 an entry point lists only inputs and outputs, so its code is searched too.
+    let mut variables = BTreeSet::new();
+    for other in &others {
+        variables.extend(other.variables.iter().filter(|id| footprint.variables.contains(id)));
+    }
     for &function in &their_functions {
         variables.extend(used(source, function, &footprint.variables));
     }
 
+    // A function changes if the pass edits it, or if it names a variable that is copied.
+    let mut edited = footprint.functions;
+    for &function in call_tree {
+        if used(source, function, &variables).next().is_some() {
+            edited.insert(function);
+        }
+    }
+    // Its callers change too, as they have to call the copy.
+    let callers = callers(source, call_tree);
+    let changed =
+        reachable(edited, |function| callers.get(&function).into_iter().flatten().copied());
+    let functions = changed.intersection(&their_functions).copied().collect();
+    Footprint { functions, variables }
+}
+
+/// For each function, those in `call_tree` that call it.
+fn callers(source: &Source, call_tree: &BTreeSet<u32>) -> HashMap<u32, Vec<u32>> {
     let mut callers = HashMap::<u32, Vec<u32>>::new();
     for &caller in call_tree {
-        source.callees(caller).for_each(|callee| callers.entry(callee).or_default().push(caller));
+        for callee in source.callees(caller) {
+            callers.entry(callee).or_default().push(caller);
+        }
     }
-    let users = call_tree.iter().filter(|&&id| used(source, id, &variables).next().is_some());
-    let changed = reachable(users.chain(&footprint.functions).copied(), |function| {
-        callers.get(&function).into_iter().flatten().copied()
-    });
-    Footprint { functions: &changed & &their_functions, variables }
+    callers
 }
 
 /// Each use that `function` makes of one of `variables`.
@@ -106,6 +134,7 @@ fn copied_body<'s>(
     source.function(function).iter().filter(|inst| !source.is_debug_info(inst))
 }
 
+/// Each operand of `inst` that names an original: its position, and the id of the copy.
 fn renames(source: &Source, inst: &Instruction, copies: &Copies) -> Vec<(usize, u32)> {
     let positions = source.mentions(inst, |id| copies.contains_key(&id));
     positions.into_iter().map(|at| (at, copies[&inst.operand(at)])).collect()
@@ -114,6 +143,7 @@ fn renames(source: &Source, inst: &Instruction, copies: &Copies) -> Vec<(usize, 
 fn copy_function(editor: &mut Editor, function: u32, copies: &Copies) -> Result<(), Reason> {
     let source = editor.source;
     for inst in copied_body(source, function) {
+        // An unknown instruction may define an id, and its copy would define that id again.
         if inst.op().is_none() {
             let function = source.label(function);
             return Err(Reason::SharedFunction { function, opcode: inst.opcode() });
@@ -128,11 +158,12 @@ fn redirect(editor: &mut Editor, function: u32, copies: &Copies) -> Result<(), R
     let source = editor.source;
     for inst in source.function(function) {
         let renames = renames(source, inst, copies);
-        match (renames.first(), inst.op()) {
-            (None, _) => {}
-            (Some(&(at, _)), None) => return Err(source.cannot_redirect(inst.operand(at), inst)),
-            (Some(_), Some(_)) => _ = editor.replace(inst).patch(inst, renames),
+        let Some(&(position, _)) = renames.first() else { continue };
+        // In an unknown instruction, the word may be a literal that only looks like the id.
+        if inst.op().is_none() {
+            return Err(source.cannot_redirect(inst.operand(position), inst));
         }
+        editor.replace(inst).patch(inst, renames);
     }
     Ok(())
 }

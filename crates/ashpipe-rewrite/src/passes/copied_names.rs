@@ -8,30 +8,41 @@ use crate::edit::{Decode, Editor, Source, reachable};
 
 pub(super) fn apply(editor: &mut Editor, entry: EntryPoint) {
     let source = editor.source;
-    let functions = source.call_tree([entry.function_id()]);
-    let code = functions.iter().flat_map(|&function| source.function(function));
-    let copied = code.filter(|inst| inst.is(Op::CopyLogical)).flat_map(|copy| {
-        let original = source.definition(copy.operand(2));
-        original.map(|original| original.operand(0)).into_iter().chain([copy.operand(0)])
-    });
+    let copied = copied_types(source, entry);
     let mut types = reachable(copied, |ty| parts(source, ty).iter().copied());
     types.retain(|&ty| source.defined_by(Op::TypeStruct, ty).is_some());
 
     let names = source.all(Op::Name).chain(source.all(Op::MemberName));
-    let dropped = Vec::from_iter(names.filter(|name| types.contains(&name.operand(0))));
+    let dropped: Vec<_> = names.filter(|name| types.contains(&name.operand(0))).collect();
     for name in &dropped {
-        editor.replace(name);
+        editor.remove(name);
     }
     if !dropped.is_empty() {
         editor.report(Change::CopiedNamesDropped { count: dropped.len() });
     }
 }
 
+/// The types on both sides of each `OpCopyLogical` that the entry point reaches.
+fn copied_types(source: &Source, entry: EntryPoint) -> Vec<u32> {
+    let mut types = Vec::new();
+    for function in source.call_tree([entry.function_id()]) {
+        for copy in source.function(function).iter().filter(|inst| inst.is(Op::CopyLogical)) {
+            // An instruction with a value has that value's type as its first operand.
+            if let Some(original) = source.definition(copy.operand(2)) {
+                types.push(original.operand(0));
+            }
+            types.push(copy.operand(0));
+        }
+    }
+    types
+}
+
 /// The types that are copied along with `ty`.
 fn parts<'a>(source: &Source<'a>, ty: u32) -> &'a [u32] {
-    match source.definition(ty).map(|definition| (definition.op(), definition.operands())) {
-        Some((Some(Op::TypeStruct), [_, members @ ..])) => members,
-        Some((Some(Op::TypeArray), [_, element, ..])) => std::slice::from_ref(element),
+    let Some(definition) = source.definition(ty) else { return &[] };
+    match (definition.op(), definition.operands()) {
+        (Some(Op::TypeStruct), [_, members @ ..]) => members,
+        (Some(Op::TypeArray), [_, element, ..]) => std::slice::from_ref(element),
         _ => &[],
     }
 }

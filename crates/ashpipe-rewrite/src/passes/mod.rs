@@ -1,8 +1,10 @@
 //! The passes that work on one entry point, and running them in turn.
 
 mod copied_names;
+mod extend_block;
 mod flat;
 mod frag_depth;
+mod mesh_sizes;
 mod output;
 mod point_size;
 mod prune;
@@ -83,17 +85,23 @@ impl Pass {
         }
     }
 
-    fn apply(self, editor: &mut Editor, entry: EntryPoint) -> Result<(), Reason> {
+    /// Makes the pass's own changes, without regard for other entry points.
+    fn edit(
+        self,
+        source: &Source,
+        entry: EntryPoint,
+    ) -> Result<Option<Rewritten<'static>>, Reason> {
+        let mut editor = Editor::new(source);
         match self {
-            Self::PointSize => point_size::apply(editor, entry)?,
-            Self::ClampFragDepth { offset } => frag_depth::apply(editor, entry, offset)?,
-            Self::Flat => flat::apply(editor, entry)?,
-            Self::SampleMask => sample_mask::apply(editor, entry)?,
-            Self::PruneInterface => prune::apply(editor, entry),
-            Self::SourceLanguage => source_language::apply(editor),
-            Self::CopiedNames => copied_names::apply(editor, entry),
+            Self::PointSize => point_size::apply(&mut editor, entry)?,
+            Self::ClampFragDepth { offset } => frag_depth::apply(&mut editor, entry, offset)?,
+            Self::Flat => flat::apply(&mut editor, entry)?,
+            Self::SampleMask => sample_mask::apply(&mut editor, entry)?,
+            Self::PruneInterface => prune::apply(&mut editor, entry),
+            Self::SourceLanguage => source_language::apply(&mut editor),
+            Self::CopiedNames => copied_names::apply(&mut editor, entry),
         }
-        Ok(())
+        editor.finish()
     }
 
     /// Runs the pass on `words`, which `entry` was reflected from. `None` if nothing changes.
@@ -103,20 +111,22 @@ impl Pass {
         entry: EntryPoint,
     ) -> Result<Option<Rewritten<'static>>, RewriteError> {
         let declined = |reason: Reason| reason.declined(format!("{self} in the {entry}"));
-        let apply = |source: &Source, entry: EntryPoint| {
-            let mut editor = Editor::new(source);
-            self.apply(&mut editor, entry).and_then(|()| editor.finish()).map_err(declined)
-        };
-
         let source = Source::new(words)?;
         let mut editor = Editor::new(&source);
         unshare(&mut editor, entry, self.footprint(&source, entry)).map_err(declined)?;
         let Some(unshared) = editor.finish().map_err(declined)? else {
-            return apply(&source, entry);
+            return self.edit(&source, entry).map_err(declined);
         };
+
+        // The copies have new ids, so the pass needs a new description to work from.
         let module = Module::from_words(unshared.words())?;
-        let applied = apply(&Source::new(unshared.words())?, find(&module, entry.index())?)?;
-        Ok(applied.map(|applied| unshared.then(applied)))
+        let source = Source::new(unshared.words())?;
+        let entry = find(&module, entry.index())?;
+        match self.edit(&source, entry).map_err(declined)? {
+            Some(edited) => Ok(Some(unshared.followed_by(edited))),
+            // If the pass changes nothing, the copies are of no use.
+            None => Ok(None),
+        }
     }
 }
 
@@ -147,15 +157,17 @@ pub fn rewrite<'a>(
     let native = binary::words(bytemuck::cast_slice(words))?;
     let mut module = Module::from_words(&native)?;
     let mut outcome = Rewritten::unchanged(words);
+    // A bad index is an error even if there are no passes.
     find(&module, entry_point)?;
     for pass in passes {
         let entry = find(&module, entry_point)?;
+        // Until something changes, `outcome` holds the input, which may be in the other byte order.
         let current = if outcome.changes.is_empty() { &native } else { outcome.words() };
         if pass.is_needed(entry)
             && let Some(next) = pass.run(current, entry)?
         {
             module = Module::from_words(next.words())?;
-            outcome = outcome.then(next);
+            outcome = outcome.followed_by(next);
         }
     }
     Ok(outcome)

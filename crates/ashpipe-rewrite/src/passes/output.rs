@@ -35,6 +35,7 @@ impl FloatOutput {
         if found.ty().innermost().scalar() != Some(ScalarType::F32) {
             return Err(source.unexpected(found.id(), "a 32-bit float"));
         }
+        // Only a variable with a typed pointer can be written by the code that is added.
         source.variable(found.id())?;
         Ok(Some(Self { variable: found.id(), member: found.member() }))
     }
@@ -44,7 +45,8 @@ impl FloatOutput {
         let Some(member) = self.member else { return self.variable };
         let float = editor.float_type();
         let ty = editor.pointer_type(spirv::StorageClass::Output, float);
-        let (member, pointer) = (editor.uint(member), editor.id());
+        let member = editor.uint(member);
+        let pointer = editor.new_id();
         editor.before(user).value(Op::AccessChain, ty, pointer, &[self.variable, member]);
         pointer
     }

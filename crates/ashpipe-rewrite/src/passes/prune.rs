@@ -12,7 +12,8 @@ pub(super) fn apply(editor: &mut Editor, entry: EntryPoint) {
     let mut unused: HashSet<_> = entry.listed_unused().collect();
     // Code can reach a resource without naming it, through a pointer initialized with it.
     for variable in editor.source.all(Op::Variable) {
-        unused.remove(&variable.operand(3));
+        let initializer = variable.operand(3);
+        unused.remove(&initializer);
     }
     let mut interface = Interface::of(editor.source, entry);
     unlist(editor, &mut interface, |id| unused.contains(&id));
@@ -24,6 +25,7 @@ pub(super) fn unlist(
     interface: &mut Interface,
     is_unused: impl Fn(u32) -> bool,
 ) {
+    // Before SPIR-V 1.4 a variable may be listed twice.
     let mut reported = HashSet::new();
     for id in interface.variables.extract_if(.., |id| is_unused(*id)) {
         if reported.insert(id) {

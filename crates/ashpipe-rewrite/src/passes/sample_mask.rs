@@ -27,15 +27,18 @@ pub(super) fn apply(editor: &mut Editor, entry: EntryPoint) -> Result<(), Reason
         }
     }
 
+    // Each use of a mask gets a pointer to its one element instead.
     for inst in source.code().iter().filter(|inst| !source.is_debug_info(inst)) {
         let mut elements = Vec::new();
         for position in source.mentions(inst, |id| old_types.contains_key(&id)) {
             let mask = inst.operand(position);
-            // These may be no id, allow nothing ahead of them, and take only whole variables.
+            // In an unknown instruction the word may not be an id. A phi or a variable allows no
+            // access chain ahead of it, and a call takes only whole variables.
             if matches!(inst.op(), None | Some(Op::Phi | Op::Variable | Op::FunctionCall)) {
                 return Err(source.cannot_redirect(mask, inst));
             }
-            let (first, element) = (editor.uint(0), editor.id());
+            let first = editor.uint(0);
+            let element = editor.new_id();
             editor.before(inst).value(Op::AccessChain, old_types[&mask], element, &[mask, first]);
             elements.push((position, element));
         }
@@ -46,31 +49,35 @@ pub(super) fn apply(editor: &mut Editor, entry: EntryPoint) -> Result<(), Reason
     Ok(())
 }
 
-/// The variable stays where it is, since debug information after it may refer to it.
+/// Declares the variable as an array. It stays in place, as debug information may refer to it.
 fn retype(editor: &mut Editor, mask: BuiltInVariable) -> Result<(), Reason> {
     let source = editor.source;
     let (declaration, element) = source.variable(mask.id())?;
     let is_word = matches!(mask.ty().scalar(), Some(ScalarType::I32 | ScalarType::U32));
-    let class = StorageClass::from_u32(declaration.operand(2));
-    let Some(class) = class.filter(|_| is_word && mask.member().is_none()) else {
-        return Err(source.unexpected(mask.id(), "a variable that holds one 32-bit integer"));
+    let class = match StorageClass::from_u32(declaration.operand(2)) {
+        Some(class) if is_word && mask.member().is_none() => class,
+        _ => return Err(source.unexpected(mask.id(), "a variable that holds one 32-bit integer")),
     };
 
-    let [one, array, pointer] = editor.ids();
+    let [one, array, pointer] = editor.new_ids();
     editor
         .replace(declaration)
         .emit(Op::Constant, Some(element), Some(one), [Operand::LiteralBit32(1)])
         .array_type(array, element, one)
         .pointer_type(pointer, class, array);
-    let initializer = declaration.operands().get(3).map(|&value| {
-        let is_plain = source.definition(value).is_some_and(|definition| {
-            definition.is(Op::Constant) || definition.is(Op::ConstantNull)
-        });
-        let op = if is_plain { Op::ConstantComposite } else { Op::SpecConstantComposite };
-        let wrapped = editor.id();
+    let mut initializer = None;
+    if let Some(&value) = declaration.operands().get(3) {
+        // A plain composite may have only plain parts.
+        let op = match source.definition(value) {
+            Some(part) if part.is(Op::Constant) || part.is(Op::ConstantNull) => {
+                Op::ConstantComposite
+            }
+            _ => Op::SpecConstantComposite,
+        };
+        let wrapped = editor.new_id();
         editor.replace(declaration).value(op, array, wrapped, &[value]);
-        wrapped
-    });
+        initializer = Some(wrapped);
+    }
     editor.replace(declaration).variable(pointer, mask.id(), class, initializer);
     Ok(())
 }
