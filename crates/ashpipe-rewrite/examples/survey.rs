@@ -101,7 +101,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     find_modules(&folder, &mut paths).map_err(|error| format!("{}: {error}", folder.display()))?;
     paths.sort();
 
-    let (mut table, mut refused) = (Table::new(), 0);
+    let mut table = Table::new();
+    let mut refused = 0;
     for path in &paths {
         let bytes = std::fs::read(path)?;
         match binary::words(&bytes).ok().filter(|words| spirv_val(words).is_ok()) {

@@ -59,10 +59,12 @@ fn survive_mutation(names: &[&str]) {
     for name in names {
         let original = shader(name);
         let entry_points = Module::from_words(&original).unwrap().entry_points().len();
-        let (mut changed, mut refused) = (0, 0);
+        let mut changed = 0;
+        let mut refused = 0;
         for seed in 0..seeds {
             let mut rng = Rng::with_seed(seed);
-            let (mutant, entry) = (mutate(&original, &mut rng), rng.usize(..entry_points));
+            let mutant = mutate(&original, &mut rng);
+            let entry = rng.usize(..entry_points);
             let outcomes = std::panic::catch_unwind(|| every_rewrite(&mutant, entry));
             for outcome in outcomes.unwrap_or_else(|_| panic!("{name} panics with seed {seed}")) {
                 match outcome {

@@ -137,7 +137,8 @@ fn any_name_makes_an_identifier_of_its_own() {
 fn a_layout_that_rust_cannot_have_is_refused() {
     let array = |length, stride, dimensions| {
         let mut writer = Writer::new();
-        let (length, mut ty) = (writer.number(length), writer.uint);
+        let length = writer.number(length);
+        let mut ty = writer.uint;
         for _ in 0..dimensions {
             ty = writer.ty(Op::TypeArray, &[ty, length]);
             writer.decorate(ty, Decoration::ArrayStride, stride);

@@ -89,7 +89,8 @@ macro_rules! agrees_with_rust {
             ]
             .map(<$signed>::cast_unsigned);
 
-            let (mut writer, mut expected) = (Writer::new(), Vec::new());
+            let mut writer = Writer::new();
+            let mut expected = Vec::new();
             let boolean = writer.ty(Op::TypeBool, &[]);
             // The opcode decides about the sign, whatever the type says.
             for ty in [0, 1].map(|sign| writer.ty(Op::TypeInt, &[WIDTH, sign])) {

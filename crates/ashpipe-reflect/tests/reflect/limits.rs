@@ -34,7 +34,8 @@ fn ids_may_be_as_sparse_as_the_bound_allows() {
 fn types_nest_up_to_the_limit() {
     let nested = |op, depth: u8| {
         let mut writer = Writer::new();
-        let (length, uint) = (writer.number(1), writer.uint);
+        let length = writer.number(1);
+        let uint = writer.uint;
         let wrap = |ty, _| writer.ty(op, &[ty, length][..if op == Op::TypeArray { 2 } else { 1 }]);
         let ty = (0..depth).fold(uint, wrap);
         writer.buffer(ty, 0);

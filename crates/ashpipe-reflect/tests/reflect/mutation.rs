@@ -12,8 +12,10 @@ fn mutate(rng: &mut Rng, original: &[u32]) -> Vec<u32> {
         binary::instructions(original).flatten().map(|inst| inst.offset()..inst.end()).collect();
     let mut parts: Vec<_> = spans.into_iter().map(|span| original[span].to_vec()).collect();
     for _ in 0..rng.usize(1..4) {
-        let (at, other) = (rng.usize(..parts.len()), rng.usize(..parts.len()));
-        let (word, donor) = (rng.usize(..parts[at].len()), parts[other].clone());
+        let at = rng.usize(..parts.len());
+        let other = rng.usize(..parts.len());
+        let word = rng.usize(..parts[at].len());
+        let donor = parts[other].clone();
         match rng.u8(..8) {
             0 => drop(parts.remove(at)),
             1 => parts.swap(at, other),

@@ -8,7 +8,8 @@ use crate::{accesses, first_entry, reflect, words};
 
 #[test]
 fn byte_order_and_alignment_do_not_matter() {
-    let (words, expected) = (words("descriptors.frag"), accesses(&reflect("descriptors.frag")));
+    let words = words("descriptors.frag");
+    let expected = accesses(&reflect("descriptors.frag"));
     for to_bytes in [u32::to_le_bytes, u32::to_be_bytes] {
         for lead in 0..4 {
             let mut bytes = vec![0; lead];
@@ -72,7 +73,8 @@ fn what_is_newer_than_the_grammar_is_reported() {
 #[test]
 fn a_handle_of_a_new_kind_is_a_resource_that_new_instructions_use() {
     let mut writer = Writer::new();
-    let (ty, loaded) = (writer.id(), writer.id());
+    let ty = writer.id();
+    let loaded = writer.id();
     writer.declarations.extend(raw(FUTURE_OPCODE, &[ty]));
     let handle = writer.resource(StorageClass::UniformConstant, ty, 4);
     writer.main =
@@ -88,7 +90,8 @@ fn a_handle_of_a_new_kind_is_a_resource_that_new_instructions_use() {
 #[test]
 fn data_of_a_new_kind_is_read_and_written_like_any_other() {
     let mut writer = Writer::new();
-    let (ty, loaded) = (writer.id(), writer.id());
+    let ty = writer.id();
+    let loaded = writer.id();
     writer.declarations.extend(raw(FUTURE_OPCODE, &[ty]));
     let (source, block) = writer.buffer(ty, 0);
     let target = writer.resource(StorageClass::StorageBuffer, block, 1);

@@ -38,7 +38,10 @@ pub(crate) fn string(bytes: &[u8]) -> Vec<u32> {
 impl Writer {
     pub(crate) fn new() -> Self {
         let (preamble, declarations, functions, main) = Default::default();
-        let (void, uint, signature, bound) = (2, 3, 4, 5);
+        let void = 2;
+        let uint = 3;
+        let signature = 4;
+        let bound = 5;
         let mut writer =
             Self { preamble, declarations, functions, main, bound, void, uint, signature };
         writer

@@ -216,7 +216,8 @@ fn stripped_modules_are_rewritten_alike() {
     let is_name = |inst: &Instruction| inst.op().is_some_and(|op| names.contains(&op));
     let stripped = |words: &[u32]| edited(words, |list| list.retain(|inst| !is_name(inst)));
     for &(name, entry, pass, _) in CASES {
-        let (named, nameless) = (shader(name), stripped(&shader(name)));
+        let named = shader(name);
+        let nameless = stripped(&shader(name));
         let [named, nameless] = [&named, &nameless].map(|it| rewrite(it, entry, &[pass]).unwrap());
         assert_eq!(spirv_val(nameless.words()), Ok(()), "{name}");
         assert_eq!(stripped(nameless.words()), stripped(named.words()), "{name}");

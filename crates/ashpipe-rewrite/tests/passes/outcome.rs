@@ -64,7 +64,8 @@ impl Outcome {
         let mut outputs = self.built_ins(entry, output);
         outputs.retain(|found| found.storage_class() == StorageClass::OUTPUT);
         let [output] = outputs[..] else { panic!("{} outputs are {output}", outputs.len()) };
-        let (mut function, mut values) = (0, Vec::new());
+        let mut function = 0;
+        let mut values = Vec::new();
         for (last, inst) in self.code.iter().zip(&self.code[1..]) {
             if inst.is(Op::Function) {
                 function = inst.operands[1];

@@ -45,7 +45,8 @@ pub(crate) fn instructions(words: &[u32]) -> Vec<Instruction> {
 
 /// `words` after `change` has been made to its instructions.
 pub(crate) fn edited(words: &[u32], change: impl FnOnce(&mut Vec<Instruction>)) -> Vec<u32> {
-    let (mut list, mut words) = (instructions(words), words[..HEADER_WORDS].to_vec());
+    let mut list = instructions(words);
+    let mut words = words[..HEADER_WORDS].to_vec();
     change(&mut list);
     for Instruction { opcode, operands } in list {
         words.push((operands.len() as u32 + 1) << 16 | u32::from(opcode));
