@@ -3,7 +3,7 @@
 use ash::vk::{self, DescriptorType as Type, ShaderStageFlags as Flags};
 use ashpipe_reflect::{DescriptorKind as Kind, Stage};
 
-/// In the order of their bits, which is how Vulkan lists them.
+/// [`stages_in`] gives stages in this order, so messages list them in it too.
 const STAGES: [(Stage, Flags); 14] = [
     (Stage::Vertex, Flags::VERTEX),
     (Stage::TessControl, Flags::TESSELLATION_CONTROL),
@@ -21,7 +21,7 @@ const STAGES: [(Stage, Flags); 14] = [
     (Stage::Callable, Flags::CALLABLE_KHR),
 ];
 
-/// Where two types serve one kind, the plain one comes first.
+/// Where several types serve one kind, the plain one comes first, for [`descriptor_type`] to find.
 const KINDS: [(Kind, Type); 13] = [
     (Kind::Sampler, Type::SAMPLER),
     (Kind::CombinedImageSampler, Type::COMBINED_IMAGE_SAMPLER),
@@ -40,22 +40,40 @@ const KINDS: [(Kind, Type); 13] = [
 
 /// Vulkan's flag for a stage.
 pub fn stage_flag(stage: Stage) -> vk::ShaderStageFlags {
-    STAGES.iter().find(|row| row.0 == stage).map_or(Flags::empty(), |row| row.1)
+    for &(known, flag) in &STAGES {
+        if known == stage {
+            return flag;
+        }
+    }
+    Flags::empty()
 }
 
 /// The stages in `flags`.
 pub fn stages_in(flags: vk::ShaderStageFlags) -> impl Iterator<Item = Stage> + Clone {
-    STAGES.iter().filter(move |row| flags.contains(row.1)).map(|row| row.0)
+    STAGES.iter().filter(move |&&(_, flag)| flags.contains(flag)).map(|&(stage, _)| stage)
 }
 
+/// The stages in `flags` for a message, such as `vertex + fragment`.
 pub(crate) fn stage_list(flags: Flags) -> String {
     stages_in(flags).map(Stage::name).collect::<Vec<_>>().join(" + ")
 }
 
+/// The plain type for `kind`: neither dynamic nor inline. `None` for [`Kind::Other`].
 pub(crate) fn descriptor_type(kind: Kind) -> Option<Type> {
-    KINDS.iter().find(|row| row.0 == kind).map(|row| row.1)
+    for &(known, ty) in &KINDS {
+        if known == kind {
+            return Some(ty);
+        }
+    }
+    None
 }
 
+/// The kind that a shader declares for a descriptor of type `ty`.
 pub(crate) fn descriptor_kind(ty: Type) -> Kind {
-    KINDS.iter().find(|row| row.1 == ty).map_or(Kind::Other, |row| row.0)
+    for &(kind, known) in &KINDS {
+        if known == ty {
+            return kind;
+        }
+    }
+    Kind::Other
 }

@@ -26,11 +26,14 @@ pub enum NumericType {
 impl NumericType {
     /// The kind of a shader's scalar; `None` for those that no format holds, such as `bool`.
     pub fn of(scalar: ScalarType) -> Option<Self> {
-        match scalar {
-            _ if scalar.is_float() => Some(Self::Float),
-            _ if scalar.is_signed() => Some(Self::Signed),
-            _ if scalar.is_integer() => Some(Self::Unsigned),
-            _ => None,
+        if scalar.is_float() {
+            Some(Self::Float)
+        } else if scalar.is_signed() {
+            Some(Self::Signed)
+        } else if scalar.is_integer() {
+            Some(Self::Unsigned)
+        } else {
+            None
         }
     }
 }
@@ -65,6 +68,7 @@ pub struct FormatInfo {
     aspects: Aspects,
 }
 
+/// Keeps each format of the generated table on one line.
 const fn row(
     numeric: NumericType,
     components: u8,
@@ -120,7 +124,10 @@ impl FormatInfo {
 
     /// What the address of a vertex attribute of this format must be a multiple of.
     pub fn alignment(self) -> u32 {
-        if self.is_packed() { self.block_size() } else { self.component_bits() / 8 }.max(1)
+        // Vulkan aligns a packed format as a whole, and any other by its components.
+        let bytes = if self.is_packed() { self.block_size() } else { self.component_bits() / 8 };
+        // A compressed format has no component width.
+        bytes.max(1)
     }
 
     /// The aspects of a whole image: colour, or depth, stencil or both.

@@ -1,11 +1,19 @@
 //! Matching each stage's inputs with the outputs before it.
 
+use std::ops::Range;
+
 use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{EntryPoint, InterfaceSlot, InterfaceVariable, Qualifiers, Stage};
 
 use crate::{Fault, Linked, MAX_LOCATIONS};
 
+/// A location holds four components of 32 bits.
+const COMPONENTS_PER_LOCATION: u64 = 4;
+const COMPONENT_BITS: u32 = 32;
+
+/// An output matches an input only if both have the same of these.
 const MUST_AGREE: Qualifiers = Qualifiers::PATCH.union(Qualifiers::PER_PRIMITIVE);
+/// These may differ, and then the fragment stage's apply.
 const INTERPOLATION: Qualifiers = Qualifiers::FLAT.union(Qualifiers::NO_PERSPECTIVE);
 
 /// A scalar or vector, and the variable that it is part of.
@@ -16,10 +24,13 @@ struct Part<'m> {
 }
 
 impl Part<'_> {
-    /// Counts 32-bit components from location 0. A 16-bit value takes a whole one.
-    fn span(&self) -> std::ops::Range<u64> {
-        let start = u64::from(self.slot.location()) * 4 + u64::from(self.slot.component());
-        start..start + u64::from(self.slot.components() * self.slot.scalar().bits().div_ceil(32))
+    /// The components that it takes, counted from the first of location 0.
+    fn span(&self) -> Range<u64> {
+        let start = u64::from(self.slot.location()) * COMPONENTS_PER_LOCATION
+            + u64::from(self.slot.component());
+        // A 16-bit scalar takes a whole component, and a 64-bit one takes two.
+        let per_scalar = self.slot.scalar().bits().div_ceil(COMPONENT_BITS);
+        start..start + u64::from(self.slot.components() * per_scalar)
     }
 
     fn name(&self) -> String {
@@ -32,10 +43,14 @@ impl Part<'_> {
     /// The type, with whatever else must match.
     fn signature(&self) -> String {
         let qualifiers = self.slot.qualifiers();
-        let prefix = [(Qualifiers::PATCH, "patch "), (Qualifiers::PER_PRIMITIVE, "per-primitive ")]
-            .into_iter()
-            .find_map(|(qualifier, word)| qualifiers.contains(qualifier).then_some(word));
-        let ty = format!("{}{}", prefix.unwrap_or(""), self.slot.ty());
+        let prefix = if qualifiers.contains(Qualifiers::PATCH) {
+            "patch "
+        } else if qualifiers.contains(Qualifiers::PER_PRIMITIVE) {
+            "per-primitive "
+        } else {
+            ""
+        };
+        let ty = format!("{prefix}{}", self.slot.ty());
         match self.slot.component() {
             0 => ty,
             component => format!("{ty} at component {component}"),
@@ -47,24 +62,35 @@ fn parts(variable: InterfaceVariable<'_>) -> impl Iterator<Item = Part<'_>> {
     variable.slots().map(move |slot| Part { variable, slot })
 }
 
-/// `entries` form a graphics pipeline, and are sorted by stage.
+/// Checks each stage's inputs against the outputs before it, and notes in `linked` what only some
+/// devices allow. `entries` form a graphics pipeline, and are sorted by stage.
 pub(super) fn check(entries: &[EntryPoint], linked: &mut Linked, faults: &mut Vec<Fault>) {
-    let known = faults.len();
+    let earlier_faults = faults.len();
     for entry in entries {
-        faults.extend(check_size(entry.stage(), entry.inputs()).err());
-        faults.extend(check_size(entry.stage(), entry.outputs()).err());
+        if let Err(fault) = check_size(entry.stage(), entry.inputs()) {
+            faults.push(fault);
+        }
+        if let Err(fault) = check_size(entry.stage(), entry.outputs()) {
+            faults.push(fault);
+        }
     }
-    if faults.len() > known {
+    // Matching walks every location, which is only safe once their number is bounded.
+    if faults.len() > earlier_faults {
         return;
     }
-    for pair in entries.windows(2).filter(|pair| pair[0].stage() != Stage::Task) {
-        let (producer, consumer) = (pair[0], pair[1]);
-        let mut outputs: Vec<_> = producer.outputs().flat_map(parts).collect();
-        outputs.sort_by_key(|output| output.span().start);
+
+    for pair in entries.windows(2) {
+        let producer = pair[0];
+        let consumer = pair[1];
+        // A task stage hands the mesh stage a payload, and nothing by location.
+        if producer.stage() == Stage::Task {
+            continue;
+        }
+        let boundary = Boundary::new(producer, consumer.stage());
         for input in consumer.inputs() {
-            let stages = (producer.stage(), consumer.stage());
-            // One fault for each variable: a mismatched array would otherwise give hundreds.
-            faults.extend(parts(input).find_map(|part| mismatch(part, &outputs, stages, linked)));
+            if let Err(fault) = boundary.check_variable(input, linked) {
+                faults.push(fault);
+            }
         }
     }
 }
@@ -74,50 +100,92 @@ pub(crate) fn check_size<'m>(
     stage: Stage,
     variables: impl Iterator<Item = InterfaceVariable<'m>>,
 ) -> Result<(), Fault> {
-    match variables.map(|variable| u64::from(variable.locations())).sum() {
-        locations if locations > MAX_LOCATIONS.into() => {
-            Err(Fault::TooManyLocations { stage, locations, limit: MAX_LOCATIONS })
-        }
-        _ => Ok(()),
+    let locations: u64 = variables.map(|variable| u64::from(variable.locations())).sum();
+    if locations > u64::from(MAX_LOCATIONS) {
+        return Err(Fault::TooManyLocations { stage, locations, limit: MAX_LOCATIONS });
     }
+    Ok(())
 }
 
-fn mismatch(
-    input: Part,
-    outputs: &[Part],
-    (producer, stage): (Stage, Stage),
-    linked: &mut Linked,
-) -> Option<Fault> {
-    let (span, location) = (input.span(), input.slot.location());
-    let next = outputs.partition_point(|output| output.span().end <= span.start);
-    let Some(output) = outputs.get(next).filter(|output| output.span().start < span.end) else {
-        let (ty, input) = (input.signature(), input.name());
-        return Some(Fault::MissingOutput { stage, input, location, ty, producer });
-    };
+/// Where one stage hands its outputs to the next.
+struct Boundary<'m> {
+    producer: Stage,
+    consumer: Stage,
+    /// Sorted by their first component.
+    outputs: Vec<Part<'m>>,
+}
 
-    let (read, written) = (input.slot, output.slot);
-    let differing = read.qualifiers() ^ written.qualifiers();
-    if output.span().start != span.start
-        || read.scalar() != written.scalar()
-        || read.components() > written.components()
-        || differing.intersects(MUST_AGREE)
-    {
-        return Some(Fault::InterfaceMismatch {
-            stage,
-            input: input.name(),
-            location,
-            ty: input.signature(),
-            producer,
-            output: output.name(),
-            output_ty: output.signature(),
-        });
+impl<'m> Boundary<'m> {
+    fn new(producer: EntryPoint<'m>, consumer: Stage) -> Self {
+        let mut outputs = Vec::new();
+        for variable in producer.outputs() {
+            outputs.extend(parts(variable));
+        }
+        outputs.sort_by_key(|output| output.span().start);
+        Self { producer: producer.stage(), consumer, outputs }
     }
-    linked.interpolation_differs |= stage == Stage::Fragment && differing.intersects(INTERPOLATION);
-    if read.components() < written.components() {
-        linked.longer_output.get_or_insert_with(|| {
-            let (output, input) = (output.name(), input.name());
-            format!("{producer} output {output}, which is longer than {stage} input {input}")
-        });
+
+    /// The first output that has any of the components `span`.
+    fn output_in(&self, span: &Range<u64>) -> Option<&Part<'m>> {
+        let next = self.outputs.partition_point(|output| output.span().end <= span.start);
+        self.outputs.get(next).filter(|output| output.span().start < span.end)
     }
-    None
+
+    fn check_variable(&self, input: InterfaceVariable, linked: &mut Linked) -> Result<(), Fault> {
+        // One fault for each variable: a mismatched array would otherwise give hundreds.
+        for part in parts(input) {
+            self.check_part(part, linked)?;
+        }
+        Ok(())
+    }
+
+    fn check_part(&self, input: Part, linked: &mut Linked) -> Result<(), Fault> {
+        let producer = self.producer;
+        let stage = self.consumer;
+        let location = input.slot.location();
+        let span = input.span();
+        let Some(output) = self.output_in(&span) else {
+            return Err(Fault::MissingOutput {
+                stage,
+                input: input.name(),
+                location,
+                ty: input.signature(),
+                producer,
+            });
+        };
+
+        // An input may read the start of a longer vector, but not its middle or past its end.
+        let read = input.slot;
+        let written = output.slot;
+        let differing = read.qualifiers() ^ written.qualifiers();
+        if output.span().start != span.start
+            || read.scalar() != written.scalar()
+            || read.components() > written.components()
+            || differing.intersects(MUST_AGREE)
+        {
+            return Err(Fault::InterfaceMismatch {
+                stage,
+                input: input.name(),
+                location,
+                ty: input.signature(),
+                producer,
+                output: output.name(),
+                output_ty: output.signature(),
+            });
+        }
+
+        // Only the fragment stage's inputs are interpolated.
+        if stage == Stage::Fragment && differing.intersects(INTERPOLATION) {
+            linked.interpolation_differs = true;
+        }
+        // One example is enough to say why `maintenance4` is needed.
+        if read.components() < written.components() && linked.longer_output.is_none() {
+            let output = output.name();
+            let input = input.name();
+            linked.longer_output = Some(format!(
+                "{producer} output {output}, which is longer than {stage} input {input}"
+            ));
+        }
+        Ok(())
+    }
 }

@@ -5,6 +5,7 @@ mod stages;
 
 use ash::vk;
 use ashpipe_reflect::{EntryPoint, Stage};
+use smallvec::SmallVec;
 
 use crate::{LayoutDescription, LinkError};
 
@@ -68,19 +69,29 @@ pub struct Linked {
 /// Checks that `entries`, given in any order, form a pipeline and that each stage's inputs match
 /// the outputs before it, and merges their bindings. The error holds every fault found.
 pub fn link(entries: &[EntryPoint<'_>]) -> Result<Linked, LinkError> {
-    let mut entries = smallvec::SmallVec::<[_; 5]>::from_slice(entries);
+    // `Stage` sorts in pipeline order, so this puts each stage right after the one that feeds it.
+    let mut entries = SmallVec::<[_; 5]>::from_slice(entries);
     entries.sort_by_key(|entry| (entry.stage(), entry.name()));
+    let kind = match entries.first() {
+        Some(first) => PipelineKind::of(first.stage()),
+        // Any kind will do, since `stages::check` refuses an empty list.
+        None => PipelineKind::Compute,
+    };
 
     let mut faults = Vec::new();
-    let kind =
-        entries.first().map_or(PipelineKind::Compute, |entry| PipelineKind::of(entry.stage()));
+    let mut linked = Linked {
+        kind,
+        layout: LayoutDescription::default(),
+        longer_output: None,
+        interpolation_differs: false,
+    };
     let is_a_pipeline = stages::check(kind, &entries, &mut faults);
-    let layout = LayoutDescription::default();
-    let mut linked = Linked { kind, layout, longer_output: None, interpolation_differs: false };
+    // If a stage is missing or given twice, neighbours in the list do not feed each other.
     if kind == PipelineKind::Graphics && is_a_pipeline {
-        stages::check_modes(&entries, &mut faults);
+        stages::check_tessellation(&entries, &mut faults);
         interface::check(&entries, &mut linked, &mut faults);
     }
     linked.layout = crate::describe::merge(&entries, &mut faults);
-    LinkError::check(faults).map(|()| linked)
+    LinkError::check(faults)?;
+    Ok(linked)
 }

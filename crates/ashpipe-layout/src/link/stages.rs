@@ -1,12 +1,19 @@
 //! Which stages may stand together.
 
-use ashpipe_reflect::{EntryPoint, Primitive, Stage};
+use ashpipe_reflect::{EntryPoint, ExecutionModes, Primitive, Stage};
 
 use crate::{Fault, PipelineKind};
 
+/// Each pair is a stage, and another that it cannot run without.
+const PARTNERS: [(Stage, Stage); 3] = [
+    (Stage::TessControl, Stage::TessEval),
+    (Stage::TessEval, Stage::TessControl),
+    (Stage::Task, Stage::Mesh),
+];
+
 /// Whether `entries`, sorted by stage, form a pipeline of `kind`.
 pub(super) fn check(kind: PipelineKind, entries: &[EntryPoint], faults: &mut Vec<Fault>) -> bool {
-    let known = faults.len();
+    let earlier_faults = faults.len();
     let mut fault = |problem: String| faults.push(Fault::Stages(problem));
     let Some(first) = entries.first() else {
         fault("there is no entry point".into());
@@ -16,6 +23,7 @@ pub(super) fn check(kind: PipelineKind, entries: &[EntryPoint], faults: &mut Vec
         fault(format!("the {stranger} cannot join the {first} in a {kind} pipeline"));
     }
     for same in entries.chunk_by(|a, b| a.stage() == b.stage()) {
+        // Only a ray-tracing pipeline may have several shaders of one stage.
         if let [one, other, ..] = same
             && !one.stage().is_ray_tracing()
         {
@@ -33,54 +41,74 @@ pub(super) fn check(kind: PipelineKind, entries: &[EntryPoint], faults: &mut Vec
         }
         _ => {}
     }
-    for (stage, partner) in [
-        (Stage::TessControl, Stage::TessEval),
-        (Stage::TessEval, Stage::TessControl),
-        (Stage::Task, Stage::Mesh),
-    ] {
+    for (stage, partner) in PARTNERS {
         if has(stage) && !has(partner) {
             fault(format!("a {stage} stage needs a {partner} stage"));
         }
     }
+    // The stages that sort before `Task` are vertex to geometry, which mesh shading replaces.
     if has(Stage::Mesh) && first.stage() < Stage::Task {
         fault(format!("a mesh stage cannot be combined with a {} stage", first.stage()));
     }
-    faults.len() == known
+    faults.len() == earlier_faults
 }
 
 /// Checks that the tessellation stages agree with each other and with the geometry stage.
-pub(super) fn check_modes(entries: &[EntryPoint], faults: &mut Vec<Fault>) {
-    let modes = |stage| entries.iter().find(|entry| entry.stage() == stage).map(EntryPoint::modes);
-    let (Some(control), Some(eval)) = (modes(Stage::TessControl), modes(Stage::TessEval)) else {
-        return;
-    };
-    let mut fault = |problem: Option<String>| faults.extend(problem.map(Fault::Stages));
-    fault(disagreement("domain", control.input, eval.input));
-    fault(disagreement("output patch size", control.output_vertices, eval.output_vertices));
-    fault(disagreement("spacing", control.spacing, eval.spacing));
-    fault(disagreement("clockwise winding", control.clockwise, eval.clockwise));
+pub(super) fn check_tessellation(entries: &[EntryPoint], faults: &mut Vec<Fault>) {
+    let Some(control) = modes_of(entries, Stage::TessControl) else { return };
+    let Some(eval) = modes_of(entries, Stage::TessEval) else { return };
 
-    let missing = |what| format!("neither tess_control nor tess_eval declares the {what}");
+    // Vulkan lets either stage declare these modes: GLSL has most of them in the evaluation stage,
+    // and HLSL in the control stage. If both declare one, they must agree.
+    check_agreement("domain", control.input, eval.input, faults);
+    check_agreement("output patch size", control.output_vertices, eval.output_vertices, faults);
+    check_agreement("spacing", control.spacing, eval.spacing, faults);
+    check_agreement("clockwise winding", control.clockwise, eval.clockwise, faults);
+
     let domain = control.input.or(eval.input);
-    fault(domain.is_none().then(|| missing("domain")));
-    let patch_size = control.output_vertices.or(eval.output_vertices);
-    fault(patch_size.is_none().then(|| missing("output patch size")));
+    if domain.is_none() {
+        faults.push(undeclared_mode("domain"));
+    }
+    if control.output_vertices.is_none() && eval.output_vertices.is_none() {
+        faults.push(undeclared_mode("output patch size"));
+    }
 
-    let made = match domain {
-        _ if control.point_mode || eval.point_mode => Primitive::Points,
-        Some(Primitive::Isolines) => Primitive::Lines,
-        _ => Primitive::Triangles,
+    let made = if control.point_mode || eval.point_mode {
+        Primitive::Points
+    } else if domain == Some(Primitive::Isolines) {
+        Primitive::Lines
+    } else {
+        // The tessellator cuts quads into triangles too.
+        Primitive::Triangles
     };
-    let taken = modes(Stage::Geometry).and_then(|geometry| geometry.input);
-    fault(taken.filter(|&taken| taken != made).map(|taken| {
-        format!("tessellation makes {made:?}, but the geometry stage takes {taken:?}")
-    }));
+    if let Some(geometry) = modes_of(entries, Stage::Geometry)
+        && let Some(taken) = geometry.input
+        && taken != made
+    {
+        let problem =
+            format!("tessellation makes {made:?}, but the geometry stage takes {taken:?}");
+        faults.push(Fault::Stages(problem));
+    }
 }
 
-fn disagreement<T>(what: &str, control: Option<T>, eval: Option<T>) -> Option<String>
+fn modes_of(entries: &[EntryPoint], stage: Stage) -> Option<ExecutionModes> {
+    entries.iter().find(|entry| entry.stage() == stage).map(EntryPoint::modes)
+}
+
+fn check_agreement<T>(what: &str, control: Option<T>, eval: Option<T>, faults: &mut Vec<Fault>)
 where
     T: PartialEq + std::fmt::Debug,
 {
-    let (control, eval) = control.zip(eval).filter(|(control, eval)| control != eval)?;
-    Some(format!("the {what} is {control:?} in tess_control, but {eval:?} in tess_eval"))
+    if let Some(control) = control
+        && let Some(eval) = eval
+        && control != eval
+    {
+        let problem =
+            format!("the {what} is {control:?} in tess_control, but {eval:?} in tess_eval");
+        faults.push(Fault::Stages(problem));
+    }
+}
+
+fn undeclared_mode(what: &str) -> Fault {
+    Fault::Stages(format!("neither tess_control nor tess_eval declares the {what}"))
 }
