@@ -18,7 +18,7 @@ pub(crate) use merge::merge;
 #[cfg(feature = "__serde")]
 pub(crate) use overrides::Change;
 pub use overrides::Overrides;
-pub(crate) use push::PushRange;
+pub(crate) use push::{DEPTH_BOUNDS_BYTES, PushRange};
 pub use sampler::SamplerDescription;
 pub use set::SetDescription;
 

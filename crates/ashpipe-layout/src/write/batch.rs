@@ -10,7 +10,7 @@ use super::writes::{Bound, Position};
 use crate::SetLayout;
 
 /// A set of up to this many descriptors is written without allocating.
-const INLINE: usize = 8;
+const ON_STACK: usize = 8;
 
 /// Neighbouring elements of one binding, which make one write. Mesa 22 pushes an array wrongly if
 /// it is given element by element.
@@ -25,15 +25,15 @@ struct Run {
 /// The writes of one set, with all that they point to.
 pub(super) struct Batch<'a> {
     layout: &'a SetLayout,
-    runs: SmallVec<[Run; INLINE]>,
-    buffers: SmallVec<[vk::DescriptorBufferInfo; INLINE]>,
-    images: SmallVec<[vk::DescriptorImageInfo; INLINE]>,
-    texels: SmallVec<[vk::BufferView; INLINE]>,
+    runs: SmallVec<[Run; ON_STACK]>,
+    buffers: SmallVec<[vk::DescriptorBufferInfo; ON_STACK]>,
+    images: SmallVec<[vk::DescriptorImageInfo; ON_STACK]>,
+    texels: SmallVec<[vk::BufferView; ON_STACK]>,
     structures: SmallVec<[vk::AccelerationStructureKHR; 2]>,
     blocks: SmallVec<[&'a [u8]; 2]>,
 }
 
-/// What a write chains, for the types that it has no field for.
+/// `VkWriteDescriptorSet` has no field for these two types, which go in its `pNext` chain.
 #[derive(Default)]
 struct Chained<'a> {
     structures: vk::WriteDescriptorSetAccelerationStructureKHR<'a>,
@@ -54,11 +54,12 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Adds one descriptor, which may be bound as an image and then a sampler.
+    /// Adds one descriptor. `halves` has one item, or the image and then the sampler of a combined
+    /// image sampler.
     #[inline]
     pub(super) fn add<T>(&mut self, halves: &'a [Bound<T>]) {
         let Position { slot, element, .. } = halves[0].at;
-        let index = match &halves[0].descriptor.0 {
+        let index = match halves[0].descriptor.contents() {
             Contents::Buffer { info, .. } => append(&mut self.buffers, *info),
             Contents::Texels { view, .. } => append(&mut self.texels, *view),
             Contents::AccelerationStructure(raw) => append(&mut self.structures, *raw),
@@ -71,12 +72,13 @@ impl<'a> Batch<'a> {
         self.extend_run(slot, element, index);
     }
 
-    /// `None` for half of a combined image sampler, which only a binding that no shader uses may be.
+    /// `None` for a combined image sampler that lacks one half, which Vulkan cannot write. Only a
+    /// binding that no shader uses gets this far in that state.
     fn image_info<T>(&self, halves: &[Bound<T>]) -> Option<vk::DescriptorImageInfo> {
         let binding = &self.layout.description().bindings()[halves[0].at.slot as usize];
         let mut info = vk::DescriptorImageInfo::default();
         for half in halves {
-            match &half.descriptor.0 {
+            match half.descriptor.contents() {
                 Contents::Image(image) => {
                     info = info.image_view(image.view).image_layout(image.layout)
                 }
@@ -105,9 +107,10 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Has the descriptor at `index` of its list written to this element.
+    /// Schedules the descriptor at `index` of its list to be written to this element.
     #[inline]
     fn extend_run(&mut self, slot: u32, element: u32, index: usize) {
+        // Descriptors arrive in order, so the next element is also the next in its list.
         if let Some(last) = self.runs.last_mut()
             && last.slot == slot
             && last.first_element + last.listed.len() as u32 == element
@@ -118,17 +121,19 @@ impl<'a> Batch<'a> {
         self.runs.push(Run { slot, first_element: element, listed: index..index + 1 });
     }
 
+    /// Calls `send` with the writes to `target`, unless there are none.
     #[inline]
     pub(super) fn send(
         &self,
         target: vk::DescriptorSet,
         send: impl FnOnce(&[vk::WriteDescriptorSet]),
     ) {
+        // Writes point into this list, so it has its full length before the first is made.
         let mut chains = SmallVec::<[Chained; 2]>::new();
         chains.resize_with(self.structures.len() + self.blocks.len(), Chained::default);
         let mut chains = chains.iter_mut();
 
-        let mut writes = SmallVec::<[_; INLINE]>::new();
+        let mut writes = SmallVec::<[_; ON_STACK]>::new();
         for run in &self.runs {
             let binding = &self.layout.description().bindings()[run.slot as usize];
             let listed = run.listed.clone();
@@ -137,7 +142,7 @@ impl<'a> Batch<'a> {
                 .dst_binding(binding.binding)
                 .dst_array_element(run.first_element)
                 .descriptor_type(binding.ty);
-            writes.push(match binding.ty {
+            let write = match binding.ty {
                 Type::UNIFORM_BUFFER
                 | Type::STORAGE_BUFFER
                 | Type::UNIFORM_BUFFER_DYNAMIC
@@ -153,11 +158,14 @@ impl<'a> Batch<'a> {
                 Type::INLINE_UNIFORM_BLOCK => {
                     let chain = &mut chains.next().expect("one for each block").block;
                     *chain = chain.data(self.blocks[listed.start]);
+                    // For an inline block, the descriptor count is its size in bytes.
                     write.descriptor_count(chain.data_size).push_next(chain)
                 }
                 _ => write.image_info(&self.images[listed]),
-            });
+            };
+            writes.push(write);
         }
+        // `vkCmdPushDescriptorSetKHR` must be given at least one write.
         if !writes.is_empty() {
             send(&writes);
         }

@@ -1,12 +1,15 @@
 //! The bytes of a block, filled in by name.
 
-use ashpipe_reflect::{Block, Member, Resource, TypeKind};
+use ashpipe_reflect::{Block, EntryPoint, Member, Resource, TypeKind};
 use bytemuck::NoUninit;
 
 use super::claims::{Claims, Write};
 use super::declarations::{self, Declaration, Found, member};
 use super::value::Sink;
 use crate::{BindError, MAX_BLOCK_BYTES, Place, ShaderValue};
+
+/// The alignment of a `vec4`. A Rust struct that mirrors a block may be padded to a multiple of it.
+pub(super) const STRUCT_ALIGNMENT: u64 = 16;
 
 /// The bytes of a uniform or storage block, filled in by member path.
 ///
@@ -31,6 +34,7 @@ impl<'m> BlockData<'m> {
             declarations.clear();
         }
         let mut data = Self { block, declarations, claims: Claims::default(), bytes: Vec::new() };
+        // One stage may declare more members than another, and the buffer must serve them all.
         data.bytes = vec![0; data.blocks().map(fixed_size).max().unwrap_or(0)];
         data
     }
@@ -50,12 +54,14 @@ impl<'m> BlockData<'m> {
         // A shader counts a runtime array's elements by whole strides.
         if let Some(stride) = runtime_stride(block) {
             let start = fixed_size(block);
-            self.bytes.resize(start + (self.bytes.len() - start).next_multiple_of(stride), 0);
+            let array_bytes = self.bytes.len() - start;
+            self.bytes.resize(start + array_bytes.next_multiple_of(stride), 0);
         }
         Ok(self)
     }
 
-    /// Returns the block that the value was written through.
+    /// Sets `path` in a block that several stages declare, and returns the declaration that the
+    /// value was written through.
     fn set_for_all_stages(
         &mut self,
         path: &str,
@@ -69,6 +75,7 @@ impl<'m> BlockData<'m> {
                 self.claims.write(&mut self.bytes, write, taker)?;
                 Ok(self.declarations[taker.index].block)
             }
+            // Unlike push constants, a buffer's member is not written to several places at once.
             [first, second, ..] => {
                 Err(declarations::disagreement(&self.declarations, path, [first[0], second[0]]))
             }
@@ -82,9 +89,15 @@ impl<'m> BlockData<'m> {
         path: &str,
         value: &dyn ShaderValue,
     ) -> Result<Found<'m>, BindError> {
-        let mut attempt = |found: &Found| self.claims.prepare(*found, path, value);
-        let Err(error) = attempt(&group[0]) else { return Ok(group[0]) };
-        group[1..].iter().copied().find(|found| attempt(found).is_ok()).ok_or(error)
+        let Err(first_error) = self.claims.prepare(group[0], path, value) else {
+            return Ok(group[0]);
+        };
+        for &found in &group[1..] {
+            if self.claims.prepare(found, path, value).is_ok() {
+                return Ok(found);
+            }
+        }
+        Err(first_error)
     }
 
     /// Sets the whole fixed part from a struct of the same size, or with up to 15 bytes of padding.
@@ -100,6 +113,7 @@ impl<'m> BlockData<'m> {
             });
         };
         self.bytes[..size].copy_from_slice(&given[..size]);
+        // What was set by name before is overwritten, and can no longer object to a write.
         self.claims.clear();
         Ok(self)
     }
@@ -109,30 +123,25 @@ impl<'m> BlockData<'m> {
         &self.bytes
     }
 
+    /// The block as each stage declares it, or just the one that this was made from.
     fn blocks(&self) -> impl Iterator<Item = Block<'m>> {
         let declared = self.declarations.iter().map(|declaration| declaration.block);
-        declared.chain(self.declarations.is_empty().then_some(self.block))
+        let own = if self.declarations.is_empty() { Some(self.block) } else { None };
+        declared.chain(own)
     }
 }
 
-/// How each of the stages that `block` was looked up among declares it.
+/// The declaration of `block` in each stage that uses it, among the stages that it is linked with.
 fn declarations_of(block: Block<'_>) -> Vec<Declaration<'_>> {
     let Some(own) = block.resource() else { return Vec::new() };
     let are_one_pipeline = declarations::are_one_pipeline(block.linked_entries());
 
     let mut found = Vec::new();
     for entry in block.linked_entries() {
-        let mut aliases: Vec<_> = entry.bindings().map(|binding| binding.resource()).collect();
-        aliases.retain(|alias| (alias.set(), alias.binding()) == (own.set(), own.binding()));
-        let by_name = aliases.iter().find(|alias| alias.name() == own.name());
-        let by_type = aliases
-            .iter()
-            .find(|alias| type_name(alias).is_some_and(|name| Some(name) == block.ty().name()));
-        // Under other names it is still the same buffer, unless it is another pipeline's.
-        let by_number = aliases.first().filter(|_| are_one_pipeline && aliases.len() == 1);
-        let Some(other) = by_name.or(by_type).or(by_number).and_then(Resource::block) else {
+        let Some(counterpart) = counterpart(own, block.ty().name(), entry, are_one_pipeline) else {
             continue;
         };
+        let Some(other) = counterpart.block() else { continue };
         // The pipelines of a family may each have a buffer of their own under one name.
         if are_one_pipeline || declarations::start_alike(block, other) {
             found.push(Declaration::new(entry.stage(), other));
@@ -141,23 +150,55 @@ fn declarations_of(block: Block<'_>) -> Vec<Declaration<'_>> {
     found
 }
 
+/// The variable through which `entry` sees the buffer `own`, whose struct is named `own_type`.
+fn counterpart<'m>(
+    own: Resource,
+    own_type: Option<&str>,
+    entry: EntryPoint<'m>,
+    are_one_pipeline: bool,
+) -> Option<Resource<'m>> {
+    // Several variables may alias one binding, each with a block of its own.
+    let mut aliases: Vec<_> = entry.bindings().map(|binding| binding.resource()).collect();
+    aliases.retain(|alias| alias.set() == own.set() && alias.binding() == own.binding());
+
+    if let Some(&alias) = aliases.iter().find(|alias| alias.name() == own.name()) {
+        return Some(alias);
+    }
+    if own_type.is_some()
+        && let Some(&alias) = aliases.iter().find(|alias| type_name(alias) == own_type)
+    {
+        return Some(alias);
+    }
+    // Under other names it is still the same buffer, unless it is another pipeline's.
+    match aliases[..] {
+        [only] if are_one_pipeline => Some(only),
+        _ => None,
+    }
+}
+
 fn type_name<'m>(resource: &Resource<'m>) -> Option<&'m str> {
     resource.block()?.ty().name()
 }
 
+/// The size of `block` without the elements of a final runtime array.
 fn fixed_size(block: Block) -> usize {
     block.size().min(MAX_BLOCK_BYTES) as usize
 }
 
+/// The stride of the runtime array that `block` ends with, if it has one.
 fn runtime_stride(block: Block) -> Option<usize> {
     let last = block.members().max_by_key(Member::offset)?.unwrapped();
     let TypeKind::Array { length: None, stride, .. } = last.ty().kind() else { return None };
-    stride
-        .filter(|&stride| stride > 0 && u64::from(stride) < MAX_BLOCK_BYTES)
-        .map(|stride| stride as usize)
+    let stride = stride?;
+    // The bytes are rounded up to a multiple of the stride, so an absurd one is ignored.
+    if stride == 0 || u64::from(stride) >= MAX_BLOCK_BYTES {
+        return None;
+    }
+    Some(stride as usize)
 }
 
 /// Whether `given` bytes are `needed` ones and the padding that a struct's alignment can add.
 pub(super) fn is_padded(given: usize, needed: u64) -> bool {
-    given as u64 >= needed && given as u64 <= needed.next_multiple_of(16)
+    let given = given as u64;
+    given >= needed && given <= needed.next_multiple_of(STRUCT_ALIGNMENT)
 }

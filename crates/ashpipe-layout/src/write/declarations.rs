@@ -4,7 +4,7 @@ use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{Block, EntryPoint, Member, PathError, Stage, TypeKind};
 use smallvec::SmallVec;
 
-use super::value::Numbers;
+use super::numbers::Numbers;
 use crate::{BindError, PipelineKind};
 
 /// A block as one stage declares it.
@@ -39,12 +39,17 @@ impl<'m> Declaration<'m> {
         let mut names = Vec::new();
         let mut members: Vec<_> = self.block.members().enumerate().collect();
         loop {
+            // Members need not be declared in order, so this takes the last to start by `offset`.
             let before = members.iter().filter(|(_, member)| member.offset() <= offset);
             let Some(&(position, mut member)) = before.max_by_key(|(_, member)| member.offset())
             else {
                 return names.join(".");
             };
-            let mut name = member.name().map_or(position.to_string(), str::to_owned);
+            // A stripped module has no names, and paths then go by position.
+            let mut name = match member.name() {
+                Some(name) => name.to_owned(),
+                None => position.to_string(),
+            };
             while let Some(stride) = member.array_stride()
                 && let Some(index) = (offset - member.offset()).checked_div(stride.into())
                 && let Some(element) = member.element(index as u32)
@@ -58,7 +63,7 @@ impl<'m> Declaration<'m> {
     }
 }
 
-/// Where `member` ends, which a runtime array never does.
+/// The offset at which `member` ends. A runtime array counts as endless.
 fn end_of(member: Member) -> u64 {
     match member.unwrapped().ty().kind() {
         TypeKind::Array { length: None, .. } => u64::MAX,
@@ -68,35 +73,57 @@ fn end_of(member: Member) -> u64 {
 
 /// Whether one block is the other, perhaps with more members at its end.
 pub(super) fn start_alike(first: Block, second: Block) -> bool {
-    first.members().zip(second.members()).all(|(first, second)| {
-        first.name() == second.name() && first.size() == second.size() && lie_alike(first, second)
-    })
+    for (first, second) in first.members().zip(second.members()) {
+        let is_same = first.name() == second.name() && first.size() == second.size();
+        if !is_same || !lie_alike(first, second) {
+            return false;
+        }
+    }
+    true
 }
 
 /// Whether `entries` run together, as opposed to being those of a family of pipelines.
 pub(crate) fn are_one_pipeline<'m>(entries: impl Iterator<Item = EntryPoint<'m>>) -> bool {
     let mut stages: Vec<_> = entries.map(|entry| entry.stage()).collect();
     stages.sort_unstable();
-    stages.windows(2).all(|pair| {
-        PipelineKind::of(pair[0]) == PipelineKind::of(pair[1])
-            && (pair[0] != pair[1] || pair[0].is_ray_tracing())
-    })
+    for pair in stages.windows(2) {
+        let is_same_kind = PipelineKind::of(pair[0]) == PipelineKind::of(pair[1]);
+        // Only a ray-tracing pipeline may have several shaders of one stage.
+        let is_repeated = pair[0] == pair[1] && !pair[0].is_ray_tracing();
+        if !is_same_kind || is_repeated {
+            return false;
+        }
+    }
+    true
 }
 
 /// The member at `path`, which may start with the name of the block's variable.
 pub(super) fn member<'m>(block: Block<'m>, path: &str) -> Result<Member<'m>, PathError> {
-    block.member(path).or_else(|error| {
-        let within = block.name().and_then(|name| path.strip_prefix(name)?.strip_prefix('.'));
-        block.member(within.ok_or(error)?)
-    })
+    // The path is tried whole first, since a member may have the same name as the variable.
+    let outcome = block.member(path);
+    if outcome.is_err()
+        && let Some(name) = block.name()
+        && let Some(rest) = path.strip_prefix(name)
+        && let Some(within) = rest.strip_prefix('.')
+    {
+        return block.member(within);
+    }
+    outcome
 }
 
 /// The most telling reason why none of `blocks` has `path`. Only push constants can have no blocks.
 #[cold]
 pub(super) fn missing<'m>(blocks: impl Iterator<Item = Block<'m>>, path: &str) -> BindError {
-    let errors = blocks.filter_map(|block| member(block, path).err());
-    let is_bare = |error: &PathError| matches!(error, PathError::NoMember { nearest: None, .. });
-    match errors.min_by_key(is_bare) {
+    let mut bare_error = None;
+    for block in blocks {
+        let Err(error) = member(block, path) else { continue };
+        // Any other error, such as one that suggests a name, says more about the mistake.
+        if !matches!(error, PathError::NoMember { nearest: None, .. }) {
+            return error.into();
+        }
+        bare_error.get_or_insert(error);
+    }
+    match bare_error {
         Some(error) => error.into(),
         None => BindError::NoPushConstants(Printable(path).to_string()),
     }
@@ -111,7 +138,7 @@ pub(super) struct Found<'m> {
 }
 
 impl Found<'_> {
-    /// Whether it has the byte at `offset`, which is not before its start.
+    /// Whether the member has the byte at `offset`. Callers pass no offset before its start.
     pub(super) fn reaches(&self, offset: u64) -> bool {
         offset < end_of(self.member)
     }
@@ -120,7 +147,8 @@ impl Found<'_> {
 /// Members that have one path and lie alike, so that one write serves them all.
 pub(super) type Group<'m> = SmallVec<[Found<'m>; 2]>;
 
-/// What `path` leads to in each of `declarations` that has it.
+/// What `path` leads to in each of `declarations` that has it, in one group for each way that it
+/// is stored.
 pub(super) fn find<'m>(declarations: &[Declaration<'m>], path: &str) -> SmallVec<[Group<'m>; 2]> {
     let mut groups = SmallVec::<[Group; 2]>::new();
     for (index, declaration) in declarations.iter().enumerate() {
@@ -159,17 +187,23 @@ pub(super) fn disagreement(
     path: &str,
     sides: [Found; 2],
 ) -> BindError {
-    let [first, second] = sides.map(|Found { index, member }| {
-        let Declaration { stage, block, .. } = declarations[index];
-        let member = member.unwrapped();
-        let mut ty = member.ty().to_string();
-        if member.is_row_major() {
-            ty.insert_str(0, "row-major ");
-        }
-        if let Some(stride) = member.array_stride().or(member.matrix_stride()) {
-            ty += &format!(" with stride {stride}");
-        }
-        format!("{ty} at byte {} of {block} in the {stage} stage", member.offset())
-    });
-    BindError::StagesDisagree { member: format!("`{}`", Printable(path)), first, second }
+    BindError::StagesDisagree {
+        member: format!("`{}`", Printable(path)),
+        first: describe_storage(declarations, sides[0]),
+        second: describe_storage(declarations, sides[1]),
+    }
+}
+
+/// Says how and where a member is stored, for a message.
+fn describe_storage(declarations: &[Declaration], found: Found) -> String {
+    let Declaration { stage, block, .. } = declarations[found.index];
+    let member = found.member.unwrapped();
+    let mut ty = member.ty().to_string();
+    if member.is_row_major() {
+        ty.insert_str(0, "row-major ");
+    }
+    if let Some(stride) = member.array_stride().or(member.matrix_stride()) {
+        ty += &format!(" with stride {stride}");
+    }
+    format!("{ty} at byte {} of {block} in the {stage} stage", member.offset())
 }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use ash::vk;
 use ashpipe_reflect::DescriptorKind as Kind;
 
-use super::image::{Image, Sampling, Texels};
-use super::table::{Demand, Slot};
+use super::buffer::{buffer_usage, check_buffer};
+use super::image::{Image, Sampling};
+use super::slot::{Alias, Demand, Slot};
+use super::texels::Texels;
 use crate::{BindError, Limits};
 
 /// Something to bind: a Vulkan handle with the facts that it is checked by. They are read from the
@@ -18,6 +20,7 @@ use crate::{BindError, Limits};
 #[must_use]
 pub struct Descriptor(pub(super) Contents);
 
+/// What a [`Descriptor`] holds. The `size` of a buffer is that of all of it, not of the range.
 #[derive(Clone, Debug)]
 pub(super) enum Contents {
     Buffer { info: vk::DescriptorBufferInfo, usage: vk::BufferUsageFlags, size: u64 },
@@ -101,6 +104,7 @@ impl Descriptor {
 
     /// The contents of an inline uniform block.
     pub fn inline(bytes: &[u8]) -> Self {
+        // Vulkan writes an inline block in multiples of 4 bytes.
         let padding = std::iter::repeat_n(0, bytes.len().next_multiple_of(4) - bytes.len());
         Self(Contents::Inline(bytes.iter().copied().chain(padding).collect()))
     }
@@ -116,14 +120,20 @@ impl Descriptor {
     }
 
     #[inline]
+    pub(super) fn contents(&self) -> &Contents {
+        &self.0
+    }
+
+    #[inline]
     pub(super) fn is_sampler(&self) -> bool {
         matches!(self.0, Contents::Sampler(..))
     }
 
     /// Checks it as descriptor `element` of `slot`.
     ///
-    /// A table may hold what is there for other shaders, and these never pick. Such an element must
-    /// suit only its binding or, if it `is_named`, also one of the variables on that.
+    /// A table may hold elements for other shaders, which these shaders never read. So an element
+    /// that no constant index picks need only suit its binding. If it `is_named`, that is, bound by
+    /// name, it must also suit one of the table's variables.
     pub(super) fn check(
         &self,
         slot: &Slot,
@@ -135,28 +145,39 @@ impl Descriptor {
         if !slot.may_pass_over(element) {
             return check(slot.demand_at(element));
         }
-        let mut aliases = slot.aliases.iter().filter(|alias| match self.0 {
+        if !is_named {
+            return check(Demand::NONE);
+        }
+
+        let mut aliases = slot.aliases.iter().filter(|alias| self.is_seen_by(alias));
+        let Some(first) = aliases.next() else { return check(Demand::NONE) };
+        let Err(mut error) = check(first.demand()) else { return Ok(()) };
+        if aliases.any(|alias| check(alias.demand()).is_ok()) {
+            return Ok(());
+        }
+
+        // An optimizer strips the variables that a shader does not use, so the one that this was
+        // meant for may be gone. Binding by number does not need it.
+        if let BindError::Unsuited { problem, .. } = &mut error
+            && check(Demand::NONE).is_ok()
+        {
+            let (set, binding) = slot.number();
+            *problem +=
+                &format!("; if it is there for other shaders, bind it as ({set}, {binding})");
+        }
+        Err(error)
+    }
+
+    /// Whether `alias` sees it. A variable may see only one half of a combined image sampler.
+    fn is_seen_by(&self, alias: &Alias) -> bool {
+        match self.0 {
             Contents::Image(_) => alias.image.is_some(),
             Contents::Sampler(..) => alias.kind.serves(Kind::Sampler),
             _ => true,
-        });
-        let Some(first) = aliases.next().filter(|_| is_named) else { return check(Demand::NONE) };
-        let outcome = check(first.demand());
-        if outcome.is_err() && aliases.any(|alias| check(alias.demand()).is_ok()) {
-            return Ok(());
-        }
-        match outcome {
-            // An optimizer strips the variables that a shader does not use.
-            Err(BindError::Unsuited { resource, problem }) if check(Demand::NONE).is_ok() => {
-                let (set, binding) = slot.number();
-                let hint =
-                    format!("if it is there for other shaders, bind it as ({set}, {binding})");
-                Err(BindError::Unsuited { resource, problem: format!("{problem}; {hint}") })
-            }
-            outcome => outcome,
         }
     }
 
+    /// Checks it against the binding of `slot`, and against one `demand` of the shaders.
     fn check_for(
         &self,
         demand: Demand,
@@ -165,15 +186,16 @@ impl Descriptor {
         limits: &Limits,
     ) -> Result<(), BindError> {
         use Kind::*;
+        let count = slot.layout.descriptors();
+        if element >= count {
+            return Err(slot.unsuited(element, format!("is past the end: the count is {count}")));
+        }
+
         let problem = match (&self.0, slot.kind) {
-            _ if element >= slot.layout.descriptors() => {
-                Some(format!("is past the end: the count is {}", slot.layout.descriptors()))
-            }
             (&Contents::Buffer { info, usage, size }, _) if slot.takes_buffer_at(element) => {
                 return check_buffer(info, usage, size, demand.block_size, slot, element, limits);
             }
             (Contents::Inline(bytes), _) if slot.layout.is_inline() => inline_problem(bytes, slot),
-
             (
                 Contents::Image(image),
                 CombinedImageSampler | SampledImage | StorageImage | InputAttachment,
@@ -183,12 +205,15 @@ impl Descriptor {
             {
                 Some("has an immutable sampler, and takes no other".into())
             }
-            (Contents::Sampler(_, sampling), Sampler | CombinedImageSampler) => sampling
-                .problem(demand.access)
-                .map(|problem| format!("is given a sampler that {problem}")),
+            (Contents::Sampler(_, sampling), Sampler | CombinedImageSampler) => {
+                let problem = sampling.problem(demand.access);
+                problem.map(|problem| format!("is given a sampler that {problem}"))
+            }
             (Contents::Texels { usage, texels, .. }, UniformTexelBuffer | StorageTexelBuffer) => {
-                lacking_usage(*usage, buffer_usage(slot.kind))
-                    .or_else(|| texels.buffer_problem(slot.kind, demand))
+                match lacking_usage(*usage, buffer_usage(slot.kind)) {
+                    Some(problem) => Some(problem),
+                    None => texels.buffer_problem(slot.kind, demand),
+                }
             }
             (Contents::AccelerationStructure(_), AccelerationStructure) => None,
             (Contents::Inline(_), UniformBuffer | StorageBuffer) => Some(format!(
@@ -197,7 +222,10 @@ impl Descriptor {
             )),
             _ => Some(format!("is {:?}, but is given {}", slot.layout.ty, self.noun())),
         };
-        problem.map_or(Ok(()), |problem| Err(slot.unsuited(element, problem)))
+        match problem {
+            Some(problem) => Err(slot.unsuited(element, problem)),
+            None => Ok(()),
+        }
     }
 
     fn noun(&self) -> &'static str {
@@ -212,76 +240,26 @@ impl Descriptor {
     }
 }
 
-#[inline]
-fn buffer_usage(kind: Kind) -> vk::BufferUsageFlags {
-    match kind {
-        Kind::UniformBuffer => vk::BufferUsageFlags::UNIFORM_BUFFER,
-        Kind::UniformTexelBuffer => vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER,
-        Kind::StorageTexelBuffer => vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER,
-        _ => vk::BufferUsageFlags::STORAGE_BUFFER,
-    }
-}
-
+/// Says so if the usage flags `given`, of a buffer or an image, lack any that are `needed`.
 #[inline]
 pub(super) fn lacking_usage<F>(given: F, needed: F) -> Option<String>
 where
     F: Copy + PartialEq + std::ops::BitAnd<Output = F> + std::fmt::Debug,
 {
-    (given & needed != needed)
-        .then(|| format!("needs {needed:?} usage, but is given something with {given:?}"))
-}
-
-/// The alignment of a buffer's offset and the limit on its range, each with Vulkan's name.
-#[inline]
-pub(super) fn buffer_limits(
-    kind: Kind,
-    limits: &Limits,
-) -> ((&'static str, u64), (&'static str, u32)) {
-    let core = limits.core();
-    match kind {
-        Kind::UniformBuffer => (
-            ("minUniformBufferOffsetAlignment", core.min_uniform_buffer_offset_alignment),
-            ("maxUniformBufferRange", core.max_uniform_buffer_range),
-        ),
-        _ => (
-            ("minStorageBufferOffsetAlignment", core.min_storage_buffer_offset_alignment),
-            ("maxStorageBufferRange", core.max_storage_buffer_range),
-        ),
+    if given & needed == needed {
+        return None;
     }
-}
-
-#[inline(always)]
-pub(super) fn check_buffer(
-    vk::DescriptorBufferInfo { offset, range, .. }: vk::DescriptorBufferInfo,
-    usage: vk::BufferUsageFlags,
-    size: u64,
-    block_size: u64,
-    slot: &Slot,
-    element: u32,
-    limits: &Limits,
-) -> Result<(), BindError> {
-    let ((alignment_name, alignment), longest) = buffer_limits(slot.kind, limits);
-    let (end, needed) = (offset.saturating_add(range), block_size.max(1));
-    let problem = if end > size {
-        format!("is given bytes {offset}..{end} of a buffer that has {size}")
-    } else if range < needed {
-        format!("needs at least {needed} bytes, but is given {range}")
-    } else if offset & alignment.wrapping_sub(1) != 0 {
-        format!(
-            "is given offset {offset}, which is not a multiple of {alignment_name}, {alignment}"
-        )
-    } else if let Some(problem) = lacking_usage(usage, buffer_usage(slot.kind)) {
-        problem
-    } else {
-        let what =
-            |bytes| format!("the range of {bytes} bytes given to {}", slot.element_label(element));
-        return Ok(limits.check(range, longest, what)?);
-    };
-    Err(slot.unsuited(element, problem))
+    Some(format!("needs {needed:?} usage, but is given something with {given:?}"))
 }
 
 fn inline_problem(bytes: &[u8], slot: &Slot) -> Option<String> {
-    let (given, room) = (bytes.len() as u64, slot.layout.count.unwrap_or(0).into());
-    (!(slot.block_size.max(1)..=room).contains(&given))
-        .then(|| format!("is an inline block of {room} bytes, but is given {given}"))
+    let given = bytes.len() as u64;
+    // The bytes must cover the shaders' block, and Vulkan allows no empty write.
+    let needed = slot.block_size.max(1);
+    // The count of an inline uniform block is its size in bytes.
+    let room = u64::from(slot.layout.count.unwrap_or(0));
+    if (needed..=room).contains(&given) {
+        return None;
+    }
+    Some(format!("is an inline block of {room} bytes, but is given {given}"))
 }

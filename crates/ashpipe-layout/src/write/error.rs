@@ -5,21 +5,21 @@ use ashpipe_reflect::text::{Printable, Suggestion};
 
 use crate::LimitError;
 
+/// A message lists no more than this many of the declared names.
+const MAX_LISTED_NAMES: usize = 16;
+
+/// The end of the message about an undeclared resource: a suggestion, or else what there is.
 fn hint(nearest: Option<&str>, declared: &[String]) -> String {
-    const MOST: usize = 16;
-    let names: Vec<_> =
-        declared.iter().take(MOST).map(|name| format!("`{}`", Printable(name))).collect();
-    match nearest {
-        None if names.is_empty() => {
-            "; this layout knows no names, so bind by `(set, binding)`".into()
-        }
-        None => format!(
-            "; declared: {}{}",
-            names.join(", "),
-            if declared.len() > MOST { ", ..." } else { "" }
-        ),
-        Some(_) => Suggestion(nearest).to_string(),
+    if nearest.is_some() {
+        return Suggestion(nearest).to_string();
     }
+    if declared.is_empty() {
+        return "; this layout knows no names, so bind by `(set, binding)`".into();
+    }
+    let listed = declared.iter().take(MAX_LISTED_NAMES);
+    let names: Vec<_> = listed.map(|name| format!("`{}`", Printable(name))).collect();
+    let more = if declared.len() > MAX_LISTED_NAMES { ", ..." } else { "" };
+    format!("; declared: {}{more}", names.join(", "))
 }
 
 /// What was given does not suit the shader. Variables are named ready for display.

@@ -1,13 +1,17 @@
 //! Checking bound samplers against the images that they are used on.
 
+use std::ops::Range;
+
 use ashpipe_reflect::{Access, DescriptorKind as Kind};
 
 use super::descriptor::Contents;
+use super::equal_range;
 use super::image::{Image, Sampling};
-use super::table::{Pairing, Slot};
+use super::slot::{Pairing, Slot};
 use super::writes::Bound;
 use crate::{BindError, DescriptorWrites, PipelineLayout};
 
+/// The accesses that go through a sampler.
 const SAMPLES: Access = Access::SAMPLE.union(Access::COMPARE);
 
 impl<T> DescriptorWrites<T> {
@@ -40,15 +44,20 @@ impl<T> DescriptorWrites<T> {
         T: 'a,
     {
         for slot in layout.table().slots() {
-            for &pairing in slot.pairings.iter().filter(|pairing| pairing.image_set != slot.set) {
-                Self::check_pairing(layout, slot, pairing, &of_set)?;
+            for &pairing in &slot.pairings {
+                // A pair within one set is checked when that set is written.
+                if pairing.image_set != slot.set {
+                    Self::check_pairing(layout, slot, pairing, &of_set)?;
+                }
             }
         }
         Ok(())
     }
 
-    /// Where one side is picked at run time, it is enough that one of its elements suits. If both
-    /// are, or if that side is a table, nothing can be told.
+    /// Checks a sampler of the binding `samplers` against an image that a shader uses it on.
+    ///
+    /// If the shader picks one of the two at run time, it is enough that one element suits. If it
+    /// picks both, or picks from a table, nothing can be told.
     fn check_pairing<'a>(
         layout: &PipelineLayout,
         samplers: &Slot,
@@ -61,17 +70,13 @@ impl<T> DescriptorWrites<T> {
         let Some(images) = layout.table().slot((pairing.image_set, pairing.image_binding)) else {
             return Ok(());
         };
-        let candidates = |slot: &Slot, element: Option<u32>| match element {
-            Some(element) => element..element.saturating_add(1),
-            None if slot.is_table => 0..0,
-            None => 0..slot.layout.descriptors(),
-        };
         let sampler_elements = candidates(samplers, pairing.sampler_element);
         let image_elements = candidates(images, pairing.image_element);
         if sampler_elements.len() > 1 && image_elements.len() > 1 {
             return Ok(());
         }
 
+        // Each search stops at an element that is not bound here. Completeness is checked apart.
         let mut refusal = None;
         for sampler_element in sampler_elements {
             let halves = of_set(samplers.set).in_element(samplers, sampler_element);
@@ -83,16 +88,29 @@ impl<T> DescriptorWrites<T> {
                 let is_sampled = samplers.access_at(sampler_element).intersects(SAMPLES)
                     && images.access_at(element).intersects(SAMPLES);
                 let Some(problem) = sampling.problem_with(image, is_sampled) else { return Ok(()) };
-                refusal.get_or_insert_with(|| images.unsuited(element, problem));
+                if refusal.is_none() {
+                    refusal = Some(images.unsuited(element, problem));
+                }
             }
         }
-        refusal.map_or(Ok(()), Err)
+        match refusal {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 
     fn in_element(&self, slot: &Slot, element: u32) -> &[Bound<T>] {
-        let all = self.in_binding(slot);
-        let rest = &all[all.partition_point(|bound| bound.at.element < element)..];
-        &rest[..rest.partition_point(|bound| bound.at.element == element)]
+        equal_range(self.in_binding(slot), element, |bound| bound.at.element)
+    }
+}
+
+/// The elements of `slot` that may be meant by an index, which is `None` if it is not constant.
+fn candidates(slot: &Slot, element: Option<u32>) -> Range<u32> {
+    match element {
+        Some(element) => element..element.saturating_add(1),
+        // Any element of a table may be there only for other shaders.
+        None if slot.is_table => 0..0,
+        None => 0..slot.layout.descriptors(),
     }
 }
 
@@ -120,8 +138,9 @@ fn check_combined<T>(slot: &Slot, halves: &[Bound<T>]) -> Result<(), BindError> 
     Err(slot.unsuited(element, problem))
 }
 
+/// The image among the `halves` of one element, where it sorts first.
 fn image<T>(halves: &[Bound<T>]) -> Option<&Image> {
-    match &halves.first()?.descriptor.0 {
+    match halves.first()?.descriptor.contents() {
         Contents::Image(image) => Some(image),
         _ => None,
     }
@@ -129,13 +148,19 @@ fn image<T>(halves: &[Bound<T>]) -> Option<&Image> {
 
 /// How an element of `slot` samples, which has `halves` bound or an immutable sampler.
 fn sampling<T>(slot: &Slot, element: u32, halves: &[Bound<T>]) -> Option<Sampling> {
-    match (halves.last().map(|half| &half.descriptor.0), &slot.layout.samplers[..]) {
-        (Some(&Contents::Sampler(_, sampling)), _) => Some(sampling),
-        (_, [all]) => Some(Sampling::from(&all.raw())),
-        (_, each) => each.get(element as usize).map(|own| Sampling::from(&own.raw())),
+    if let Some(last) = halves.last()
+        && let Contents::Sampler(_, sampling) = last.descriptor.contents()
+    {
+        return Some(*sampling);
     }
+    let immutable = match &slot.layout.samplers[..] {
+        [for_all] => for_all,
+        for_each => for_each.get(element as usize)?,
+    };
+    Some(Sampling::from(&immutable.raw()))
 }
 
+/// The error for a combined image sampler that lacks `half`, which is "image" or "sampler".
 pub(super) fn unpaired(slot: &Slot, element: u32, half: &str) -> BindError {
     BindError::Unbound(format!("the {half} of {}", slot.element_label(element)))
 }

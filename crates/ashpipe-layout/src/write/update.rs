@@ -4,7 +4,7 @@ use ash::vk::{self, Handle};
 
 use super::batch::Batch;
 use super::descriptor::Contents;
-use super::writes::Bound;
+use super::writes::{Bound, Position};
 use crate::{BindError, DescriptorWrites};
 
 impl<T> DescriptorWrites<T> {
@@ -40,7 +40,9 @@ impl<T> DescriptorWrites<T> {
             let problem = "cannot be pushed: see `Overrides::push_descriptors`".into();
             return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
         }
-        let (functions, layout) = (self.layout.device().push_descriptor(), self.layout.raw());
+        let functions = self.layout.device().push_descriptor();
+        let layout = self.layout.raw();
+        // Vulkan ignores the target set of a pushed write.
         self.with_raw(set, vk::DescriptorSet::null(), |writes| {
             // SAFETY: the set is one of push descriptors, so the device has them. Each descriptor
             // was checked against its binding, and the caller vouches for the command buffer.
@@ -54,11 +56,9 @@ impl<T> DescriptorWrites<T> {
     #[inline]
     pub fn append_key(&self, set: u32, key: &mut Vec<u64>) {
         for Bound { at, descriptor, .. } in self.in_set(set) {
-            // The binding decides what kind of contents follow.
-            key.push(
-                u64::from(at.slot) << 33 | u64::from(at.element) << 1 | u64::from(at.is_sampler),
-            );
-            match &descriptor.0 {
+            // The binding decides what kind of contents follow, so the key needs no tag for that.
+            key.push(position_key(*at));
+            match descriptor.contents() {
                 Contents::Buffer { info, .. } => {
                     key.extend([info.buffer.as_raw(), info.offset, info.range]);
                 }
@@ -70,6 +70,7 @@ impl<T> DescriptorWrites<T> {
                 Contents::AccelerationStructure(structure) => key.push(structure.as_raw()),
                 Contents::Inline(bytes) => {
                     key.push(bytes.len() as u64);
+                    // `Descriptor::inline` pads to whole words, so no bytes are left over.
                     let (words, _) = bytes.as_chunks();
                     key.extend(words.iter().map(|&word| u64::from(u32::from_ne_bytes(word))));
                 }
@@ -77,6 +78,7 @@ impl<T> DescriptorWrites<T> {
         }
     }
 
+    /// Checks that `set` is complete, and calls `send` with its writes unless there are none.
     #[inline]
     fn with_raw(
         &self,
@@ -98,4 +100,14 @@ impl<T> DescriptorWrites<T> {
         batch.send(target, send);
         Ok(())
     }
+}
+
+/// Packs a position within one set into a number: its slot, its element, and which half it is.
+#[inline]
+fn position_key(at: Position) -> u64 {
+    const ELEMENT_SHIFT: u32 = 1;
+    const SLOT_SHIFT: u32 = ELEMENT_SHIFT + u32::BITS;
+    let slot = u64::from(at.slot) << SLOT_SHIFT;
+    let element = u64::from(at.element) << ELEMENT_SHIFT;
+    slot | element | u64::from(at.is_sampler)
 }

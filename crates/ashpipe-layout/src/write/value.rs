@@ -5,6 +5,7 @@ use std::fmt;
 use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{Member, ScalarType, SpecValue, TypeKind};
 
+use super::numbers::Numbers;
 use crate::{BindError, MAX_BLOCK_BYTES};
 
 /// A Rust value that can be written to a member of a block.
@@ -29,74 +30,11 @@ pub trait ShaderValue {
     fn write(&self, place: Place<'_>) -> Result<(), BindError>;
 }
 
-/// Where the numbers of a scalar, vector or matrix lie. Unlike a member, it borrows no module.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Numbers {
-    scalar: ScalarType,
-    /// The count and stride of columns, and of the lanes in each. A count is 0 if there are none.
-    columns: (u32, u32),
-    lanes: (u32, u32),
-}
-
-impl Numbers {
-    pub(super) fn of(member: Member) -> Option<Self> {
-        let none = (0, 0);
-        let (scalar, columns, lanes) = match member.ty().kind() {
-            TypeKind::Scalar(scalar) => (scalar, none, none),
-            TypeKind::Pointer { .. } => (ScalarType::U64, none, none),
-            TypeKind::Vector { scalar, components, .. } => {
-                (scalar, none, (components, lane_stride(member).unwrap_or(scalar.size())))
-            }
-            TypeKind::Matrix { scalar, columns, rows, .. } => {
-                let (far, near) = (member.matrix_stride().unwrap_or(0), scalar.size());
-                let (across, down) = if member.is_row_major() { (near, far) } else { (far, near) };
-                (scalar, (columns, across), (rows, down))
-            }
-            _ => return None,
-        };
-        Some(Self { scalar, columns, lanes })
-    }
-
-    /// Whether the numbers that both have are stored alike. One may have more than the other.
-    pub(super) fn lie_like(self, other: Self) -> bool {
-        let strides_agree = |(count, stride): (u32, u32), (other_count, other_stride)| {
-            count == 0 || other_count == 0 || stride == other_stride
-        };
-        self.scalar.size() == other.scalar.size()
-            && self.scalar.is_float() == other.scalar.is_float()
-            && strides_agree(self.columns, other.columns)
-            && strides_agree(self.lanes, other.lanes)
-    }
-
-    /// How many parts it has, the bytes from one to the next, and what each is.
-    #[inline]
-    fn parts(self) -> (u32, u32, Self) {
-        match (self.columns, self.lanes) {
-            ((0, _), (count, stride)) => (count, stride, Self { lanes: (0, 0), ..self }),
-            ((count, stride), _) => (count, stride, Self { columns: (0, 0), ..self }),
-        }
-    }
-}
-
-/// A column of a row-major matrix has its lanes a stride apart.
-fn lane_stride(vector: Member) -> Option<u32> {
-    (vector.element(1)?.offset() - vector.offset()).try_into().ok()
-}
-
-impl fmt::Display for Numbers {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.columns.0, self.lanes.0) {
-            (0, 0) => self.scalar.fmt(f),
-            (0, lanes) => write!(f, "vec{lanes}<{}>", self.scalar),
-            (columns, rows) => write!(f, "mat{columns}x{rows}<{}>", self.scalar),
-        }
-    }
-}
-
+/// What a [`Place`] holds.
 #[derive(Clone, Copy)]
 enum Shape<'a> {
-    /// Numbers, their offset, and the whole member that they are part of.
-    Numbers(Numbers, u64, Numbers),
+    /// A scalar, vector or matrix at `offset`. It is all or part of `whole`, which errors name.
+    Numbers { numbers: Numbers, offset: u64, whole: Numbers },
     /// An array or a struct.
     Other(Member<'a>),
 }
@@ -114,7 +52,7 @@ impl Stored {
         &self.bytes[..self.length]
     }
 
-    /// Puts it in `block`, which grows if it must.
+    /// Puts it in `block`, which grows to hold a new element of a runtime array.
     pub(super) fn store_in(&self, block: &mut Vec<u8>) {
         let end = self.offset + self.length;
         if block.len() < end {
@@ -126,8 +64,9 @@ impl Stored {
 
 /// Where the numbers of a value go.
 pub(super) enum Sink<'a> {
+    /// Straight into the bytes of a block.
     Block(&'a mut Vec<u8>),
-    /// For a write that must be checked before it is made.
+    /// Into a list, for a write that must be checked before it is made.
     List(&'a mut Vec<Stored>),
 }
 
@@ -150,6 +89,8 @@ pub struct Place<'a> {
 
 impl<'a> Place<'a> {
     pub(super) fn new(sink: Sink<'a>, path: &'a str, member: Member<'a>) -> Self {
+        // Compilers wrap some matrices and arrays in a struct of one member, which is looked
+        // through here.
         let member = member.unwrapped();
         match Numbers::of(member) {
             Some(numbers) => Self::of_numbers(sink, path, numbers, member.offset()),
@@ -159,16 +100,17 @@ impl<'a> Place<'a> {
 
     #[inline]
     pub(super) fn of_numbers(sink: Sink<'a>, path: &'a str, numbers: Numbers, offset: u64) -> Self {
-        Self { sink, path, shape: Shape::Numbers(numbers, offset, numbers) }
+        Self { sink, path, shape: Shape::Numbers { numbers, offset, whole: numbers } }
     }
 
     #[cold]
     fn refuse(&self, value: fmt::Arguments) -> BindError {
         let ty = match self.shape {
-            Shape::Numbers(part, _, whole) if part.columns.0 != whole.columns.0 => {
-                format!("{whole}, with columns of {}", whole.parts().2)
+            // The value went wrong within a column, so the message says what a column is.
+            Shape::Numbers { numbers, whole, .. } if whole.is_matrix() && !numbers.is_matrix() => {
+                format!("{whole}, with columns of {}", whole.part())
             }
-            Shape::Numbers(.., whole) => whole.to_string(),
+            Shape::Numbers { whole, .. } => whole.to_string(),
             Shape::Other(member) => member.ty().to_string(),
         };
         BindError::WrongValue {
@@ -186,12 +128,12 @@ impl<'a> Place<'a> {
         bytes: [u8; N],
         value: impl Into<SpecValue>,
     ) -> Result<(), BindError> {
-        if let Shape::Numbers(Numbers { scalar, lanes: (0, _), .. }, offset, _) = self.shape
-            && scalar == ty
+        if let Shape::Numbers { numbers, offset, .. } = self.shape
+            && numbers.as_scalar() == Some(ty)
             && let Sink::Block(block) = &mut self.sink
-            && let Some(room) = usize::try_from(offset)
-                .ok()
-                .and_then(|offset| block.get_mut(offset..)?.first_chunk_mut())
+            && let Ok(offset) = usize::try_from(offset)
+            && let Some(rest) = block.get_mut(offset..)
+            && let Some(room) = rest.first_chunk_mut()
         {
             *room = bytes;
             return Ok(());
@@ -199,10 +141,17 @@ impl<'a> Place<'a> {
         self.convert(value.into())
     }
 
+    /// Writes `value` as the type of the place, if it converts to that.
     fn convert(self, value: SpecValue) -> Result<(), BindError> {
-        let Shape::Numbers(Numbers { scalar: ty, lanes: (0, _), .. }, start, _) = self.shape else {
-            return Err(self.refuse(format_args!("the single value {value}")));
-        };
+        if let Shape::Numbers { numbers, offset, .. } = self.shape
+            && let Some(ty) = numbers.as_scalar()
+        {
+            return self.store_as(ty, offset, value);
+        }
+        Err(self.refuse(format_args!("the single value {value}")))
+    }
+
+    fn store_as(self, ty: ScalarType, start: u64, value: SpecValue) -> Result<(), BindError> {
         let converted = match value {
             // A block stores a shader's `bool` as a `u32`.
             SpecValue::Bool(truth) if ty == ScalarType::U32 => {
@@ -211,12 +160,16 @@ impl<'a> Place<'a> {
             _ => value.convert(ty),
         };
         let Some(scalar) = converted else { return Err(self.refuse(format_args!("{value}"))) };
+
+        // The block grows to hold what is stored, so a wild index must not get that far.
         let end = start.saturating_add(ty.size().into());
         if end > MAX_BLOCK_BYTES {
             return Err(self.refuse(format_args!(
                 "anything that ends past the limit of {MAX_BLOCK_BYTES} bytes"
             )));
         }
+
+        // In little-endian order, a narrow number is the first bytes of the 64 bits.
         let mut stored = Stored {
             offset: start as usize,
             length: ty.size() as usize,
@@ -232,36 +185,41 @@ impl<'a> Place<'a> {
         Ok(())
     }
 
+    /// Writes `values` to the lanes of a vector, the columns of a matrix, or the start of an array.
     #[inline]
     fn write_parts<T: ShaderValue>(mut self, values: &[T]) -> Result<(), BindError> {
-        let (count, path) = (values.len(), self.path);
+        let count = values.len();
+        let path = self.path;
         match self.shape {
-            Shape::Numbers(numbers, offset, whole)
-                if count > 0 && count == numbers.parts().0 as usize =>
+            // A vector or matrix must be given in full. A scalar has 0 parts, and takes no list.
+            Shape::Numbers { numbers, offset, whole }
+                if count > 0 && count == numbers.parts().count as usize =>
             {
-                let (_, stride, part) = numbers.parts();
-                values.iter().zip(0u64..).try_for_each(|(value, index)| {
-                    let shape = Shape::Numbers(
-                        part,
-                        offset.saturating_add(index * u64::from(stride)),
-                        whole,
-                    );
-                    value.write(Place { sink: self.sink.reborrow(), path, shape })
-                })
+                let stride = u64::from(numbers.parts().stride);
+                let part = numbers.part();
+                for (index, value) in values.iter().enumerate() {
+                    let offset = offset.saturating_add(index as u64 * stride);
+                    let shape = Shape::Numbers { numbers: part, offset, whole };
+                    value.write(Place { sink: self.sink.reborrow(), path, shape })?;
+                }
+                Ok(())
             }
-            Shape::Other(array) if has_room(array, count) => {
-                let elements = (0..=u32::MAX).map_while(|index| array.element(index));
-                values.iter().zip(elements).try_for_each(|(value, element)| {
-                    value.write(Place::new(self.sink.reborrow(), path, element))
-                })
+            Shape::Other(array) if is_array_with_room(array, count) => {
+                for (index, value) in values.iter().enumerate() {
+                    let Some(element) = array.element(index as u32) else { break };
+                    value.write(Place::new(self.sink.reborrow(), path, element))?;
+                }
+                Ok(())
             }
             _ => Err(self.refuse(format_args!("{count} values"))),
         }
     }
 }
 
-fn has_room(array: Member, count: usize) -> bool {
-    matches!(array.ty().kind(), TypeKind::Array { length, .. } if count <= length.unwrap_or(u32::MAX) as usize)
+fn is_array_with_room(member: Member, count: usize) -> bool {
+    let TypeKind::Array { length, .. } = member.ty().kind() else { return false };
+    // A runtime array takes as many elements as can be indexed.
+    count <= length.unwrap_or(u32::MAX) as usize
 }
 
 impl fmt::Debug for Place<'_> {
@@ -270,22 +228,32 @@ impl fmt::Debug for Place<'_> {
     }
 }
 
-macro_rules! scalar_values {
-    ($($ty:ty = $scalar:ident),*; $($converted:ty),*) => {
+/// For the Rust types that a shader has too, which are copied if the member has that type.
+macro_rules! exact_values {
+    ($($ty:ty = $scalar:ident),*) => {
         $(impl ShaderValue for $ty {
             #[inline]
             fn write(&self, place: Place<'_>) -> Result<(), BindError> {
                 place.write_scalar(ScalarType::$scalar, self.to_ne_bytes(), *self)
             }
         })*
-        $(impl ShaderValue for $converted {
+    };
+}
+exact_values!(i8 = I8, i16 = I16, i32 = I32, i64 = I64);
+exact_values!(u8 = U8, u16 = U16, u32 = U32, u64 = U64);
+exact_values!(f32 = F32, f64 = F64);
+
+/// For the Rust types that no block stores as they are.
+macro_rules! converted_values {
+    ($($ty:ty),*) => {
+        $(impl ShaderValue for $ty {
             fn write(&self, place: Place<'_>) -> Result<(), BindError> {
                 place.convert((*self).into())
             }
         })*
     };
 }
-scalar_values!(i8 = I8, i16 = I16, i32 = I32, i64 = I64, u8 = U8, u16 = U16, u32 = U32, u64 = U64, f32 = F32, f64 = F64; bool, isize, usize);
+converted_values!(bool, isize, usize);
 
 impl<T: ShaderValue> ShaderValue for [T] {
     fn write(&self, place: Place<'_>) -> Result<(), BindError> {

@@ -1,0 +1,107 @@
+//! Checking that a set has all that its shaders use.
+
+use ash::vk;
+use ashpipe_reflect::DescriptorKind as Kind;
+
+use super::samplers::unpaired;
+use super::slot::Slot;
+use super::writes::Bound;
+use crate::{BindError, DescriptorWrites, PipelineLayout};
+
+impl<T> DescriptorWrites<T> {
+    /// Checks that `set` has all that the shaders use, and that its samplers suit their images.
+    #[inline]
+    pub fn check_complete(&self, set: u32) -> Result<(), BindError> {
+        // Each descriptor was checked as it was bound, and none is bound twice. So in a set without
+        // samplers, the right number of them settles it.
+        if let Some(count) = self.layout.table().facts(set).full_count
+            && count == self.in_set(set).len() as u64
+        {
+            return Ok(());
+        }
+        let sets = self.layout.sets().len();
+        if set as usize >= sets {
+            let problem = format!("is not in the layout, which has {sets}");
+            return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
+        }
+        self.check_slots(&self.layout, set)
+    }
+
+    /// Checks that a set written from these can be bound as `set` for other shaders.
+    pub fn check_for(&self, layout: &PipelineLayout, set: u32) -> Result<(), BindError> {
+        if let Some(problem) = set_mismatch(&self.layout, layout, set) {
+            return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
+        }
+        // The set layouts are equal, but other shaders may ask other things of each descriptor.
+        let limits = layout.device().limits();
+        let is_named = false;
+        for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
+            for bound in self.in_binding(slot) {
+                bound.descriptor.check(slot, bound.at.element, is_named, limits)?;
+            }
+        }
+        self.check_slots(layout, set)
+    }
+
+    /// Checks that each binding of `set` that the shaders of `layout` use is filled, and that its
+    /// samplers suit their images.
+    fn check_slots(&self, layout: &PipelineLayout, set: u32) -> Result<(), BindError> {
+        // Vulkan lets a binding that no shader uses stay unwritten.
+        for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
+            let takes_sampler = slot.kind.serves(Kind::Sampler);
+            if !slot.layout.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND) {
+                self.check_filled(slot, takes_sampler)?;
+            }
+            if takes_sampler {
+                self.check_pairs(layout, slot)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that every element of `slot` is bound, with both halves if it has two.
+    #[inline]
+    fn check_filled(&self, slot: &Slot, takes_sampler: bool) -> Result<(), BindError> {
+        let needs_resource = slot.kind != Kind::Sampler;
+        let needs_sampler = takes_sampler && !slot.layout.has_immutable_samplers();
+        let halves = u64::from(needs_resource) + u64::from(needs_sampler);
+        // An inline block is one descriptor, although its count is in bytes.
+        let count = if slot.layout.is_inline() { 1 } else { self.allocated_count(slot) };
+        let bound = self.in_binding(slot);
+        if bound.len() as u64 == u64::from(count) * halves {
+            return Ok(());
+        }
+
+        // What is bound is sorted, so the first item that is not the expected one shows the gap.
+        let mut given = bound.iter().map(|Bound { at, .. }| (at.element, at.is_sampler));
+        for element in 0..count {
+            if needs_resource && given.next() != Some((element, false)) {
+                return Err(BindError::Unbound(slot.element_label(element)));
+            }
+            if needs_sampler && given.next() != Some((element, true)) {
+                if needs_resource {
+                    return Err(unpaired(slot, element, "sampler"));
+                }
+                return Err(BindError::Unbound(slot.element_label(element)));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Why set number `set` of the layout `own` cannot be bound with the layout `wanted`.
+fn set_mismatch(own: &PipelineLayout, wanted: &PipelineLayout, set: u32) -> Option<String> {
+    if own.device() != wanted.device() {
+        return Some("belongs to another device".into());
+    }
+    let index = set as usize;
+    if index >= own.sets().len() || index >= wanted.sets().len() {
+        return Some("is not in the pipeline's layout".into());
+    }
+    let own = own.sets()[index].description();
+    let wanted = wanted.sets()[index].description();
+    if own == wanted {
+        return None;
+    }
+    Some(format!("was made for another layout: {}", own.difference(wanted)))
+}

@@ -1,0 +1,108 @@
+//! Checking and ordering the offsets of dynamic buffers.
+
+use super::buffer::BufferLimits;
+use super::descriptor::Contents;
+use super::slot::Slot;
+use crate::{BindError, DescriptorWrites, Limits, PipelineLayout, Selector};
+
+/// How far a dynamic buffer's range is moved on when its set is bound.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DynamicOffset<'a> {
+    resource: Selector<'a>,
+    element: u32,
+    bytes: u32,
+}
+
+impl<'a> DynamicOffset<'a> {
+    /// Moves a resource, or the first element of an array, on by `bytes`.
+    pub fn new(resource: impl Into<Selector<'a>>, bytes: u32) -> Self {
+        Self { resource: resource.into(), element: 0, bytes }
+    }
+
+    /// Makes it the offset of this element of an array.
+    pub fn element(self, element: u32) -> Self {
+        Self { element, ..self }
+    }
+}
+
+impl<T> DescriptorWrites<T> {
+    /// Checks dynamic offsets, and puts them in the order in which `set` is bound with them. They
+    /// name resources of `layout`. Those for other sets are passed over, and those not given are 0.
+    #[inline]
+    pub fn dynamic_offsets(
+        &self,
+        layout: &PipelineLayout,
+        set: u32,
+        offsets: &[DynamicOffset<'_>],
+    ) -> Result<Vec<u32>, BindError> {
+        if offsets.is_empty() && !layout.table().facts(set).has_dynamic {
+            return Ok(Vec::new());
+        }
+        self.order_offsets(layout, set, offsets)
+    }
+
+    fn order_offsets(
+        &self,
+        layout: &PipelineLayout,
+        set: u32,
+        offsets: &[DynamicOffset<'_>],
+    ) -> Result<Vec<u32>, BindError> {
+        // Vulkan takes one offset for every dynamic descriptor, by binding and then by element.
+        let slots = layout.table().set(set);
+        let mut ordered = vec![0; count_dynamic(slots)];
+        for offset in offsets {
+            let Some(slot) = layout.table().find(&offset.resource)? else { continue };
+            if slot.set != set {
+                continue;
+            }
+            self.check_offset(slot, offset.element, offset.bytes, layout.device().limits())?;
+            let first = count_dynamic(&slots[..slot.position as usize]);
+            ordered[first + offset.element as usize] = offset.bytes;
+        }
+        Ok(ordered)
+    }
+
+    /// Checks that the buffer that is bound as `element` of `slot` can be moved on by `offset`.
+    fn check_offset(
+        &self,
+        slot: &Slot,
+        element: u32,
+        offset: u32,
+        limits: &Limits,
+    ) -> Result<(), BindError> {
+        if !slot.layout.is_dynamic() {
+            let problem = "takes no offset: see `Overrides::dynamic`".into();
+            return Err(slot.unsuited(element, problem));
+        }
+        let BufferLimits { alignment, alignment_name: name, .. } =
+            BufferLimits::of(slot.kind, limits);
+        if !u64::from(offset).is_multiple_of(alignment) {
+            let problem = format!(
+                "is given dynamic offset {offset}, which is not a multiple of {name}, {alignment}"
+            );
+            return Err(slot.unsuited(element, problem));
+        }
+
+        let bound = self.in_binding(slot).iter().find(|bound| bound.at.element == element);
+        let contents = bound.map(|bound| bound.descriptor.contents());
+        let Some(&Contents::Buffer { info, size, .. }) = contents else {
+            return Err(BindError::Unbound(slot.element_label(element)));
+        };
+        // The offset moves the whole range, which must still end within the buffer.
+        let end = info.offset + info.range + u64::from(offset);
+        if end > size {
+            let problem = format!(
+                "would end at byte {end} with dynamic offset {offset}, but its buffer has {size}"
+            );
+            return Err(slot.unsuited(element, problem));
+        }
+        Ok(())
+    }
+}
+
+/// How many dynamic descriptors `slots` have.
+fn count_dynamic(slots: &[Slot]) -> usize {
+    let dynamic = slots.iter().filter(|slot| slot.layout.is_dynamic());
+    dynamic.map(|slot| slot.layout.descriptors() as usize).sum()
+}
