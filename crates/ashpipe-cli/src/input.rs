@@ -22,9 +22,10 @@ fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
         let length = length.try_into().unwrap_or(usize::MAX);
         return Err(io::Error::other(ParseErrorKind::TooLarge(length)));
     }
-    // A pipe states no length, and may never end.
+    // A pipe states no length, and may never end. Reading one byte past the limit is enough.
     let mut bytes = Vec::with_capacity(length as usize);
-    if file.take(LIMIT + 1).read_to_end(&mut bytes)? > MAX_MODULE_BYTES {
+    file.take(LIMIT + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_MODULE_BYTES {
         return Err(io::Error::other(format!("the input is over the limit of {LIMIT} bytes")));
     }
     Ok(bytes)
@@ -32,5 +33,6 @@ fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
 
 /// The reflection of a file.
 pub(crate) fn module(path: &Path) -> Result<Module> {
-    Module::from_bytes(&read(path)?).map_err(|cause| Failure::in_file(path, cause))
+    let bytes = read(path)?;
+    Module::from_bytes(&bytes).map_err(|cause| Failure::in_file(path, cause))
 }

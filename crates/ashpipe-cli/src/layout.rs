@@ -1,8 +1,10 @@
 //! `ashpipe layout`.
 
-use ashpipe::layout::{LayoutDescription, stages_in};
+use std::collections::{BTreeMap, BTreeSet};
+
+use ashpipe::layout::{BindingDescription, LayoutDescription, stages_in};
 use ashpipe::{Requirements, vk};
-use ashpipe_reflect::{Count, EntryPoint, Stage};
+use ashpipe_reflect::{EntryPoint, Stage};
 use serde_json::{Value, json};
 
 use crate::failure::Result;
@@ -21,24 +23,29 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result {
     let stages = args.stages.load()?;
-    let (linked, entries) = (stages.link()?, stages.entries());
+    let linked = stages.link()?;
+    let entries = stages.entries();
+
+    // Beyond what each stage needs, the way that they link and their layout may need features too.
     let mut requirements = Requirements::default();
-    entries.iter().for_each(|&entry| requirements.merge(&Requirements::of(entry)));
+    for &entry in &entries {
+        requirements.merge(&Requirements::of(entry));
+    }
     requirements.add_linked(&linked);
     requirements.add_layout(&linked.layout);
 
     if args.json {
         return output::print(to_json(&linked.kind.to_string(), &linked.layout, &requirements));
     }
-    let needs = requirements.iter().map(|requirement| [requirement.to_string()]);
-    let (kind, needs) = (linked.kind, Table::new(["requires"], needs));
-    output::print(format_args!(
-        "{kind} pipeline: {}{}{needs}",
-        stage_list(&entries),
-        tables(&linked.layout, &entries)
-    ))
+    let kind = linked.kind;
+    let stages = stage_list(&entries);
+    let tables = tables(&linked.layout, &entries);
+    let rows = requirements.iter().map(|requirement| [requirement.to_string()]);
+    let needs = Table::new(["requires"], rows);
+    output::print(format_args!("{kind} pipeline: {stages}{tables}{needs}"))
 }
 
+/// The stages of `entries`, in pipeline order.
 pub(crate) fn stage_list(entries: &[EntryPoint]) -> String {
     let mut stages: Vec<_> = entries.iter().map(EntryPoint::stage).collect();
     stages.sort();
@@ -47,53 +54,80 @@ pub(crate) fn stage_list(entries: &[EntryPoint]) -> String {
 
 /// The bindings and the push-constant ranges, for a person.
 pub(crate) fn tables(layout: &LayoutDescription, entries: &[EntryPoint]) -> String {
-    let mut names = std::collections::BTreeMap::<_, std::collections::BTreeSet<_>>::new();
-    for used in entries.iter().flat_map(EntryPoint::bindings) {
-        names.entry((used.set(), used.binding())).or_default().extend(used.name());
+    format!("{}{}", binding_table(layout, entries), push_constant_table(layout))
+}
+
+fn binding_table(layout: &LayoutDescription, entries: &[EntryPoint]) -> Table {
+    // A layout has no names, and each stage may know a binding by another.
+    let mut names = BTreeMap::<(u32, u32), BTreeSet<&str>>::new();
+    for entry in entries {
+        for used in entry.bindings() {
+            if let Some(name) = used.name() {
+                names.entry((used.set(), used.binding())).or_default().insert(name);
+            }
+        }
     }
-    let bindings = layout.bindings().map(|(set, binding)| {
-        let count = match binding.count() {
-            Count::Fixed(count) => count.to_string(),
-            Count::Runtime => "runtime".into(),
+
+    let mut rows = Vec::new();
+    for (set, binding) in layout.bindings() {
+        let number = binding.binding();
+        let names = match names.get(&(set, number)) {
+            Some(names) => list(names),
+            None => String::new(),
         };
-        let (number, stages) = (binding.binding(), list(stages_in(binding.stages())));
-        let names = list(names.get(&(set, number)).into_iter().flatten());
-        [set.to_string(), number.to_string(), names, binding.kind().to_string(), count, stages]
-    });
-    let ranges = layout.push_constant_ranges().into_iter().map(|range| {
-        [
-            format!("bytes {}..{}", range.offset, range.offset + range.size),
-            list(stages_in(range.stage_flags)),
-        ]
-    });
-    let bindings = Table::new(["set", "binding", "name", "type", "count", "stages"], bindings);
-    format!("{bindings}{}", Table::new(["push constants", "stages"], ranges))
+        let kind = binding.kind().to_string();
+        let count = output::count(binding.count());
+        let stages = list(stages_in(binding.stages()));
+        rows.push([set.to_string(), number.to_string(), names, kind, count, stages]);
+    }
+    Table::new(["set", "binding", "name", "type", "count", "stages"], rows)
+}
+
+fn push_constant_table(layout: &LayoutDescription) -> Table {
+    let mut rows = Vec::new();
+    for range in layout.push_constant_ranges() {
+        let bytes = format!("bytes {}..{}", range.offset, range.offset + range.size);
+        rows.push([bytes, list(stages_in(range.stage_flags))]);
+    }
+    Table::new(["push constants", "stages"], rows)
 }
 
 fn to_json(kind: &str, layout: &LayoutDescription, requirements: &Requirements) -> Value {
-    let stages =
-        |flags: vk::ShaderStageFlags| stages_in(flags).map(Stage::name).collect::<Vec<_>>();
-    let sets = layout.sets().iter().zip(0..).map(|(set, index)| {
-        let bindings = set.bindings().iter().map(|binding| {
-            json!({
-                "binding": binding.binding(),
-                "type": binding.kind().name(),
-                "count": binding.count().fixed(),
-                "stages": stages(binding.stages()),
-            })
-        });
-        json!({ "set": index, "bindings": Value::from_iter(bindings) })
-    });
-    let ranges = layout.push_constant_ranges().into_iter();
-    let ranges = ranges.map(|range| json!({ "offset": range.offset, "size": range.size, "stages": stages(range.stage_flags) }));
-    let requirements = requirements.iter().map(|requirement| {
-        let any_of = requirement.any_of().iter().map(ToString::to_string);
-        json!({ "any_of": Value::from_iter(any_of), "reason": requirement.reason() })
-    });
+    let mut sets = Vec::new();
+    for (index, set) in layout.sets().iter().enumerate() {
+        let bindings: Value = set.bindings().iter().map(binding_json).collect();
+        sets.push(json!({ "set": index, "bindings": bindings }));
+    }
+
+    let mut ranges = Vec::new();
+    for range in layout.push_constant_ranges() {
+        let stages = stage_names(range.stage_flags);
+        ranges.push(json!({ "offset": range.offset, "size": range.size, "stages": stages }));
+    }
+
+    let mut needs = Vec::new();
+    for requirement in requirements.iter() {
+        let any_of: Vec<_> = requirement.any_of().iter().map(ToString::to_string).collect();
+        needs.push(json!({ "any_of": any_of, "reason": requirement.reason() }));
+    }
+
     json!({
         "kind": kind,
-        "sets": Value::from_iter(sets),
-        "push_constant_ranges": Value::from_iter(ranges),
-        "requirements": Value::from_iter(requirements),
+        "sets": sets,
+        "push_constant_ranges": ranges,
+        "requirements": needs,
     })
+}
+
+fn binding_json(binding: &BindingDescription) -> Value {
+    json!({
+        "binding": binding.binding(),
+        "type": binding.kind().name(),
+        "count": binding.count().fixed(),
+        "stages": stage_names(binding.stages()),
+    })
+}
+
+fn stage_names(flags: vk::ShaderStageFlags) -> Vec<&'static str> {
+    stages_in(flags).map(Stage::name).collect()
 }

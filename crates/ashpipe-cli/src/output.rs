@@ -3,13 +3,21 @@
 use std::fmt::{self, Display};
 use std::io::{ErrorKind, Write};
 
+use ashpipe_reflect::Count;
 use ashpipe_reflect::text::Printable;
 use comfy_table::presets;
 
 use crate::failure::{Failure, Result};
 
+/// The spaces before each column of a table.
+const COLUMN_GAP: u16 = 2;
+
+/// Every row is padded to the longest cell, so one huge name would multiply the output.
+const MAX_CELL_CHARS: usize = 160;
+
 /// Prints `text` and a line break. A reader that has gone away, as `head` does, is no failure.
 pub(crate) fn print(text: impl Display) -> Result {
+    // `println!` would panic if the write fails.
     match std::io::stdout().write_all(format!("{text}\n").as_bytes()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::input(format_args!("cannot write the output: {cause}")))
@@ -25,7 +33,18 @@ pub(crate) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
 
 /// A cell for a value that may be absent.
 pub(crate) fn optional(value: Option<impl Display>) -> String {
-    value.map_or_else(|| "-".to_owned(), |value| value.to_string())
+    match value {
+        Some(value) => value.to_string(),
+        None => "-".to_owned(),
+    }
+}
+
+/// A cell for the number of descriptors in a binding.
+pub(crate) fn count(count: Count) -> String {
+    match count {
+        Count::Fixed(count) => count.to_string(),
+        Count::Runtime => "runtime".to_owned(),
+    }
 }
 
 /// Indented, aligned columns. Displays with a blank line before it and no line break after it, or
@@ -39,18 +58,19 @@ impl Table {
     ) -> Self {
         let mut table = comfy_table::Table::new();
         table.load_preset(presets::NOTHING).set_header(header.map(str::to_uppercase));
-        table.add_rows(rows.into_iter().map(|row| row.map(|cell| shorten(&cell))));
-        table.column_iter_mut().for_each(|column| {
-            column.set_padding((2, 0));
-        });
+        for row in rows {
+            table.add_row(row.map(|cell| printable_cell(&cell)));
+        }
+        for column in table.column_iter_mut() {
+            column.set_padding((COLUMN_GAP, 0));
+        }
         Self(table)
     }
 }
 
-/// Every row is padded to the longest cell, so one huge name would multiply the output.
-fn shorten(cell: &str) -> String {
-    const LONGEST: usize = 160;
-    match cell.char_indices().nth(LONGEST) {
+/// Escapes `cell`, and cuts it short if it is too long.
+fn printable_cell(cell: &str) -> String {
+    match cell.char_indices().nth(MAX_CELL_CHARS) {
         Some((end, _)) => format!("{}...", Printable(&cell[..end])),
         None => Printable(cell).to_string(),
     }

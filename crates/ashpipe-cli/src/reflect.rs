@@ -4,9 +4,9 @@ mod facts;
 mod json;
 mod report;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use ashpipe_reflect::{Module, SpecError, Specialization};
+use ashpipe_reflect::{Module, Specialization};
 use serde_json::json;
 
 use crate::failure::{Failure, Result};
@@ -29,14 +29,18 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result {
     let values = args.spec.specialization();
     let modules: Vec<_> = args.files.iter().map(|path| input::module(path)).collect();
+    // A key need only name a constant of one of the files, so all are read before any is printed.
     let keys = values.check_keys(modules.iter().flatten());
+
+    // A bad file does not keep the others from being described.
     let mut last_failure = None::<Failure>;
     for (path, module) in args.files.iter().zip(modules) {
         let file = path.to_string_lossy();
-        let module = module.and_then(|module| {
-            let specialized = keys.clone().and_then(|()| specialize(module, &values));
-            specialized.map_err(|cause| Failure::in_file(path, cause))
-        });
+        let module = match (module, &keys) {
+            (Err(failure), _) => Err(failure),
+            (Ok(_), Err(cause)) => Err(Failure::in_file(path, cause)),
+            (Ok(module), Ok(())) => specialize(path, module, &values),
+        };
         match module {
             Ok(module) if args.json => output::print(json::module(&file, &module))?,
             Ok(module) => output::print(report::Report { file: &file, module: &module })?,
@@ -51,10 +55,16 @@ pub(crate) fn run(args: &Args) -> Result {
             }
         }
     }
-    last_failure.map_or(Ok(()), Err)
+    match last_failure {
+        Some(failure) => Err(failure),
+        None => Ok(()),
+    }
 }
 
-/// Without values the module is described as it is, since its defaults need not be valid.
-fn specialize(module: Module, values: &Specialization) -> std::result::Result<Module, SpecError> {
-    if values.is_empty() { Ok(module) } else { module.specialize_declared(values) }
+fn specialize(path: &Path, module: Module, values: &Specialization) -> Result<Module> {
+    // Without values the module is described as it is, since its defaults need not be valid.
+    if values.is_empty() {
+        return Ok(module);
+    }
+    module.specialize_declared(values).map_err(|cause| Failure::in_file(path, cause))
 }

@@ -18,8 +18,14 @@ impl SpecArgs {
 
 fn assignment(text: &str) -> Result<(SpecKey, SpecValue), &'static str> {
     // A name may hold `=`, but no value does.
-    let (key, value) =
-        text.rsplit_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
-    let key = key.parse().map_or_else(|_| key.to_owned().into(), SpecKey::Id);
+    let (key, value) = match text.rsplit_once('=') {
+        Some((key, value)) if !key.is_empty() => (key, value),
+        _ => return Err("expected KEY=VALUE"),
+    };
+    let key = match key.parse() {
+        Ok(id) => SpecKey::Id(id),
+        Err(_) => key.to_owned().into(),
+    };
+    // Only the module knows the constant's type, so the value stays text until then.
     Ok((key, SpecValue::Text(value.into())))
 }

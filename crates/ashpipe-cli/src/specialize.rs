@@ -22,7 +22,8 @@ pub(crate) struct Args {
     spec: SpecArgs,
 }
 
-pub(crate) fn run(Args { file, output, spec }: &Args) -> Result {
+pub(crate) fn run(args: &Args) -> Result {
+    let Args { file, output, spec } = args;
     let bytes = input::read(file)?;
     let words = binary::words(&bytes).map_err(|cause| Failure::in_file(file, cause))?;
     let frozen =
@@ -34,9 +35,14 @@ pub(crate) fn run(Args { file, output, spec }: &Args) -> Result {
     if output.exists() && !output.is_file() {
         return fs::write(output, bytes).map_err(unwritable);
     }
+    // The output may be the input, which a write that fails halfway must not destroy.
     ashpipe::replace_file(output, &bytes).map_err(unwritable)?;
-    match frozen.changes() {
-        [] => output::print("no specialization constants to freeze"),
-        changes => changes.iter().try_for_each(output::print),
+
+    if frozen.changes().is_empty() {
+        return output::print("no specialization constants to freeze");
     }
+    for change in frozen.changes() {
+        output::print(change)?;
+    }
+    Ok(())
 }

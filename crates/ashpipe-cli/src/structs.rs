@@ -18,12 +18,19 @@ pub(crate) struct Args {
     spec: SpecArgs,
 }
 
-pub(crate) fn run(Args { files, spec }: &Args) -> Result {
+pub(crate) fn run(args: &Args) -> Result {
+    let Args { files, spec } = args;
+    let mut modules = Vec::new();
+    for path in files {
+        modules.push(input::module(path)?);
+    }
+    // A key need only name a constant of one of the files. Clap requires at least one file.
     let values = spec.specialization();
-    let modules = files.iter().map(|path| input::module(path)).collect::<Result<Vec<_>>>()?;
     values.check_keys(modules.iter()).map_err(|cause| Failure::in_file(&files[0], cause))?;
+
     let mut structs = Structs::new();
     for (path, module) in files.iter().zip(modules) {
+        // Constants can set the lengths of arrays, and so the sizes of structs.
         let module =
             module.specialize_declared(&values).map_err(|cause| Failure::in_file(path, cause))?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();

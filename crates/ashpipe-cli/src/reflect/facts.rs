@@ -14,12 +14,9 @@ pub(super) fn qualifiers(qualifiers: Qualifiers) -> Vec<String> {
 }
 
 /// The modes that are declared, by name.
-pub(super) fn modes(modes: &ExecutionModes) -> impl Iterator<Item = (&'static str, Value)> + use<> {
-    let flag = |is_set: bool| json!(is_set.then_some(true));
-    let float_controls =
-        modes.float_controls.iter().map(|(mode, bits)| (format!("{mode:?}"), bits));
-    let float_controls = Some(float_controls.collect::<Vec<_>>()).filter(|all| !all.is_empty());
-    let all = [
+pub(super) fn modes(modes: &ExecutionModes) -> Vec<(&'static str, Value)> {
+    // Each of these is null if it is not declared.
+    let mut declared = vec![
         ("input", json!(modes.input.map(|primitive| format!("{primitive:?}")))),
         ("output", json!(modes.output.map(|primitive| format!("{primitive:?}")))),
         ("output_vertices", json!(modes.output_vertices)),
@@ -27,13 +24,26 @@ pub(super) fn modes(modes: &ExecutionModes) -> impl Iterator<Item = (&'static st
         ("invocations", json!(modes.invocations)),
         ("spacing", json!(modes.spacing.map(|spacing| spacing.to_string()))),
         ("clockwise", json!(modes.clockwise)),
-        ("point_mode", flag(modes.point_mode)),
-        ("early_fragment_tests", flag(modes.early_fragment_tests)),
-        ("depth_replacing", flag(modes.depth_replacing)),
-        ("transform_feedback", flag(modes.transform_feedback)),
-        ("float_controls", json!(float_controls)),
     ];
-    all.into_iter().filter(|(_, value)| !value.is_null())
+    declared.retain(|(_, value)| !value.is_null());
+
+    let flags = [
+        ("point_mode", modes.point_mode),
+        ("early_fragment_tests", modes.early_fragment_tests),
+        ("depth_replacing", modes.depth_replacing),
+        ("transform_feedback", modes.transform_feedback),
+    ];
+    for (name, is_set) in flags {
+        if is_set {
+            declared.push((name, json!(true)));
+        }
+    }
+
+    if !modes.float_controls.is_empty() {
+        let controls = modes.float_controls.iter().map(|(mode, bits)| (format!("{mode:?}"), bits));
+        declared.push(("float_controls", json!(controls.collect::<Vec<_>>())));
+    }
+    declared
 }
 
 /// The struct that a `ty` is, holds or points at.
@@ -42,19 +52,33 @@ pub(super) fn struct_in(ty: Type<'_>) -> Option<Type<'_>> {
         TypeKind::Pointer { pointee, .. } => pointee?.innermost(),
         _ => ty.innermost(),
     };
-    matches!(inner.kind(), TypeKind::Struct).then_some(inner)
+    match inner.kind() {
+        TypeKind::Struct => Some(inner),
+        _ => None,
+    }
 }
 
 /// The structs that blocks are made of. Each comes once: spelling them out wherever they are used
 /// could take exponential space.
 pub(super) fn structs(module: &Module) -> Vec<Type<'_>> {
     let mut seen = HashSet::new();
-    let mut found: Vec<_> =
-        module.blocks().map(|block| block.ty()).filter(|ty| seen.insert(ty.id())).collect();
+    let mut found = Vec::new();
+    for block in module.blocks() {
+        if seen.insert(block.ty().id()) {
+            found.push(block.ty());
+        }
+    }
+
+    // The list is its own work queue. Pointers can make a cycle, which `seen` also ends.
     let mut next = 0;
     while let Some(&outer) = found.get(next) {
-        let inner = outer.members().filter_map(|member| struct_in(member.ty()));
-        found.extend(inner.filter(|ty| seen.insert(ty.id())));
+        for member in outer.members() {
+            if let Some(inner) = struct_in(member.ty())
+                && seen.insert(inner.id())
+            {
+                found.push(inner);
+            }
+        }
         next += 1;
     }
     found

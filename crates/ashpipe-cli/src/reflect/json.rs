@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::facts;
 
-fn all<T>(items: impl IntoIterator<Item = T>, describe: impl FnMut(T) -> Value) -> Value {
+/// A JSON array of what `describe` makes of each item.
+fn array<T>(items: impl IntoIterator<Item = T>, describe: impl FnMut(T) -> Value) -> Value {
     items.into_iter().map(describe).collect()
 }
 
@@ -21,13 +22,13 @@ pub(super) fn module(file: &str, module: &Module) -> Value {
     json!({
         "file": file,
         "version": format!("{major}.{minor}"),
-        "capabilities": all(module.capabilities(), text),
-        "extensions": all(module.extensions(), text),
-        "unrecognized": all(module.unrecognized(), text),
-        "spec_constants": all(module.spec_constants(), spec_constant),
-        "entry_points": all(module.entry_points(), entry_point),
-        "resources": all(module.resources(), resource),
-        "structs": all(facts::structs(module), structure),
+        "capabilities": array(module.capabilities(), text),
+        "extensions": array(module.extensions(), text),
+        "unrecognized": array(module.unrecognized(), text),
+        "spec_constants": array(module.spec_constants(), spec_constant),
+        "entry_points": array(module.entry_points(), entry_point),
+        "resources": array(module.resources(), resource),
+        "structs": array(facts::structs(module), structure),
     })
 }
 
@@ -41,9 +42,12 @@ fn spec_constant(constant: SpecConstant) -> Value {
     })
 }
 
-/// JSON has no infinity or NaN, so those are strings.
 fn scalar(value: Scalar) -> Value {
-    serde_json::from_str(&value.to_string()).unwrap_or_else(|_| text(value))
+    match serde_json::from_str(&value.to_string()) {
+        Ok(number_or_bool) => number_or_bool,
+        // JSON has no infinity or NaN, so those are strings.
+        Err(_) => text(value),
+    }
 }
 
 fn entry_point(entry: EntryPoint) -> Value {
@@ -54,12 +58,12 @@ fn entry_point(entry: EntryPoint) -> Value {
         "shared_memory_size": entry.shared_memory_size(),
         "task_payload_size": entry.task_payload_size(),
         "modes": Value::from_iter(facts::modes(&entry.modes())),
-        "bindings": all(entry.bindings(), binding),
+        "bindings": array(entry.bindings(), binding),
         "push_constants": entry.push_constants().map(block_range),
         "shader_record": entry.shader_record().map(block_range),
-        "inputs": all(entry.inputs(), variable),
-        "outputs": all(entry.outputs(), variable),
-        "built_ins": all(entry.built_ins(), built_in),
+        "inputs": array(entry.inputs(), variable),
+        "outputs": array(entry.outputs(), variable),
+        "built_ins": array(entry.built_ins(), built_in),
     })
 }
 
@@ -77,25 +81,28 @@ fn resource(resource: Resource) -> Value {
 }
 
 fn binding(binding: Binding) -> Value {
-    let (mut row, access) = (resource(binding.resource()), binding.access());
+    // A binding is its resource, with what this entry point does to it.
+    let mut row = resource(binding.resource());
+    let access = binding.access();
     row["read"] = access.contains(Access::READ).into();
     row["write"] = access.contains(Access::WRITE).into();
     row["atomic"] = access.contains(Access::ATOMIC).into();
     row["block"] = binding.block().map(|block| structure(block.ty())).into();
-    row["descriptors"] = all(binding.descriptors(), descriptor);
+    row["descriptors"] = array(binding.descriptors(), descriptor);
     row
 }
 
 fn descriptor(descriptor: DescriptorUse) -> Value {
-    let sampled = |image: DescriptorUse| {
-        let resource = image.resource();
-        json!({ "set": resource.set(), "binding": resource.binding(), "index": image.index() })
-    };
     json!({
         "index": descriptor.index(),
         "access": facts::access(descriptor.access()),
-        "sampled_images": all(descriptor.sampled_images(), sampled),
+        "sampled_images": array(descriptor.sampled_images(), sampled_image),
     })
+}
+
+fn sampled_image(image: DescriptorUse) -> Value {
+    let resource = image.resource();
+    json!({ "set": resource.set(), "binding": resource.binding(), "index": image.index() })
 }
 
 fn image(image: ImageType) -> Value {
@@ -109,6 +116,7 @@ fn image(image: ImageType) -> Value {
 }
 
 fn block_range(block: Block) -> Value {
+    // `Block::size` counts from offset 0, but a Vulkan range counts from its own offset.
     json!({
         "name": block.name(),
         "offset": block.start(),
@@ -118,7 +126,12 @@ fn block_range(block: Block) -> Value {
 }
 
 fn structure(ty: Type) -> Value {
-    json!({ "id": ty.id(), "name": ty.name(), "size": ty.size(), "members": all(ty.members(), member) })
+    json!({
+        "id": ty.id(),
+        "name": ty.name(),
+        "size": ty.size(),
+        "members": array(ty.members(), member),
+    })
 }
 
 fn member(member: Member) -> Value {

@@ -4,10 +4,17 @@ use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
 
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{Access, EntryPoint, InterfaceVariable, Member, Module, Resource};
+use ashpipe_reflect::{
+    Access, Block, EntryPoint, InterfaceVariable, Member, Module, Resource, Type,
+};
 
 use super::facts;
-use crate::output::{Table, list, optional};
+use crate::output::{Table, count, list, optional};
+
+/// The accesses that the table of bindings shows. Nearly every sampler has the others, so they are
+/// left to the JSON.
+const SHOWN_ACCESS: Access =
+    Access::READ.union(Access::WRITE).union(Access::ATOMIC).union(Access::COMPARE);
 
 pub(super) struct Report<'a> {
     pub(super) file: &'a str,
@@ -16,113 +23,168 @@ pub(super) struct Report<'a> {
 
 impl Display for Report<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        // Each part starts with its own line breaks, so that one with nothing to say leaves no gap.
         let module = self.module;
         let (major, minor) = module.version();
         write!(f, "{}: SPIR-V {major}.{minor}", Printable(self.file))?;
-        fact(f, "capabilities", list(module.capabilities()))?;
-        fact(f, "extensions", list(module.extensions()))?;
-        fact(f, "stepped over", list(module.unrecognized()))?;
-        fact(f, "needs other values", list(module.check_constants().err()))?;
-        let constants = module.spec_constants().map(|constant| {
-            let (default, value) = (constant.default().to_string(), constant.value().to_string());
-            let (name, ty) = (optional(constant.name()), constant.ty().to_string());
-            [name, constant.id().to_string(), ty, default, value]
-        });
-        Table::new(["constant", "id", "type", "default", "value"], constants).fmt(f)?;
-        module.entry_points().try_for_each(|entry| entry_point(f, entry))?;
-        unused_resources(f, module)?;
+        write_fact(f, "capabilities", &list(module.capabilities()))?;
+        write_fact(f, "extensions", &list(module.extensions()))?;
+        write_fact(f, "stepped over", &list(module.unrecognized()))?;
+        if let Err(error) = module.check_constants() {
+            write_fact(f, "needs other values", &error.to_string())?;
+        }
+        constant_table(module).fmt(f)?;
+        for entry in module.entry_points() {
+            write_entry_point(f, entry)?;
+        }
+        unused_resource_table(module).fmt(f)?;
         for ty in facts::structs(module) {
-            let name = Printable(ty.name().unwrap_or("(nameless)"));
-            write!(f, "\n\nstruct {name}, {} bytes", ty.size())?;
-            Table::new(["member", "type", "offset", "size", "layout"], ty.members().map(member))
-                .fmt(f)?;
+            write_struct(f, ty)?;
         }
         writeln!(f)
     }
 }
 
-/// One line, unless there is nothing to say.
-fn fact(f: &mut Formatter<'_>, name: &str, value: String) -> fmt::Result {
-    if value.is_empty() { Ok(()) } else { write!(f, "\n  {name}: {}", Printable(&value)) }
+/// Writes one line, unless there is nothing to say.
+fn write_fact(f: &mut Formatter<'_>, name: &str, value: &str) -> fmt::Result {
+    if value.is_empty() { Ok(()) } else { write!(f, "\n  {name}: {}", Printable(value)) }
 }
 
-fn entry_point(f: &mut Formatter<'_>, entry: EntryPoint) -> fmt::Result {
+fn write_entry_point(f: &mut Formatter<'_>, entry: EntryPoint) -> fmt::Result {
     write!(f, "\n\n{entry}")?;
-    let bytes = |size: u64| list((size > 0).then(|| format!("{size} bytes")));
-    let workgroup = entry.workgroup_size().map(|[x, y, z]| format!("{x} x {y} x {z}"));
-    fact(f, "workgroup size", list(workgroup))?;
-    fact(f, "shared memory", bytes(entry.shared_memory_size()))?;
-    fact(f, "task payload", bytes(entry.task_payload_size()))?;
-    let modes = facts::modes(&entry.modes()).map(|(name, value)| format!("{name} = {value}"));
-    fact(f, "modes", list(modes).replace('"', ""))?;
-    for (name, block) in
-        [("push constants", entry.push_constants()), ("shader record", entry.shader_record())]
-    {
-        let range = block.map(|it| format!("{}, bytes {}..{}", it.ty(), it.start(), it.size()));
-        fact(f, name, list(range))?;
+    if let Some([x, y, z]) = entry.workgroup_size() {
+        write_fact(f, "workgroup size", &format!("{x} x {y} x {z}"))?;
     }
+    write_size(f, "shared memory", entry.shared_memory_size())?;
+    write_size(f, "task payload", entry.task_payload_size())?;
+    let modes = facts::modes(&entry.modes());
+    let modes = list(modes.iter().map(|(name, value)| format!("{name} = {value}")));
+    // The values display as JSON, whose quotes a person does not need.
+    write_fact(f, "modes", &modes.replace('"', ""))?;
+    write_block(f, "push constants", entry.push_constants())?;
+    write_block(f, "shader record", entry.shader_record())?;
 
-    let bindings = entry.bindings().map(|binding| {
-        let [name, set, number, kind, count, ty] = resource(binding.resource());
-        [name, set, number, kind, count, ty, list(facts::access(binding.access() & SHOWN))]
-    });
-    Table::new(["resource", "set", "binding", "kind", "count", "type", "access"], bindings)
-        .fmt(f)?;
-    interface("input", entry.inputs()).fmt(f)?;
-    interface("output", entry.outputs()).fmt(f)?;
-    let built_ins = entry.built_ins().filter(|it| !it.access().is_empty()).map(|it| {
-        [it.built_in().to_string(), it.ty().to_string(), list(facts::access(it.access()))]
-    });
-    Table::new(["built-in", "type", "access"], built_ins).fmt(f)
+    binding_table(entry).fmt(f)?;
+    interface_table("input", entry.inputs()).fmt(f)?;
+    interface_table("output", entry.outputs()).fmt(f)?;
+    built_in_table(entry).fmt(f)
 }
 
-/// Nearly every sampler has the other restrictions, so they are left to the JSON.
-const SHOWN: Access =
-    Access::READ.union(Access::WRITE).union(Access::ATOMIC).union(Access::COMPARE);
-
-fn unused_resources(f: &mut Formatter<'_>, module: &Module) -> fmt::Result {
-    let used: HashSet<_> =
-        module.entry_points().flat_map(|entry| entry.bindings()).map(|it| it.id()).collect();
-    let unused = module.resources().filter(|it| !used.contains(&it.id())).map(resource);
-    Table::new(["unused resource", "set", "binding", "kind", "count", "type"], unused).fmt(f)
+fn write_size(f: &mut Formatter<'_>, name: &str, size: u64) -> fmt::Result {
+    if size == 0 {
+        return Ok(());
+    }
+    write_fact(f, name, &format!("{size} bytes"))
 }
 
-fn resource(resource: Resource) -> [String; 6] {
+fn write_block(f: &mut Formatter<'_>, name: &str, block: Option<Block>) -> fmt::Result {
+    let Some(block) = block else { return Ok(()) };
+    write_fact(f, name, &format!("{}, bytes {}..{}", block.ty(), block.start(), block.size()))
+}
+
+fn write_struct(f: &mut Formatter<'_>, ty: Type) -> fmt::Result {
+    let name = Printable(ty.name().unwrap_or("(nameless)"));
+    write!(f, "\n\nstruct {name}, {} bytes", ty.size())?;
+    let rows = ty.members().map(member_row);
+    Table::new(["member", "type", "offset", "size", "layout"], rows).fmt(f)
+}
+
+fn constant_table(module: &Module) -> Table {
+    let mut rows = Vec::new();
+    for constant in module.spec_constants() {
+        rows.push([
+            optional(constant.name()),
+            constant.id().to_string(),
+            constant.ty().to_string(),
+            constant.default().to_string(),
+            constant.value().to_string(),
+        ]);
+    }
+    Table::new(["constant", "id", "type", "default", "value"], rows)
+}
+
+fn binding_table(entry: EntryPoint) -> Table {
+    let mut rows = Vec::new();
+    for binding in entry.bindings() {
+        let [name, set, number, kind, count, ty] = resource_row(binding.resource());
+        let access = list(facts::access(binding.access() & SHOWN_ACCESS));
+        rows.push([name, set, number, kind, count, ty, access]);
+    }
+    Table::new(["resource", "set", "binding", "kind", "count", "type", "access"], rows)
+}
+
+fn interface_table<'m>(
+    title: &str,
+    variables: impl Iterator<Item = InterfaceVariable<'m>>,
+) -> Table {
+    let mut rows = Vec::new();
+    for variable in variables {
+        let mut qualifiers = facts::qualifiers(variable.qualifiers());
+        if let Some(index) = variable.index() {
+            qualifiers.push(format!("index {index}"));
+        }
+        rows.push([
+            optional(variable.name()),
+            variable.location().to_string(),
+            variable.component().to_string(),
+            variable.ty().to_string(),
+            list(qualifiers),
+        ]);
+    }
+    Table::new([title, "location", "component", "type", "qualifiers"], rows)
+}
+
+fn built_in_table(entry: EntryPoint) -> Table {
+    let mut rows = Vec::new();
+    for variable in entry.built_ins() {
+        // glslang declares all of `gl_PerVertex`, even the members that a shader never touches.
+        if variable.access().is_empty() {
+            continue;
+        }
+        let access = list(facts::access(variable.access()));
+        rows.push([variable.built_in().to_string(), variable.ty().to_string(), access]);
+    }
+    Table::new(["built-in", "type", "access"], rows)
+}
+
+/// The resources that none of the module's entry points uses.
+fn unused_resource_table(module: &Module) -> Table {
+    let mut used = HashSet::new();
+    for entry in module.entry_points() {
+        used.extend(entry.bindings().map(|binding| binding.id()));
+    }
+    let unused = module.resources().filter(|resource| !used.contains(&resource.id()));
+    let rows = unused.map(resource_row);
+    Table::new(["unused resource", "set", "binding", "kind", "count", "type"], rows)
+}
+
+fn resource_row(resource: Resource) -> [String; 6] {
     [
         optional(resource.name()),
         resource.set().to_string(),
         resource.binding().to_string(),
         resource.kind().to_string(),
-        resource.count().fixed().map_or("runtime".to_owned(), |count| count.to_string()),
+        count(resource.count()),
         resource.ty().innermost().to_string(),
     ]
 }
 
-fn interface<'m>(title: &str, variables: impl Iterator<Item = InterfaceVariable<'m>>) -> Table {
-    let rows = variables.map(|variable| {
-        let index = variable.index().map(|index| format!("index {index}"));
-        [
-            optional(variable.name()),
-            variable.location().to_string(),
-            variable.component().to_string(),
-            variable.ty().to_string(),
-            list(facts::qualifiers(variable.qualifiers()).into_iter().chain(index)),
-        ]
-    });
-    Table::new([title, "location", "component", "type", "qualifiers"], rows)
-}
-
-fn member(member: Member) -> [String; 5] {
-    let layout = [
-        member.array_stride().map(|stride| format!("array stride {stride}")),
-        member.matrix_stride().map(|stride| format!("matrix stride {stride}")),
-        member.is_row_major().then(|| "row-major".to_owned()),
-    ];
+fn member_row(member: Member) -> [String; 5] {
+    let mut layout = Vec::new();
+    if let Some(stride) = member.array_stride() {
+        layout.push(format!("array stride {stride}"));
+    }
+    if let Some(stride) = member.matrix_stride() {
+        layout.push(format!("matrix stride {stride}"));
+    }
+    if member.is_row_major() {
+        layout.push("row-major".to_owned());
+    }
     [
         optional(member.name()),
         member.ty().to_string(),
         member.offset().to_string(),
         member.size().to_string(),
-        list(layout.into_iter().flatten()),
+        list(layout),
     ]
 }
