@@ -27,7 +27,8 @@ fn is_chosen_by_name_or_number(_: &Device) -> Result {
 }
 
 fn is_chosen_by_what_shaders_need(_: &Device) -> Result {
-    let (vertex, fragment) = (shader("triangle.vert"), shader("triangle.frag"));
+    let vertex = shader("triangle.vert");
+    let fragment = shader("triangle.frag");
     let builder = PipelineBuilder::without_context(&vertex)
         .stage(&fragment)
         .color_target(vk::Format::R8G8B8A8_UNORM);
@@ -102,7 +103,8 @@ fn any_order_of_dropping_is_valid(_: &Device) -> Result {
     for first in 0..3 {
         let device = Device::builder().validation(true).build()?;
         let pipeline = PipelineBuilder::from_spirv(&device, &shader("saxpy.comp")).build()?;
-        let (buffer, messages) = (device.buffer(4096)?, device.messages());
+        let buffer = device.buffer(4096)?;
+        let messages = device.messages();
         device.submit(|cmd| {
             cmd.compute(&pipeline)
                 .bind("x", &buffer)

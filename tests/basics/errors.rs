@@ -69,8 +69,8 @@ fn indices_are_never_ignored(device: &Device) -> Result {
 }
 
 fn raw_writes_take_whole_sizes_but_no_absent_set(device: &Device) -> Result {
-    let (pipeline, buffer) =
-        (PipelineBuilder::from_spirv(device, &shader("saxpy.comp")).build()?, device.buffer(64)?);
+    let pipeline = PipelineBuilder::from_spirv(device, &shader("saxpy.comp")).build()?;
+    let buffer = device.buffer(64)?;
     let info = vk::BufferCreateInfo::default().size(buffer.size()).usage(buffer.usage());
     // SAFETY: the buffer has this size and usage.
     let whole = unsafe { Descriptor::buffer(buffer.raw(), &info, 0..vk::WHOLE_SIZE) };

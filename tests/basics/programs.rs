@@ -67,7 +67,8 @@ fn a_graphics_pipeline(device: &ashpipe::Device) -> Result {
 fn inside_an_ash_engine(host: &ashpipe::Device) -> Result {
     use ashpipe_pipeline::{Context, PipelineBuilder, Shader, spec, vk};
 
-    let (instance, physical_device) = (host.instance().clone(), host.physical_device());
+    let instance = host.instance().clone();
+    let physical_device = host.physical_device();
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
     let instance_info = vk::InstanceCreateInfo::default().application_info(&application);
     let queues = [vk::DeviceQueueCreateInfo::default()

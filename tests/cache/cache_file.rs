@@ -205,7 +205,8 @@ fn a_failed_save_names_the_file_and_leaves_nothing(device: &Device) -> Result {
 }
 
 fn a_saved_file_has_the_usual_permissions(device: &Device) -> Result {
-    let (file, usual) = (Scratch::new()?, Scratch::new()?);
+    let file = Scratch::new()?;
+    let usual = Scratch::new()?;
     device.context().open_cache_file(&file)?.save()?;
     fs::write(&usual, [])?;
     assert_eq!(fs::metadata(&file)?.permissions(), fs::metadata(&usual)?.permissions());

@@ -62,7 +62,8 @@ fn fixed_functions(context: &Context) -> PipelineBuilder<'_> {
         write_mask: 0xf0,
         reference,
     };
-    let (factor, op) = (vk::BlendFactor::CONSTANT_COLOR, vk::BlendOp::SUBTRACT);
+    let factor = vk::BlendFactor::CONSTANT_COLOR;
+    let op = vk::BlendOp::SUBTRACT;
     let blend = Blend::ALPHA.alpha(factor, op, vk::BlendFactor::DST_ALPHA);
     let positions = VertexBuffer::per_vertex().attribute("position");
     PipelineBuilder::from_spirv(context, &*VERTEX)

@@ -58,7 +58,8 @@ fn any_to_a_cache_file_is_refused(device: &Device) -> Result {
 }
 
 fn any_to_a_recording_is_refused(device: &Device) -> Result {
-    let (recorder, file) = (device.context().record(), Scratch::new()?);
+    let recorder = device.context().record();
+    let file = Scratch::new()?;
     store(device, 2).name("two").build()?;
     recorder.recording().save(&file)?;
     assert_eq!(Recording::open(&file)?.len(), 1);
@@ -69,7 +70,8 @@ fn any_to_a_recording_is_refused(device: &Device) -> Result {
 }
 
 fn what_no_recorder_writes_is_refused(_: &Device) -> Result {
-    let (sample, file) = (Envelope::read(samples::recording())?, Scratch::new()?);
+    let sample = Envelope::read(samples::recording())?;
+    let file = Scratch::new()?;
     let cases = [
         ("/modules/0/shader", Value::from(1000), "a shader that is not there"),
         ("/options/flags", 0x800.into(), "create flags"),
@@ -91,7 +93,8 @@ fn what_no_recorder_writes_is_refused(_: &Device) -> Result {
 }
 
 fn a_claimed_length_is_not_allocated(_: &Device) -> Result {
-    let (sample, file) = (Envelope::read(samples::recording())?, Scratch::new()?);
+    let sample = Envelope::read(samples::recording())?;
+    let file = Scratch::new()?;
     // In CBOR, 9b and 5b start an array and a string of bytes, whose lengths follow in 8 bytes.
     let starts: [&[u8]; 3] =
         [b"\xa1\x67shaders\x9b", b"\xa1\x67shaders\x81\x5b", b"\xa1\x69pipelines\x9b"];
@@ -112,7 +115,8 @@ fn extreme_numbers_cause_no_panic_or_huge_allocation(device: &Device) -> Result 
     let context = spy.context()?;
     spy.driver().failing_compiles = usize::MAX;
     spy.driver().refuses_samplers = true;
-    let (sample, file) = (Envelope::read(samples::recording())?, Scratch::new()?);
+    let sample = Envelope::read(samples::recording())?;
+    let file = Scratch::new()?;
 
     let mut tried = 0;
     for mut tree in each_pipeline_alone(sample.tree()?) {

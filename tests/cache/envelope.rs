@@ -16,7 +16,8 @@ pub(crate) struct Envelope {
 impl Envelope {
     pub(crate) fn read(path: impl AsRef<std::path::Path>) -> Result<Self> {
         let bytes = std::fs::read(path)?;
-        let (magic, version) = (bytes[..8].try_into()?, bytes[8..12].try_into()?);
+        let magic = bytes[..8].try_into()?;
+        let version = bytes[8..12].try_into()?;
         let payload = bytes[20..bytes.len() - 16].to_vec();
         Ok(Self { magic, version: u32::from_le_bytes(version), payload })
     }

@@ -21,8 +21,10 @@ pub(crate) fn tests() -> Vec<Test> {
 #[track_caller]
 fn assert_free_hit(build: impl Fn() -> Result<Pipeline>) -> Result {
     let start = heap::allocations();
-    let (first, after_miss) = (build()?, heap::allocations());
-    let (again, after_hit) = (build()?, heap::allocations());
+    let first = build()?;
+    let after_miss = heap::allocations();
+    let again = build()?;
+    let after_hit = heap::allocations();
     assert!(after_miss > start, "the allocator does not count");
     assert_eq!((again, after_hit), (first, after_miss));
     Ok(())

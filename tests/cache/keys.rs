@@ -179,7 +179,8 @@ fn explore(
     finish: Spelling,
     seeds: std::ops::Range<u64>,
 ) -> Result {
-    let (mut by_settings, mut by_pipeline) = (HashMap::new(), HashMap::new());
+    let mut by_settings = HashMap::new();
+    let mut by_pipeline = HashMap::new();
     for seed in seeds {
         let mut rng = Rng::with_seed(seed);
         let start: Vec<_> = axes.iter().map(|axis| rng.usize(..axis.len())).collect();
@@ -288,7 +289,8 @@ fn know_a_render_pass_by_its_identity(device: &Device) -> Result {
 }
 
 fn know_a_chain_by_its_identity(device: &Device) -> Result {
-    let (chain, twin) = (harmless_chain(), harmless_chain());
+    let chain = harmless_chain();
+    let twin = harmless_chain();
     // SAFETY: the chains are valid and equal, and outlive the builds.
     let chained = |chain, identity| unsafe { triangle(device).next(chain, identity) };
     assert_ne!(chained(&chain, None).build()?, chained(&chain, None).build()?);

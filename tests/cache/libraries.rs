@@ -61,7 +61,8 @@ fn parts_are_cached_apart(device: &Device) -> Result {
         anyhow::Ok(context.statistics().libraries - before)
     };
     let strips = || material(device).topology(vk::PrimitiveTopology::TRIANGLE_STRIP);
-    let (back, gain) = (vk::CullModeFlags::BACK, spec! { "GAIN" => 2.0 });
+    let back = vk::CullModeFlags::BACK;
+    let gain = spec! { "GAIN" => 2.0 };
     assert_eq!(new_libraries(material(device))?, 4);
     assert_eq!(new_libraries(strips())?, 1);
     assert_eq!(new_libraries(material(device).cull(back))?, 1);

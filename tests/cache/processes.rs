@@ -74,7 +74,8 @@ fn a_kill_leaves_the_old_file_or_the_new(device: &Device) -> Result {
     let spy = Spy::on(device);
     let context = spy.context()?;
     let file = saved(&spy, &context, &data(0, 0))?;
-    let (mut rng, mut old) = (fastrand::Rng::with_seed(1), 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut old = 0;
     for mark in 1..=30 {
         let saver = Saver::start(&file, mark)?;
         // Half die around their first save, and half around a later one.

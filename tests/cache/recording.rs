@@ -76,17 +76,20 @@ fn holds_each_request_once_from_start_to_drop(device: &Device) -> Result {
 }
 
 fn holds_each_module_once(device: &Device) -> Result {
-    let (recorder, file) = (device.context().record(), Scratch::new()?);
+    let recorder = device.context().record();
+    let file = Scratch::new()?;
     store(device, 2).build()?;
     PipelineBuilder::from_spirv(device, STORE.words()).build()?;
     recorder.recording().save(&file)?;
-    let (bytes, module) = (std::fs::read(&file)?, bytemuck::cast_slice::<_, u8>(STORE.words()));
+    let bytes = std::fs::read(&file)?;
+    let module = bytemuck::cast_slice::<_, u8>(STORE.words());
     assert_eq!(bytes.windows(module.len()).filter(|window| *window == module).count(), 1);
     Ok(())
 }
 
 fn a_pipeline_that_cannot_be_built_fails_alone(device: &Device) -> Result {
-    let (ty, stages) = (vk::DescriptorType::INLINE_UNIFORM_BLOCK, vk::ShaderStageFlags::COMPUTE);
+    let ty = vk::DescriptorType::INLINE_UNIFORM_BLOCK;
+    let stages = vk::ShaderStageFlags::COMPUTE;
     let inline = SetDescription::new([BindingDescription::new(0, ty, 16, stages)]);
     let recorder = device.context().record();
     store(device, 1).build()?;
@@ -106,7 +109,8 @@ fn a_pipeline_that_cannot_be_built_fails_alone(device: &Device) -> Result {
 }
 
 fn raw_handles_are_named_as_skipped(device: &Device) -> Result {
-    let (context, chain) = (device.context(), harmless_chain());
+    let context = device.context();
+    let chain = harmless_chain();
     let recorder = context.record();
     with_render_pass(device, |pass| {
         // SAFETY: the pass suits the pipeline, and outlives the build.

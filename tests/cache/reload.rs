@@ -162,7 +162,8 @@ fn follows_a_folder_that_is_made_anew(device: &Device) -> Result {
 #[cfg(unix)]
 fn follows_a_link_and_where_it_leads(device: &Device) -> Result {
     fn link(path: &Path, folder: &str, name: &str) -> std::io::Result<()> {
-        let (target, draft) = (path.with_file_name(folder).join(name), path.with_extension("tmp"));
+        let target = path.with_file_name(folder).join(name);
+        let draft = path.with_extension("tmp");
         fs::create_dir(path.with_file_name(folder))?;
         fs::write(&target, bytes(name))?;
         std::os::unix::fs::symlink(target, &draft)?;
@@ -266,7 +267,8 @@ fn hundreds_follow_at_once(device: &Device) -> Result {
 }
 
 fn waits_out_a_half_written_file(device: &Device) -> Result {
-    let (mut watched, new) = (Watched::new(device)?, bytes("double.comp"));
+    let mut watched = Watched::new(device)?;
+    let new = bytes("double.comp");
     let (head, tail) = new.split_at(new.len() / 2);
     let mut file = fs::File::create(&watched.path)?;
     file.write_all(head)?;

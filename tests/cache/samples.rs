@@ -39,7 +39,8 @@ fn the_cache_is_whole_even_where_it_is_stale(device: &Device) -> Result {
     assert!(matches!(refusal, None | Some(FileErrorKind::Stale(_))), "{refusal:?}");
 
     // With this device's identity in place of its own, its data must reach the driver.
-    let (mut envelope, file) = (Envelope::read(sample("cache-v1"))?, Scratch::new()?);
+    let mut envelope = Envelope::read(sample("cache-v1"))?;
+    let file = Scratch::new()?;
     let own = context.abilities().properties();
     let numbers = [own.vendor_id, own.device_id, own.driver_version].map(u32::to_le_bytes);
     let identity = [numbers.as_flattened(), &own.pipeline_cache_uuid].concat();
@@ -55,7 +56,8 @@ fn the_cache_is_whole_even_where_it_is_stale(device: &Device) -> Result {
 fn the_recording_loses_no_field(_: &Device) -> Result {
     let file = Scratch::new()?;
     Recording::open(recording())?.save(&file)?;
-    let (mut old, mut new) = (Envelope::read(recording())?.tree()?, Envelope::read(&file)?.tree()?);
+    let mut old = Envelope::read(recording())?.tree()?;
+    let mut new = Envelope::read(&file)?.tree()?;
     let new = BTreeMap::from_iter(leaves(&mut new));
     for (path, value) in leaves(&mut old) {
         assert_eq!(new.get(&path), Some(&value), "{path}");
@@ -69,7 +71,8 @@ fn the_recording_has_every_variant(_: &Device) -> Result {
         Intersection AnyHit ClosestHit Miss Callable Name Id Number Location Bool Signed Unsigned \
         Float Text Dynamic Inline Samplers Count Stages Flags \
         are_full hit_groups view_mask is_per_instance offset depth_fail source magnify start ty";
-    let (mut tree, mut words) = (Envelope::read(recording())?.tree()?, BTreeSet::new());
+    let mut tree = Envelope::read(recording())?.tree()?;
+    let mut words = BTreeSet::new();
     for (path, value) in leaves(&mut tree) {
         words.extend(path.split('/').chain(value.as_text()).map(str::to_owned));
     }

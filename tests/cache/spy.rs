@@ -59,7 +59,8 @@ pub(crate) struct Spy {
 impl Spy {
     /// A device can have one spy at a time, which must outlive what its contexts make.
     pub(crate) fn on(host: &Device) -> Self {
-        let (handle, real) = (host.raw().handle(), host.raw().fp_v1_0().clone());
+        let handle = host.raw().handle();
+        let real = host.raw().fp_v1_0().clone();
         let shared =
             Arc::new(Shared { real, driver: Mutex::default(), gate_moved: Condvar::new() });
         SPIES.lock().unwrap().insert(handle, shared.clone());
@@ -104,7 +105,8 @@ impl Spy {
     /// stays there until the gate is dropped; other compiles pass.
     pub(crate) fn hold<T>(&self, start: impl FnOnce() -> T) -> (T, Gate<'_>) {
         self.shared.move_gate(GateState::Shut);
-        let (gate, started) = (Gate(&self.shared), start());
+        let gate = Gate(&self.shared);
+        let started = start();
         self.shared.wait_while_gate(GateState::Shut);
         (started, gate)
     }
@@ -153,9 +155,11 @@ impl Shared {
         real: impl FnOnce() -> vk::Result,
     ) -> vk::Result {
         let mut driver = self.driver();
-        let (fails, is_held) = (driver.failing_compiles > 0, driver.gate == GateState::Shut);
+        let fails = driver.failing_compiles > 0;
+        let is_held = driver.gate == GateState::Shut;
         driver.failing_compiles -= usize::from(fails);
-        (driver.compiles, driver.last_compile) = (driver.compiles + 1, call);
+        driver.compiles += 1;
+        driver.last_compile = call;
         if is_held {
             driver.gate = GateState::Reached;
             self.gate_moved.notify_all();
@@ -242,7 +246,8 @@ unsafe extern "system" fn create_pipeline_cache(
     callbacks: Callbacks,
     created: *mut vk::PipelineCache,
 ) -> vk::Result {
-    let (spy, empty) = (Shared::of(device), vk::PipelineCacheCreateInfo::default());
+    let spy = Shared::of(device);
+    let empty = vk::PipelineCacheCreateInfo::default();
     // SAFETY: the caller's info is valid, and so is an empty one.
     unsafe {
         spy.driver().initial_data = match (*info).initial_data_size {

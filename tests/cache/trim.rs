@@ -80,7 +80,8 @@ fn keeps_just_the_layouts_and_modules_in_use(device: &Device) -> Result {
         let told = context.statistics();
         [told.pipelines, told.shader_modules, told.pipeline_layouts, told.set_layouts]
     };
-    let (plain, textured) = (triangle(device).build()?, material(device).build()?);
+    let plain = triangle(device).build()?;
+    let textured = material(device).build()?;
     let layout = textured.layout().clone();
     let set = layout.sets()[1].clone();
     assert_eq!(left(), [2, 3, 2, 2]);

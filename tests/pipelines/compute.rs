@@ -48,7 +48,8 @@ fn shared_memory_fills_the_limit_and_no_more(device: &Device) -> Result {
     let words = limit / 4;
     let with = |words: u32| stages(device, &["shared.comp"]).specialize(spec! { "WORDS" => words });
 
-    let (pipeline, result) = (with(words).build()?, device.buffer_from(&[0u32])?);
+    let pipeline = with(words).build()?;
+    let result = device.buffer_from(&[0u32])?;
     device.run(|cmd| cmd.compute(&pipeline).bind("result", &result).dispatch([1, 1, 1]))?;
     assert_eq!(result.read::<u32>()?, [(0..words).sum::<u32>()]);
 

@@ -48,7 +48,8 @@ fn compare(device: &Device, ours: impl Fn(&Program) -> Result<Vec<u64>>) -> Resu
         let drivers = compute(device, &program.words, program.values.clone(), program.terms.len())?;
         let ours = ours(&program)?;
         for (index, term) in program.terms.iter().enumerate() {
-            let (ours, drivers) = (ours[index], drivers[index]);
+            let ours = ours[index];
+            let drivers = drivers[index];
             assert!(
                 ours == drivers,
                 "seed {seed}: {term} is {ours:#x}, but the driver says {drivers:#x}"

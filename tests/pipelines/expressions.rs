@@ -109,8 +109,9 @@ impl Writer {
 
     fn store_all(&mut self) -> Result<(), rspirv::dr::Error> {
         let wide = self.type_id(Type::Int(64));
-        let (zero, one, member) =
-            (self.constant(64, 0), self.constant(64, 1), self.constant(32, 0));
+        let zero = self.constant(64, 0);
+        let one = self.constant(64, 1);
+        let member = self.constant(32, 0);
         let indices: Vec<_> = (0..self.terms.len() as u64).map(|n| self.constant(32, n)).collect();
 
         let b = &mut self.builder;
@@ -167,7 +168,8 @@ impl Writer {
 
     /// Half are at the edges, where mistakes with signs and widths show.
     fn integer(&mut self, width: u32) -> u64 {
-        let (edge, any) = (self.pick(&[0, 1, 1 << (width - 1), u64::MAX]), self.random.u64(..));
+        let edge = self.pick(&[0, 1, 1 << (width - 1), u64::MAX]);
+        let any = self.random.u64(..);
         let near = edge.wrapping_add_signed(self.random.i64(-2..=2));
         self.pick(&[edge, near, any, any]) & mask(width)
     }
@@ -178,7 +180,8 @@ impl Writer {
     }
 
     fn leaf(&mut self, ty: Type) {
-        let (spec_id, type_id) = (self.terms.len() as u32, self.type_id(ty));
+        let spec_id = self.terms.len() as u32;
+        let type_id = self.type_id(ty);
         let (id, value): (_, SpecValue) = match ty {
             Type::Bool => {
                 let op = self.pick(&[Op::SpecConstantTrue, Op::SpecConstantFalse]);
@@ -222,7 +225,8 @@ impl Writer {
         use Op::*;
         let width = self.pick(&[8, 16, 32, 64]);
         let ty = Type::Int(width);
-        let (a, b) = (self.any(ty), self.any(ty));
+        let a = self.any(ty);
+        let b = self.any(ty);
         match self.random.u8(..10) {
             0 | 1 => {
                 let op = self.pick(&[IAdd, ISub, IMul, BitwiseAnd, BitwiseOr, BitwiseXor]);
@@ -256,12 +260,14 @@ impl Writer {
                 self.term(Select, ty, &[truth, a, b], &[])
             }
             7 => {
-                let (op, other) = (self.pick(&[SConvert, UConvert]), self.other(&INTEGERS, ty));
+                let op = self.pick(&[SConvert, UConvert]);
+                let other = self.other(&INTEGERS, ty);
                 self.term(op, other, &[a], &[])
             }
             8 => {
                 let from = self.pick(&FLOATS);
-                let (to, float) = (self.other(&FLOATS, from), self.any(from));
+                let to = self.other(&FLOATS, from);
+                let float = self.any(from);
                 self.term(FConvert, to, &[float], &[]);
                 let single = self.any(Type::Float(32));
                 self.term(QuantizeToF16, Type::Float(32), &[single], &[])
@@ -288,8 +294,8 @@ impl Writer {
     /// Steers clear of a zero divisor and of overflow, which are undefined, and of negative
     /// remainders, which are poison. The shader does so itself, so nothing is evaluated here.
     fn division(&mut self, width: u32, mut a: Word, mut b: Word) -> Word {
-        let (op, ty) =
-            (self.pick(&[Op::UDiv, Op::UMod, Op::SDiv, Op::SRem, Op::SMod]), Type::Int(width));
+        let op = self.pick(&[Op::UDiv, Op::UMod, Op::SDiv, Op::SRem, Op::SMod]);
+        let ty = Type::Int(width);
         if matches!(op, Op::SRem | Op::SMod) {
             [a, b] = [a, b].map(|value| self.masked(width, value, mask(width - 1)));
         }
@@ -314,7 +320,8 @@ impl Writer {
         });
         let order = [(); 3].map(|()| self.random.u32(..6));
         let [into, from] = [(); 2].map(|()| self.random.u32(..3));
-        let (op, scalar) = (self.pick(&[Op::IAdd, Op::IMul, Op::BitwiseXor]), self.any(ty));
+        let op = self.pick(&[Op::IAdd, Op::IMul, Op::BitwiseXor]);
+        let scalar = self.any(ty);
 
         let shuffled = self.operation(Op::VectorShuffle, vector, &[first, second], &order);
         let inserted = self.operation(Op::CompositeInsert, vector, &[scalar, second], &[into]);

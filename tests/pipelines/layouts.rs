@@ -23,7 +23,8 @@ fn set_of(ty: Type) -> SetDescription {
 
 /// Runs `add.comp`.
 fn assert_adds(device: &Device, pipeline: &Pipeline) -> Result {
-    let (frame, result) = (device.buffer_from(&[2u32])?, device.buffer_from(&[3u32])?);
+    let frame = device.buffer_from(&[2u32])?;
+    let result = device.buffer_from(&[3u32])?;
     device.run(|cmd| {
         cmd.compute(pipeline).bind("frame", &frame).bind("result", &result).dispatch([1, 1, 1])
     })?;
@@ -43,13 +44,16 @@ fn a_family_binds_its_sets_once(device: &Device) -> Result {
     let [add, scale] = members.map(|member| member.layout(&family).build());
     let pipelines = [add?, scale?];
     let holding = |value: u32| device.buffer_from(&[value]);
-    let (frame, factor, result) = (holding(2)?, holding(10)?, holding(3)?);
+    let frame = holding(2)?;
+    let factor = holding(10)?;
+    let result = holding(3)?;
     let sets = [
         device.descriptor_set(&family, 0).bind("frame", &frame).bind("scale", &factor).build()?,
         device.descriptor_set(&family, 1).bind("result", &result).build()?,
     ];
 
-    let (raw, point) = (device.raw(), vk::PipelineBindPoint::COMPUTE);
+    let raw = device.raw();
+    let point = vk::PipelineBindPoint::COMPUTE;
     // SAFETY: all that the shaders use is bound, and outlives the commands.
     device.run(|cmd| unsafe {
         let sets = sets.each_ref().map(|set| set.raw());
@@ -94,7 +98,8 @@ fn a_pinned_pipeline_layout_is_used_and_checked(device: &Device) -> Result {
 }
 
 fn adopted_layouts_are_used_and_left_alone(device: &Device) -> Result {
-    let (raw, context) = (device.raw(), device.context());
+    let raw = device.raw();
+    let context = device.context();
     // SAFETY: each layout is adopted with the info that it was made from, and is destroyed after
     // all that was made with it.
     unsafe {

@@ -76,7 +76,8 @@ fn a_feature_that_is_not_enabled(device: &Device) -> Result {
 
 fn a_workgroup_over_the_limit_through_a_constant(device: &Device) -> Result {
     let limit = device.context().abilities().limits().max_compute_work_group_invocations;
-    let (saxpy, size) = (devicekit::shader("saxpy.comp"), limit + 1);
+    let saxpy = devicekit::shader("saxpy.comp");
+    let size = limit + 1;
     let with = |size: u32| {
         PipelineBuilder::from_spirv(device, &saxpy).specialize(spec! { "GROUP_SIZE" => size })
     };

@@ -123,7 +123,8 @@ fn a_runtime_array_takes_a_count(device: &Device) -> Result {
 
 fn an_array_may_be_partially_bound(device: &Device) -> Result {
     let overrides = Overrides::new().count("inputs", 16).partially_bound("inputs");
-    let (pipeline, input) = (build(device, "array.comp", overrides)?, device.buffer_from(&[7u32])?);
+    let pipeline = build(device, "array.comp", overrides)?;
+    let input = device.buffer_from(&[7u32])?;
     let read =
         outcome(device, &pipeline, |call| call.bind_element("inputs", 9, &input).push("index", 9));
     assert_eq!(read?[0], 7);
@@ -132,7 +133,8 @@ fn an_array_may_be_partially_bound(device: &Device) -> Result {
 
 fn a_variable_count_is_what_is_bound(device: &Device) -> Result {
     let overrides = Overrides::new().count("inputs", 16).variable_count("inputs");
-    let (pipeline, inputs) = (build(device, "array.comp", overrides)?, inputs(device)?);
+    let pipeline = build(device, "array.comp", overrides)?;
+    let inputs = inputs(device)?;
     let read = outcome(device, &pipeline, |call| call.bind("inputs", &inputs).push("index", 1));
     assert_eq!(read?[0], 11);
     Ok(())
@@ -141,7 +143,8 @@ fn a_variable_count_is_what_is_bound(device: &Device) -> Result {
 fn a_descriptor_is_updated_after_bind(device: &Device) -> Result {
     let overrides = Overrides::new().count("inputs", 1).update_after_bind("inputs");
     let pipeline = build(device, "array.comp", overrides)?;
-    let (raw, layout) = (device.raw(), pipeline.layout());
+    let raw = device.raw();
+    let layout = pipeline.layout();
     let [result, early, late] = inputs(device)?;
     let set =
         device.descriptor_set(layout, 0).bind("result", &result).bind("inputs", &early).build()?;
@@ -160,7 +163,8 @@ fn a_descriptor_is_updated_after_bind(device: &Device) -> Result {
             vk::PipelineStageFlags2::COMPUTE_SHADER,
             ashpipe::Access::WRITE,
         )?;
-        let (commands, point) = (cmd.raw(), pipeline.bind_point());
+        let commands = cmd.raw();
+        let point = pipeline.bind_point();
         raw.cmd_bind_pipeline(commands, point, pipeline.raw());
         raw.cmd_bind_descriptor_sets(commands, point, layout.raw(), 0, &[set.raw()], &[]);
         raw.cmd_push_constants(commands, layout.raw(), Stages::COMPUTE, 0, &[0; 4]);

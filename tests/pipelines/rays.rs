@@ -42,7 +42,8 @@ fn scene(device: &Device, geometries: &[Geometry]) -> Result<AccelerationStructu
 
 /// The payload of a ray at each geometry, and of one that passes them by.
 fn trace(device: &Device, table: BindingTable, geometries: &[Geometry]) -> Result<Vec<u32>> {
-    let (table, scene) = (device.shader_table(table)?, scene(device, geometries)?);
+    let table = device.shader_table(table)?;
+    let scene = scene(device, geometries)?;
     let rays = geometries.len() + 1;
     let result = device.buffer_from(&vec![0u32; rays])?;
     device.run(|cmd| {
@@ -92,7 +93,8 @@ fn callables_and_raygens_have_records(device: &Device) -> Result {
     let table = BindingTable::new(&stages(device, &["call.rgen", "scale.rcall"]).build()?)?
         .records(GroupKind::RayGen, records([(0, 1), (0, 100)]))
         .records(GroupKind::Callable, records([(0, 2), (0, 3)]));
-    let (table, result) = (device.shader_table(table)?, device.buffer_from(&[0u32; 2])?);
+    let table = device.shader_table(table)?;
+    let result = device.buffer_from(&[0u32; 2])?;
     for (raygen, expected) in [(0, [2, 3]), (1, [200, 300])] {
         device
             .run(|cmd| cmd.rays(&table).raygen(raygen).bind("result", &result).trace([2, 1, 1]))?;
@@ -110,7 +112,8 @@ fn tables_are_aligned(device: &Device) -> Result {
     let table = kinds
         .into_iter()
         .fold(BindingTable::new(&pipeline)?, |table, kind| table.records(kind, [(0, data); 3]));
-    let (bytes, regions) = (table.to_bytes()?, table.regions(0, 2).expect("three raygen records"));
+    let bytes = table.to_bytes()?;
+    let regions = table.regions(0, 2).expect("three raygen records");
 
     let regions = [regions.raygen, regions.miss, regions.hit, regions.callable];
     assert_eq!(regions[0].size, regions[0].stride);

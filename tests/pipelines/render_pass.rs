@@ -44,7 +44,8 @@ fn two_subpasses(device: &Device) -> Result<vk::RenderPass> {
 }
 
 fn a_subpass_reads_the_one_before(device: &Device) -> Result {
-    let (raw, render_pass) = (device.raw(), two_subpasses(device)?);
+    let raw = device.raw();
+    let render_pass = two_subpasses(device)?;
     let usage = Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT | Usage::TRANSFER_SRC;
     let between = device.image(ImageDescription::new(RGBA, SIZE).usage(usage))?;
     let canvas = image(device, RGBA)?;
@@ -89,7 +90,8 @@ fn a_subpass_reads_the_one_before(device: &Device) -> Result {
                 let stages = PipelineStageFlags2::ALL_GRAPHICS;
                 cmd.prepare_image(image, stages, ashpipe::Access::WRITE, ImageLayout::GENERAL)?;
             }
-            let (commands, point) = (cmd.raw(), swap.bind_point());
+            let commands = cmd.raw();
+            let point = swap.bind_point();
             let begin = vk::RenderPassBeginInfo::default()
                 .render_pass(render_pass)
                 .framebuffer(framebuffer)

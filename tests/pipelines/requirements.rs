@@ -20,7 +20,8 @@ pub(crate) fn tests() -> Vec<Test> {
 
 /// Builds on a device of its own, on the validated instance, that has only `enabled`.
 fn build_with(host: &Device, enabled: &Enabled, builder: &PipelineBuilder) -> Result {
-    let (instance, physical_device) = (host.instance(), host.physical_device());
+    let instance = host.instance();
+    let physical_device = host.physical_device();
     let queues = [vk::DeviceQueueCreateInfo::default()
         .queue_family_index(host.queue_family())
         .queue_priorities(&[1.0])];
@@ -92,8 +93,8 @@ fn a_device_is_chosen_for_its_shaders(_: &Device) -> Result {
         .without(Feature::SHADER_FLOAT64)
         .require(&builder.requirements()?)
         .build()?;
-    let (pipeline, result) =
-        (builder.with_context(&device).build()?, device.buffer_from(&[1.5f64])?);
+    let pipeline = builder.with_context(&device).build()?;
+    let result = device.buffer_from(&[1.5f64])?;
     device.run(|cmd| cmd.compute(&pipeline).bind("result", &result).dispatch([1, 1, 1]))?;
     assert_eq!(result.read::<f64>()?, [0.5]);
     Ok(())

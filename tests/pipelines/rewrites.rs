@@ -164,7 +164,8 @@ fn a_family_has_one_place_for_depth_bounds(device: &Device) -> Result {
         ["cover.vert", "shifted.vert"].map(|name| depth_writer(device, name).clamp_frag_depth());
     let family = device.context().family_layout(&members, &Overrides::new())?;
     let [short, long] = members.map(|member| member.layout(&family).build());
-    let (short, long) = (short?, long?);
+    let short = short?;
+    let long = long?;
     assert_eq!([short.depth_bounds_offset(), long.depth_bounds_offset()], [Some(32); 2]);
 
     assert_eq!(stored_depth(device, &short, [0.25, 0.75], 0.875, triangle)?, 0.75);
@@ -231,7 +232,8 @@ fn structs_with_other_names_are_copied(device: &Device) -> Result {
 }
 
 fn rewrites_can_be_switched_off(device: &Device) -> Result {
-    let (on, off) = (points(device).build()?, points(device).rewrites(false).build()?);
+    let on = points(device).build()?;
+    let off = points(device).rewrites(false).build()?;
     assert_eq!((on.rewrites().len(), off.rewrites().len()), (1, 0));
     assert_ne!(on.raw(), off.raw());
     // Where nothing needs rewriting, the driver would see no difference.

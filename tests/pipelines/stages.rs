@@ -68,7 +68,8 @@ fn no_fragment_stage_still_writes_depth(device: &Device) -> Result {
         .color_target(RGBA)
         .depth_target(DEPTH)
         .build()?;
-    let (color, depth) = (image(device, RGBA)?, image(device, DEPTH)?);
+    let color = image(device, RGBA)?;
+    let depth = image(device, DEPTH)?;
     let targets = [Target::clear(&color, floats(RED)), Target::clear(&depth, 1.0)];
     render(device, &targets, |pass| triangle(pass.graphics(&pipeline)))?;
     assert_eq!(depth.read::<f32>()?, [0.25; 16]);
@@ -119,7 +120,8 @@ fn constants_are_set_for_all_stages_or_one(device: &Device) -> Result {
 
 fn built_in_arrays_have_limits(device: &Device) -> Result {
     let limits = device.context().abilities().limits();
-    let (clips, culls) = (limits.max_clip_distances, limits.max_cull_distances);
+    let clips = limits.max_clip_distances;
+    let culls = limits.max_cull_distances;
     for (lengths, limit) in [
         (spec! { "CLIPS" => clips + 1 }, "maxClipDistances"),
         (spec! { "CULLS" => culls + 1 }, "maxCullDistances"),

@@ -77,14 +77,17 @@ fn at_depth(device: &Device, depth: f32) -> PipelineBuilder<'_> {
 
 /// The colour and the depth after drawing over a depth of 0.5.
 fn over_half(device: &Device, builder: PipelineBuilder) -> Result<(Pixel, f32)> {
-    let (pipeline, color, depth) = (builder.build()?, image(device, RGBA)?, image(device, DEPTH)?);
+    let pipeline = builder.build()?;
+    let color = image(device, RGBA)?;
+    let depth = image(device, DEPTH)?;
     let targets = [Target::clear(&color, floats(BLANK)), Target::clear(&depth, 0.5)];
     render(device, &targets, |pass| triangle(pass.graphics(&pipeline)))?;
     Ok((color.read()?[0], depth.read()?[0]))
 }
 
 fn depth_is_tested_and_written(device: &Device) -> Result {
-    let (near, far) = (at_depth(device, 0.25), at_depth(device, 0.75));
+    let near = at_depth(device, 0.25);
+    let far = at_depth(device, 0.75);
     assert_eq!(over_half(device, near.clone())?, (WHITE, 0.25));
     assert_eq!(over_half(device, near.depth_write(false))?, (WHITE, 0.5));
     assert_eq!(over_half(device, far.clone())?, (BLANK, 0.5));
@@ -119,8 +122,10 @@ fn stencil_is_written_and_tested(device: &Device) -> Result {
         let front = back.compare_op(CompareOp::NEVER);
         white(device).depth_target(format).depth_test(None).stencil(front, back).build()
     };
-    let (if_five, if_six) = (stenciled(CompareOp::EQUAL, 5)?, stenciled(CompareOp::EQUAL, 6)?);
-    let (color, stencil) = (image(device, RGBA)?, image(device, format)?);
+    let if_five = stenciled(CompareOp::EQUAL, 5)?;
+    let if_six = stenciled(CompareOp::EQUAL, 6)?;
+    let color = image(device, RGBA)?;
+    let stencil = image(device, format)?;
     let targets = [
         Target::clear(&color, floats(BLANK)),
         Target::clear(&stencil, Clear::DepthStencil(1.0, 5)),
@@ -268,7 +273,8 @@ fn a_chain_reaches_the_driver(device: &Device) -> Result {
     assert_error(with(&failing, Some(1)).build(), &["PIPELINE_COMPILE_REQUIRED"]);
     assert_eq!(paint_triangle(device, with(&plain, None))?, [WHITE; 16]);
     assert_eq!(with(&plain, Some(2)).build()?.raw(), with(&plain, Some(2)).build()?.raw());
-    let (one, other) = (with(&plain, None).build()?, with(&plain, None).build()?);
+    let one = with(&plain, None).build()?;
+    let other = with(&plain, None).build()?;
     assert_ne!(one.raw(), other.raw());
     Ok(())
 }

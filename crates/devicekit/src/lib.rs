@@ -92,7 +92,8 @@ impl From<Test> for Trial {
     fn from(Test { name, body, device, missing, tolerated }: Test) -> Self {
         testkit::trial(&name, missing, move || {
             let device = device.build().unwrap_or_else(|error| panic!("{error}"));
-            let (messages, outcome) = (device.messages(), body(&device));
+            let messages = device.messages();
+            let outcome = body(&device);
             drop(device);
             let mut messages = messages.take();
             messages.retain(|message| {

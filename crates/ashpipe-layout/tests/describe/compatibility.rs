@@ -13,7 +13,8 @@ fn uniforms(stages: Stages) -> SetDescription {
 fn after_one_set(one: Option<SetDescription>, other: SetDescription) -> String {
     let layout =
         |second| LayoutDescription::new([uniforms(Stages::ALL)].into_iter().chain(second), &[]);
-    let (one, other) = (layout(one), layout(Some(other)));
+    let one = layout(one);
+    let other = layout(Some(other));
     assert_eq!([one.compatibility(&other).sets, other.compatibility(&one).sets], [1, 1]);
     one.compatibility(&other).obstacle.unwrap()
 }
