@@ -26,6 +26,7 @@
 //! | feature | adds |
 //! | --- | --- |
 //! | `persist` | the driver's cache on disk, and recordings to prewarm from |
+//! | `profiles` | reading Vulkan Profiles files, to check pipelines against a GPU that is not there |
 //! | `reload` | pipelines that follow their `.spv` files |
 
 // Imports between these point one way; `tests/imports.rs` has the order.
@@ -70,6 +71,8 @@ pub use profile::{
     Abilities, Enable, Enabled, Feature, FormatFeatures, Lack, LackKind, Profile, Property,
     Requirement, Requirements,
 };
+#[cfg(feature = "profiles")]
+pub use profile::{ProfileError, ProfileErrorKind, ProfileFile};
 #[cfg(feature = "reload")]
 pub use reload::{LivePipeline, Reload};
 pub use shader::{AsSpirv, Shader, Spirv};

@@ -1,6 +1,6 @@
 //! What a plan depends on that its profile does not tell.
 
-use ash::vk;
+use ash::{khr, vk};
 use ashpipe_reflect::Capability;
 
 use super::Plan;
@@ -33,6 +33,13 @@ impl Plan {
             .any(|stage| stage.subgroups.size.is_some() || stage.subgroups.are_full);
         if uses_subgroup_size && !are_subgroup_sizes_known(properties) {
             unchecked.push("the size of subgroups, whose range this profile does not state");
+        }
+        if let Some(graphics) = &self.graphics
+            && !graphics.vertex_layout().bindings().is_empty()
+            && profile.abilities().enabled().has_extension(khr::portability_subset::NAME)
+            && properties.portability_subset.min_vertex_input_binding_stride_alignment == 0
+        {
+            unchecked.push("the alignment of vertex strides, which this profile does not state");
         }
         if self.declares(Capability::MESH_SHADING_NV) {
             unchecked.push("the limits of NVIDIA's own mesh shaders");

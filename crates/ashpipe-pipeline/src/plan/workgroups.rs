@@ -96,7 +96,10 @@ fn audit_required_subgroups(entry: EntryPoint, size: u32, audit: &mut Audit) -> 
     if !(least..=most).contains(&size) {
         let name = format!("subgroups of size {size}");
         audit.lack(Lack::property(name, NEEDED_BY, format!("{least} to {most}")));
-    } else if let Some(workgroup) = entry.workgroup_size() {
+    } else if let Some(workgroup) = entry.workgroup_size()
+        // A profile may state the sizes and not this.
+        && control.max_compute_workgroup_subgroups > 0
+    {
         let count = invocations(workgroup).div_ceil(size.into());
         let limit = ("maxComputeWorkgroupSubgroups", control.max_compute_workgroup_subgroups);
         audit.limit(count, limit, || {

@@ -8,6 +8,8 @@ mod enabled;
 mod feature;
 mod feature_chain;
 mod formats;
+#[cfg(feature = "profiles")]
+mod json;
 mod lack;
 mod needs;
 mod recommended;
@@ -30,6 +32,8 @@ pub use self::enabled::Enabled;
 pub use self::feature::Feature;
 pub(crate) use self::formats::FORMAT_GROUPS;
 pub use self::formats::FormatFeatures;
+#[cfg(feature = "profiles")]
+pub use self::json::{ProfileError, ProfileErrorKind, ProfileFile};
 pub use self::lack::{Lack, LackKind};
 pub(crate) use self::needs::Culprits;
 pub use self::requirement::{Requirement, Requirements};

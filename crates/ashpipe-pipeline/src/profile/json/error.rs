@@ -1,0 +1,88 @@
+//! Why a profile could not be read.
+
+use std::path::{Path, PathBuf};
+
+use ashpipe_reflect::text::{Printable, Suggestion, nearest};
+
+use super::MAX_FILE_BYTES;
+use super::gather::MAX_PARTS;
+
+/// A profile could not be read. Displays the file and then the cause.
+#[derive(thiserror::Error)]
+#[error("{}: {kind}", Printable(&path.to_string_lossy()))]
+pub struct ProfileError {
+    path: PathBuf,
+    kind: ProfileErrorKind,
+}
+
+impl ProfileError {
+    pub(super) fn new(path: &Path, kind: ProfileErrorKind) -> Self {
+        Self { path: path.to_owned(), kind }
+    }
+
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> &ProfileErrorKind {
+        &self.kind
+    }
+}
+
+ashpipe_reflect::debug_as_display!(ProfileError);
+
+/// The cause of a [`ProfileError`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages are the documentation")]
+pub enum ProfileErrorKind {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("the file is over the limit of {MAX_FILE_BYTES} bytes")]
+    TooLarge,
+    /// The cause ends with a line and a column.
+    #[error("the file is not JSON: {}", Printable(.0))]
+    NotJson(String),
+    /// The cause ends with a line and a column, or with the keys that lead to the place.
+    #[error("the file is not a Vulkan profile: {}", Printable(.0))]
+    NotAProfile(String),
+    #[error("there is no profile named `{}`{}", Printable(name), hint(name, found))]
+    #[non_exhaustive]
+    NoSuchProfile { name: String, found: Vec<String> },
+    #[error("the file has several profiles, so one must be named: {}", list(.0))]
+    SeveralProfiles(Vec<String>),
+    #[error(
+        "`{}` builds on `{base}`, which is missing: put {base}.json beside this file, or give the \
+         file that has it too",
+        Printable(profile),
+        base = Printable(base)
+    )]
+    #[non_exhaustive]
+    MissingBase { profile: String, base: String },
+    #[error("`{}` is made of more than {MAX_PARTS} blocks and profiles", Printable(.0))]
+    TooManyParts(String),
+}
+
+impl ProfileErrorKind {
+    /// `place` is the keys that lead to what is wrong.
+    pub(super) fn at(place: &[&str], cause: impl std::fmt::Display) -> Self {
+        Self::NotAProfile(format!("{cause} at {}", place.join(".")))
+    }
+}
+
+fn hint(wanted: &str, found: &[String]) -> String {
+    match nearest(wanted, found.iter().map(String::as_str)) {
+        Some(close) if found.len() > MOST_LISTED => Suggestion(Some(close)).to_string(),
+        _ => format!("; the file has {}", list(found)),
+    }
+}
+
+const MOST_LISTED: usize = 16;
+
+fn list(names: &[String]) -> String {
+    let listed = names[..names.len().min(MOST_LISTED)].join(", ");
+    let more = if names.len() > MOST_LISTED { ", ..." } else { "" };
+    format!("{}{more}", Printable(&listed))
+}

@@ -1,0 +1,134 @@
+//! From what a profile states to all that its devices have.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ash::{khr, vk};
+use ashpipe_layout::{Limits, Properties};
+use foldhash::HashMap;
+
+use super::facts::{Facts, Place};
+use super::figure::Figure;
+use super::gather::{Gathered, Named};
+use super::{least_features, least_formats, least_limits};
+use crate::profile::feature_chain::FeatureStruct;
+use crate::profile::{Abilities, Doubtful, Enabled, Feature, FormatFeatures, Offer, Profile};
+
+pub(super) fn resolve(name: &str, gathered: Gathered) -> Profile {
+    let Gathered { version, stated, older, choices, optional } = gathered;
+    let abilities = abilities(name, version, &stated, &older);
+    let formats = formats(&stated, &older, abilities.enabled());
+
+    let mut doubtful = Doubtful::default();
+    for choice in &choices {
+        doubtful.choices.push(each_alone(choice, version));
+    }
+    doubtful.optional = each_alone(&optional, version);
+    Profile(Arc::new(Offer { abilities, formats, doubtful }))
+}
+
+fn each_alone(blocks: &[Named], version: u32) -> Vec<Abilities> {
+    let none = Facts::default();
+    blocks.iter().map(|block| abilities(&block.name, version, &block.facts, &none)).collect()
+}
+
+fn abilities(name: &str, version: u32, stated: &Facts, older: &Facts) -> Abilities {
+    let enabled = enabled(version, stated, older);
+    let mut properties = Properties::default();
+    least_limits::fill(&mut properties, &figures(&enabled, stated, older));
+    // Which rewrites a driver needs depends on its age and its maker.
+    properties.core.api_version = version;
+    if let Some(info) = &stated.driver_info
+        && let Ok(driver) = properties.driver.driver_info(info)
+    {
+        properties.driver = driver;
+    }
+    Abilities::new(enabled, Limits::named(name, properties))
+}
+
+fn enabled(version: u32, stated: &Facts, older: &Facts) -> Enabled {
+    let mut enabled = Enabled::new(version);
+    least_features::add_promoted_extensions(&mut enabled);
+    for facts in [stated, older] {
+        for extension in &facts.extensions {
+            enabled.insert_extension(extension);
+        }
+    }
+    for facts in [stated, older] {
+        for (&feature, &is_on) in &facts.features {
+            if is_on {
+                add_stated_feature(&mut enabled, feature, facts);
+            }
+        }
+    }
+    // Not every driver conforms, so a `false` stands even against a guarantee.
+    least_features::add_implied(&mut enabled, |feature| {
+        stated.features.get(&feature) == Some(&false)
+    });
+    enabled
+}
+
+/// As on a device, a feature counts only if the version or an extension provides it.
+fn add_stated_feature(enabled: &mut Enabled, feature: Feature, facts: &Facts) {
+    if !FeatureStruct::holding(feature).any(|row| row.is_available_to(enabled)) {
+        let Some(extension) = facts.providers.get(&feature) else { return };
+        enabled.insert_extension(extension);
+    }
+    enabled.features.insert(feature);
+}
+
+fn figures(enabled: &Enabled, stated: &Facts, older: &Facts) -> BTreeMap<&'static str, Figure> {
+    let mut figures = least_limits::guaranteed(enabled);
+    for (&name, &figure) in &stated.figures {
+        match figures.get_mut(name) {
+            // Profiles for 1.4 reuse older blocks, which lack the operations that it added.
+            Some(least @ Figure::Operations(_)) => *least = least.both(figure),
+            // As with features, what is stated stands even against a guarantee.
+            _ => _ = figures.insert(name, figure),
+        }
+    }
+    for (&name, &figure) in &older.figures {
+        let known = figures.entry(name).or_insert(figure);
+        *known = known.both(figure);
+    }
+    figures
+}
+
+fn formats(
+    stated: &Facts,
+    older: &Facts,
+    enabled: &Enabled,
+) -> HashMap<vk::Format, FormatFeatures> {
+    // A report leaves out the formats that its device lacks. Only a portability device may lack
+    // one that Vulkan guarantees.
+    let is_complete = stated.is_of_one_device
+        && !stated.formats.is_empty()
+        && enabled.has_extension(khr::portability_subset::NAME);
+    let mut formats = if is_complete { HashMap::default() } else { least_formats::guaranteed() };
+
+    for (&(format, place), &features) in &stated.formats {
+        let known = features_in(&mut formats, format, place);
+        // A class's list only adds to the guarantees: Android's has no vertices of four floats.
+        if stated.is_of_one_device {
+            *known = features;
+        } else {
+            *known |= features;
+        }
+    }
+    for (&(format, place), &features) in &older.formats {
+        *features_in(&mut formats, format, place) |= features;
+    }
+    formats
+}
+
+fn features_in(
+    formats: &mut HashMap<vk::Format, FormatFeatures>,
+    format: vk::Format,
+    place: Place,
+) -> &mut vk::FormatFeatureFlags2 {
+    let features = formats.entry(format).or_default();
+    match place {
+        Place::Image => &mut features.image,
+        Place::Buffer => &mut features.buffer,
+    }
+}
