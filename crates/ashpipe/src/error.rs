@@ -87,12 +87,14 @@ impl From<VulkanError> for Error {
 
 impl From<BuildError> for Error {
     fn from(error: BuildError) -> Self {
-        match *error.kind() {
-            BuildErrorKind::Vulkan(failure) if !matches!(failure.into(), Self::Vulkan(_)) => {
-                failure.into()
+        // A lost device or a lack of memory has its own variant, whichever call met it.
+        if let BuildErrorKind::Vulkan(failure) = *error.kind() {
+            let converted = Self::from(failure);
+            if !matches!(converted, Self::Vulkan(_)) {
+                return converted;
             }
-            _ => Self::Build(error),
         }
+        Self::Build(error)
     }
 }
 

@@ -15,9 +15,20 @@ use smallvec::SmallVec;
 use super::Commands;
 use crate::device::Gpu;
 use crate::error::ensure;
-use crate::queue::{Frame, Need};
+use crate::queue::{Need, SubmissionState};
 use crate::resource::{Held, KeptSet};
 use crate::{Buffer, Result};
+
+/// Each graphics shader, with the pipeline stage that it runs in.
+const GRAPHICS_STAGES: [(Shaders, Stages); 7] = [
+    (Shaders::VERTEX, Stages::VERTEX_SHADER),
+    (Shaders::TESSELLATION_CONTROL, Stages::TESSELLATION_CONTROL_SHADER),
+    (Shaders::TESSELLATION_EVALUATION, Stages::TESSELLATION_EVALUATION_SHADER),
+    (Shaders::GEOMETRY, Stages::GEOMETRY_SHADER),
+    (Shaders::TASK_EXT, Stages::TASK_SHADER_EXT),
+    (Shaders::MESH_EXT, Stages::MESH_SHADER_EXT),
+    (Shaders::FRAGMENT, Stages::FRAGMENT_SHADER),
+];
 
 /// What one command was given. It is reused from command to command, to keep its memory.
 pub(super) struct Bindings {
@@ -25,8 +36,7 @@ pub(super) struct Bindings {
     pub(super) constants: PushConstants,
     pub(super) sets: Vec<Arc<KeptSet>>,
     pub(super) offsets: Vec<DynamicOffset<'static>>,
-    /// Buffers that are reached by address, each with whether it is written.
-    pub(super) addressed: Vec<(Buffer, bool)>,
+    pub(super) addressed: Vec<Addressed>,
     /// For each kept set that suits a pipeline, the tracker's count of changes when its resources
     /// were last ordered. While that stands, a pass's draws need not go through it again.
     visited: HashMap<(vk::DescriptorSet, vk::Pipeline), Option<u64>>,
@@ -34,6 +44,13 @@ pub(super) struct Bindings {
     ready: Vec<Ready>,
 }
 
+/// A buffer that the shaders reach by its address.
+pub(super) struct Addressed {
+    pub(super) buffer: Buffer,
+    pub(super) is_written: bool,
+}
+
+/// A set that has been checked and written, and has only to be bound.
 struct Ready {
     index: u32,
     /// `None` for push descriptors.
@@ -62,6 +79,7 @@ impl Bindings {
         bindings.offsets.clear();
         bindings.addressed.clear();
         bindings.ready.clear();
+        // `visited` stays, as it speaks of the whole recording.
         bindings
     }
 }
@@ -70,7 +88,8 @@ impl Bindings {
 #[derive(Default)]
 pub(super) struct Bound {
     pipeline: vk::Pipeline,
-    layout: (vk::PipelineLayout, vk::PipelineBindPoint),
+    layout: vk::PipelineLayout,
+    bind_point: vk::PipelineBindPoint,
     /// Null where a set has dynamic offsets or is pushed.
     sets: SmallVec<[vk::DescriptorSet; 4]>,
 }
@@ -90,70 +109,94 @@ impl Commands<'_> {
     /// through kept sets.
     #[inline]
     pub(super) fn prepare(&mut self, pipeline: &Pipeline, bindings: &mut Bindings) -> Result {
-        let (layout, gpu, frame) = (pipeline.layout(), self.device.gpu(), &mut *self.frame);
-        ensure!(*layout.device() == gpu.shared, "the pipeline belongs to another device");
+        let layout = pipeline.layout();
+        ensure!(
+            *layout.device() == self.device.gpu().shared,
+            "the pipeline belongs to another device"
+        );
         bindings.constants.check_complete()?;
-        frame.tracker.abandon();
+        // A command that was refused may have left some of its needs behind.
+        self.submission.tracker.abandon();
 
-        for (index, set_layout) in
-            (0..).zip(layout.sets()).filter(|&(index, _)| layout.uses_set(index))
-        {
-            let (writes, set) = match bindings.sets.iter().rfind(|kept| kept.index == index) {
-                Some(kept) => {
-                    ensure!(
-                        !bindings.writes.has_any(index),
-                        "set {index} is given as a kept set, so nothing else can be bound in it"
-                    );
-                    let key = (kept.raw, pipeline.raw());
-                    if let Entry::Vacant(unseen) = bindings.visited.entry(key) {
-                        kept.writes.check_for(layout, index)?;
-                        // Both handles are in the key, so neither may be reused.
-                        frame.keep(kept);
-                        frame.pipelines.insert(pipeline.clone());
-                        unseen.insert(None);
-                    }
-                    (&kept.writes, Some(kept.raw))
-                }
-                None => {
-                    let writes = &bindings.writes;
-                    for usage in writes.usages(layout, index) {
-                        keep(frame, usage.owner);
-                        declare(frame, gpu, usage)?;
-                    }
-                    let set = if set_layout.description().is_push_descriptor() {
-                        writes.check_complete(index)?;
-                        None
-                    } else {
-                        Some(frame.sets.get(self.device.queue(), set_layout, writes, index)?)
-                    };
-                    (writes, set)
-                }
-            };
-            let offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
-            if set.is_none() || !offsets.is_empty() {
-                frame.sets.expect_copy(self.device.queue())?;
+        for index in 0..layout.sets().len() as u32 {
+            if layout.uses_set(index) {
+                self.prepare_set(pipeline, bindings, index)?;
             }
-            bindings.ready.push(Ready { index, set, offsets });
         }
-
         if !bindings.sets.is_empty() {
             DescriptorWrites::check_across_sets(layout, |index| {
-                let kept = bindings.sets.iter().rfind(|kept| kept.index == index);
-                kept.map_or(&bindings.writes, |kept| &kept.writes)
+                match kept_set(&bindings.sets, index) {
+                    Some(kept) => &kept.writes,
+                    None => &bindings.writes,
+                }
             })?;
         }
 
-        for (buffer, writes) in &bindings.addressed {
-            let shaders = pipeline
-                .entry_points()
-                .fold(Shaders::empty(), |all, entry| all | stage_flag(entry.stage()));
-            frame.tracker.need_buffer(
-                gpu,
-                &buffer.object,
-                Need { stages: stages_of(shaders), writes: *writes, ..Need::default() },
-            )?;
+        // Reflection cannot tell which shader follows an address, so all of them count.
+        for Addressed { buffer, is_written } in &bindings.addressed {
+            let need =
+                Need { stages: all_stages(pipeline), writes: *is_written, ..Need::default() };
+            self.need_buffer(buffer, need)?;
         }
         Ok(())
+    }
+
+    /// Adds set number `index` to those that are ready.
+    #[inline(always)]
+    fn prepare_set(&mut self, pipeline: &Pipeline, bindings: &mut Bindings, index: u32) -> Result {
+        let layout = pipeline.layout();
+        let writes;
+        let set;
+        if let Some(kept) = kept_set(&bindings.sets, index) {
+            ensure!(
+                !bindings.writes.has_any(index),
+                "set {index} is given as a kept set, so nothing else can be bound in it"
+            );
+            // A kept set never changes, so it is checked against each pipeline only once.
+            if let Entry::Vacant(unseen) = bindings.visited.entry((kept.raw, pipeline.raw())) {
+                kept.writes.check_for(layout, index)?;
+                // Both handles are in the key, so neither may be reused.
+                self.submission.keep(kept);
+                self.submission.pipelines.insert(pipeline.clone());
+                unseen.insert(None);
+            }
+            writes = &kept.writes;
+            set = Some(kept.raw);
+        } else {
+            writes = &bindings.writes;
+            set = self.transient_set(layout, writes, index)?;
+        }
+
+        let offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
+        if set.is_none() || !offsets.is_empty() {
+            self.submission.sets.expect_copy(self.device.queue())?;
+        }
+        bindings.ready.push(Ready { index, set, offsets });
+        Ok(())
+    }
+
+    /// Declares what the shaders use of set number `index`, and returns a set that holds it, or
+    /// `None` if its descriptors are pushed.
+    #[inline(always)]
+    fn transient_set(
+        &mut self,
+        layout: &PipelineLayout,
+        writes: &DescriptorWrites<Held>,
+        index: u32,
+    ) -> Result<Option<vk::DescriptorSet>> {
+        let gpu = self.device.gpu();
+        let submission = &mut *self.submission;
+        for usage in writes.usages(layout, index) {
+            keep(submission, usage.owner);
+            declare(submission, gpu, usage)?;
+        }
+        let set_layout = &layout.sets()[index as usize];
+        if set_layout.description().is_push_descriptor() {
+            writes.check_complete(index)?;
+            return Ok(None);
+        }
+        let set = submission.sets.get(self.device.queue(), set_layout, writes, index)?;
+        Ok(Some(set))
     }
 
     /// Declares what the shaders use through kept sets, after all the command's other needs.
@@ -162,81 +205,118 @@ impl Commands<'_> {
         if bindings.sets.is_empty() {
             return Ok(());
         }
-        let (layout, gpu, frame) = (pipeline.layout(), self.device.gpu(), &mut *self.frame);
-        let Bindings { sets, visited, ready, .. } = bindings;
-        let changes = Some(frame.tracker.changes);
-        let used = sets.iter().filter(|kept| ready.iter().any(|ready| ready.set == Some(kept.raw)));
-        let declare_set = |frame: &mut Frame, kept: &KeptSet| {
-            kept.writes.usages(layout, kept.index).try_for_each(|usage| declare(frame, gpu, usage))
-        };
+        let changes = Some(self.submission.tracker.changes);
         let mut skipped = SmallVec::<[_; 4]>::new();
-        for kept in used {
+        for kept in &bindings.sets {
+            // A later set may have taken its index, or the pipeline may not use that index.
+            if !bindings.ready.iter().any(|ready| ready.set == Some(kept.raw)) {
+                continue;
+            }
             // Should the command be refused later, `bindings` is dropped, and this mark with it.
-            match visited.insert((kept.raw, pipeline.raw()), changes) == Some(changes) {
-                true => skipped.push(kept),
-                false => declare_set(frame, kept)?,
+            let last_visit = bindings.visited.insert((kept.raw, pipeline.raw()), changes);
+            // A kept set can hold thousands of resources, so it is skipped if nothing has changed.
+            if last_visit == Some(changes) {
+                skipped.push(kept);
+            } else {
+                self.declare_set(pipeline.layout(), kept)?;
             }
         }
-        if skipped.is_empty() || frame.tracker.only_reads_in_open_pass() {
+        // Whether skipping was sound is known only now that all the other needs are declared.
+        if skipped.is_empty() || self.submission.tracker.only_reads_in_open_pass() {
             return Ok(());
         }
-        skipped.into_iter().try_for_each(|kept| declare_set(frame, kept))
+        for kept in skipped {
+            self.declare_set(pipeline.layout(), kept)?;
+        }
+        Ok(())
+    }
+
+    fn declare_set(&mut self, layout: &PipelineLayout, kept: &KeptSet) -> Result {
+        let gpu = self.device.gpu();
+        for usage in kept.writes.usages(layout, kept.index) {
+            declare(&mut self.submission, gpu, usage)?;
+        }
+        Ok(())
     }
 
     /// Binds what `prepare` made ready, once the command's barriers have been recorded.
     #[inline]
     pub(super) fn bind(&mut self, pipeline: &Pipeline, bindings: &Bindings) -> Result {
-        let (device, buffer, bound) = (self.device.raw(), self.buffer, &mut self.bound);
-        let (layout, bind_point) = (pipeline.layout(), pipeline.bind_point());
-        if std::mem::replace(&mut bound.pipeline, pipeline.raw()) != pipeline.raw() {
-            self.frame.pipelines.insert(pipeline.clone());
-            // SAFETY: the buffer is recording, and the frame holds the pipeline.
+        let device = self.device.raw();
+        let buffer = self.buffer;
+        let bound = &mut self.bound;
+        let layout = pipeline.layout();
+        let bind_point = pipeline.bind_point();
+        if !bound.has(pipeline) {
+            bound.pipeline = pipeline.raw();
+            self.submission.pipelines.insert(pipeline.clone());
+            // SAFETY: the buffer is recording, and the submission holds the pipeline.
             unsafe { device.cmd_bind_pipeline(buffer, bind_point, pipeline.raw()) };
         }
-        if std::mem::replace(&mut bound.layout, (layout.raw(), bind_point))
-            != (layout.raw(), bind_point)
-        {
+        // Each bind point has its own sets, and those of another layout may not be compatible.
+        if bound.layout != layout.raw() || bound.bind_point != bind_point {
+            bound.layout = layout.raw();
+            bound.bind_point = bind_point;
             bound.sets.clear();
             bound.sets.resize(layout.sets().len(), vk::DescriptorSet::null());
         }
-        // SAFETY: the buffer is recording, each set and its offsets were checked against the layout,
-        // and the frame holds all that they refer to.
-        unsafe {
-            for Ready { index, set, offsets } in &bindings.ready {
-                let lasting = set.filter(|_| offsets.is_empty()).unwrap_or_default();
-                match (*set, std::mem::replace(&mut bound.sets[*index as usize], lasting)) {
-                    (Some(set), old) if set == old => {}
-                    (Some(set), _) => device.cmd_bind_descriptor_sets(
-                        buffer,
-                        bind_point,
-                        layout.raw(),
-                        *index,
-                        &[set],
-                        offsets,
-                    ),
-                    (None, _) => bindings.writes.push(*index, buffer, bind_point)?,
-                }
+
+        for &Ready { index, set, ref offsets } in &bindings.ready {
+            let bound_set = &mut bound.sets[index as usize];
+            let Some(set) = set else {
+                *bound_set = vk::DescriptorSet::null();
+                // SAFETY: the buffer is recording, the descriptors were checked against the layout,
+                // and the submission holds all that they refer to.
+                unsafe { bindings.writes.push(index, buffer, bind_point) }?;
+                continue;
+            };
+            let is_bound = *bound_set == set;
+            // The next command may give the same set other offsets, so it is not remembered.
+            *bound_set = if offsets.is_empty() { set } else { vk::DescriptorSet::null() };
+            if is_bound {
+                continue;
             }
-            Ok(bindings.constants.record(buffer)?)
+            // SAFETY: the buffer is recording, the set and its offsets were checked against the
+            // layout, and the submission holds all that it refers to.
+            unsafe {
+                device.cmd_bind_descriptor_sets(
+                    buffer,
+                    bind_point,
+                    layout.raw(),
+                    index,
+                    &[set],
+                    offsets,
+                )
+            };
         }
+        // SAFETY: the buffer is recording, and the constants were checked against the layout.
+        unsafe { bindings.constants.record(buffer) }?;
+        Ok(())
     }
+}
+
+/// The kept set that was given last for set number `index`.
+#[inline]
+fn kept_set(sets: &[Arc<KeptSet>], index: u32) -> Option<&Arc<KeptSet>> {
+    sets.iter().rfind(|kept| kept.index == index)
 }
 
 /// Keeps a resource alive, whether or not this pipeline uses it: its descriptor was written.
 #[inline]
-fn keep(frame: &mut Frame, held: &Held) {
+fn keep(submission: &mut SubmissionState, held: &Held) {
     match held {
         Held::Nothing | Held::Tracked(_) => {}
-        Held::Buffer(object) => frame.keep(object),
-        Held::Texels(view) => frame.keep(view),
-        Held::Image(view) => frame.keep(view),
-        Held::Sampler(sampler) => frame.keep(sampler),
-        Held::Structure(structure) => frame.keep(structure),
+        Held::Buffer(object) => submission.keep(object),
+        Held::Texels(view) => submission.keep(view),
+        Held::Image(view) => submission.keep(view),
+        Held::Sampler(sampler) => submission.keep(sampler),
+        Held::Structure(structure) => submission.keep(structure),
     }
 }
 
+/// Tells the tracker what the shaders do to one bound resource.
 #[inline(always)]
-fn declare(frame: &mut Frame, gpu: &Arc<Gpu>, usage: Usage<Held>) -> Result {
+fn declare(submission: &mut SubmissionState, gpu: &Arc<Gpu>, usage: Usage<Held>) -> Result {
     let need = Need {
         stages: stages_of(usage.stages),
         writes: usage.access.contains(Access::WRITE),
@@ -245,44 +325,45 @@ fn declare(frame: &mut Frame, gpu: &Arc<Gpu>, usage: Usage<Held>) -> Result {
     let touches = usage.access.intersects(Access::READ | Access::WRITE);
     match usage.owner {
         &Held::Tracked(index) if touches => {
-            frame.tracker.need_cell(index, 0, need);
+            submission.tracker.need_cell(index, 0, need);
             Ok(())
         }
-        Held::Buffer(object) if touches => frame.tracker.need_buffer(gpu, object, need),
-        Held::Texels(view) if touches => frame.tracker.need_buffer(gpu, &view.object, need),
+        Held::Buffer(object) if touches => submission.tracker.need_buffer(gpu, object, need),
+        Held::Texels(view) if touches => submission.tracker.need_buffer(gpu, &view.object, need),
         // Even an image that is only asked for its size must be in its descriptor's layout.
         Held::Image(view) if !usage.stages.is_empty() => {
-            let window = &view.window;
-            frame.tracker.need(
-                gpu,
-                &window.object,
-                &window.region,
-                need.in_layout(window.shader_layout()),
-            )
+            let info = &view.info;
+            let need = need.in_layout(info.shader_layout());
+            submission.tracker.need_image(gpu, &info.object, &info.region, need)
         }
         _ => Ok(()),
     }
 }
 
+/// The pipeline stages of all the shaders of `pipeline`.
+fn all_stages(pipeline: &Pipeline) -> Stages {
+    let mut shaders = Shaders::empty();
+    for entry in pipeline.entry_points() {
+        shaders |= stage_flag(entry.stage());
+    }
+    stages_of(shaders)
+}
+
+/// The pipeline stages in which `shaders` run. They are all of one pipeline.
 #[inline]
 fn stages_of(shaders: Shaders) -> Stages {
-    match shaders {
-        Shaders::COMPUTE => return Stages::COMPUTE_SHADER,
-        _ if !shaders.intersects(Shaders::ALL_GRAPHICS | Shaders::TASK_EXT | Shaders::MESH_EXT) => {
-            return Stages::RAY_TRACING_SHADER_KHR;
-        }
-        _ => {}
+    if shaders == Shaders::COMPUTE {
+        return Stages::COMPUTE_SHADER;
     }
-    [
-        (Shaders::VERTEX, Stages::VERTEX_SHADER),
-        (Shaders::TESSELLATION_CONTROL, Stages::TESSELLATION_CONTROL_SHADER),
-        (Shaders::TESSELLATION_EVALUATION, Stages::TESSELLATION_EVALUATION_SHADER),
-        (Shaders::GEOMETRY, Stages::GEOMETRY_SHADER),
-        (Shaders::TASK_EXT, Stages::TASK_SHADER_EXT),
-        (Shaders::MESH_EXT, Stages::MESH_SHADER_EXT),
-        (Shaders::FRAGMENT, Stages::FRAGMENT_SHADER),
-    ]
-    .into_iter()
-    .filter(|row| shaders.contains(row.0))
-    .fold(Stages::NONE, |all, row| all | row.1)
+    // All the ray-tracing shaders share one pipeline stage.
+    if !shaders.intersects(Shaders::ALL_GRAPHICS | Shaders::TASK_EXT | Shaders::MESH_EXT) {
+        return Stages::RAY_TRACING_SHADER_KHR;
+    }
+    let mut stages = Stages::NONE;
+    for (shader, stage) in GRAPHICS_STAGES {
+        if shaders.contains(shader) {
+            stages |= stage;
+        }
+    }
+    stages
 }

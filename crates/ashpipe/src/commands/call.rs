@@ -6,7 +6,7 @@ use ashpipe_layout::{DynamicOffset, Selector, ShaderValue};
 use ashpipe_pipeline::{Pipeline, PipelineKind};
 use bytemuck::NoUninit;
 
-use super::bindings::Bindings;
+use super::bindings::{Addressed, Bindings};
 use crate::queue::Tracker;
 use crate::{Bind, Binder, Buffer, DescriptorSet, Device, Error, Result};
 
@@ -24,6 +24,7 @@ pub struct Call<'c, K> {
     pub(super) kind: K,
     pub(super) pipeline: &'c Pipeline,
     pub(super) bindings: Box<Bindings>,
+    /// The first refusal. It is boxed, as a call is moved at each step.
     pub(super) error: Option<Box<Error>>,
     device: &'c Device,
     /// Reaches the recording, which `kind` borrows.
@@ -40,28 +41,21 @@ impl<'c, K> Call<'c, K> {
         kind: K,
         tracker: fn(&mut K) -> &mut Tracker,
     ) -> Self {
-        let mismatch = || {
-            Error::Usage(format!(
-                "a {wanted} pipeline is needed here, but this is a {} one",
-                pipeline.kind()
-            ))
-            .into()
-        };
-        let error = (pipeline.kind() != wanted).then(mismatch);
-        Self {
-            kind,
-            pipeline,
-            bindings: Bindings::start(old, pipeline.layout()),
-            error,
-            device,
-            tracker,
+        let mut error = None;
+        if pipeline.kind() != wanted {
+            error = Some(wrong_kind(wanted, pipeline.kind()));
         }
+        let bindings = Bindings::start(old, pipeline.layout());
+        Self { kind, pipeline, bindings, error, device, tracker }
     }
 
+    /// Runs `step` unless the call has been refused already, and keeps its refusal for the end.
     #[inline]
     pub(super) fn attempt(mut self, step: impl FnOnce(&mut Self) -> Result) -> Self {
-        if self.error.is_none() {
-            self.error = step(&mut self).err().map(Box::new);
+        if self.error.is_none()
+            && let Err(error) = step(&mut self)
+        {
+            self.error = Some(Box::new(error));
         }
         self
     }
@@ -112,35 +106,45 @@ impl<'c, K> Call<'c, K> {
         element: u32,
         bytes: u32,
     ) -> Self {
-        self.bindings
-            .offsets
-            .push(DynamicOffset::new(resource.into().into_owned(), bytes).element(element));
+        let offset = DynamicOffset::new(resource.into().into_owned(), bytes).element(element);
+        self.bindings.offsets.push(offset);
         self
     }
 
     /// Sets the push constant at a path such as `lights[2].color`.
     #[inline]
     pub fn push(self, path: &str, value: impl ShaderValue) -> Self {
-        self.attempt(|call| Ok(call.bindings.constants.set(path, value).map(drop)?))
+        self.attempt(|call| {
+            call.bindings.constants.set(path, value)?;
+            Ok(())
+        })
     }
 
     /// Sets all push constants from one struct of their size.
     #[inline]
     pub fn push_all(self, value: &impl NoUninit) -> Self {
-        self.attempt(|call| Ok(call.bindings.constants.set_all(value).map(drop)?))
+        self.attempt(|call| {
+            call.bindings.constants.set_all(value)?;
+            Ok(())
+        })
     }
 
     /// Says that the shaders read `buffer` by its address, which reflection cannot see.
     pub fn reads(mut self, buffer: &Buffer) -> Self {
-        self.bindings.addressed.push((buffer.clone(), false));
+        self.bindings.addressed.push(Addressed { buffer: buffer.clone(), is_written: false });
         self
     }
 
     /// Says that the shaders write `buffer` by its address, and perhaps read it.
     pub fn writes(mut self, buffer: &Buffer) -> Self {
-        self.bindings.addressed.push((buffer.clone(), true));
+        self.bindings.addressed.push(Addressed { buffer: buffer.clone(), is_written: true });
         self
     }
+}
+
+#[cold]
+fn wrong_kind(wanted: PipelineKind, given: PipelineKind) -> Box<Error> {
+    Box::new(Error::Usage(format!("a {wanted} pipeline is needed here, but this is a {given} one")))
 }
 
 impl<K> fmt::Debug for Call<'_, K> {

@@ -8,7 +8,8 @@ use super::bindings::Bindings;
 use super::{Call, Commands};
 use crate::error::ensure;
 use crate::queue::Need;
-use crate::{Buffer, BufferRange, Error, Result, ShaderTable};
+use crate::resource::WORD;
+use crate::{Buffer, BufferRange, Device, Error, Result, ShaderTable};
 
 /// Marks a [`Call`] as a dispatch; see [`Commands::compute`].
 #[derive(Debug)]
@@ -26,27 +27,21 @@ impl<'d> Commands<'d> {
     /// Starts a dispatch.
     #[inline]
     pub fn compute<'c>(&'c mut self, pipeline: &'c Pipeline) -> Call<'c, Dispatch<'c, 'd>> {
-        Call::new(
-            self.device,
-            self.bindings.take(),
-            pipeline,
-            PipelineKind::Compute,
-            Dispatch(self),
-            |kind| &mut kind.0.frame.tracker,
-        )
+        let device = self.device;
+        let old = self.bindings.take();
+        Call::new(device, old, pipeline, PipelineKind::Compute, Dispatch(self), |Dispatch(cmd)| {
+            &mut cmd.submission.tracker
+        })
     }
 
     /// Starts a ray trace, with the table's pipeline.
     pub fn rays<'c>(&'c mut self, table: &'c ShaderTable) -> Call<'c, Trace<'c, 'd>> {
-        let (device, old) = (self.device, self.bindings.take());
-        Call::new(
-            device,
-            old,
-            table.table.pipeline(),
-            PipelineKind::RayTracing,
-            Trace { commands: self, table, raygen: 0 },
-            |kind| &mut kind.commands.frame.tracker,
-        )
+        let device = self.device;
+        let old = self.bindings.take();
+        let trace = Trace { commands: self, table, raygen: 0 };
+        Call::new(device, old, table.table.pipeline(), PipelineKind::RayTracing, trace, |trace| {
+            &mut trace.commands.submission.tracker
+        })
     }
 
     /// Records all that comes before a dispatch or trace, which also reads `extra` in those stages.
@@ -58,7 +53,9 @@ impl<'d> Commands<'d> {
         extra: Option<(&Buffer, Stages)>,
     ) -> Result {
         self.prepare(pipeline, &mut bindings)?;
-        extra.map_or(Ok(()), |(buffer, stages)| self.need_buffer(buffer, Need::read(stages)))?;
+        if let Some((buffer, stages)) = extra {
+            self.need_buffer(buffer, Need::read(stages))?;
+        }
         self.declare_kept(pipeline, &mut bindings)?;
         self.record_barriers(self.buffer);
         self.bind(pipeline, &bindings)?;
@@ -83,12 +80,36 @@ pub(super) fn check_counts(
     Ok(())
 }
 
+/// The product of three counts. It saturates, so that it still fails any check against a limit.
+pub(super) fn total(counts: [u32; 3]) -> u64 {
+    let [x, y, z] = counts.map(u64::from);
+    (x * y).saturating_mul(z)
+}
+
+/// Checks the size of a trace against the device's limits.
+fn check_trace_size(device: &Device, size: [u32; 3]) -> Result {
+    let limits = device.gpu().limits();
+    let core = limits.core();
+    // Vulkan allows each side as many rays as a dispatch could have threads.
+    let sides: [_; 3] = std::array::from_fn(|axis| {
+        u64::from(core.max_compute_work_group_count[axis])
+            * u64::from(core.max_compute_work_group_size[axis])
+    });
+    check_counts(limits, size, "maxComputeWorkGroupCount x maxComputeWorkGroupSize", sides)?;
+
+    let rays = device.context().abilities().ray_tracing_pipeline();
+    let limit = ("maxRayDispatchInvocationCount", rays.max_ray_dispatch_invocation_count);
+    limits.check(total(size), limit, |_| format!("a trace of {size:?}"))?;
+    Ok(())
+}
+
 /// The offset of `count` indirect commands of `size` bytes, if `arguments` holds them.
 pub(super) fn indirect_offset(arguments: BufferRange, count: u32, size: usize) -> Result<u64> {
     let bytes = arguments.checked(vk::BufferUsageFlags::INDIRECT_BUFFER)?;
-    let (needed, given) = (u64::from(count) * size as u64, bytes.end - bytes.start);
+    let needed = u64::from(count) * size as u64;
+    let given = bytes.end - bytes.start;
     ensure!(
-        bytes.start % 4 == 0,
+        bytes.start.is_multiple_of(WORD),
         "indirect arguments start at byte {}, which is not a multiple of 4",
         bytes.start
     );
@@ -101,7 +122,9 @@ impl Call<'_, Dispatch<'_, '_>> {
     #[inline]
     pub fn dispatch(self, groups: [u32; 3]) -> Result {
         let Self { kind: Dispatch(cmd), pipeline, bindings, error, .. } = self;
-        error.map_or(Ok(()), |error| Err(*error))?;
+        if let Some(error) = error {
+            return Err(*error);
+        }
         let limits = cmd.device.gpu().limits();
         check_counts(
             limits,
@@ -125,9 +148,11 @@ impl Call<'_, Dispatch<'_, '_>> {
 
     /// Dispatches as many workgroups as the three `u32`s at the start of `arguments` say.
     pub fn dispatch_indirect<'b>(self, arguments: impl Into<BufferRange<'b>>) -> Result {
-        let (Self { kind: Dispatch(cmd), pipeline, bindings, error, .. }, arguments) =
-            (self, arguments.into());
-        error.map_or(Ok(()), |error| Err(*error))?;
+        let Self { kind: Dispatch(cmd), pipeline, bindings, error, .. } = self;
+        let arguments = arguments.into();
+        if let Some(error) = error {
+            return Err(*error);
+        }
         let offset = indirect_offset(arguments, 1, size_of::<vk::DispatchIndirectCommand>())?;
         cmd.lead_up(pipeline, bindings, Some((arguments.buffer, Stages::DRAW_INDIRECT)))?;
         // SAFETY: the pipeline and all that it uses are bound, and indirect arguments are trusted.
@@ -147,35 +172,24 @@ impl Call<'_, Trace<'_, '_>> {
 
     /// Runs the raygen shader for each cell of a grid of this size.
     pub fn trace(self, size: [u32; 3]) -> Result {
-        let Self {
-            kind: Trace { commands: cmd, table, raygen }, pipeline, bindings, error, ..
-        } = self;
-        error.map_or(Ok(()), |error| Err(*error))?;
-        let regions = table.table.regions(table.address, raygen);
-        let Regions { raygen, miss, hit, callable, .. } = &regions
-            .ok_or_else(|| Error::Usage(format!("the table has no raygen record {raygen}")))?;
-
-        let (gpu, rays) =
-            (cmd.device.gpu(), cmd.device.context().abilities().ray_tracing_pipeline());
-        let (limits, core) = (gpu.limits(), gpu.limits().core());
-        let sides: [_; 3] = std::array::from_fn(|axis| {
-            u64::from(core.max_compute_work_group_count[axis])
-                * u64::from(core.max_compute_work_group_size[axis])
-        });
-        check_counts(limits, size, "maxComputeWorkGroupCount x maxComputeWorkGroupSize", sides)?;
-        let total = size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-        limits.check(
-            total,
-            ("maxRayDispatchInvocationCount", rays.max_ray_dispatch_invocation_count),
-            |_| format!("a trace of {size:?}"),
-        )?;
+        let Self { kind, pipeline, bindings, error, .. } = self;
+        let Trace { commands: cmd, table, raygen } = kind;
+        if let Some(error) = error {
+            return Err(*error);
+        }
+        let Some(regions) = table.table.regions(table.address, raygen) else {
+            return Err(Error::Usage(format!("the table has no raygen record {raygen}")));
+        };
+        check_trace_size(cmd.device, size)?;
 
         cmd.lead_up(pipeline, bindings, Some((&table.buffer, Stages::RAY_TRACING_SHADER_KHR)))?;
+        let Regions { raygen, miss, hit, callable, .. } = &regions;
+        let [width, height, depth] = size;
+        let gpu = cmd.device.gpu();
         // SAFETY: the pipeline and all that it uses are bound, the table is its own, and the size is
         // within the limits.
         unsafe {
-            gpu.rays
-                .cmd_trace_rays(cmd.buffer, raygen, miss, hit, callable, size[0], size[1], size[2])
+            gpu.rays.cmd_trace_rays(cmd.buffer, raygen, miss, hit, callable, width, height, depth)
         };
         Ok(())
     }

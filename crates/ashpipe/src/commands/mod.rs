@@ -20,8 +20,8 @@ pub use self::dispatch::{Dispatch, Trace};
 pub use self::draw::Draw;
 pub use self::pass::Pass;
 pub use self::target::{Clear, Target};
-use crate::queue::{Frame, Handover, Need, Region};
-use crate::resource::Window;
+use crate::queue::{Handover, Need, Region, SubmissionState};
+use crate::resource::ViewInfo;
 use crate::{Buffer, Device, Image, Result};
 
 /// A recording in progress; see [`Device::run`] and [`Device::submit`].
@@ -31,9 +31,10 @@ use crate::{Buffer, Device, Image, Result};
 /// them. A command that is refused records nothing.
 pub struct Commands<'d> {
     device: &'d Device,
-    frame: Box<Frame>,
+    submission: Box<SubmissionState>,
+    /// The command buffer that is being recorded into.
     buffer: vk::CommandBuffer,
-    /// What the command that is being put together has been given.
+    /// Those of the last command, for the next to reuse. A [`Call`] takes them while it exists.
     bindings: Option<Box<Bindings>>,
     bound: Bound,
     barrier_count: usize,
@@ -41,11 +42,11 @@ pub struct Commands<'d> {
 
 impl<'d> Commands<'d> {
     pub(crate) fn new(device: &'d Device) -> Result<Self> {
-        let mut frame = device.queue().frame()?;
-        let buffer = device.queue().with_room(|| Ok(frame.begin()?))?;
+        let mut submission = device.queue().start_submission()?;
+        let buffer = device.queue().with_room(|| Ok(submission.begin()?))?;
         Ok(Self {
             device,
-            frame,
+            submission,
             buffer,
             bindings: None,
             bound: Bound::default(),
@@ -54,22 +55,23 @@ impl<'d> Commands<'d> {
     }
 
     pub(crate) fn submit(mut self, handover: Option<Handover>) -> Result<u64> {
-        let writers = self.frame.tracker.host_visible_writers;
+        // Waiting for a fence does not by itself make writes visible to the host.
+        let writers = self.submission.tracker.host_visible_writers;
         if !writers.is_empty() {
-            self.frame.barriers.add_global(writers, Stages::HOST);
+            self.submission.barriers.add_global(writers, Stages::HOST);
         }
         // SAFETY: this is the open buffer, and a pass always ends before it gives `self` back.
-        unsafe { self.frame.end(self.buffer) }?;
-        self.device.queue().submit(self.frame, handover)
+        unsafe { self.submission.end(self.buffer) }?;
+        self.device.queue().submit(self.submission, handover)
     }
 
     /// Keeps something alive for a raw command.
     pub(crate) fn keep<T: Send + Sync + 'static>(&mut self, object: &Arc<T>) {
-        self.frame.keep(object);
+        self.submission.keep(object);
     }
 
     pub(crate) fn discard(self) {
-        self.device.queue().discard(self.frame);
+        self.device.queue().discard(self.submission);
     }
 
     /// The device that it records for.
@@ -88,6 +90,7 @@ impl<'d> Commands<'d> {
     /// Say first what they use, with [`prepare_buffer`](Self::prepare_buffer) and
     /// [`prepare_image`](Self::prepare_image), and leave no pass open.
     pub fn raw(&mut self) -> vk::CommandBuffer {
+        // The caller may bind anything.
         self.bound.forget();
         self.buffer
     }
@@ -122,25 +125,25 @@ impl<'d> Commands<'d> {
         layout: vk::ImageLayout,
     ) -> Result {
         let writes = access.contains(Access::WRITE);
-        self.frame.keep(&image.view);
-        self.ordered(|cmd| {
-            cmd.need_image(image.window(), &image.window().region, Need { stages, writes, layout })
-        })
+        self.submission.keep(&image.view);
+        let view = image.view_info();
+        self.ordered(|cmd| cmd.need_image(view, &view.region, Need { stages, writes, layout }))
     }
 
     #[inline]
     fn need_buffer(&mut self, buffer: &Buffer, need: Need) -> Result {
-        self.frame.tracker.need_buffer(self.device.gpu(), &buffer.object, need)
+        self.submission.tracker.need_buffer(self.device.gpu(), &buffer.object, need)
     }
 
-    fn need_image(&mut self, window: &Window, region: &Region, need: Need) -> Result {
-        self.frame.tracker.need(self.device.gpu(), &window.object, region, need)
+    fn need_image(&mut self, view: &ViewInfo, region: &Region, need: Need) -> Result {
+        self.submission.tracker.need_image(self.device.gpu(), &view.object, region, need)
     }
 
     /// Records what must come before a command outside any pass, whose needs `declare` states.
     #[inline]
     fn ordered(&mut self, declare: impl FnOnce(&mut Self) -> Result) -> Result {
-        self.frame.tracker.abandon();
+        // A command that was refused may have left some of its needs behind.
+        self.submission.tracker.abandon();
         declare(self)?;
         self.record_barriers(self.buffer);
         Ok(())
@@ -149,10 +152,12 @@ impl<'d> Commands<'d> {
     /// Takes the declared needs as met, by barriers in `buffer`, which is open and in no pass.
     #[inline]
     fn record_barriers(&mut self, buffer: vk::CommandBuffer) {
-        let Frame { tracker, barriers, .. } = &mut *self.frame;
+        let SubmissionState { tracker, barriers, .. } = &mut *self.submission;
         tracker.settle(barriers);
         // SAFETY: the buffer is as this function asks, and the tracker holds the images.
-        self.barrier_count += usize::from(unsafe { barriers.record(self.device.raw(), buffer) });
+        if unsafe { barriers.record(self.device.raw(), buffer) } {
+            self.barrier_count += 1;
+        }
     }
 }
 

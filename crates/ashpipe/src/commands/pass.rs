@@ -3,6 +3,8 @@
 //! No barrier can go inside a pass, and what its draws need is known only as they are recorded. So
 //! a pass starts a new command buffer, and the one before it stays open to take the barriers.
 
+use std::fmt;
+
 use ash::vk::{self, ImageAspectFlags as Aspect};
 use ashpipe_pipeline::{Feature, GraphicsState, Pipeline};
 use ashpipe_reflect::DescriptorKind;
@@ -10,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::Commands;
 use crate::error::ensure;
-use crate::queue::Frame;
+use crate::queue::SubmissionState;
 use crate::{Error, Image, Result, Target};
 
 /// A pass that is being recorded; see [`Commands::render`].
@@ -20,8 +22,9 @@ pub struct Pass<'p, 'd> {
     targets: &'p [Target<'p>],
     pub(super) extent: vk::Extent2D,
     layers: u32,
+    /// `None` if it has no targets.
     samples: Option<vk::SampleCountFlags>,
-    /// The first draw's pipeline decides this, so the pass begins only then if it can.
+    /// The first draw's pipeline decides this, so beginning the pass is put off until that draw.
     view_mask: Option<u32>,
     /// Whether it has begun, and so has cleared its targets.
     has_begun: bool,
@@ -34,6 +37,32 @@ struct Open {
     /// The command buffer that takes the barriers.
     lead: vk::CommandBuffer,
     view_mask: u32,
+}
+
+/// What all the targets of a pass must have in common.
+#[derive(PartialEq)]
+struct TargetShape {
+    extent: [u32; 3],
+    layers: u32,
+    samples: vk::SampleCountFlags,
+}
+
+impl TargetShape {
+    fn of(image: &Image) -> Self {
+        Self {
+            extent: image.extent(),
+            layers: image.layer_count(),
+            samples: image.view_info().image_info.samples,
+        }
+    }
+}
+
+impl fmt::Display for TargetShape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [width, height, _] = self.extent;
+        let samples = self.samples.as_raw();
+        write!(f, "{width} x {height} with {} layers and {samples} samples", self.layers)
+    }
 }
 
 impl<'d> Commands<'d> {
@@ -53,26 +82,21 @@ impl<'d> Commands<'d> {
                 "a pass needs an image to draw to; for none, use `render_without_targets`".into(),
             ));
         };
-        let shape =
-            |image: &Image| (image.extent(), image.layer_count(), image.window().info.samples);
-        let describe = |image: &Image| {
-            let ([width, height, _], layers, samples) = shape(image);
-            format!("{width} x {height} with {layers} layers and {} samples", samples.as_raw())
-        };
-        for other in images {
+        let shape = TargetShape::of(first);
+        for image in images {
+            let other = TargetShape::of(image);
             ensure!(
-                shape(first) == shape(other),
-                "the targets differ in size, layers or samples: one is {}, but another {}",
-                describe(first),
-                describe(other)
+                shape == other,
+                "the targets differ in size, layers or samples: one is {shape}, but another {other}"
             );
         }
         ensure!(
             targets.iter().filter(|target| !target.is_color()).count() <= 1,
             "a pass can have only one depth target"
         );
-        let ([width, height, _], layers, samples) = shape(first);
-        self.pass(targets, vk::Extent2D { width, height }, layers, Some(samples), record)
+        let [width, height, _] = shape.extent;
+        let extent = vk::Extent2D { width, height };
+        self.pass(targets, extent, shape.layers, Some(shape.samples), record)
     }
 
     /// Records a pass of this size whose shaders write only to buffers and storage images.
@@ -95,7 +119,8 @@ impl<'d> Commands<'d> {
     ) -> Result<T> {
         self.require_graphics()?;
         self.device.require(Feature::DYNAMIC_RENDERING, "a pass")?;
-        let (limits, core) = (self.device.gpu().limits(), self.device.gpu().limits().core());
+        let limits = self.device.gpu().limits();
+        let core = limits.core();
         let colors = targets.iter().filter(|target| target.is_color()).count() as u32;
         for (what, value, name, limit) in [
             ("width", extent.width, "maxFramebufferWidth", core.max_framebuffer_width),
@@ -119,7 +144,7 @@ impl<'d> Commands<'d> {
         let value = record(&mut pass)?;
         // With no draw, the targets are still cleared.
         if !pass.has_begun {
-            pass.commands.frame.tracker.abandon();
+            pass.commands.submission.tracker.abandon();
             pass.open(0)?;
         }
         pass.close()?;
@@ -127,12 +152,13 @@ impl<'d> Commands<'d> {
     }
 
     pub(super) fn require_graphics(&self) -> Result {
-        match self.device.queue().flags.contains(vk::QueueFlags::GRAPHICS) {
-            true => Ok(()),
-            false => {
-                Err(Error::Unsupported(format!("{} has no graphics queue", self.device.name())))
-            }
+        if !self.device.queue().flags.contains(vk::QueueFlags::GRAPHICS) {
+            return Err(Error::Unsupported(format!(
+                "{} has no graphics queue",
+                self.device.name()
+            )));
         }
+        Ok(())
     }
 }
 
@@ -147,22 +173,22 @@ impl Pass<'_, '_> {
     ///
     /// It has the view mask of the pass's draws, and none before the first of those.
     pub fn raw(&mut self) -> Result<vk::CommandBuffer> {
-        self.commands.frame.tracker.abandon();
+        self.commands.submission.tracker.abandon();
         self.order()?;
         Ok(self.commands.raw())
     }
 
     /// Checks that `pipeline`, which has this state, can draw here.
     pub(super) fn check(&self, pipeline: &Pipeline, state: &GraphicsState) -> Result {
+        // A pipeline that is still bound passed this check when it was bound.
         if !self.commands.bound.has(pipeline) {
             check_no_input_attachments(pipeline)?;
         }
         let colors = self.targets.iter().filter(|target| target.is_color()).map(Target::format);
-        let depth = self
-            .targets
-            .iter()
-            .find(|target| !target.is_color())
-            .map_or(vk::Format::UNDEFINED, Target::format);
+        let depth = match self.targets.iter().find(|target| !target.is_color()) {
+            Some(target) => target.format(),
+            None => vk::Format::UNDEFINED,
+        };
         ensure!(
             colors.clone().eq(state.color_formats()),
             "the pipeline was built for the colour targets {:?}, but the pass has {:?}",
@@ -174,9 +200,9 @@ impl Pass<'_, '_> {
             "the pipeline was built for the depth target {:?}, but the pass has {depth:?}",
             state.depth_format()
         );
-        if let Some(samples) = self.samples.filter(|_| {
-            !state.dynamic_states().contains(&vk::DynamicState::RASTERIZATION_SAMPLES_EXT)
-        }) {
+        if let Some(samples) = self.samples
+            && !state.dynamic_states().contains(&vk::DynamicState::RASTERIZATION_SAMPLES_EXT)
+        {
             ensure!(
                 samples == state.samples(),
                 "the pipeline was built for {} samples, but the targets have {}",
@@ -197,14 +223,19 @@ impl Pass<'_, '_> {
         Ok(())
     }
 
-    /// Opens or resumes the pass as the next draw and its declared needs call for, and meets those.
+    /// Gets the pass ready for a draw with `view_mask`, whose needs have been declared.
     pub(super) fn order_draw(&mut self, view_mask: u32) -> Result {
         // Vulkan clears and resolves only the layers of the view mask, so the rest need a turn.
         if !self.has_begun && self.would_skip_layers(view_mask) {
             self.open(0)?;
         }
         let earlier = self.view_mask.replace(view_mask);
-        self.order().inspect_err(|_| self.view_mask = earlier)
+        if let Err(error) = self.order() {
+            // A draw that is refused must not decide the view mask.
+            self.view_mask = earlier;
+            return Err(error);
+        }
+        Ok(())
     }
 
     fn would_skip_layers(&self, view_mask: u32) -> bool {
@@ -213,10 +244,13 @@ impl Pass<'_, '_> {
             && self.targets.iter().any(Target::changes_by_itself)
     }
 
+    /// Makes sure that the pass is open, and records the barriers for the declared needs before it.
     fn order(&mut self) -> Result {
         let view_mask = self.view_mask.unwrap_or(0);
+        // Only between two passes can the view mask change, or a barrier go.
         if let Some(open) = self.open
-            && (open.view_mask != view_mask || self.commands.frame.tracker.conflicts_with_pass())
+            && (open.view_mask != view_mask
+                || self.commands.submission.tracker.conflicts_with_pass())
         {
             self.close()?;
         }
@@ -228,48 +262,58 @@ impl Pass<'_, '_> {
         Ok(())
     }
 
-    /// Returns the command buffer that takes the barriers.
+    /// Begins or resumes the pass in a new command buffer. Returns the one that takes the barriers.
     fn open(&mut self, view_mask: u32) -> Result<vk::CommandBuffer> {
-        let cmd = &mut *self.commands;
-        let (mut colors, mut depth, mut stencil) = (SmallVec::<[_; 4]>::new(), None, None);
+        let mut colors = SmallVec::<[_; 4]>::new();
+        let mut depth = None;
+        let mut stencil = None;
         for target in self.targets {
-            let info = target.raw(self.has_begun)?;
-            let aspects =
-                target.image.map_or(Aspect::COLOR, |image| image.window().format.aspects());
-            colors.extend(aspects.contains(Aspect::COLOR).then_some(info));
-            depth = depth.or(aspects.contains(Aspect::DEPTH).then_some(info));
-            stencil = stencil.or(aspects.contains(Aspect::STENCIL).then_some(info));
+            let attachment = target.raw(self.has_begun)?;
+            let aspects = target.aspects();
+            if aspects.contains(Aspect::COLOR) {
+                colors.push(attachment);
+            }
+            // An image with both depth and stencil is given to Vulkan twice.
+            if aspects.contains(Aspect::DEPTH) {
+                depth = Some(attachment);
+            }
+            if aspects.contains(Aspect::STENCIL) {
+                stencil = Some(attachment);
+            }
         }
         let mut info = vk::RenderingInfo::default()
             .render_area(self.extent.into())
             .layer_count(self.layers)
             .view_mask(view_mask)
             .color_attachments(&colors);
-        info = depth.iter().fold(info, vk::RenderingInfo::depth_attachment);
-        info = stencil.iter().fold(info, vk::RenderingInfo::stencil_attachment);
+        if let Some(depth) = &depth {
+            info = info.depth_attachment(depth);
+        }
+        if let Some(stencil) = &stencil {
+            info = info.stencil_attachment(stencil);
+        }
 
-        let needs = self.targets.iter().flat_map(Target::needs);
-        let Frame { tracker, barriers, .. } = &mut *cmd.frame;
-        let gpu = cmd.device.gpu();
-        let opened = tracker.open_pass(barriers, |tracker| {
-            needs.into_iter().try_for_each(|(image, region, need)| {
-                tracker.need_target(gpu, &image.window().object, &region, need)
-            })
-        });
-        let begun = opened.and_then(|()| cmd.device.queue().with_room(|| Ok(cmd.frame.begin()?)));
-        let buffer = begun.inspect_err(|_| {
-            // The targets may count as used already, so their barriers must still be recorded.
-            cmd.frame.tracker.abandon();
-            cmd.frame.tracker.close_pass();
-            cmd.record_barriers(cmd.buffer);
-        })?;
-        self.targets
-            .iter()
-            .flat_map(Target::needs)
-            .for_each(|(image, ..)| cmd.frame.keep(&image.view));
-        // SAFETY: the targets were checked, the frame holds them, and the barriers that put them in
-        // these layouts go in the buffer before this one.
+        let begun = self.begin_buffer();
+        let cmd = &mut *self.commands;
+        let buffer = match begun {
+            Ok(buffer) => buffer,
+            Err(error) => {
+                // The targets may count as used already, so their barriers must still be recorded.
+                cmd.submission.tracker.abandon();
+                cmd.submission.tracker.close_pass();
+                cmd.record_barriers(cmd.buffer);
+                return Err(error);
+            }
+        };
+        for target in self.targets {
+            for image in target.images() {
+                cmd.submission.keep(&image.view);
+            }
+        }
+        // SAFETY: the targets were checked, the submission holds them, and the barriers that put
+        // them in these layouts go in the buffer before this one.
         unsafe { cmd.device.raw().cmd_begin_rendering(buffer, &info) };
+        // A new command buffer has nothing bound.
         cmd.bound.forget();
         let lead = std::mem::replace(&mut cmd.buffer, buffer);
         self.has_begun = true;
@@ -277,27 +321,47 @@ impl Pass<'_, '_> {
         Ok(lead)
     }
 
+    /// Opens the pass in the tracker, with what it needs of its targets, and begins its buffer.
+    fn begin_buffer(&mut self) -> Result<vk::CommandBuffer> {
+        let cmd = &mut *self.commands;
+        let gpu = cmd.device.gpu();
+        let SubmissionState { tracker, barriers, .. } = &mut *cmd.submission;
+        tracker.open_pass(barriers, |tracker| {
+            for target in self.targets {
+                for image in target.images() {
+                    let view = image.view_info();
+                    tracker.need_target(gpu, &view.object, &view.region, target.need())?;
+                }
+            }
+            Ok(())
+        })?;
+        cmd.device.queue().with_room(|| Ok(cmd.submission.begin()?))
+    }
+
+    /// Ends the pass if it is open, and with it the buffer before it, which has all its barriers.
     fn close(&mut self) -> Result {
         let Some(Open { lead, .. }) = self.open.take() else { return Ok(()) };
         let cmd = &mut *self.commands;
-        cmd.frame.tracker.close_pass();
+        cmd.submission.tracker.close_pass();
         // SAFETY: the pass is open in the current buffer, and `lead` is open with none.
         unsafe {
             cmd.device.raw().cmd_end_rendering(cmd.buffer);
-            Ok(cmd.frame.end(lead)?)
+            Ok(cmd.submission.end(lead)?)
         }
     }
 }
 
 /// An input attachment must be one of the pass's own targets (09595), and those no draw may bind.
 fn check_no_input_attachments(pipeline: &Pipeline) -> Result {
-    for binding in pipeline.entry_points().flat_map(|entry| entry.bindings()) {
-        ensure!(
-            binding.kind() != DescriptorKind::InputAttachment,
-            "{} is an input attachment, which can only be a target of its pass, and a draw here \
-             cannot read those; declare it as a texture, or draw with ash",
-            binding.resource()
-        );
+    for entry in pipeline.entry_points() {
+        for binding in entry.bindings() {
+            ensure!(
+                binding.kind() != DescriptorKind::InputAttachment,
+                "{} is an input attachment, which can only be a target of its pass, and a draw \
+                 here cannot read those; declare it as a texture, or draw with ash",
+                binding.resource()
+            );
+        }
     }
     Ok(())
 }

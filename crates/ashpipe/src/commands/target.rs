@@ -6,8 +6,8 @@ use ash::vk::{
 use ashpipe_layout::NumericType;
 
 use crate::error::ensure;
-use crate::queue::{Need, Region};
-use crate::resource::Window;
+use crate::queue::Need;
+use crate::resource::ViewInfo;
 use crate::{Error, Image, Result};
 
 /// What an image is cleared to. Four numbers convert to a colour, and one `f32` to a depth.
@@ -28,56 +28,65 @@ pub enum Clear {
     DepthStencil(f32, u32),
 }
 
-macro_rules! clear_from {
-    ($($source:ty => $make:expr,)*) => {$(
-        impl From<$source> for Clear {
-            fn from(value: $source) -> Self {
-                $make(value)
-            }
-        }
-    )*};
+impl From<[f32; 4]> for Clear {
+    fn from(value: [f32; 4]) -> Self {
+        Self::Float(value)
+    }
 }
-clear_from! {
-    [f32; 4] => Self::Float,
-    [i32; 4] => Self::Signed,
-    [u32; 4] => Self::Unsigned,
-    f32 => |depth| Self::DepthStencil(depth, 0),
+
+impl From<[i32; 4]> for Clear {
+    fn from(value: [i32; 4]) -> Self {
+        Self::Signed(value)
+    }
+}
+
+impl From<[u32; 4]> for Clear {
+    fn from(value: [u32; 4]) -> Self {
+        Self::Unsigned(value)
+    }
+}
+
+impl From<f32> for Clear {
+    fn from(value: f32) -> Self {
+        Self::DepthStencil(value, 0)
+    }
 }
 
 impl Clear {
     /// As Vulkan takes it, if it suits the image's format.
-    pub(super) fn raw(self, window: &Window) -> Result<vk::ClearValue> {
-        let value = if window.format.component_bits() == 64 { self.widened(window)? } else { self };
-        let color = |color| vk::ClearValue { color };
-        Ok(match (value, (window.aspect == Aspect::COLOR).then(|| window.format.numeric())) {
-            (Self::Float(float32), Some(NumericType::Float)) => {
-                color(vk::ClearColorValue { float32 })
+    pub(super) fn raw(self, view: &ViewInfo) -> Result<vk::ClearValue> {
+        let value = if view.format.component_bits() == 64 { self.widened(view)? } else { self };
+        let is_color = view.aspect == Aspect::COLOR;
+        let numeric = view.format.numeric();
+        Ok(match value {
+            Self::Float(float32) if is_color && numeric == NumericType::Float => {
+                vk::ClearValue { color: vk::ClearColorValue { float32 } }
             }
-            (Self::Signed(int32), Some(NumericType::Signed)) => {
-                color(vk::ClearColorValue { int32 })
+            Self::Signed(int32) if is_color && numeric == NumericType::Signed => {
+                vk::ClearValue { color: vk::ClearColorValue { int32 } }
             }
-            (Self::Unsigned(uint32), Some(NumericType::Unsigned)) => {
-                color(vk::ClearColorValue { uint32 })
+            Self::Unsigned(uint32) if is_color && numeric == NumericType::Unsigned => {
+                vk::ClearValue { color: vk::ClearColorValue { uint32 } }
             }
-            (Self::DepthStencil(depth @ 0.0..=1.0, stencil), None) => {
+            Self::DepthStencil(depth, stencil) if !is_color && (0.0..=1.0).contains(&depth) => {
                 vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil } }
             }
             _ => {
                 return Err(Error::Usage(format!(
                     "{} is {:?}, and cannot be cleared to {self:?}",
-                    window.object, window.info.format
+                    view.object, view.image_info.format
                 )));
             }
         })
     }
 
     /// Vulkan reads the four numbers of a 64-bit format's value as the halves of two.
-    fn widened(self, window: &Window) -> Result<Self> {
+    fn widened(self, view: &ViewInfo) -> Result<Self> {
         ensure!(
-            window.format.components() <= 2,
+            view.format.components() <= 2,
             "{} is {:?}, and cannot be cleared: a clear value holds only two 64-bit components",
-            window.object,
-            window.info.format
+            view.object,
+            view.image_info.format
         );
         let halves = match self {
             Self::Float([red, green, ..]) => {
@@ -89,10 +98,10 @@ impl Clear {
         };
         // Whoever gives more than red's halves means four components, and would get another red.
         ensure!(
-            window.format.components() == 2 || halves[2..] == [0; 2] || halves == [u32::MAX; 4],
+            view.format.components() == 2 || halves[2..] == [0; 2] || halves == [u32::MAX; 4],
             "{} is {:?}, and cannot be cleared to {self:?}: give its halves, as [low, high, 0, 0]",
-            window.object,
-            window.info.format
+            view.object,
+            view.image_info.format
         );
         Ok(self)
     }
@@ -104,7 +113,7 @@ impl Clear {
 pub struct Target<'a> {
     pub(super) image: Option<&'a Image>,
     clear: Option<Clear>,
-    pub(super) resolve: Option<&'a Image>,
+    resolve: Option<&'a Image>,
 }
 
 impl<'a> Target<'a> {
@@ -133,75 +142,80 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn is_color(&self) -> bool {
-        self.image.is_none_or(|image| image.window().aspect == Aspect::COLOR)
+        self.image.is_none_or(|image| image.view_info().aspect == Aspect::COLOR)
     }
 
     pub(super) fn format(&self) -> vk::Format {
-        self.image.map_or(vk::Format::UNDEFINED, Image::format)
-    }
-
-    /// The target and what it resolves to, each with what the pass needs of it.
-    pub(super) fn needs(&self) -> impl Iterator<Item = (&'a Image, Region, Need)> + use<'a> {
-        // Resolves count as colour output, even of depth.
-        let stages = match self.is_color() {
-            true => Stages::COLOR_ATTACHMENT_OUTPUT,
-            false => {
-                Stages::EARLY_FRAGMENT_TESTS
-                    | Stages::LATE_FRAGMENT_TESTS
-                    | Stages::COLOR_ATTACHMENT_OUTPUT
-            }
-        };
-        let need = Need::write(stages).in_layout(self.layout());
-        self.image
-            .into_iter()
-            .chain(self.resolve)
-            .map(move |image| (image, image.window().region.clone(), need))
-    }
-
-    fn layout(&self) -> vk::ImageLayout {
-        match self.is_color() {
-            true => vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
-            false => vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+        match self.image {
+            Some(image) => image.format(),
+            None => vk::Format::UNDEFINED,
         }
     }
 
-    /// Checks the target by itself. A pass that resumes does not clear again.
+    /// All the aspects of its format, whichever of them its view shows.
+    pub(super) fn aspects(&self) -> Aspect {
+        match self.image {
+            Some(image) => image.view_info().format.aspects(),
+            None => Aspect::COLOR,
+        }
+    }
+
+    /// The image that is drawn to, and the one that it resolves to.
+    pub(super) fn images(&self) -> impl Iterator<Item = &'a Image> + use<'a> {
+        self.image.into_iter().chain(self.resolve)
+    }
+
+    /// What the pass needs of each of its [images](Self::images).
+    pub(super) fn need(&self) -> Need {
+        // Resolves count as colour output, even of depth.
+        let mut stages = Stages::COLOR_ATTACHMENT_OUTPUT;
+        if !self.is_color() {
+            stages |= Stages::EARLY_FRAGMENT_TESTS | Stages::LATE_FRAGMENT_TESTS;
+        }
+        Need::write(stages).in_layout(self.layout())
+    }
+
+    fn layout(&self) -> vk::ImageLayout {
+        if self.is_color() {
+            vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL
+        } else {
+            vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL
+        }
+    }
+
+    /// Checks the target by itself, and describes it to Vulkan. A pass that `resumes` does not
+    /// clear again.
     pub(super) fn raw(&self, resumes: bool) -> Result<vk::RenderingAttachmentInfo<'static>> {
         let Some(image) = self.image else { return Ok(Default::default()) };
         let usage =
             if self.is_color() { Usage::COLOR_ATTACHMENT } else { Usage::DEPTH_STENCIL_ATTACHMENT };
-        for window in [image].into_iter().chain(self.resolve).map(Image::window) {
-            window.check_usage(usage)?;
+        for image in self.images() {
+            let view = image.view_info();
+            view.check_usage(usage)?;
             let is_flat =
-                window.region.levels.len() == 1 && window.view_type != vk::ImageViewType::TYPE_3D;
+                view.region.levels.len() == 1 && view.view_type != vk::ImageViewType::TYPE_3D;
             ensure!(
                 is_flat,
                 "a target must be one mip level, and not 3D: take a view of {} with `mip_levels`",
-                window.object
+                view.object
             );
         }
+        // The default operations are to load and to store, which a pass that resumes relies on.
         let mut info = vk::RenderingAttachmentInfo::default()
             .image_view(image.raw_view())
             .image_layout(self.layout());
-        if let Some(clear) = self.clear.filter(|_| !resumes) {
-            info =
-                info.load_op(vk::AttachmentLoadOp::CLEAR).clear_value(clear.raw(image.window())?);
+        if let Some(clear) = self.clear
+            && !resumes
+        {
+            let value = clear.raw(image.view_info())?;
+            info = info.load_op(vk::AttachmentLoadOp::CLEAR).clear_value(value);
         }
         if let Some(resolved) = self.resolve {
-            let is_single =
-                |image: &Image| image.window().info.samples == vk::SampleCountFlags::TYPE_1;
-            let shape = |image: &Image| (image.format(), image.extent(), image.layer_count());
-            ensure!(
-                !is_single(image) && is_single(resolved),
-                "only a multisampled target resolves, and only to a single-sampled image"
-            );
-            ensure!(
-                shape(image) == shape(resolved),
-                "a target of {:?} cannot resolve to an image of {:?}",
-                shape(image),
-                shape(resolved)
-            );
-            let averages = self.is_color() && image.window().format.numeric() == NumericType::Float;
+            check_resolve(image, resolved)?;
+            // Integers cannot be averaged, and for depth and stencil only the first sample is
+            // offered by every device.
+            let averages =
+                self.is_color() && image.view_info().format.numeric() == NumericType::Float;
             let mode = if averages {
                 vk::ResolveModeFlags::AVERAGE
             } else {
@@ -214,4 +228,21 @@ impl<'a> Target<'a> {
         }
         Ok(info)
     }
+}
+
+fn check_resolve(image: &Image, resolved: &Image) -> Result {
+    let is_single =
+        |image: &Image| image.view_info().image_info.samples == vk::SampleCountFlags::TYPE_1;
+    ensure!(
+        !is_single(image) && is_single(resolved),
+        "only a multisampled target resolves, and only to a single-sampled image"
+    );
+    let shape = |image: &Image| (image.format(), image.extent(), image.layer_count());
+    ensure!(
+        shape(image) == shape(resolved),
+        "a target of {:?} cannot resolve to an image of {:?}",
+        shape(image),
+        shape(resolved)
+    );
+    Ok(())
 }

@@ -41,8 +41,15 @@ struct Candidate {
 /// What a candidate would be created with. The first queue is ashpipe's own.
 struct Recipe {
     enabled: Enabled,
-    queues: Vec<(u32, u32)>,
+    queues: Vec<QueueSlot>,
     queue_flags: QueueFlags,
+}
+
+/// Where a queue is among those of a physical device.
+#[derive(Clone, Copy)]
+struct QueueSlot {
+    family: u32,
+    index: u32,
 }
 
 impl DeviceBuilder {
@@ -150,7 +157,8 @@ impl DeviceBuilder {
     /// Creates the best device that will do: discrete before integrated before software.
     pub fn build(&self) -> Result<Device> {
         let instance = self.instance(self.validates)?;
-        let (candidates, mut reasons) = (candidates(&instance)?, Vec::new());
+        let candidates = candidates(&instance)?;
+        let mut reasons = Vec::new();
         for (number, candidate) in candidates.iter().enumerate() {
             match self.recipe(&instance, number, candidates.len(), candidate) {
                 Ok(recipe) => return self.create(instance, candidate.raw, recipe),
@@ -162,6 +170,7 @@ impl DeviceBuilder {
         Err(Error::NoDevice(reasons))
     }
 
+    /// How to create `candidate`, which is number `number` of `count`, or why it will not do.
     fn recipe(
         &self,
         instance: &Instance,
@@ -170,45 +179,71 @@ impl DeviceBuilder {
         candidate: &Candidate,
     ) -> Result<Recipe, String> {
         let Candidate { raw, supported } = candidate;
-        if let Some(choice) = &self.choice {
-            let is_named = || supported.name().to_lowercase().contains(&choice.to_lowercase());
-            // A number past the list, such as 4090, is part of a name.
-            if !choice
-                .parse()
-                .ok()
-                .filter(|&chosen| chosen < count)
-                .map_or_else(is_named, |chosen: usize| chosen == number)
-            {
-                return Err(format!("is not the chosen `{choice}`"));
-            }
+        if let Some(choice) = &self.choice
+            && !is_chosen(choice, supported.name(), number, count)
+        {
+            return Err(format!("is not the chosen `{choice}`"));
         }
-        let missing =
-            self.extensions.iter().filter(|name| !supported.enabled().has_extension(name));
-        let mut lacking: Vec<_> =
-            supported.lacks(&self.requirements).iter().map(ToString::to_string).collect();
-        lacking.extend(missing.map(|name| format!("extension {}", name.to_string_lossy())));
-        if !lacking.is_empty() {
-            return Err(format!("lacks {}", lacking.join("; ")));
-        }
-
-        // What is required comes first, so that nothing optional can conflict with it.
-        let mut enabled =
-            self.extensions.iter().fold(Enabled::new(API_VERSION), |all, name| all.extension(name));
-        enabled.satisfy(&self.requirements, supported);
-        let mut optional = supported.enabled().clone();
-        self.withheld.iter().for_each(|&feature| optional.remove(feature));
-        enabled.add_recommended(&optional);
-        if instance.has(khr::surface::NAME) && optional.has_extension(khr::swapchain::NAME) {
-            enabled = enabled.extension(khr::swapchain::NAME);
-        }
+        self.check_support(supported)?;
+        let enabled = self.choose_features(instance, supported);
 
         // SAFETY: the physical device came from this instance.
         let families = unsafe { instance.raw.get_physical_device_queue_family_properties(*raw) };
+        let queues = self.choose_queues(&families)?;
+        let queue_flags = families[queues[0].family as usize].queue_flags;
+        Ok(Recipe { enabled, queues, queue_flags })
+    }
+
+    /// Fails with a list of all that is required and not supported.
+    fn check_support(&self, supported: &Abilities) -> Result<(), String> {
+        let mut lacking: Vec<_> =
+            supported.lacks(&self.requirements).iter().map(ToString::to_string).collect();
+        for name in &self.extensions {
+            if !supported.enabled().has_extension(name) {
+                lacking.push(format!("extension {}", name.to_string_lossy()));
+            }
+        }
+        if !lacking.is_empty() {
+            return Err(format!("lacks {}", lacking.join("; ")));
+        }
+        Ok(())
+    }
+
+    /// The features and extensions to turn on.
+    fn choose_features(&self, instance: &Instance, supported: &Abilities) -> Enabled {
+        // What is required comes first, so that nothing optional can conflict with it.
+        let mut enabled = Enabled::new(API_VERSION);
+        for name in &self.extensions {
+            enabled = enabled.extension(name);
+        }
+        enabled.satisfy(&self.requirements, supported);
+
+        let mut optional = supported.enabled().clone();
+        for &feature in &self.withheld {
+            optional.remove(feature);
+        }
+        enabled.add_recommended(&optional);
+        // The swapchain extension depends on the instance's surface extension.
+        if instance.has(khr::surface::NAME) && optional.has_extension(khr::swapchain::NAME) {
+            enabled = enabled.extension(khr::swapchain::NAME);
+        }
+        enabled
+    }
+
+    /// ashpipe's own queue, followed by the extra ones.
+    fn choose_queues(
+        &self,
+        families: &[vk::QueueFamilyProperties],
+    ) -> Result<Vec<QueueSlot>, String> {
         let mut queues = Vec::new();
-        take_queue(&families, QueueFlags::GRAPHICS | QueueFlags::COMPUTE, &mut queues)
-            .or_else(|_| take_queue(&families, QueueFlags::COMPUTE, &mut queues))?;
-        self.queues.iter().try_for_each(|&wanted| take_queue(&families, wanted, &mut queues))?;
-        Ok(Recipe { enabled, queue_flags: families[queues[0].0 as usize].queue_flags, queues })
+        // A device that cannot draw is still of use for compute.
+        if take_queue(families, QueueFlags::GRAPHICS | QueueFlags::COMPUTE, &mut queues).is_err() {
+            take_queue(families, QueueFlags::COMPUTE, &mut queues)?;
+        }
+        for &wanted in &self.queues {
+            take_queue(families, wanted, &mut queues)?;
+        }
+        Ok(queues)
     }
 
     fn create(
@@ -219,13 +254,15 @@ impl DeviceBuilder {
     ) -> Result<Device> {
         let Recipe { enabled, queues, queue_flags } = recipe;
         let priorities = vec![1.0; queues.len()];
-        let infos = queues.iter().filter(|queue| queue.1 == 0).map(|&(family, _)| {
-            let count = queues.iter().filter(|queue| queue.0 == family).count();
-            vk::DeviceQueueCreateInfo::default()
-                .queue_family_index(family)
-                .queue_priorities(&priorities[..count])
-        });
-        let infos: Vec<_> = infos.collect();
+        let mut infos = Vec::new();
+        // Vulkan takes each family only once, so its first queue stands for all of them.
+        for first in queues.iter().filter(|queue| queue.index == 0) {
+            let count = queues.iter().filter(|queue| queue.family == first.family).count();
+            let info = vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(first.family)
+                .queue_priorities(&priorities[..count]);
+            infos.push(info);
+        }
         let raw = enabled.with_create_info(|info| {
             // SAFETY: the device supports all that the recipe has.
             unsafe {
@@ -250,16 +287,28 @@ impl DeviceBuilder {
             context = context.threads(threads);
         }
         let context = context.owner(owner.clone()).build()?;
-        let queues = queues.iter().map(|&(family, index)| ExtraQueue {
-            family,
+
+        let mut handles = Vec::new();
+        for QueueSlot { family, index } in queues {
             // SAFETY: the device was created with this queue.
-            raw: unsafe { owner.raw.get_device_queue(family, index) },
-        });
-        let queues = queues.collect();
-        Ok(Device::assemble(Gpu::new(owner, &context)?, context, queues, queue_flags))
+            let raw = unsafe { owner.raw.get_device_queue(family, index) };
+            handles.push(ExtraQueue { family, raw });
+        }
+        let gpu = Gpu::new(owner, &context)?;
+        Ok(Device::assemble(gpu, context, handles, queue_flags))
     }
 }
 
+/// Whether `choice` picks the device called `name`, which is number `number` of `count`.
+fn is_chosen(choice: &str, name: &str, number: usize, count: usize) -> bool {
+    match choice.parse::<usize>() {
+        Ok(chosen) if chosen < count => chosen == number,
+        // A number past the list, such as 4090, is part of a name.
+        _ => name.to_lowercase().contains(&choice.to_lowercase()),
+    }
+}
+
+/// The machine's physical devices, best first.
 fn candidates(instance: &Instance) -> Result<Vec<Candidate>> {
     // SAFETY: the instance is alive.
     let all = match unsafe { instance.raw.enumerate_physical_devices() } {
@@ -267,43 +316,58 @@ fn candidates(instance: &Instance) -> Result<Vec<Candidate>> {
         Ok(_) | Err(vk::Result::ERROR_INITIALIZATION_FAILED) => return Err(Error::NoDriver),
         Err(result) => return Err(failed("vkEnumeratePhysicalDevices")(result)),
     };
-    // SAFETY: the physical devices came from this instance, which has this version.
-    let describe = |raw| unsafe {
-        let supported = Enabled::supported_by(&instance.raw, API_VERSION, raw)
-            .map_err(failed("vkEnumerateDeviceExtensionProperties"))?;
-        Ok(Candidate { raw, supported: Abilities::query(&instance.raw, raw, supported) })
-    };
-    let mut all = all.into_iter().map(describe).collect::<Result<Vec<_>>>()?;
-    let ranks = [Kind::CPU, Kind::VIRTUAL_GPU, Kind::INTEGRATED_GPU, Kind::DISCRETE_GPU];
-    all.sort_by_key(|candidate| {
-        std::cmp::Reverse(
-            ranks.iter().position(|&kind| kind == candidate.supported.properties().device_type),
-        )
-    });
-    Ok(all)
+    let mut candidates = Vec::new();
+    for raw in all {
+        // SAFETY: the physical device came from this instance, which has this version.
+        let supported = unsafe {
+            let enabled = Enabled::supported_by(&instance.raw, API_VERSION, raw)
+                .map_err(failed("vkEnumerateDeviceExtensionProperties"))?;
+            Abilities::query(&instance.raw, raw, enabled)
+        };
+        candidates.push(Candidate { raw, supported });
+    }
+    // The sort is stable, so devices of one kind keep the loader's order.
+    candidates.sort_by_key(|candidate| rank(candidate.supported.properties().device_type));
+    Ok(candidates)
 }
 
-/// Adds a family and an index in it to `taken`.
+/// Lower is better.
+fn rank(kind: Kind) -> u32 {
+    match kind {
+        Kind::DISCRETE_GPU => 0,
+        Kind::INTEGRATED_GPU => 1,
+        Kind::VIRTUAL_GPU => 2,
+        Kind::CPU => 3,
+        _ => 4,
+    }
+}
+
+/// Adds a free queue to `taken`, from the most specialized family that can do what is `wanted`.
 fn take_queue(
     families: &[vk::QueueFamilyProperties],
     wanted: QueueFlags,
-    taken: &mut Vec<(u32, u32)>,
+    taken: &mut Vec<QueueSlot>,
 ) -> Result<(), String> {
-    let free = (0..).zip(families).filter_map(|(family, properties)| {
+    let mut best = None;
+    let mut fewest_abilities = u32::MAX;
+    for (family, properties) in families.iter().enumerate() {
+        let family = family as u32;
         let mut flags = properties.queue_flags;
         // Families that can draw or compute can transfer, and need not say so.
         if flags.intersects(QueueFlags::GRAPHICS | QueueFlags::COMPUTE) {
             flags |= QueueFlags::TRANSFER;
         }
-        let index = taken.iter().filter(|queue| queue.0 == family).count() as u32;
-        (flags.contains(wanted) && index < properties.queue_count).then_some((
-            flags.as_raw().count_ones(),
-            family,
-            index,
-        ))
-    });
-    let (_, family, index) =
-        free.min().ok_or_else(|| format!("has no queue left for {wanted:?}"))?;
-    taken.push((family, index));
+        let index = taken.iter().filter(|queue| queue.family == family).count() as u32;
+        let abilities = flags.as_raw().count_ones();
+        if flags.contains(wanted) && index < properties.queue_count && abilities < fewest_abilities
+        {
+            best = Some(QueueSlot { family, index });
+            fewest_abilities = abilities;
+        }
+    }
+    let Some(best) = best else {
+        return Err(format!("has no queue left for {wanted:?}"));
+    };
+    taken.push(best);
     Ok(())
 }

@@ -13,7 +13,7 @@ use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 use parking_lot::Mutex;
 
 use super::instance::Instance;
-use crate::resource::SetPools;
+use crate::resource::{SetPools, WORD};
 use crate::{Error, Result};
 
 /// Destroys the device, and then the instance.
@@ -49,7 +49,8 @@ pub(crate) struct Gpu {
 impl Gpu {
     pub(super) fn new(owner: Arc<RawDevice>, context: &Context) -> Result<Self> {
         const MIB: u64 = 1 << 20;
-        let (instance, device) = (&owner.instance.raw, &owner.raw);
+        let instance = &owner.instance.raw;
+        let device = &owner.raw;
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.clone(),
             device: device.clone(),
@@ -61,35 +62,40 @@ impl Gpu {
                 .with_max_device_memblock_size(256 * MIB)
                 .with_max_host_memblock_size(64 * MIB),
         });
+        let allocator = allocator.map_err(|error| Error::Unsupported(error.to_string()))?;
+
         let mut sizes = vk::PhysicalDeviceMaintenance3Properties::default();
         let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default();
         let mut head =
             vk::PhysicalDeviceProperties2::default().push_next(&mut sizes).push_next(&mut buffers);
         // SAFETY: the device has Vulkan 1.3, which knows these structs.
         unsafe { instance.get_physical_device_properties2(owner.physical_device, &mut head) };
+        let largest_allocation = sizes.max_memory_allocation_size;
+        // Buffers are padded to whole words, so the limit is rounded down to one.
+        let largest_buffer = buffers.max_buffer_size.min(largest_allocation) / WORD * WORD;
+
         // SAFETY: the physical device is this instance's.
         let memory =
             unsafe { instance.get_physical_device_memory_properties(owner.physical_device) };
         let cached = vk::MemoryPropertyFlags::HOST_COHERENT | vk::MemoryPropertyFlags::HOST_CACHED;
+        let has_cached_memory =
+            memory.memory_types_as_slice().iter().any(|ty| ty.property_flags.contains(cached));
+
+        let debug_utils = if owner.instance.has(ext::debug_utils::NAME) {
+            Some(ext::debug_utils::Device::new(instance, device))
+        } else {
+            None
+        };
         Ok(Self {
-            largest_allocation: sizes.max_memory_allocation_size,
-            // Buffers are padded to whole words.
-            largest_buffer: buffers.max_buffer_size.min(sizes.max_memory_allocation_size) & !3,
-            allocator: Mutex::new(
-                allocator.map_err(|error| Error::Unsupported(error.to_string()))?,
-            ),
-            has_cached_memory: memory
-                .memory_types_as_slice()
-                .iter()
-                .any(|ty| ty.property_flags.contains(cached)),
+            allocator: Mutex::new(allocator),
+            largest_allocation,
+            largest_buffer,
+            has_cached_memory,
             set_pools: Mutex::new(SetPools::new(context.abilities())),
             structures: khr::acceleration_structure::Device::new(instance, device),
             rays: khr::ray_tracing_pipeline::Device::new(instance, device),
             meshes: ext::mesh_shader::Device::new(instance, device),
-            debug_utils: owner
-                .instance
-                .has(ext::debug_utils::NAME)
-                .then(|| ext::debug_utils::Device::new(instance, device)),
+            debug_utils,
             shared: context.device().clone(),
             owner,
         })

@@ -1,7 +1,7 @@
 //! Opening the Vulkan loader.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
 
@@ -10,7 +10,7 @@ use crate::{Error, Result};
 pub(super) struct Loader(pub(super) ash::Entry);
 
 impl Loader {
-    /// The system's.
+    /// Opens the system's loader.
     pub(super) fn find() -> Result<Self> {
         // SAFETY: the system's Vulkan loader is trusted to be one.
         let error = match unsafe { ash::Entry::load() } {
@@ -29,14 +29,23 @@ impl Loader {
     }
 }
 
-/// macOS searches none of these by itself.
+/// Where a loader may be installed on macOS, which searches none of these places by itself.
 fn places_on_macos(variable: impl Fn(&str) -> Option<PathBuf>) -> Vec<PathBuf> {
+    const LIBRARY: &str = "lib/libvulkan.1.dylib";
+    let mut places = Vec::new();
+    for name in ["VULKAN_SDK", "HOMEBREW_PREFIX"] {
+        // An empty variable would have a library loaded from the working directory.
+        if let Some(prefix) = variable(name)
+            && prefix.has_root()
+        {
+            places.push(prefix.join(LIBRARY));
+        }
+    }
     // The SDK's installer and Homebrew on Intel, Homebrew on Apple silicon, and MacPorts.
-    let usual = ["/usr/local", "/opt/homebrew", "/opt/local"].map(PathBuf::from);
-    let stated = ["VULKAN_SDK", "HOMEBREW_PREFIX"].into_iter().filter_map(variable);
-    // An empty variable would have a library loaded from the working directory.
-    let prefixes = stated.filter(|prefix| prefix.has_root()).chain(usual);
-    prefixes.map(|prefix| prefix.join("lib/libvulkan.1.dylib")).collect()
+    for prefix in ["/usr/local", "/opt/homebrew", "/opt/local"] {
+        places.push(Path::new(prefix).join(LIBRARY));
+    }
+    places
 }
 
 impl fmt::Debug for Loader {

@@ -1,6 +1,6 @@
 //! What the validation layer says.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::io::Write;
 use std::sync::Arc;
@@ -63,18 +63,18 @@ unsafe extern "system" fn receive(
     data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
     kept: *mut c_void,
 ) -> vk::Bool32 {
-    // SAFETY: Vulkan passes valid data, and the pointer from `messenger_info`, which is still alive.
-    let (id, text, kept) = unsafe {
-        let data = &*data;
-        (
-            data.message_id_name_as_c_str(),
-            data.message_as_c_str(),
-            &*kept.cast::<Mutex<Vec<Message>>>(),
-        )
-    };
-    let [id, text] = [id, text].map(|text| text.unwrap_or_default().to_string_lossy().into_owned());
+    // SAFETY: Vulkan passes valid data.
+    let data = unsafe { &*data };
+    // SAFETY: as above.
+    let id = to_string(unsafe { data.message_id_name_as_c_str() });
+    // SAFETY: as above.
+    let text = to_string(unsafe { data.message_as_c_str() });
+    // SAFETY: this is the pointer from `messenger_info`, which is still alive.
+    let kept = unsafe { &*kept.cast::<Mutex<Vec<Message>>>() };
+
     let is_error = severity.contains(Severity::ERROR);
-    log::log!(target: "vulkan", if is_error { log::Level::Error } else { log::Level::Warn }, "{text}");
+    let level = if is_error { log::Level::Error } else { log::Level::Warn };
+    log::log!(target: "vulkan", level, "{text}");
     // Whoever set the variable wants to hear, even from a program with no logger.
     if log::max_level() == log::LevelFilter::Off && is_asked_for() {
         let _ = writeln!(std::io::stderr(), "{text}");
@@ -84,5 +84,10 @@ unsafe extern "system" fn receive(
     if kind != Kind::GENERAL && kept.len() < MAX_KEPT {
         kept.push(Message { is_error, id, text });
     }
+    // `TRUE` would have the layer abort the call that the message is about.
     vk::FALSE
+}
+
+fn to_string(text: Option<&CStr>) -> String {
+    text.unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -53,13 +53,15 @@ impl Device {
         DeviceBuilder::new()
     }
 
+    /// The first of `queues` becomes the device's own, and `flags` are those of its family.
     fn assemble(
         gpu: Gpu,
         context: Context,
         mut queues: Vec<ExtraQueue>,
         flags: vk::QueueFlags,
     ) -> Self {
-        let (gpu, ExtraQueue { family, raw }) = (Arc::new(gpu), queues.remove(0));
+        let gpu = Arc::new(gpu);
+        let ExtraQueue { family, raw } = queues.remove(0);
         let queue = Queue::new(gpu.clone(), raw, family, flags);
         Self(Arc::new(Parts { queue, extra_queues: queues, context, gpu }))
     }
@@ -74,9 +76,11 @@ impl Device {
     /// Records commands and submits them without waiting, unless 16 submissions are running
     /// already. What they use lives until they are done.
     pub fn submit(&self, record: impl FnOnce(&mut Commands<'_>) -> Result) -> Result<Submission> {
-        self.record_and_submit(record).map(|((), serial)| Submission::new(self, serial))
+        let ((), serial) = self.record_and_submit(record)?;
+        Ok(Submission::new(self, serial))
     }
 
+    /// Returns what `record` returned, and the number of the submission.
     fn record_and_submit<T>(
         &self,
         record: impl FnOnce(&mut Commands<'_>) -> Result<T>,
@@ -173,6 +177,7 @@ impl Device {
         if self.has(feature) {
             return Ok(());
         }
+        // The context words the error, so that it reads like a pipeline's.
         let mut requirements = Requirements::default();
         requirements.need(feature, reason);
         Ok(self.context().check(&requirements)?)

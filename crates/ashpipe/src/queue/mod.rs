@@ -1,8 +1,8 @@
 //! Submitting recordings, and learning when they are done.
 
-mod frame;
 mod hazards;
 mod sets;
+mod submission;
 mod tracker;
 
 use std::collections::VecDeque;
@@ -14,8 +14,8 @@ use ashpipe_layout::VulkanError;
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
-pub(crate) use self::frame::Frame;
 pub(crate) use self::hazards::{Barriers, Need, State};
+pub(crate) use self::submission::SubmissionState;
 pub(crate) use self::tracker::{Region, Tracker};
 use crate::device::Gpu;
 use crate::resource::Object;
@@ -32,7 +32,7 @@ pub(crate) struct Handover<'a> {
     pub(crate) signal: Option<vk::Semaphore>,
 }
 
-/// Its locks are taken in the order of its fields.
+/// The device's own queue, and its submissions. Its locks are taken in the order of its fields.
 pub(crate) struct Queue {
     /// Presenting can hold this for a whole frame, so nothing but submitting may need it.
     raw: Mutex<vk::Queue>,
@@ -47,9 +47,10 @@ pub(crate) struct Queue {
 #[derive(Default)]
 struct Timeline {
     /// The submissions after the completed one.
-    in_flight: VecDeque<Box<Frame>>,
-    #[allow(clippy::vec_box, reason = "frames are large, and move in and out of here")]
-    idle: Vec<Box<Frame>>,
+    in_flight: VecDeque<Box<SubmissionState>>,
+    /// Those that are done, and ready to record into again.
+    #[allow(clippy::vec_box, reason = "they are large, and move in and out of here")]
+    idle: Vec<Box<SubmissionState>>,
     /// A submission failed, and nobody can tell how much of it ran.
     is_lost: bool,
 }
@@ -104,6 +105,7 @@ impl Queue {
     #[cold]
     fn make_room(&self, may_wait: bool) -> Result {
         let retired = if may_wait { self.try_wait(u64::MAX) } else { self.poll().map(drop) };
+        // Retiring only makes command pools and descriptor pools idle. This frees their memory.
         self.timeline.lock().idle.clear();
         self.gpu.set_pools.lock().release_idle();
         match retired {
@@ -113,67 +115,74 @@ impl Queue {
         }
     }
 
-    /// A frame to record into.
-    pub(crate) fn frame(&self) -> Result<Box<Frame>> {
+    /// An empty submission to record into. If too many are in flight, this waits for the oldest.
+    pub(crate) fn start_submission(&self) -> Result<Box<SubmissionState>> {
         self.with_room(|| {
             if self.poll()? >= MAX_IN_FLIGHT {
                 self.try_wait(self.completed() + 1)?;
             }
+            // The lock is let go at once, and not held while a new one is made.
             let idle = self.timeline.lock().idle.pop();
             match idle {
-                Some(frame) => Ok(frame),
-                None => Ok(Frame::new(&self.gpu, self.family)?),
+                Some(submission) => Ok(submission),
+                None => Ok(SubmissionState::new(&self.gpu, self.family)?),
             }
         })
     }
 
-    /// Takes back a frame that will not be submitted.
-    pub(crate) fn discard(&self, mut frame: Box<Frame>) {
+    /// Takes back a submission whose recording was given up.
+    pub(crate) fn discard(&self, mut submission: Box<SubmissionState>) {
         // SAFETY: it was not submitted. One that cannot be recycled is dropped instead.
-        if unsafe { frame.recycle() }.is_ok() {
-            self.timeline.lock().idle.push(frame);
+        if unsafe { submission.recycle() }.is_ok() {
+            self.timeline.lock().idle.push(submission);
         }
     }
 
-    /// Submits a frame whose command buffers have ended, and returns its number.
-    pub(crate) fn submit(&self, mut frame: Box<Frame>, handover: Option<Handover>) -> Result<u64> {
+    /// Submits a recording whose command buffers have ended, and returns its number.
+    pub(crate) fn submit(
+        &self,
+        mut submission: Box<SubmissionState>,
+        handover: Option<Handover>,
+    ) -> Result<u64> {
+        let mut signal = None;
         if let Some(handover) = handover {
-            frame.tracker.index(&self.gpu, handover.image)?;
+            // Even if no command uses the image, its acquire semaphore must be waited for.
+            submission.tracker.index(&self.gpu, handover.image)?;
+            signal = handover.signal;
         }
-        let signal = handover.and_then(|handover| handover.signal);
-        let mut timeline = self.with_room(|| self.try_submit(&mut frame, signal))?;
+        let mut timeline = self.with_room(|| self.try_submit(&mut submission, signal))?;
         // Under the lock, so that no other thread's submission can follow with the image.
         if let Some(handover) = handover {
             handover.image.history.lock().is_withdrawn = true;
         }
-        timeline.in_flight.push_back(frame);
+        timeline.in_flight.push_back(submission);
         Ok(self.completed() + timeline.in_flight.len() as u64)
     }
 
-    /// Returns the timeline, to which the caller must add the frame. After a failure, the frame and
+    /// Returns the timeline, to which the caller must add the submission. After a failure, it and
     /// its resources are as they were.
     fn try_submit(
         &self,
-        frame: &mut Frame,
+        submission: &mut SubmissionState,
         signal: Option<vk::Semaphore>,
     ) -> Result<MutexGuard<'_, Timeline>> {
         let raw = self.raw.lock();
         let mut timeline = self.timeline()?;
-        frame.tracker.check()?;
+        submission.tracker.check()?;
         // The histories change first, as they are what keeps the host off mapped memory.
         let serial = self.completed() + timeline.in_flight.len() as u64 + 1;
-        frame.tracker.submit(serial, self.completed(), &mut frame.barriers);
-        let Err(failure) = self.send(*raw, frame, signal) else { return Ok(timeline) };
+        submission.tracker.submit(serial, self.completed(), &mut submission.barriers);
+        let Err(failure) = self.send(*raw, submission, signal) else { return Ok(timeline) };
 
-        frame.tracker.take_back();
-        frame.barriers = Barriers::default();
+        submission.tracker.take_back();
+        submission.barriers = Barriers::default();
         // Only after running out of memory does Vulkan promise that nothing has happened.
         if let error @ Error::OutOfMemory(_) = failure.into() {
             return Err(error);
         }
         log::error!("{failure}");
         timeline.is_lost = true;
-        // SAFETY: the lock gives us the queue. The frame is about to go, and may be running.
+        // SAFETY: the lock gives us the queue. The submission is about to go, and may be running.
         let _ = unsafe { self.gpu.raw().queue_wait_idle(*raw) };
         Err(Error::DeviceLost)
     }
@@ -182,12 +191,15 @@ impl Queue {
     fn send(
         &self,
         raw: vk::Queue,
-        frame: &mut Frame,
+        submission: &mut SubmissionState,
         signal: Option<vk::Semaphore>,
     ) -> Result<(), VulkanError> {
-        let mut buffers = SmallVec::<[_; 8]>::from_iter(frame.prologue()?);
-        buffers.extend_from_slice(&frame.recorded);
-        let waits: SmallVec<[_; 1]> = frame.tracker.acquired().collect();
+        let mut buffers = SmallVec::<[_; 8]>::new();
+        if let Some(prologue) = submission.prologue()? {
+            buffers.push(prologue);
+        }
+        buffers.extend_from_slice(&submission.recorded);
+        let waits: SmallVec<[_; 1]> = submission.tracker.acquired().collect();
         let stages =
             SmallVec::<[_; 1]>::from_elem(vk::PipelineStageFlags::ALL_COMMANDS, waits.len());
         let info = vk::SubmitInfo::default()
@@ -195,9 +207,9 @@ impl Queue {
             .wait_dst_stage_mask(&stages)
             .command_buffers(&buffers)
             .signal_semaphores(signal.as_slice());
-        // SAFETY: the caller has locked the queue, the fence is unsignalled, and the frame, which
-        // holds all that the commands use, is kept until that fence is signalled.
-        unsafe { self.gpu.raw().queue_submit(raw, &[info], frame.fence.raw) }
+        // SAFETY: the caller has locked the queue, the fence is unsignalled, and the submission,
+        // which holds all that the commands use, is kept until that fence is signalled.
+        unsafe { self.gpu.raw().queue_submit(raw, &[info], submission.fence.raw) }
             .map_err(VulkanError::of("vkQueueSubmit"))
     }
 
@@ -216,17 +228,23 @@ impl Queue {
     }
 
     fn try_wait(&self, serial: u64) -> Result {
-        let (serial, fence) = {
-            let timeline = self.timeline()?;
-            let count =
-                serial.saturating_sub(self.completed()).min(timeline.in_flight.len() as u64);
-            let Some(last) = count.checked_sub(1) else { return Ok(()) };
-            (self.completed() + count, timeline.in_flight[last as usize].fence.clone())
-        };
+        let timeline = self.timeline()?;
+        let pending = serial.saturating_sub(self.completed()).min(timeline.in_flight.len() as u64);
+        if pending == 0 {
+            return Ok(());
+        }
+        let serial = self.completed() + pending;
+        let fence = timeline.in_flight[pending as usize - 1].fence.clone();
+        // Other threads must be able to record and submit while this one waits.
+        drop(timeline);
+
         // SAFETY: the fence was submitted, and is not reset while we hold it.
         unsafe { self.gpu.raw().wait_for_fences(&[fence.raw], true, u64::MAX) }
             .map_err(VulkanError::of("vkWaitForFences"))?;
+        // A fence that is still shared would be replaced when it is retired, instead of reset.
         drop(fence);
+
+        // Another thread may have retired some of them meanwhile.
         let timeline = &mut *self.timeline.lock();
         while self.completed() < serial {
             // SAFETY: a fence covers all that was submitted before it.
@@ -240,9 +258,9 @@ impl Queue {
         let timeline = &mut *self.timeline()?;
         while let Some(oldest) = timeline.in_flight.front() {
             // SAFETY: the fence is alive, and the lock keeps it from being reset.
-            if !unsafe { self.gpu.raw().get_fence_status(oldest.fence.raw) }
-                .map_err(VulkanError::of("vkGetFenceStatus"))?
-            {
+            let is_done = unsafe { self.gpu.raw().get_fence_status(oldest.fence.raw) }
+                .map_err(VulkanError::of("vkGetFenceStatus"))?;
+            if !is_done {
                 break;
             }
             // SAFETY: its fence is signalled.
@@ -256,12 +274,11 @@ impl Queue {
     /// The GPU is done with the oldest submission.
     unsafe fn retire_oldest(&self, timeline: &mut Timeline) {
         self.completed.fetch_add(1, Ordering::Release);
-        // SAFETY: the caller's promise. A frame that cannot be recycled is dropped instead.
-        let recycled = timeline
-            .in_flight
-            .pop_front()
-            .and_then(|mut frame| unsafe { frame.recycle() }.is_ok().then_some(frame));
-        timeline.idle.extend(recycled);
+        let Some(mut submission) = timeline.in_flight.pop_front() else { return };
+        // SAFETY: the caller's promise. One that cannot be recycled is dropped instead.
+        if unsafe { submission.recycle() }.is_ok() {
+            timeline.idle.push(submission);
+        }
     }
 }
 

@@ -11,11 +11,15 @@ use foldhash::HashMap;
 use super::Queue;
 use crate::Result;
 use crate::device::Gpu;
-use crate::resource::{COPIES_IN_BLOCK, Held, Mappings, Pool, PoolShape};
+use crate::resource::{COPIES_IN_BLOCK, Held, Mappings, Pool, PoolShape, SetKind};
 
 /// Variable counts up to this share their pools. Larger ones share by powers of two.
 const LEAST_VARIABLE_ROOM: u32 = 64;
 
+/// The table of written sets is never shrunk as if it held fewer than this.
+const LEAST_TABLE_SIZE: usize = 128;
+
+/// A set that this recording has written, and can bind again.
 struct Written {
     /// Where its key is among `keys`.
     key: Range<usize>,
@@ -31,21 +35,21 @@ struct Source {
 }
 
 #[derive(Default)]
-pub(crate) struct FrameSets {
+pub(crate) struct SubmissionSets {
     pools: Vec<Pool>,
-    /// By layout and room for a variable count.
-    sources: HashMap<(vk::DescriptorSetLayout, Option<u32>), Source>,
+    sources: HashMap<SetKind, Source>,
     /// By the hash of the key. Of two keys with one hash, the later is remembered.
     written: HashMap<u64, Written>,
+    /// The keys of the written sets, end to end. A key is a set's layout and all that it binds.
     keys: Vec<u64>,
     /// See [`expect_copy`](Self::expect_copy).
     copies: usize,
     room_for_copies: Vec<Arc<Mappings>>,
 }
 
-impl FrameSets {
-    /// A set that holds set number `index` of `writes`. The frame must hold its resources already,
-    /// so that no handle in a key comes to mean another object.
+impl SubmissionSets {
+    /// A set that holds set number `index` of `writes`. The submission must hold its resources
+    /// already, so that no handle in a key comes to mean another object.
     #[inline]
     pub(crate) fn get(
         &mut self,
@@ -56,6 +60,7 @@ impl FrameSets {
     ) -> Result<vk::DescriptorSet> {
         use vk::Handle;
         let variable_count = writes.variable_count(index);
+        // The key is built in place, and removed if it is known, to save allocating one.
         let start = self.keys.len();
         self.keys.extend([layout.raw().as_raw(), variable_count.unwrap_or(0).into()]);
         writes.append_key(index, &mut self.keys);
@@ -77,6 +82,7 @@ impl FrameSets {
         Ok(set)
     }
 
+    /// An unused set, from the recording's current pool for its kind or from a newly borrowed one.
     #[inline]
     fn take(
         &mut self,
@@ -84,10 +90,8 @@ impl FrameSets {
         layout: &SetLayout,
         variable_count: Option<u32>,
     ) -> Result<vk::DescriptorSet> {
-        let room = variable_count.map(|count| {
-            count.max(LEAST_VARIABLE_ROOM).checked_next_power_of_two().unwrap_or(u32::MAX)
-        });
-        let source = self.sources.entry((layout.raw(), room));
+        let room = variable_count.map(room_for);
+        let source = self.sources.entry(SetKind::new(layout, room));
         let source = source.or_insert(Source { pool: usize::MAX, taken: 0 });
         if self.pools.get(source.pool).is_none_or(Pool::is_full) {
             let shape = PoolShape::new(layout, room, source.taken);
@@ -106,7 +110,9 @@ impl FrameSets {
         if self.copies.is_multiple_of(COPIES_IN_BLOCK) {
             let index = self.copies / COPIES_IN_BLOCK;
             let block = queue.with_room(|| queue.gpu.set_pools.lock().room_for_copies(index))?;
-            self.room_for_copies.extend(block);
+            if let Some(block) = block {
+                self.room_for_copies.push(block);
+            }
         }
         self.copies += 1;
         Ok(())
@@ -124,20 +130,29 @@ impl FrameSets {
         unsafe { gpu.set_pools.lock().take_back(self.pools.drain(..)) };
         self.sources.clear();
         // Clearing a table takes as long as it is large, so one large recording must not stay.
-        let room = 2 * self.written.len().max(128);
+        let room = 2 * self.written.len().max(LEAST_TABLE_SIZE);
         self.written.clear();
         self.written.shrink_to(room);
         self.keys.clear();
     }
 }
 
-/// Waits for earlier submissions, one by one, while the device's pools are over their budget.
+/// The room that each set of a pool has, if the pool is to serve this variable count.
+#[inline]
+fn room_for(variable_count: u32) -> u32 {
+    variable_count.max(LEAST_VARIABLE_ROOM).checked_next_power_of_two().unwrap_or(u32::MAX)
+}
+
+/// Borrows a pool from the device. While its pools are over their budget, this waits for earlier
+/// submissions, one by one.
 fn borrow_pool(queue: &Queue, layout: &SetLayout, shape: PoolShape) -> Result<Pool> {
     // What other threads submit from now on is not waited for, or there might be no end to it.
     let last = queue.submitted();
     loop {
         let completed = queue.completed();
-        let pool = queue.gpu.set_pools.lock().lend(layout, shape, completed >= last)?;
+        let may_exceed = completed >= last;
+        // The lock is let go before waiting, as retiring a submission gives pools back.
+        let pool = queue.gpu.set_pools.lock().lend(layout, shape, may_exceed)?;
         match pool {
             Some(pool) => return Ok(pool),
             None => queue.wait(completed + 1)?,

@@ -16,6 +16,9 @@ use crate::error::ensure;
 use crate::resource::Object;
 use crate::resource::object::Uses;
 
+/// Passes are numbered from 1, so that a new cell has been in none.
+const NO_PASS: u32 = 0;
+
 /// Mip levels and layers of an image.
 #[derive(Clone, Debug)]
 pub(crate) struct Region {
@@ -34,19 +37,55 @@ struct Cell {
     /// The last pass that used it, and the last that wrote it.
     used_in: u32,
     written_in: u32,
+    /// The last pass that had it as a target.
     target_of: u32,
 }
 
+impl Cell {
+    /// Whether the command that is being recorded writes it, or changes its layout.
+    #[inline]
+    fn is_about_to_change(&self) -> bool {
+        self.next.is_some_and(|next| self.state.is_changed_by(next))
+    }
+}
+
+/// A buffer or an image that the recording holds.
+struct Tracked {
+    object: Arc<Object>,
+    /// Where its cells start among the tracker's.
+    first_cell: usize,
+}
+
+/// One cell of one object.
+#[derive(Clone, Copy)]
+struct CellId {
+    /// An index into the tracker's objects.
+    object: usize,
+    /// Counted within the object, as by [`Object::cell`].
+    number: u32,
+}
+
+impl CellId {
+    /// Where it is among the tracker's cells.
+    #[inline(always)]
+    fn position(self, objects: &[Tracked]) -> usize {
+        objects[self.object].first_cell + self.number as usize
+    }
+}
+
+/// A command first declares its needs. They are then [settled](Self::settle) into barriers, or
+/// [abandoned](Self::abandon) if the command is refused.
 #[derive(Default)]
 pub(crate) struct Tracker {
-    /// Each with the index of its first cell.
-    objects: Vec<(Arc<Object>, usize)>,
+    objects: Vec<Tracked>,
+    /// From an object's address to its index in `objects`.
     indices: HashMap<usize, usize>,
     cells: Vec<Cell>,
-    /// The objects and cells that have a `next`.
-    needed: Vec<(usize, u32)>,
-    /// The pass that is open, or 0.
+    /// The cells that have a `next`.
+    needed: Vec<CellId>,
+    /// The pass that is open, or [`NO_PASS`].
     pass: u32,
+    /// How many passes have been opened.
     passes: u32,
     /// Goes up whenever anything is written or changes its layout, and whenever a pass opens.
     pub(crate) changes: u64,
@@ -70,7 +109,7 @@ impl Tracker {
     fn add(&mut self, gpu: &Arc<Gpu>, object: &Arc<Object>) -> Result<usize> {
         ensure!(Arc::ptr_eq(&object.gpu, gpu), "{object} belongs to another device");
         self.indices.insert(Arc::as_ptr(object).addr(), self.objects.len());
-        self.objects.push((object.clone(), self.cells.len()));
+        self.objects.push(Tracked { object: object.clone(), first_cell: self.cells.len() });
         self.cells.resize(self.cells.len() + object.cell_count(), Cell::default());
         Ok(self.objects.len() - 1)
     }
@@ -78,9 +117,10 @@ impl Tracker {
     /// Adds to what the next command needs of a cell, and returns the layout that it needs.
     #[inline(always)]
     pub(crate) fn need_cell(&mut self, index: usize, number: u32, need: Need) -> Layout {
-        let cell = &mut self.cells[self.objects[index].1 + number as usize];
+        let id = CellId { object: index, number };
+        let cell = &mut self.cells[id.position(&self.objects)];
         let next = cell.next.get_or_insert_with(|| {
-            self.needed.push((index, number));
+            self.needed.push(id);
             Need::default()
         });
         // Field by field: copying a struct that has only just been put together stalls the CPU.
@@ -106,7 +146,7 @@ impl Tracker {
     }
 
     /// Notes something that the next command needs of an image.
-    pub(crate) fn need(
+    pub(crate) fn need_image(
         &mut self,
         gpu: &Arc<Gpu>,
         object: &Arc<Object>,
@@ -115,10 +155,12 @@ impl Tracker {
     ) -> Result {
         let index = self.index(gpu, object)?;
         for level in region.levels.clone() {
-            for number in region.layers.clone().map(|layer| object.cell(level, layer)) {
-                let target_of = self.cells[self.objects[index].1 + number as usize].target_of;
+            for layer in region.layers.clone() {
+                let number = object.cell(level, layer);
+                let id = CellId { object: index, number };
+                let target_of = self.cells[id.position(&self.objects)].target_of;
                 ensure!(
-                    self.pass == 0 || target_of != self.pass,
+                    self.pass == NO_PASS || target_of != self.pass,
                     "{object} is a target of this pass, so a draw cannot also use it"
                 );
                 let layout = self.need_cell(index, number, need);
@@ -132,7 +174,7 @@ impl Tracker {
         Ok(())
     }
 
-    /// Like [`need`](Self::need), for one of a pass's targets, which may not overlap.
+    /// Like [`need_image`](Self::need_image), for one of a pass's targets, which may not overlap.
     pub(crate) fn need_target(
         &mut self,
         gpu: &Arc<Gpu>,
@@ -140,8 +182,9 @@ impl Tracker {
         region: &Region,
         need: Need,
     ) -> Result {
+        // A cell enters `needed` only once, so an overlap makes the list grow by too little.
         let expected = self.needed.len() + region.levels.len() * region.layers.len();
-        self.need(gpu, object, region, need)?;
+        self.need_image(gpu, object, region, need)?;
         ensure!(self.needed.len() == expected, "{object} is given twice as a target of one pass");
         Ok(())
     }
@@ -149,29 +192,29 @@ impl Tracker {
     /// Forgets the needs of a command that was refused.
     #[inline]
     pub(crate) fn abandon(&mut self) {
-        for (index, number) in self.needed.drain(..) {
-            self.cells[self.objects[index].1 + number as usize].next = None;
+        for id in self.needed.drain(..) {
+            self.cells[id.position(&self.objects)].next = None;
         }
     }
 
     /// Whether the next command depends on an earlier one of the open pass, where no barrier can go.
     pub(crate) fn conflicts_with_pass(&self) -> bool {
-        self.needed.iter().any(|&(index, number)| {
-            let cell = &self.cells[self.objects[index].1 + number as usize];
-            let changes = cell.next.is_some_and(|next| cell.state.is_changed_by(next));
-            cell.written_in == self.pass || (changes && cell.used_in == self.pass)
+        self.needed.iter().any(|id| {
+            let cell = &self.cells[id.position(&self.objects)];
+            cell.written_in == self.pass || (cell.is_about_to_change() && cell.used_in == self.pass)
         })
     }
 
     /// Whether the next command stays in the open pass and changes nothing. Only then do the reads
     /// that the pass has declared already stand for its own.
     pub(crate) fn only_reads_in_open_pass(&self) -> bool {
-        self.pass != 0
-            && self.needed.iter().all(|&(index, number)| {
-                let cell = &self.cells[self.objects[index].1 + number as usize];
-                let changes = cell.next.is_some_and(|next| cell.state.is_changed_by(next));
-                !changes && cell.written_in != self.pass
-            })
+        if self.pass == NO_PASS {
+            return false;
+        }
+        self.needed.iter().all(|id| {
+            let cell = &self.cells[id.position(&self.objects)];
+            !cell.is_about_to_change() && cell.written_in != self.pass
+        })
     }
 
     /// Opens a pass, and settles the needs that `targets` declares, ahead of those that the next
@@ -181,44 +224,50 @@ impl Tracker {
         barriers: &mut Barriers,
         targets: impl FnOnce(&mut Self) -> Result,
     ) -> Result {
-        let set_aside = |&(index, number): &(usize, u32)| {
-            (index, number, self.cells[self.objects[index].1 + number as usize].next)
-        };
-        let draw: Vec<_> = self.needed.iter().map(set_aside).collect();
+        // The draw's needs are set aside, so that the targets are settled by themselves.
+        let mut draw_needs = Vec::with_capacity(self.needed.len());
+        for &id in &self.needed {
+            draw_needs.push((id, self.cells[id.position(&self.objects)].next));
+        }
         self.abandon();
-        self.pass = 0;
+
+        // The targets are settled outside the pass, as their barriers come before it.
+        self.pass = NO_PASS;
         targets(self)?;
         self.passes += 1;
         self.changes += 1;
-        for &(index, number) in &self.needed {
-            self.cells[self.objects[index].1 + number as usize].target_of = self.passes;
+        for id in &self.needed {
+            self.cells[id.position(&self.objects)].target_of = self.passes;
         }
         self.settle(barriers);
         self.pass = self.passes;
-        draw.into_iter().try_for_each(|(index, number, next)| {
-            let (object, first) = &self.objects[index];
-            let cell = &mut self.cells[first + number as usize];
+
+        // The draw declared its needs before the targets were known, so they are checked only now.
+        for (id, next) in draw_needs {
+            let cell = &mut self.cells[id.position(&self.objects)];
             ensure!(
                 cell.target_of != self.pass,
-                "{object} is a target of this pass, so a draw cannot also use it"
+                "{} is a target of this pass, so a draw cannot also use it",
+                self.objects[id.object].object
             );
             cell.next = next;
-            self.needed.push((index, number));
-            Ok(())
-        })
+            self.needed.push(id);
+        }
+        Ok(())
     }
 
     pub(crate) fn close_pass(&mut self) {
-        self.pass = 0;
+        self.pass = NO_PASS;
     }
 
     /// Takes the next command as recorded, and adds what must come before it to `barriers`.
     #[inline]
     pub(crate) fn settle(&mut self, barriers: &mut Barriers) {
-        for (index, number) in self.needed.drain(..) {
-            let (object, first_cell) = &self.objects[index];
+        for CellId { object, number } in self.needed.drain(..) {
+            let Tracked { object, first_cell } = &self.objects[object];
             let cell = &mut self.cells[first_cell + number as usize];
             let Some(need) = cell.next.take() else { continue };
+            // A first use gets no barrier here. `submit` adds it, once the history is known.
             let first = cell.first.get_or_insert_with(|| {
                 cell.state.layout = need.layout;
                 need
@@ -245,7 +294,7 @@ impl Tracker {
 
     /// Checks that the recording can be submitted now.
     pub(super) fn check(&self) -> Result {
-        for (object, _) in &self.objects {
+        for Tracked { object, .. } in &self.objects {
             ensure!(
                 !object.history.lock().is_withdrawn,
                 "{object} can be used only while it is being presented"
@@ -259,23 +308,26 @@ impl Tracker {
     pub(super) fn submit(&mut self, serial: u64, completed: u64, barriers: &mut Barriers) {
         self.earlier_uses.clear();
         self.earlier_states.clear();
-        for (object, first_cell) in &self.objects {
+        for Tracked { object, first_cell } in &self.objects {
             let history = &mut *object.history.lock();
+            // These are saved for `take_back` and `acquired`.
             self.earlier_uses.push(history.uses);
             self.earlier_states.extend_from_slice(&history.states);
+
             let is_idle = history.uses.last <= completed;
             history.uses.last = serial;
             history.uses.acquired = None;
-            for ((state, cell), number) in
-                history.states.iter_mut().zip(&self.cells[*first_cell..]).zip(0..)
-            {
+            let cells = &self.cells[*first_cell..];
+            for (number, (state, cell)) in history.states.iter_mut().zip(cells).enumerate() {
+                // Work that is done needs no barrier, so only its layout matters.
                 if is_idle {
                     *state = State { layout: state.layout, ..State::default() };
                 }
                 let Some(first) = cell.first else { continue };
                 if let Some(dependency) = state.advance(first) {
-                    barriers.add(object, number, dependency);
+                    barriers.add(object, number as u32, dependency);
                 }
+                // A recording that only reads has just been added to the earlier readers.
                 if first.writes {
                     *state = cell.state;
                     history.uses.last_write = serial;
@@ -292,12 +344,11 @@ impl Tracker {
 
     /// Undoes [`submit`](Self::submit), as the driver did not take the recording.
     pub(super) fn take_back(&self) {
-        for ((object, first_cell), uses) in self.objects.iter().zip(&self.earlier_uses) {
+        for (Tracked { object, first_cell }, uses) in self.objects.iter().zip(&self.earlier_uses) {
+            let states = &self.earlier_states[*first_cell..][..object.cell_count()];
             let history = &mut *object.history.lock();
             history.uses = *uses;
-            history
-                .states
-                .copy_from_slice(&self.earlier_states[*first_cell..][..object.cell_count()]);
+            history.states.copy_from_slice(states);
         }
     }
 
@@ -307,6 +358,8 @@ impl Tracker {
         self.indices.clear();
         self.cells.clear();
         self.needed.clear();
-        (self.pass, self.passes, self.host_visible_writers) = (0, 0, Stages::NONE);
+        self.pass = NO_PASS;
+        self.passes = 0;
+        self.host_visible_writers = Stages::NONE;
     }
 }

@@ -49,7 +49,7 @@ pub struct Binder<'a> {
     pub(crate) writes: &'a mut DescriptorWrites<Held>,
     pub(crate) resource: &'a Selector<'a>,
     pub(crate) element: u32,
-    /// That of the recording, unless this is for a kept set.
+    /// The recording's tracker, or `None` if this is for a kept set.
     pub(crate) tracker: Option<&'a mut Tracker>,
 }
 
@@ -65,7 +65,9 @@ impl Binder<'_> {
         Ok(())
     }
 
+    /// A binder for the place that is `elements` further on in the same array.
     fn skipping(&mut self, elements: usize) -> Binder<'_> {
+        // Past the end of any array, the element stays out of range instead of wrapping.
         let element = self.element.saturating_add(elements.try_into().unwrap_or(u32::MAX));
         Binder {
             gpu: self.gpu,
@@ -93,6 +95,7 @@ impl Bind for BufferRange<'_> {
         let info = vk::BufferCreateInfo::default().size(buffer.size()).usage(buffer.usage());
         // SAFETY: the buffer has this size and usage, and is held with the descriptor.
         let descriptor = unsafe { Descriptor::buffer(buffer.raw(), &info, start..end) };
+        // Another device's buffer is left for `put` to refuse, whose error names the resource.
         let held = match &mut binder.tracker {
             Some(tracker) if Arc::ptr_eq(&buffer.object.gpu, binder.gpu) => {
                 Held::Tracked(tracker.index(binder.gpu, &buffer.object)?)
@@ -119,7 +122,7 @@ impl Bind for TexelBuffer {
 impl Bind for Image {
     fn bind(&self, binder: Binder<'_>) -> Result {
         binder.put(
-            &self.window().object.gpu,
+            &self.view_info().object.gpu,
             self.view.descriptor.clone(),
             Held::Image(self.view.clone()),
         )
@@ -155,16 +158,19 @@ impl Bind for BlockData<'_> {
 
 impl<I: Bind, S: Bind> Bind for (I, S) {
     fn bind(&self, mut binder: Binder<'_>) -> Result {
-        self.0.bind(binder.skipping(0))?;
-        self.1.bind(binder)
+        // Both go to the same element, as the two halves of a combined image sampler.
+        let (image, sampler) = self;
+        image.bind(binder.skipping(0))?;
+        sampler.bind(binder)
     }
 }
 
 impl<T: Bind> Bind for [T] {
     fn bind(&self, mut binder: Binder<'_>) -> Result {
-        self.iter()
-            .enumerate()
-            .try_for_each(|(index, element)| element.bind(binder.skipping(index)))
+        for (index, element) in self.iter().enumerate() {
+            element.bind(binder.skipping(index))?;
+        }
+        Ok(())
     }
 }
 

@@ -6,13 +6,20 @@ use std::sync::Arc;
 
 use ash::vk::{self, BufferUsageFlags as Usage};
 use ashpipe_pipeline::Feature;
+use ashpipe_reflect::Access;
 use bytemuck::{NoUninit, Pod};
 use gpu_allocator::MemoryLocation;
 
-use super::object::{Handle, History, Object};
+use super::object::{Handle, Object};
 use super::shader_table::Handles;
 use crate::error::{ensure, failed};
 use crate::{Device, Error, Result};
+
+/// The bytes in a word. Vulkan fills and updates buffers by words, and aligns many offsets to one.
+pub(crate) const WORD: u64 = 4;
+
+/// Every buffer starts at a multiple of this, so that its address suits a vector of four words.
+const LEAST_ALIGNMENT: u64 = 16;
 
 /// Up to this many bytes, reading uncached memory is quicker than a submission that copies them.
 const MAX_UNCACHED_READ: u64 = 1024;
@@ -46,7 +53,7 @@ pub struct BufferDescription {
 impl BufferDescription {
     /// A buffer of `size` bytes, for every use that the device has.
     pub fn new(size: u64) -> Self {
-        Self { size, usage: None, memory: Memory::Auto, alignment: 16, name: None }
+        Self { size, usage: None, memory: Memory::Auto, alignment: LEAST_ALIGNMENT, name: None }
     }
 
     /// Limits it to these uses, and to copies.
@@ -89,7 +96,7 @@ pub struct Buffer {
     raw: vk::Buffer,
     size: u64,
     usage: Usage,
-    /// Where they lie, if it holds a shader binding table.
+    /// Where the group handles lie, if it holds a shader binding table.
     pub(super) handles: Option<Arc<Handles>>,
     pub(super) device: Device,
 }
@@ -99,7 +106,7 @@ impl Device {
     pub fn buffer(&self, description: impl Into<BufferDescription>) -> Result<Buffer> {
         let buffer = self.unfilled_buffer(&description.into())?;
         if buffer.object.is_mapped {
-            buffer.with_mapped(|history| history.uses.last, |bytes| bytes.fill(0))?;
+            buffer.with_mapped(Access::WRITE, |bytes| bytes.fill(0))?;
         } else {
             self.submit(|cmd| cmd.fill_whole(&buffer))?;
         }
@@ -118,9 +125,11 @@ impl Device {
         data: &[T],
     ) -> Result<Buffer> {
         let size = size_of_val(data) as u64;
-        let buffer = match description.size > size {
-            true => self.buffer(description)?,
-            false => self.unfilled_buffer(&BufferDescription { size, ..description })?,
+        let buffer = if description.size > size {
+            self.buffer(description)?
+        } else {
+            // The data covers all of it, so it needs no zeros first.
+            self.unfilled_buffer(&BufferDescription { size, ..description })?
         };
         buffer.write(0, data)?;
         Ok(buffer)
@@ -134,34 +143,26 @@ impl Device {
     pub(super) fn unfilled_buffer(&self, description: &BufferDescription) -> Result<Buffer> {
         let BufferDescription { size, usage, memory, alignment, ref name } = *description;
         let offered = self.buffer_usages();
-        let usage = usage.unwrap_or(offered & !Usage::ACCELERATION_STRUCTURE_STORAGE_KHR)
-            | Usage::TRANSFER_SRC
-            | Usage::TRANSFER_DST;
+        let mut usage = usage.unwrap_or(offered & !Usage::ACCELERATION_STRUCTURE_STORAGE_KHR);
+        // Reading and writing may go through a copy, so every buffer must allow those.
+        usage |= Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         if !offered.contains(usage) {
             return Err(Error::Unsupported(format!(
                 "{} has no buffers with {:?} usage",
                 self.name(),
                 usage & !offered
             )));
-        } else if size > self.gpu().largest_buffer {
+        }
+        if size > self.gpu().largest_buffer {
             return Err(Error::OutOfMemory(format!(
                 "a buffer of {size} bytes is over the largest allocation, {}",
                 self.gpu().largest_buffer
             )));
         }
-        let is_shared = matches!(
-            self.context().abilities().properties().device_type,
-            vk::PhysicalDeviceType::INTEGRATED_GPU | vk::PhysicalDeviceType::CPU
-        );
-        let location = match memory {
-            Memory::Upload => MemoryLocation::CpuToGpu,
-            Memory::Download => MemoryLocation::GpuToCpu,
-            Memory::Auto if is_shared => MemoryLocation::CpuToGpu,
-            Memory::Auto | Memory::Device => MemoryLocation::GpuOnly,
-        };
+        let location = self.location_of(memory);
         // Vulkan has no empty buffers, and fills only whole words.
         let info =
-            vk::BufferCreateInfo::default().size(size.max(1).next_multiple_of(4)).usage(usage);
+            vk::BufferCreateInfo::default().size(size.max(1).next_multiple_of(WORD)).usage(usage);
         self.queue().with_room(|| {
             // SAFETY: the size and the usage were checked against the device.
             let raw = unsafe { self.raw().create_buffer(&info, None) }
@@ -172,19 +173,35 @@ impl Device {
         })
     }
 
+    fn location_of(&self, memory: Memory) -> MemoryLocation {
+        // These devices share the host's memory, so a copy would gain nothing.
+        let is_shared = matches!(
+            self.context().abilities().properties().device_type,
+            vk::PhysicalDeviceType::INTEGRATED_GPU | vk::PhysicalDeviceType::CPU
+        );
+        match memory {
+            Memory::Upload => MemoryLocation::CpuToGpu,
+            Memory::Download => MemoryLocation::GpuToCpu,
+            Memory::Auto if is_shared => MemoryLocation::CpuToGpu,
+            Memory::Auto | Memory::Device => MemoryLocation::GpuOnly,
+        }
+    }
+
+    /// Every usage that the device's features allow.
     fn buffer_usages(&self) -> Usage {
-        let structures = Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR
-            | Usage::ACCELERATION_STRUCTURE_STORAGE_KHR;
         // The flags of Vulkan 1.0 are the bits up to that for indirect buffers.
-        let core = Usage::from_raw(Usage::INDIRECT_BUFFER.as_raw() * 2 - 1);
-        [
-            (Feature::BUFFER_DEVICE_ADDRESS, Usage::SHADER_DEVICE_ADDRESS),
-            (Feature::ACCELERATION_STRUCTURE, structures),
-            (Feature::RAY_TRACING_PIPELINE, Usage::SHADER_BINDING_TABLE_KHR),
-        ]
-        .into_iter()
-        .filter(|&(feature, _)| self.has(feature))
-        .fold(core, |all, (_, usage)| all | usage)
+        let mut usages = Usage::from_raw(Usage::INDIRECT_BUFFER.as_raw() * 2 - 1);
+        if self.has(Feature::BUFFER_DEVICE_ADDRESS) {
+            usages |= Usage::SHADER_DEVICE_ADDRESS;
+        }
+        if self.has(Feature::ACCELERATION_STRUCTURE) {
+            usages |= Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR;
+            usages |= Usage::ACCELERATION_STRUCTURE_STORAGE_KHR;
+        }
+        if self.has(Feature::RAY_TRACING_PIPELINE) {
+            usages |= Usage::SHADER_BINDING_TABLE_KHR;
+        }
+        usages
     }
 }
 
@@ -212,12 +229,9 @@ impl Buffer {
     pub fn address(&self) -> Result<vk::DeviceAddress> {
         self.device.require(Feature::BUFFER_DEVICE_ADDRESS, "a buffer's address")?;
         self.range(..).checked(Usage::SHADER_DEVICE_ADDRESS)?;
+        let info = vk::BufferDeviceAddressInfo::default().buffer(self.raw);
         // SAFETY: the feature is on, and the buffer has the usage.
-        Ok(unsafe {
-            self.device
-                .raw()
-                .get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(self.raw))
-        })
+        Ok(unsafe { self.device.raw().get_buffer_device_address(&info) })
     }
 
     /// Some of its bytes. They are checked against its size where they are used.
@@ -250,32 +264,30 @@ impl Buffer {
         if !self.object.is_mapped {
             return self.device.submit(|cmd| cmd.write(self, offset, data)).map(drop);
         }
-        let bytes =
-            self.range(offset..offset.saturating_add(data.len() as u64)).writable(Some(data))?;
-        self.with_mapped(
-            |history| history.uses.last,
-            |all| all[bytes.start as usize..bytes.end as usize].copy_from_slice(data),
-        )
+        let end = offset.saturating_add(data.len() as u64);
+        let bytes = self.range(offset..end).writable(Some(data))?;
+        self.with_mapped(Access::WRITE, |all| {
+            all[bytes.start as usize..bytes.end as usize].copy_from_slice(data);
+        })
     }
 
-    /// Lends mapped memory, once the submission that `blocker` picks is done.
-    fn with_mapped<R>(
-        &self,
-        blocker: fn(&History) -> u64,
-        then: impl FnOnce(&mut [u8]) -> R,
-    ) -> Result<R> {
+    /// Lends the mapped memory for `access`, once no submission conflicts with that.
+    fn with_mapped<R>(&self, access: Access, then: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
+        // Another thread can submit a new use while this one waits, so it must look again.
         loop {
             let mut history = self.object.history.lock();
-            let serial = blocker(&history);
+            // The host may read while the GPU does, but may write only once the GPU is done.
+            let uses = history.uses;
+            let serial = if access.contains(Access::WRITE) { uses.last } else { uses.last_write };
             if serial <= self.device.queue().completed() {
-                let bytes = history
-                    .allocation
-                    .as_mut()
-                    .and_then(|allocation| allocation.mapped_slice_mut());
-                return bytes.map(then).ok_or_else(|| {
-                    Error::Unsupported(format!("{} could not be mapped", self.object))
-                });
+                if let Some(allocation) = &mut history.allocation
+                    && let Some(bytes) = allocation.mapped_slice_mut()
+                {
+                    return Ok(then(bytes));
+                }
+                return Err(Error::Unsupported(format!("{} could not be mapped", self.object)));
             }
+            // Submitting takes this lock while it holds the queue's, which waiting needs.
             drop(history);
             self.device.queue().wait(serial)?;
         }
@@ -309,22 +321,24 @@ impl<'a> From<&'a Buffer> for BufferRange<'a> {
 impl BufferRange<'_> {
     /// Waits for submitted writes to the buffer, and returns these bytes.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        let (Self { buffer, start, end }, size) =
-            (*self, self.checked(Usage::empty()).map(|bytes| bytes.end - bytes.start)?);
-        let (unit, name) = (size_of::<T>() as u64, std::any::type_name::<T>());
+        let buffer = self.buffer;
+        let Range { start, end } = self.checked(Usage::empty())?;
+        let size = end - start;
+        let unit = size_of::<T>() as u64;
+        let name = std::any::type_name::<T>();
         ensure!(
             unit > 0 && size.is_multiple_of(unit),
             "{size} bytes are not a whole number of `{name}`, which has {unit}"
         );
         let is_slow = buffer.object.is_slow_to_read && size > MAX_UNCACHED_READ;
         if buffer.object.is_mapped && !is_slow {
-            let copy = |bytes: &mut [u8]| {
-                bytemuck::pod_collect_to_vec(&bytes[start as usize..end as usize])
-            };
-            return buffer.with_mapped(|history| history.uses.last_write, copy);
+            return buffer.with_mapped(Access::READ, |all| {
+                bytemuck::pod_collect_to_vec(&all[start as usize..end as usize])
+            });
         }
         let staging = buffer.device.staging_buffer(size, Memory::Download)?;
         buffer.device.submit(|cmd| cmd.copy_buffer(*self, &staging))?;
+        // Download memory is mapped and never counts as slow, so this takes the branch above.
         staging.read()
     }
 
@@ -339,7 +353,8 @@ impl BufferRange<'_> {
 
     /// The bytes, if the buffer has them and has `usage`.
     pub(crate) fn checked(&self, usage: Usage) -> Result<Range<u64>> {
-        let Self { buffer: Buffer { object, size, usage: own, .. }, start, end } = *self;
+        let Self { buffer, start, end } = *self;
+        let Buffer { object, size, usage: own, .. } = buffer;
         ensure!(
             start <= end && end <= *size,
             "bytes {start}..{end} are not within {object}, which has {size}"

@@ -8,8 +8,11 @@ use ashpipe_pipeline::Abilities;
 
 use crate::{Error, Result};
 
-/// For the program's libraries, stacks and heaps.
+/// The mappings that are left for the program's libraries, stacks and heaps.
 const SPARE: usize = 5_000;
+
+/// The first major version of Mesa that is taken to map memory for its sets.
+const FIRST_MAPPING_MESA: u32 = 23;
 
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
 
@@ -23,7 +26,7 @@ impl MappingLimit {
     /// `None` for other drivers, and for the lavapipe of Mesa 22, which maps nothing.
     pub(crate) fn of(abilities: &Abilities) -> Option<Self> {
         if abilities.driver().driver_id != vk::DriverId::MESA_LLVMPIPE
-            || vk::api_version_major(abilities.properties().driver_version) < 23
+            || vk::api_version_major(abilities.properties().driver_version) < FIRST_MAPPING_MESA
         {
             return None;
         }
@@ -32,7 +35,7 @@ impl MappingLimit {
         Some(Self { most: granted.checked_sub(SPARE)? })
     }
 
-    /// Whether the rest should be left to recordings that cannot do without.
+    /// Whether three quarters are taken. The rest is left to recordings that cannot do without.
     pub(super) fn is_near(self) -> bool {
         TAKEN.load(Ordering::Relaxed) > self.most / 4 * 3
     }

@@ -16,13 +16,14 @@ mod texels;
 
 pub(crate) use bind::Held;
 pub use bind::{Bind, Binder};
+pub(crate) use buffer::WORD;
 pub use buffer::{Buffer, BufferDescription, BufferRange, Memory};
 pub use image::Image;
-pub(crate) use image::Window;
+pub(crate) use image::ViewInfo;
 pub use image_description::ImageDescription;
 pub(crate) use mappings::{MappingLimit, Mappings};
 pub(crate) use object::Object;
-pub(crate) use pool::{Pool, PoolShape};
+pub(crate) use pool::{Pool, PoolShape, SetKind};
 pub(crate) use pools::{COPIES_IN_BLOCK, SetPools};
 pub use rays::{AccelerationStructure, Geometry, RayInstance};
 pub use sampler::Sampler;

@@ -21,7 +21,7 @@ pub(crate) enum Handle {
     Image { raw: vk::Image, aspects: vk::ImageAspectFlags, levels: u32, layers: u32 },
 }
 
-/// How an object stands to the queue's submissions, which are known by their numbers.
+/// The numbers of the last submissions that used an object, and that wrote it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Uses {
     pub(crate) last: u64,
@@ -100,10 +100,12 @@ impl Object {
         };
         let requirements = requirements.alignment(requirements.alignment.max(alignment));
         let allocation = self.gpu.allocate(&self.to_string(), requirements, location, is_linear)?;
+        // It is stored before binding, so that `drop` frees it if that fails.
         let allocation = self.history.get_mut().allocation.insert(allocation);
         // SAFETY: the handle has no memory yet, and this was allocated to its requirements.
         unsafe {
-            let (memory, offset) = (allocation.memory(), allocation.offset());
+            let memory = allocation.memory();
+            let offset = allocation.offset();
             match self.handle {
                 Handle::Buffer(raw) => device
                     .bind_buffer_memory(raw, memory, offset)
@@ -129,6 +131,7 @@ impl Object {
         }
     }
 
+    /// The number of the cell for one level of one layer.
     #[inline]
     pub(crate) fn cell(&self, level: u32, layer: u32) -> u32 {
         match self.handle {
@@ -137,12 +140,18 @@ impl Object {
         }
     }
 
+    /// The part of the image that a [cell](Self::cell) stands for. `None` for a buffer.
     #[inline]
     pub(crate) fn subresource(&self, cell: u32) -> Option<(vk::Image, vk::ImageSubresourceRange)> {
         let Handle::Image { raw, aspects, layers, .. } = self.handle else { return None };
-        let range =
-            vk::ImageSubresourceRange::default().aspect_mask(aspects).level_count(1).layer_count(1);
-        Some((raw, range.base_mip_level(cell / layers).base_array_layer(cell % layers)))
+        let range = vk::ImageSubresourceRange {
+            aspect_mask: aspects,
+            base_mip_level: cell / layers,
+            level_count: 1,
+            base_array_layer: cell % layers,
+            layer_count: 1,
+        };
+        Some((raw, range))
     }
 }
 

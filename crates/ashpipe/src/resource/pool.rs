@@ -7,16 +7,30 @@ use super::{MappingLimit, Mappings};
 use crate::Result;
 use crate::error::failed;
 
+// The most that one pool holds, unless a single set has more descriptors.
 const MAX_SETS: usize = 256;
 const MAX_DESCRIPTORS: u64 = 1 << 20;
 
-/// Pools of one shape can stand in for each other.
+/// Sets of one kind can come from the same pool.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct PoolShape {
+pub(crate) struct SetKind {
     /// A pool holds its layout, so this value is not reused while there is one.
     layout: vk::DescriptorSetLayout,
     /// The most that a set's last binding may have, if its count is variable.
     variable_room: Option<u32>,
+}
+
+impl SetKind {
+    #[inline]
+    pub(crate) fn new(layout: &SetLayout, variable_room: Option<u32>) -> Self {
+        Self { layout: layout.raw(), variable_room }
+    }
+}
+
+/// Pools of one shape can stand in for each other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct PoolShape {
+    kind: SetKind,
     pub(super) sets: usize,
     /// Of all the sets together.
     pub(super) descriptors: u64,
@@ -29,7 +43,7 @@ impl PoolShape {
             sizes(layout, variable_room).map(|size| u64::from(size.descriptor_count)).sum();
         let fitting = (MAX_DESCRIPTORS / each.max(1)) as usize;
         let sets = held.min(MAX_SETS).min(fitting).max(1);
-        Self { layout: layout.raw(), variable_room, sets, descriptors: each * sets as u64 }
+        Self { kind: SetKind::new(layout, variable_room), sets, descriptors: each * sets as u64 }
     }
 }
 
@@ -67,13 +81,17 @@ impl Pool {
         shape: PoolShape,
         limit: Option<MappingLimit>,
     ) -> Result<Self> {
-        let mappings = limit.map(|limit| limit.take(shape.sets)).transpose()?;
+        let mappings = match limit {
+            Some(limit) => Some(limit.take(shape.sets)?),
+            None => None,
+        };
         let count = shape.sets as u32;
         let mut pool_sizes = Vec::new();
         let mut inline_blocks = 0;
-        for size in sizes(layout, shape.variable_room) {
+        for size in sizes(layout, shape.kind.variable_room) {
             // Vulkan takes no size of zero, and no empty list of them.
             pool_sizes.push(size.descriptor_count(size.descriptor_count.max(1) * count));
+            // An inline block's size is in bytes, so Vulkan asks apart how many blocks there are.
             if size.ty == vk::DescriptorType::INLINE_UNIFORM_BLOCK {
                 inline_blocks += count;
             }
@@ -143,7 +161,7 @@ impl Pool {
     pub(super) unsafe fn reset(&mut self) -> Result {
         self.lent = 0;
         // A set cannot change its count, and every descriptor within that may have to be valid.
-        if self.shape.variable_room.is_some() {
+        if self.shape.kind.variable_room.is_some() {
             self.sets.clear();
             // SAFETY: the caller's promise.
             unsafe {
@@ -157,7 +175,7 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        // SAFETY: frames and kept sets give their sets back only once nothing uses them.
+        // SAFETY: submissions and kept sets give their sets back only once nothing uses them.
         unsafe { self.layout.device().raw().destroy_descriptor_pool(self.raw, None) };
     }
 }

@@ -7,7 +7,7 @@ use ashpipe_layout::SetLayout;
 use ashpipe_pipeline::Abilities;
 use foldhash::HashMap;
 
-use super::pool::{Pool, PoolShape};
+use super::pool::{Pool, PoolShape, SetKind};
 use super::{MappingLimit, Mappings};
 use crate::Result;
 
@@ -27,7 +27,7 @@ struct Idle {
     since: u64,
 }
 
-/// The kept sets of one layout and one variable count.
+/// The pools of the kept sets of one layout and one variable count.
 #[derive(Default)]
 struct Kept {
     pools: Vec<Pool>,
@@ -59,8 +59,9 @@ pub(crate) struct SetPools {
     idle: HashMap<PoolShape, Vec<Idle>>,
     /// Of the recordings' pools, borrowed or idle.
     transient_room: Room,
+    /// How many recordings have given their pools back. Idle pools age by this count.
     recordings: u64,
-    kept: HashMap<(vk::DescriptorSetLayout, Option<u32>), Kept>,
+    kept: HashMap<SetKind, Kept>,
     limit: Option<MappingLimit>,
     /// The blocks of [`room_for_copies`](Self::room_for_copies). Recordings hold them.
     copies: HashMap<usize, Weak<Mappings>>,
@@ -85,9 +86,12 @@ impl SetPools {
         shape: PoolShape,
         may_exceed: bool,
     ) -> Result<Option<Pool>> {
-        if let Some(idle) = self.idle.get_mut(&shape).and_then(Vec::pop) {
+        if let Some(pools) = self.idle.get_mut(&shape)
+            && let Some(idle) = pools.pop()
+        {
             return Ok(Some(idle.pool));
         }
+        // Idle pools of other shapes count against the budget too.
         if self.is_spent() {
             self.release_idle();
         }
@@ -109,7 +113,9 @@ impl SetPools {
     /// Recordings run one at a time, so they share it. `None` if the driver needs no such room.
     pub(crate) fn room_for_copies(&mut self, index: usize) -> Result<Option<Arc<Mappings>>> {
         let Some(limit) = self.limit else { return Ok(None) };
-        if let Some(block) = self.copies.get(&index).and_then(Weak::upgrade) {
+        if let Some(known) = self.copies.get(&index)
+            && let Some(block) = known.upgrade()
+        {
             return Ok(Some(block));
         }
         let block = Arc::new(limit.take(COPIES_IN_BLOCK)?);
@@ -126,11 +132,12 @@ impl SetPools {
         self.recordings += 1;
         for mut pool in pools {
             // SAFETY: the caller's promise.
-            if self.is_spent() || unsafe { pool.reset() }.is_err() {
-                self.transient_room.remove(pool.shape);
-            } else {
+            let is_reusable = !self.is_spent() && unsafe { pool.reset() }.is_ok();
+            if is_reusable {
                 let since = self.recordings;
                 self.idle.entry(pool.shape).or_default().push(Idle { pool, since });
+            } else {
+                self.transient_room.remove(pool.shape);
             }
         }
         if self.recordings.is_multiple_of(IDLE_RECORDINGS) {
@@ -143,6 +150,7 @@ impl SetPools {
         self.release_idle_since(u64::MAX);
     }
 
+    /// Destroys the pools that have been idle since this count of recordings, or longer.
     fn release_idle_since(&mut self, recording: u64) {
         self.idle.retain(|&shape, pools| {
             // The oldest come first.
@@ -160,10 +168,11 @@ impl SetPools {
         layout: &SetLayout,
         variable_count: Option<u32>,
     ) -> Result<vk::DescriptorSet> {
-        let key = (layout.raw(), variable_count);
-        let mut kept = self.kept.remove(&key).unwrap_or_default();
+        let kind = SetKind::new(layout, variable_count);
+        let mut kept = self.kept.remove(&kind).unwrap_or_default();
         let set = self.keep_from(&mut kept, layout, variable_count);
-        self.store(key, kept);
+        // This comes before any error is returned, as earlier sets still need their pools.
+        self.store(kind, kept);
         set
     }
 
@@ -193,17 +202,17 @@ impl SetPools {
         variable_count: Option<u32>,
         set: vk::DescriptorSet,
     ) {
-        let key = (layout.raw(), variable_count);
-        let Some(mut kept) = self.kept.remove(&key) else { return };
+        let kind = SetKind::new(layout, variable_count);
+        let Some(mut kept) = self.kept.remove(&kind) else { return };
         kept.free.push(set);
         kept.lent -= 1;
-        self.store(key, kept);
+        self.store(kind, kept);
     }
 
-    /// The pools go with the last set of their kind.
-    fn store(&mut self, key: (vk::DescriptorSetLayout, Option<u32>), kept: Kept) {
+    /// Puts `kept` back, or destroys its pools if none of their sets is in use.
+    fn store(&mut self, kind: SetKind, kept: Kept) {
         if kept.lent > 0 {
-            self.kept.insert(key, kept);
+            self.kept.insert(kind, kept);
         }
     }
 }

@@ -10,6 +10,12 @@ use super::Object;
 use crate::error::{ensure, failed};
 use crate::{Buffer, BufferDescription, Device, Memory, Result};
 
+/// An instance's custom index and its hit record each have this many bits of a word.
+const INDEX_BITS: u32 = 24;
+
+/// Vulkan aligns a structure within its buffer to this many bytes.
+const STRUCTURE_ALIGNMENT: u64 = 256;
+
 /// Triangles or boxes for a bottom-level [`AccelerationStructure`].
 #[derive(Clone, Copy, Debug)]
 #[must_use]
@@ -20,20 +26,23 @@ pub struct Geometry<'a> {
 
 #[derive(Clone, Copy, Debug)]
 enum Shape<'a> {
-    Triangles(&'a [[f32; 3]], Option<&'a [u32]>),
+    Triangles { positions: &'a [[f32; 3]], indices: Option<&'a [u32]> },
     Boxes(&'a [[[f32; 3]; 2]]),
 }
 
 impl<'a> Geometry<'a> {
     /// A triangle for every three positions.
     pub fn triangles(positions: &'a [[f32; 3]]) -> Self {
-        Self { shape: Shape::Triangles(positions, None), flags: vk::GeometryFlagsKHR::OPAQUE }
+        Self {
+            shape: Shape::Triangles { positions, indices: None },
+            flags: vk::GeometryFlagsKHR::OPAQUE,
+        }
     }
 
     /// A triangle for every three indices.
     pub fn indexed_triangles(positions: &'a [[f32; 3]], indices: &'a [u32]) -> Self {
         Self {
-            shape: Shape::Triangles(positions, Some(indices)),
+            shape: Shape::Triangles { positions, indices: Some(indices) },
             flags: vk::GeometryFlagsKHR::OPAQUE,
         }
     }
@@ -95,23 +104,30 @@ impl<'a> RayInstance<'a> {
             "an instance must be of a bottom-level structure"
         );
         ensure!(
-            custom_index.max(hit_record) < 1 << 24,
+            custom_index.max(hit_record) < 1 << INDEX_BITS,
             "an instance's custom index and hit record must fit in 24 bits"
         );
-        let [x, y, z] = self.transform.map(|row| row.map(f64::from));
-        let determinant = x[0] * (y[1] * z[2] - y[2] * z[1]) - x[1] * (y[0] * z[2] - y[2] * z[0])
-            + x[2] * (y[0] * z[1] - y[1] * z[0]);
         ensure!(
-            determinant.is_normal(),
+            determinant(self.transform).is_normal(),
             "an instance's transform must be invertible, but is {:?}; hide it with `mask(0)`",
             self.transform
         );
         let mut words = [0; 16];
         words[..12].copy_from_slice(bytemuck::cast_slice(&self.transform));
-        words[12..14].copy_from_slice(&[custom_index | u32::from(mask) << 24, hit_record]);
+        words[12] = custom_index | u32::from(mask) << INDEX_BITS;
+        // The top byte of this word holds the instance's flags, of which none is set.
+        words[13] = hit_record;
         words[14..].copy_from_slice(bytemuck::cast_slice(&[structure.address()]));
         Ok(words)
     }
+}
+
+/// The determinant of the linear part of an affine transform.
+fn determinant(rows: [[f32; 4]; 3]) -> f64 {
+    // In `f32`, the product of three small scales could round to zero.
+    let [x, y, z] = rows.map(|row| row.map(f64::from));
+    x[0] * (y[1] * z[2] - y[2] * z[1]) - x[1] * (y[0] * z[2] - y[2] * z[0])
+        + x[2] * (y[0] * z[1] - y[1] * z[0])
 }
 
 /// It is built before it is returned and never changes, so no command waits for it.
@@ -119,6 +135,7 @@ pub(crate) struct Structure {
     pub(super) raw: vk::AccelerationStructureKHR,
     pub(super) level: Level,
     pub(super) storage: Arc<Object>,
+    /// A top level refers to its bottom levels by address, so it must keep them alive.
     _instanced: Vec<AccelerationStructure>,
 }
 
@@ -158,6 +175,7 @@ impl fmt::Debug for AccelerationStructure {
 #[derive(Default)]
 struct Inputs {
     geometries: Vec<vk::AccelerationStructureGeometryKHR<'static>>,
+    /// How many triangles, boxes or instances each geometry has.
     counts: Vec<u32>,
     buffers: Vec<Buffer>,
 }
@@ -166,69 +184,83 @@ impl Inputs {
     fn upload(&mut self, device: &Device, bytes: &[u8]) -> Result<vk::DeviceOrHostAddressConstKHR> {
         let usage =
             Usage::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR | Usage::SHADER_DEVICE_ADDRESS;
-        let buffer = device
-            .buffer_with(BufferDescription::default().usage(usage).memory(Memory::Upload), bytes)?;
+        let description = BufferDescription::default().usage(usage).memory(Memory::Upload);
+        let buffer = device.buffer_with(description, bytes)?;
         let device_address = buffer.address()?;
         self.buffers.push(buffer);
         Ok(vk::DeviceOrHostAddressConstKHR { device_address })
     }
 
-    fn add(&mut self, device: &Device, Geometry { shape, flags }: Geometry) -> Result {
-        let (kind, data, count) = match shape {
-            Shape::Triangles(positions, indices) => {
-                let corners = indices.map_or(positions.len(), <[u32]>::len);
-                ensure!(corners % 3 == 0, "{corners} corners are not a whole number of triangles");
-                let stray =
-                    indices.into_iter().flatten().find(|&&index| index as usize >= positions.len());
-                ensure!(
-                    stray.is_none(),
-                    "index {} is past the last of {} positions",
-                    stray.unwrap_or(&0),
-                    positions.len()
-                );
-                let mut triangles = vk::AccelerationStructureGeometryTrianglesDataKHR::default()
-                    .vertex_format(vk::Format::R32G32B32_SFLOAT)
-                    .vertex_data(self.upload(device, bytemuck::cast_slice(positions))?)
-                    .vertex_stride(size_of::<[f32; 3]>() as u64)
-                    .max_vertex(positions.len().saturating_sub(1) as u32)
-                    .index_type(vk::IndexType::NONE_KHR);
-                if let Some(indices) = indices {
-                    triangles = triangles
-                        .index_type(vk::IndexType::UINT32)
-                        .index_data(self.upload(device, bytemuck::cast_slice(indices))?);
-                }
-                (
-                    vk::GeometryTypeKHR::TRIANGLES,
-                    vk::AccelerationStructureGeometryDataKHR { triangles },
-                    corners / 3,
-                )
-            }
-            Shape::Boxes(corners) => {
-                let inverted = corners
-                    .iter()
-                    .position(|[low, high]| low.iter().zip(high).any(|(low, high)| low > high));
-                ensure!(
-                    inverted.is_none(),
-                    "box {} has its corners in the wrong order",
-                    inverted.unwrap_or(0)
-                );
-                let aabbs = vk::AccelerationStructureGeometryAabbsDataKHR::default()
-                    .data(self.upload(device, bytemuck::cast_slice(corners))?)
-                    .stride(size_of::<vk::AabbPositionsKHR>() as u64);
-                (
-                    vk::GeometryTypeKHR::AABBS,
-                    vk::AccelerationStructureGeometryDataKHR { aabbs },
-                    corners.len(),
-                )
-            }
+    fn add_triangles(
+        &mut self,
+        device: &Device,
+        positions: &[[f32; 3]],
+        indices: Option<&[u32]>,
+        flags: vk::GeometryFlagsKHR,
+    ) -> Result {
+        let corners = match indices {
+            Some(indices) => indices.len(),
+            None => positions.len(),
         };
-        self.push(
-            vk::AccelerationStructureGeometryKHR::default()
-                .geometry_type(kind)
-                .geometry(data)
-                .flags(flags),
-            count,
-        );
+        ensure!(corners % 3 == 0, "{corners} corners are not a whole number of triangles");
+        for &index in indices.unwrap_or_default() {
+            ensure!(
+                (index as usize) < positions.len(),
+                "index {index} is past the last of {} positions",
+                positions.len()
+            );
+        }
+
+        let mut triangles = vk::AccelerationStructureGeometryTrianglesDataKHR::default()
+            .vertex_format(vk::Format::R32G32B32_SFLOAT)
+            .vertex_data(self.upload(device, bytemuck::cast_slice(positions))?)
+            .vertex_stride(size_of::<[f32; 3]>() as u64)
+            .max_vertex(positions.len().saturating_sub(1) as u32)
+            .index_type(vk::IndexType::NONE_KHR);
+        if let Some(indices) = indices {
+            triangles = triangles
+                .index_type(vk::IndexType::UINT32)
+                .index_data(self.upload(device, bytemuck::cast_slice(indices))?);
+        }
+        let geometry = vk::AccelerationStructureGeometryKHR::default()
+            .geometry_type(vk::GeometryTypeKHR::TRIANGLES)
+            .geometry(vk::AccelerationStructureGeometryDataKHR { triangles })
+            .flags(flags);
+        self.push(geometry, corners / 3);
+        Ok(())
+    }
+
+    fn add_boxes(
+        &mut self,
+        device: &Device,
+        corners: &[[[f32; 3]; 2]],
+        flags: vk::GeometryFlagsKHR,
+    ) -> Result {
+        for (number, [low, high]) in corners.iter().enumerate() {
+            // A NaN passes, as that is how Vulkan marks a box as inactive.
+            let is_inverted = (0..3).any(|axis| low[axis] > high[axis]);
+            ensure!(!is_inverted, "box {number} has its corners in the wrong order");
+        }
+        let aabbs = vk::AccelerationStructureGeometryAabbsDataKHR::default()
+            .data(self.upload(device, bytemuck::cast_slice(corners))?)
+            .stride(size_of::<vk::AabbPositionsKHR>() as u64);
+        let geometry = vk::AccelerationStructureGeometryKHR::default()
+            .geometry_type(vk::GeometryTypeKHR::AABBS)
+            .geometry(vk::AccelerationStructureGeometryDataKHR { aabbs })
+            .flags(flags);
+        self.push(geometry, corners.len());
+        Ok(())
+    }
+
+    fn add_instances(&mut self, device: &Device, instances: &[RayInstance]) -> Result {
+        let words =
+            instances.iter().map(|instance| instance.to_words()).collect::<Result<Vec<_>>>()?;
+        let data = vk::AccelerationStructureGeometryInstancesDataKHR::default()
+            .data(self.upload(device, bytemuck::cast_slice(&words))?);
+        let geometry = vk::AccelerationStructureGeometryKHR::default()
+            .geometry_type(vk::GeometryTypeKHR::INSTANCES)
+            .geometry(vk::AccelerationStructureGeometryDataKHR { instances: data });
+        self.push(geometry, instances.len());
         Ok(())
     }
 
@@ -244,13 +276,20 @@ impl Device {
     pub fn bottom_level(&self, geometries: &[Geometry<'_>]) -> Result<AccelerationStructure> {
         self.require(Feature::ACCELERATION_STRUCTURE, "an acceleration structure")?;
         let mut inputs = Inputs::default();
-        geometries.iter().try_for_each(|&geometry| inputs.add(self, geometry))?;
+        for &Geometry { shape, flags } in geometries {
+            match shape {
+                Shape::Triangles { positions, indices } => {
+                    inputs.add_triangles(self, positions, indices, flags)?;
+                }
+                Shape::Boxes(corners) => inputs.add_boxes(self, corners, flags)?,
+            }
+        }
         let is_mixed =
             inputs.geometries.windows(2).any(|pair| pair[0].geometry_type != pair[1].geometry_type);
         ensure!(!is_mixed, "one bottom-level structure cannot hold both triangles and boxes");
 
-        let (limits, most) =
-            (self.gpu().limits(), self.context().abilities().acceleration_structure());
+        let limits = self.gpu().limits();
+        let most = self.context().abilities().acceleration_structure();
         let primitives: u64 = inputs.counts.iter().copied().map(u64::from).sum();
         limits.check(
             geometries.len() as u64,
@@ -267,33 +306,22 @@ impl Device {
     /// keeps its instances' structures alive.
     pub fn top_level(&self, instances: &[RayInstance<'_>]) -> Result<AccelerationStructure> {
         self.require(Feature::ACCELERATION_STRUCTURE, "an acceleration structure")?;
-        let limit = (
-            "maxInstanceCount",
-            self.context().abilities().acceleration_structure().max_instance_count,
-        );
+        let most = self.context().abilities().acceleration_structure();
+        let limit = ("maxInstanceCount", most.max_instance_count);
         self.gpu().limits().check(instances.len() as u64, limit, |count| {
             format!("an instance count of {count}")
         })?;
-        let is_ours =
-            |instance: &RayInstance| Arc::ptr_eq(&instance.structure.0.storage.gpu, self.gpu());
-        ensure!(instances.iter().all(is_ours), "an instance's structure belongs to another device");
+        for instance in instances {
+            ensure!(
+                Arc::ptr_eq(&instance.structure.0.storage.gpu, self.gpu()),
+                "an instance's structure belongs to another device"
+            );
+        }
 
-        let words =
-            instances.iter().map(|instance| instance.to_words()).collect::<Result<Vec<_>>>()?;
         let mut inputs = Inputs::default();
-        let data = vk::AccelerationStructureGeometryInstancesDataKHR::default()
-            .data(inputs.upload(self, bytemuck::cast_slice(&words))?);
-        let geometry = vk::AccelerationStructureGeometryKHR::default()
-            .geometry_type(vk::GeometryTypeKHR::INSTANCES);
-        inputs.push(
-            geometry.geometry(vk::AccelerationStructureGeometryDataKHR { instances: data }),
-            instances.len(),
-        );
-        self.build_structure(
-            Level::TOP_LEVEL,
-            &inputs,
-            instances.iter().map(|instance| instance.structure.clone()).collect(),
-        )
+        inputs.add_instances(self, instances)?;
+        let instanced = instances.iter().map(|instance| instance.structure.clone()).collect();
+        self.build_structure(Level::TOP_LEVEL, &inputs, instanced)
     }
 
     fn build_structure(
@@ -323,49 +351,24 @@ impl Device {
             )
         };
 
-        let buffer = |size, usage, alignment| {
-            let description =
-                BufferDescription::new(size).usage(usage | Usage::SHADER_DEVICE_ADDRESS);
-            self.unfilled_buffer(&description.memory(Memory::Device).aligned(alignment))
-        };
-        let scratch_alignment = self
-            .context()
-            .abilities()
-            .acceleration_structure()
-            .min_acceleration_structure_scratch_offset_alignment;
+        let properties = self.context().abilities().acceleration_structure();
+        let alignment = properties.min_acceleration_structure_scratch_offset_alignment.into();
         let scratch =
-            buffer(sizes.build_scratch_size, Usage::STORAGE_BUFFER, scratch_alignment.into())?;
-        let storage = buffer(
-            sizes.acceleration_structure_size,
-            Usage::ACCELERATION_STRUCTURE_STORAGE_KHR,
-            256,
-        )?;
-        let create_info = vk::AccelerationStructureCreateInfoKHR::default()
-            .buffer(storage.raw())
-            .size(storage.size())
-            .ty(level);
-        let raw = self.queue().with_room(|| {
-            // SAFETY: the buffer has the usage and the size for it, and the structure holds it.
-            unsafe { functions.create_acceleration_structure(&create_info, None) }
-                .map_err(failed("vkCreateAccelerationStructureKHR"))
-        })?;
+            self.addressed_buffer(sizes.build_scratch_size, Usage::STORAGE_BUFFER, alignment)?;
         let structure =
-            Arc::new(Structure { raw, level, storage: storage.object, _instanced: instanced });
+            self.empty_structure(level, sizes.acceleration_structure_size, instanced)?;
 
         let info = info
-            .dst_acceleration_structure(raw)
+            .dst_acceleration_structure(structure.raw)
             .scratch_data(vk::DeviceOrHostAddressKHR { device_address: scratch.address()? });
-        let ranges: Vec<_> = inputs
-            .counts
-            .iter()
-            .map(|&count| {
-                vk::AccelerationStructureBuildRangeInfoKHR::default().primitive_count(count)
-            })
-            .collect();
+        let whole = vk::AccelerationStructureBuildRangeInfoKHR::default();
+        let ranges: Vec<_> =
+            inputs.counts.iter().map(|&count| whole.primitive_count(count)).collect();
         self.run(|cmd| {
             // Should the wait fail, the build may outlast this function.
             cmd.keep(&structure);
-            for buffer in inputs.buffers.iter().chain([&scratch]) {
+            cmd.keep(&scratch.object);
+            for buffer in &inputs.buffers {
                 cmd.keep(&buffer.object);
             }
             // SAFETY: the inputs were checked, and all that the build touches is new or was written
@@ -374,5 +377,35 @@ impl Device {
             Ok(())
         })?;
         Ok(AccelerationStructure(structure))
+    }
+
+    /// A structure of `size` bytes that has yet to be built.
+    fn empty_structure(
+        &self,
+        level: Level,
+        size: u64,
+        instanced: Vec<AccelerationStructure>,
+    ) -> Result<Arc<Structure>> {
+        let usage = Usage::ACCELERATION_STRUCTURE_STORAGE_KHR;
+        let storage = self.addressed_buffer(size, usage, STRUCTURE_ALIGNMENT)?;
+        let info = vk::AccelerationStructureCreateInfoKHR::default()
+            .buffer(storage.raw())
+            .size(storage.size())
+            .ty(level);
+        let raw = self.queue().with_room(|| {
+            // SAFETY: the buffer has the usage and the size for it, and the structure holds it.
+            unsafe { self.gpu().structures.create_acceleration_structure(&info, None) }
+                .map_err(failed("vkCreateAccelerationStructureKHR"))
+        })?;
+        Ok(Arc::new(Structure { raw, level, storage: storage.object, _instanced: instanced }))
+    }
+
+    /// An unfilled buffer in the device's memory, which the GPU reaches by its address.
+    fn addressed_buffer(&self, size: u64, usage: Usage, alignment: u64) -> Result<Buffer> {
+        let description = BufferDescription::new(size)
+            .usage(usage | Usage::SHADER_DEVICE_ADDRESS)
+            .memory(Memory::Device)
+            .aligned(alignment);
+        self.unfilled_buffer(&description)
     }
 }

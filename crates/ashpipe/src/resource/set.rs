@@ -11,6 +11,7 @@ use crate::device::Gpu;
 use crate::error::ensure;
 use crate::{Bind, Binder, Device, Error, Result};
 
+/// What the clones of a [`DescriptorSet`] share, and what submissions hold of it.
 pub(crate) struct KeptSet {
     pub(crate) raw: vk::DescriptorSet,
     pub(crate) index: u32,
@@ -21,11 +22,8 @@ pub(crate) struct KeptSet {
 
 impl Drop for KeptSet {
     fn drop(&mut self) {
-        self.gpu.set_pools.lock().let_go(
-            &self.layout,
-            self.writes.variable_count(self.index),
-            self.raw,
-        );
+        let variable_count = self.writes.variable_count(self.index);
+        self.gpu.set_pools.lock().let_go(&self.layout, variable_count, self.raw);
     }
 }
 
@@ -112,21 +110,23 @@ impl DescriptorSetBuilder {
             element,
             tracker: None,
         })?;
-        let mut sets = 0..self.writes.layout().sets().len() as u32;
-        let stray = sets.find(|&set| set != self.index && self.writes.has_any(set));
-        ensure!(
-            stray.is_none(),
-            "the resource {resource} is in set {}, not in set {}",
-            stray.unwrap_or(0),
-            self.index
-        );
+        // The writes span the whole layout, so they take a resource of any set.
+        for set in 0..self.writes.layout().sets().len() as u32 {
+            ensure!(
+                set == self.index || !self.writes.has_any(set),
+                "the resource {resource} is in set {set}, not in set {}",
+                self.index
+            );
+        }
         Ok(())
     }
 
     /// Checks that nothing is left unbound, and writes the set.
     pub fn build(self) -> Result<DescriptorSet> {
         let Self { device, index, writes, error } = self;
-        error.map_or(Ok(()), Err)?;
+        if let Some(error) = error {
+            return Err(error);
+        }
         let gpu = device.gpu().clone();
         let sets = writes.layout().sets();
         ensure!(*writes.layout().device() == gpu.shared, "the layout belongs to another device");
@@ -143,6 +143,7 @@ impl DescriptorSetBuilder {
 
         let count = writes.variable_count(index);
         let raw = device.queue().with_room(|| gpu.set_pools.lock().keep(&layout, count))?;
+        // Made before the update, so that a refusal gives the set back.
         let set = KeptSet { raw, index, writes, layout, gpu };
         // SAFETY: the set has this layout and count, and nothing else uses it.
         unsafe { set.writes.update(index, raw) }?;

@@ -52,15 +52,18 @@ impl ShaderTable {
 
 /// Where a table's group handles lie. The GPU jumps to them, so they must stay valid.
 pub(crate) struct Handles {
+    /// The bytes of one handle.
     size: u64,
     regions: Vec<Region>,
 }
 
+/// The records of one kind of group. Each starts with a handle.
 struct Region {
     kind: GroupKind,
     bytes: Range<u64>,
     stride: u64,
-    /// These are known to be of its kind, and to have room for their data in its records.
+    /// The handles that it was made with. Only these are known to be of its kind, and to have room
+    /// for their data in its records.
     valid: HashSet<Box<[u8]>>,
 }
 
@@ -69,6 +72,7 @@ impl Handles {
         let mut handles = Self { size, regions: Vec::new() };
         // With no raygen record, the table can never be traced with.
         let Some(first) = table.regions(0, 0) else { return handles };
+        // Vulkan's raygen region is one record, so it is widened here to cover them all.
         let raygens = (0..).take_while(|&record| table.regions(0, record).is_some()).count();
         for (kind, region) in [
             (GroupKind::RayGen, first.raygen.size(raygens as u64 * first.raygen.stride)),
@@ -79,6 +83,7 @@ impl Handles {
             if region.size == 0 {
                 continue;
             }
+            // The regions are those of a table at address 0, so their addresses are offsets.
             let start = region.device_address;
             let records =
                 bytes[start as usize..][..region.size as usize].chunks(region.stride as usize);
@@ -92,20 +97,20 @@ impl Handles {
     /// Checks that the table stays valid if `bytes` are replaced by `data`, or by anything.
     pub(super) fn check_write(&self, bytes: Range<u64>, data: Option<&[u8]>) -> Result {
         for region in &self.regions {
+            // Only the records that the write touches are visited.
             let first = bytes.start.saturating_sub(region.bytes.start) / region.stride;
             for record in first.. {
                 let start = region.bytes.start + record * region.stride;
                 if bytes.is_empty() || start >= bytes.end.min(region.bytes.end) {
                     break;
                 }
+                // The write starts in this record's data, past its handle.
                 if start + self.size <= bytes.start {
                     continue;
                 }
-                let new = || {
-                    data?.get(start.checked_sub(bytes.start)? as usize..)?.get(..self.size as usize)
-                };
+                let handle = self.written_handle(start, bytes.start, data);
                 ensure!(
-                    new().is_some_and(|handle| region.valid.contains(handle)),
+                    handle.is_some_and(|handle| region.valid.contains(handle)),
                     "bytes {bytes:?} of a shader table cannot be overwritten: they would spoil the \
                      group handle of {:?} record {record}; write only the data after it, or make \
                      another table",
@@ -114,5 +119,18 @@ impl Handles {
             }
         }
         Ok(())
+    }
+
+    /// What the handle at byte `start` becomes when `data` is written at byte `offset`. `None` if
+    /// the data is unknown, or covers only part of the handle.
+    fn written_handle<'a>(
+        &self,
+        start: u64,
+        offset: u64,
+        data: Option<&'a [u8]>,
+    ) -> Option<&'a [u8]> {
+        let within_data = start.checked_sub(offset)?;
+        let rest = data?.get(within_data as usize..)?;
+        rest.get(..self.size as usize)
     }
 }

@@ -1,9 +1,10 @@
 //! Buffers seen as texels.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, BufferUsageFlags as Usage, FormatFeatureFlags2 as Features};
-use ashpipe_layout::{Descriptor, FormatInfo};
+use ashpipe_layout::{Descriptor, FormatInfo, Limits};
 use gpu_allocator::vulkan::Allocation;
 
 use super::Object;
@@ -36,14 +37,14 @@ impl Alias {
         let needs = unsafe { device.get_buffer_memory_requirements(raw) };
 
         let history = buffer.object.history.lock();
-        let fits = |allocation: &&Allocation| {
-            needs.size <= allocation.size() && allocation.offset().is_multiple_of(needs.alignment)
-        };
-        let Some(allocation) = history.allocation.as_ref().filter(fits) else {
-            let object = &buffer.object;
-            return Err(Error::Unsupported(format!(
-                "{object} must be limited to {usage:?} usage for this"
-            )));
+        let allocation = match &history.allocation {
+            Some(allocation) if fits(allocation, needs) => allocation,
+            _ => {
+                return Err(Error::Unsupported(format!(
+                    "{} must be limited to {usage:?} usage for this",
+                    buffer.object
+                )));
+            }
         };
         // SAFETY: size and alignment were checked, fewer uses rule out no type of memory, and the
         // alias holds the original.
@@ -51,6 +52,10 @@ impl Alias {
             .map_err(failed("vkBindBufferMemory"))?;
         Ok(alias)
     }
+}
+
+fn fits(allocation: &Allocation, needs: vk::MemoryRequirements) -> bool {
+    needs.size <= allocation.size() && allocation.offset().is_multiple_of(needs.alignment)
 }
 
 impl Drop for Alias {
@@ -94,12 +99,17 @@ impl Buffer {
 impl BufferRange<'_> {
     /// Views these bytes as texels of `format`.
     pub fn texels(&self, format: vk::Format) -> Result<TexelBuffer> {
-        let (buffer, bytes) = (self.buffer, self.checked(Usage::empty())?);
-        let (gpu, object, size) = (&buffer.object.gpu, &buffer.object, bytes.end - bytes.start);
+        let buffer = self.buffer;
+        let object = &buffer.object;
+        let gpu = &object.gpu;
+        let bytes = self.checked(Usage::empty())?;
         let wanted = buffer.usage() & (Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER);
         ensure!(!wanted.is_empty(), "{object} has no texel buffer usage");
-        let info = FormatInfo::of(format)
-            .ok_or_else(|| Error::Usage(format!("{format:?} is not a format of texels")))?;
+        let Some(format_info) = FormatInfo::of(format) else {
+            return Err(Error::Usage(format!("{format:?} is not a format of texels")));
+        };
+
+        // A buffer has both texel usages by default, but many formats support only one.
         let features = gpu.format_features(format).1;
         let mut usage = wanted;
         if !features.contains(Features::UNIFORM_TEXEL_BUFFER) {
@@ -114,34 +124,22 @@ impl BufferRange<'_> {
                 "{device} lacks {format:?} for {wanted:?} usage, which {object} has"
             )));
         }
-
-        let (texel, core) = (u64::from(info.block_size()), gpu.limits().core());
-        let alignment = core.min_texel_buffer_offset_alignment;
-        ensure!(
-            size > 0 && size.is_multiple_of(texel),
-            "{size} bytes are not one or more whole texels of {format:?}"
-        );
-        ensure!(
-            bytes.start.is_multiple_of(alignment),
-            "offset {} is not a multiple of minTexelBufferOffsetAlignment, {alignment}",
-            bytes.start
-        );
-        gpu.limits().check(
-            size / texel,
-            ("maxTexelBufferElements", core.max_texel_buffer_elements),
-            |count| format!("a view of {count} texels"),
-        )?;
+        check_texels(gpu.limits(), &bytes, format, format_info.block_size().into())?;
 
         let queue = buffer.device.queue();
-        let alias = match usage == wanted {
-            true => None,
-            false => Some(queue.with_room(|| Alias::new(buffer, usage))?),
+        let mut alias = None;
+        if usage != wanted {
+            alias = Some(queue.with_room(|| Alias::new(buffer, usage))?);
+        }
+        let viewed = match &alias {
+            Some(alias) => alias.raw,
+            None => buffer.raw(),
         };
         let info = vk::BufferViewCreateInfo::default()
-            .buffer(alias.as_ref().map_or(buffer.raw(), |alias| alias.raw))
+            .buffer(viewed)
             .format(format)
             .offset(bytes.start)
-            .range(size);
+            .range(bytes.end - bytes.start);
         let raw = queue.with_room(|| {
             // SAFETY: the info was just checked, and the view holds the buffer.
             unsafe { gpu.raw().create_buffer_view(&info, None) }
@@ -157,4 +155,27 @@ impl BufferRange<'_> {
             _alias: alias,
         })))
     }
+}
+
+/// Checks that a view can show `bytes` as texels of `format`, which take `texel_size` each.
+fn check_texels(
+    limits: &Limits,
+    bytes: &Range<u64>,
+    format: vk::Format,
+    texel_size: u64,
+) -> Result {
+    let size = bytes.end - bytes.start;
+    ensure!(
+        size > 0 && size.is_multiple_of(texel_size),
+        "{size} bytes are not one or more whole texels of {format:?}"
+    );
+    let alignment = limits.core().min_texel_buffer_offset_alignment;
+    ensure!(
+        bytes.start.is_multiple_of(alignment),
+        "offset {} is not a multiple of minTexelBufferOffsetAlignment, {alignment}",
+        bytes.start
+    );
+    let limit = ("maxTexelBufferElements", limits.core().max_texel_buffer_elements);
+    limits.check(size / texel_size, limit, |count| format!("a view of {count} texels"))?;
+    Ok(())
 }

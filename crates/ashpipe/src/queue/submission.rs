@@ -1,4 +1,4 @@
-//! What one submission needs, from its recording until the GPU is done. Frames are reused.
+//! What one submission needs, from its recording until the GPU is done.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -8,12 +8,13 @@ use ashpipe_layout::VulkanError;
 use ashpipe_pipeline::Pipeline;
 use foldhash::{HashMap, HashSet};
 
-use super::sets::FrameSets;
+use super::sets::SubmissionSets;
 use super::{Barriers, Tracker};
 use crate::device::Gpu;
 
 type Result<T = ()> = std::result::Result<T, VulkanError>;
 
+/// It is shared, so that a thread can wait for it without holding the queue's locks.
 pub(super) struct Fence {
     pub(super) raw: vk::Fence,
     gpu: Arc<Gpu>,
@@ -30,15 +31,17 @@ impl Fence {
 
 impl Drop for Fence {
     fn drop(&mut self) {
-        // SAFETY: a frame holds its fence until its submission is done, and so does each waiter.
+        // SAFETY: a submission holds its fence until it is done, and so does each waiter.
         unsafe { self.gpu.raw().destroy_fence(self.raw, None) };
     }
 }
 
-pub(crate) struct Frame {
+/// The command buffers of one submission, and all that they use. Once the GPU is done, it is
+/// recycled for another. The public [`Submission`](crate::Submission) holds only its number.
+pub(crate) struct SubmissionState {
     pub(crate) tracker: Tracker,
     pub(crate) barriers: Barriers,
-    pub(crate) sets: FrameSets,
+    pub(crate) sets: SubmissionSets,
     pub(crate) pipelines: HashSet<Pipeline>,
     /// The recorded command buffers, in order.
     pub(crate) recorded: Vec<vk::CommandBuffer>,
@@ -46,6 +49,7 @@ pub(crate) struct Frame {
     /// Whatever else must outlive the commands, by address.
     kept: HashMap<usize, Arc<dyn Any + Send + Sync>>,
     pool: vk::CommandPool,
+    /// All that were ever allocated from the pool. The first `begun` are in use.
     buffers: Vec<vk::CommandBuffer>,
     begun: usize,
     /// A buffer could not be ended. Its commands are lost, so the later ones must not run either.
@@ -53,7 +57,7 @@ pub(crate) struct Frame {
     gpu: Arc<Gpu>,
 }
 
-impl Frame {
+impl SubmissionState {
     pub(super) fn new(gpu: &Arc<Gpu>, family: u32) -> Result<Box<Self>> {
         let fence = Fence::new(gpu)?;
         let info = vk::CommandPoolCreateInfo::default()
@@ -65,7 +69,7 @@ impl Frame {
         Ok(Box::new(Self {
             tracker: Tracker::default(),
             barriers: Barriers::default(),
-            sets: FrameSets::default(),
+            sets: SubmissionSets::default(),
             pipelines: HashSet::default(),
             recorded: Vec::new(),
             fence,
@@ -85,11 +89,10 @@ impl Frame {
             let info = vk::CommandBufferAllocateInfo::default()
                 .command_pool(self.pool)
                 .command_buffer_count(1);
-            // SAFETY: the pool is this frame's alone.
-            self.buffers.extend(
-                unsafe { device.allocate_command_buffers(&info) }
-                    .map_err(VulkanError::of("vkAllocateCommandBuffers"))?,
-            );
+            // SAFETY: the pool is this submission's alone.
+            let allocated = unsafe { device.allocate_command_buffers(&info) }
+                .map_err(VulkanError::of("vkAllocateCommandBuffers"))?;
+            self.buffers.extend(allocated);
         }
         let buffer = self.buffers[self.begun];
         self.begun += 1;
@@ -110,8 +113,14 @@ impl Frame {
         // SAFETY: the caller's promise.
         let ended = unsafe { self.finish(buffer) };
         self.recorded.push(buffer);
-        self.failure = self.failure.or(ended.err());
-        self.failure.map_or(Ok(()), Err)
+        // Only the first failure is kept, and every later call reports it too.
+        if self.failure.is_none() {
+            self.failure = ended.err();
+        }
+        match self.failure {
+            Some(failure) => Err(failure),
+            None => Ok(()),
+        }
     }
 
     /// A command buffer with the gathered barriers, if there are any. It is not among the recorded
@@ -137,16 +146,17 @@ impl Frame {
         }
     }
 
+    /// Holds `object` until the GPU is done with the commands.
     #[inline]
     pub(crate) fn keep<T: Any + Send + Sync>(&mut self, object: &Arc<T>) {
         self.kept.entry(Arc::as_ptr(object).addr()).or_insert_with(|| object.clone());
     }
 
-    /// Lets go of all that the commands used, and makes the frame ready to record again.
+    /// Lets go of all that the commands used, and makes the submission ready to record again.
     ///
     /// # Safety
     ///
-    /// The frame was not submitted, or the GPU is done with it.
+    /// It never reached the queue, or the GPU is done with it.
     pub(super) unsafe fn recycle(&mut self) -> Result {
         let device = self.gpu.raw();
         // SAFETY: the caller's promise.
@@ -156,9 +166,12 @@ impl Frame {
             // SAFETY: as above, and no thread is waiting for it.
             Some(fence) => unsafe { device.reset_fences(&[fence.raw]) }
                 .map_err(VulkanError::of("vkResetFences"))?,
+            // Another thread may still be waiting for it, and would miss the signal after a reset.
             None => self.fence = Fence::new(&self.gpu)?,
         }
-        (self.begun, self.failure, self.barriers) = (0, None, Barriers::default());
+        self.begun = 0;
+        self.failure = None;
+        self.barriers = Barriers::default();
         self.recorded.clear();
         // SAFETY: the caller's promise.
         unsafe { self.sets.give_back(&self.gpu) };
@@ -169,9 +182,9 @@ impl Frame {
     }
 }
 
-impl Drop for Frame {
+impl Drop for SubmissionState {
     fn drop(&mut self) {
-        // SAFETY: the queue holds a submitted frame until the GPU is done with it.
+        // SAFETY: the queue holds each submission until the GPU is done with it.
         unsafe {
             self.gpu.raw().destroy_command_pool(self.pool, None);
             self.sets.give_back(&self.gpu);

@@ -1,0 +1,340 @@
+//! Draws.
+
+mod geometry;
+mod state;
+
+use std::ops::Range;
+
+use ash::vk::{self, PipelineStageFlags2 as Stages};
+use ashpipe_pipeline::{Feature, Pipeline, PipelineKind, Stage};
+use smallvec::SmallVec;
+
+use super::dispatch::{check_counts, indirect_offset, total};
+use super::{Call, Pass};
+use crate::error::ensure;
+use crate::queue::Need;
+use crate::{BufferRange, Device, Error, Result};
+
+type SetState<'c> = Box<dyn FnOnce(&ash::Device, vk::CommandBuffer) + 'c>;
+
+/// Marks a [`Call`] as a draw; see [`Pass::graphics`].
+pub struct Draw<'c, 'p, 'd> {
+    pass: &'c mut Pass<'p, 'd>,
+    vertices: SmallVec<[BufferRange<'c>; 2]>,
+    indices: Option<(BufferRange<'c>, vk::IndexType)>,
+    viewports: SmallVec<[vk::Viewport; 1]>,
+    scissors: SmallVec<[vk::Rect2D; 1]>,
+    set_state: Option<SetState<'c>>,
+}
+
+impl std::fmt::Debug for Draw<'_, '_, '_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Draw")
+            .field("vertices", &self.vertices)
+            .field("indices", &self.indices)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What a draw takes its work from.
+#[derive(Clone, Copy, Default)]
+struct Source<'b> {
+    is_mesh: bool,
+    /// One past the last index, vertex and instance, where the host knows them.
+    indices: Option<u32>,
+    vertices: u32,
+    instances: u32,
+    arguments: Option<BufferRange<'b>>,
+}
+
+impl<'p, 'd> Pass<'p, 'd> {
+    /// Starts a draw. Its viewport and scissor cover the targets unless it is given others.
+    pub fn graphics<'c>(&'c mut self, pipeline: &'c Pipeline) -> Call<'c, Draw<'c, 'p, 'd>> {
+        let device = self.commands.device;
+        let old = self.commands.bindings.take();
+        let draw = Draw {
+            pass: self,
+            vertices: SmallVec::new(),
+            indices: None,
+            viewports: SmallVec::new(),
+            scissors: SmallVec::new(),
+            set_state: None,
+        };
+        Call::new(device, old, pipeline, PipelineKind::Graphics, draw, |kind| {
+            &mut kind.pass.commands.submission.tracker
+        })
+    }
+}
+
+impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
+    /// Gives the pipeline's next vertex buffer.
+    pub fn vertices(mut self, buffer: impl Into<BufferRange<'c>>) -> Self {
+        self.kind.vertices.push(buffer.into());
+        self
+    }
+
+    /// Gives the indices, which are `UINT16` or `UINT32`.
+    pub fn indices(mut self, buffer: impl Into<BufferRange<'c>>, ty: vk::IndexType) -> Self {
+        self.kind.indices = Some((buffer.into(), ty));
+        self
+    }
+
+    /// Gives the pipeline's next viewport. The depth range of the first also bounds
+    /// [clamped fragment depth](crate::PipelineBuilder::clamp_frag_depth).
+    pub fn viewport(mut self, viewport: vk::Viewport) -> Self {
+        self.kind.viewports.push(viewport);
+        self
+    }
+
+    /// Gives the pipeline's next scissor.
+    pub fn scissor(mut self, scissor: vk::Rect2D) -> Self {
+        self.kind.scissors.push(scissor);
+        self
+    }
+
+    /// Has `set` record the pipeline's other dynamic state, right before the draw.
+    ///
+    /// # Safety
+    ///
+    /// It sets all that state validly, and records nothing else.
+    pub unsafe fn dynamic_state(
+        mut self,
+        set: impl FnOnce(&ash::Device, vk::CommandBuffer) + 'c,
+    ) -> Self {
+        self.kind.set_state = Some(Box::new(set));
+        self
+    }
+
+    /// Draws these vertices for each of these instances.
+    pub fn draw(self, vertices: Range<u32>, instances: Range<u32>) -> Result {
+        ensure!(
+            self.kind.indices.is_none(),
+            "indices were given, so the draw must end with `draw_indexed`"
+        );
+        warn_if_reversed("vertices", &vertices);
+        warn_if_reversed("instances", &instances);
+        let (device, buffer) = self.lead_up(Source {
+            vertices: vertices.end,
+            instances: instances.end,
+            ..Source::default()
+        })?;
+        // SAFETY: all that the draw uses is bound and was checked.
+        unsafe {
+            device.raw().cmd_draw(
+                buffer,
+                vertices.len() as u32,
+                instances.len() as u32,
+                vertices.start,
+                instances.start,
+            )
+        };
+        Ok(())
+    }
+
+    /// Draws the vertices that these indices pick, counted from `base_vertex`, for each instance.
+    pub fn draw_indexed(
+        self,
+        indices: Range<u32>,
+        base_vertex: i32,
+        instances: Range<u32>,
+    ) -> Result {
+        ensure!(indices.start <= indices.end, "the range of indices {indices:?} is reversed");
+        warn_if_reversed("instances", &instances);
+        let (device, buffer) = self.lead_up(Source {
+            indices: Some(indices.end),
+            instances: instances.end,
+            ..Source::default()
+        })?;
+        let count = indices.len() as u32;
+        let instance_count = instances.len() as u32;
+        // SAFETY: all that the draw uses is bound and was checked, and the indices are trusted.
+        unsafe {
+            device.raw().cmd_draw_indexed(
+                buffer,
+                count,
+                instance_count,
+                indices.start,
+                base_vertex,
+                instances.start,
+            )
+        };
+        Ok(())
+    }
+
+    /// Dispatches this many workgroups of the task stage, or else of the mesh stage.
+    pub fn draw_mesh(self, groups: [u32; 3]) -> Result {
+        let device = self.kind.pass.commands.device;
+        let call = self.attempt(|call| check_mesh_groups(device, call.pipeline, groups));
+        let (_, buffer) = call.lead_up(Source { is_mesh: true, ..Source::default() })?;
+        // SAFETY: all that the draw uses is bound and was checked.
+        unsafe { device.gpu().meshes.cmd_draw_mesh_tasks(buffer, groups[0], groups[1], groups[2]) };
+        Ok(())
+    }
+
+    /// Makes `count` draws whose arguments lie packed in a buffer. They are
+    /// `VkDrawMeshTasksIndirectCommandEXT`s for a mesh pipeline, `VkDrawIndexedIndirectCommand`s if
+    /// [`indices`](Self::indices) were given, and otherwise `VkDrawIndirectCommand`s.
+    pub fn draw_indirect<'b>(self, arguments: impl Into<BufferRange<'b>>, count: u32) -> Result {
+        let arguments = arguments.into();
+        let device = self.kind.pass.commands.device;
+        // Only a mesh pipeline has no topology.
+        let is_mesh = self.pipeline.graphics().is_some_and(|state| state.topology().is_none());
+        let is_indexed = self.kind.indices.is_some();
+        let stride = if is_mesh {
+            size_of::<vk::DrawMeshTasksIndirectCommandEXT>()
+        } else if is_indexed {
+            size_of::<vk::DrawIndexedIndirectCommand>()
+        } else {
+            size_of::<vk::DrawIndirectCommand>()
+        };
+        let offset = indirect_offset(arguments, count, stride)?;
+        check_indirect_count(device, count, is_mesh)?;
+
+        let (_, buffer) = self.lead_up(Source {
+            is_mesh,
+            // The host cannot know how many indices the draws take, so it counts none.
+            indices: if is_indexed { Some(0) } else { None },
+            arguments: Some(arguments),
+            ..Source::default()
+        })?;
+        let raw = arguments.buffer.raw();
+        let stride = stride as u32;
+        // SAFETY: all that the draws use is bound and was checked, and their arguments are trusted.
+        unsafe {
+            if is_mesh {
+                let meshes = &device.gpu().meshes;
+                meshes.cmd_draw_mesh_tasks_indirect(buffer, raw, offset, count, stride);
+            } else if is_indexed {
+                device.raw().cmd_draw_indexed_indirect(buffer, raw, offset, count, stride);
+            } else {
+                device.raw().cmd_draw_indirect(buffer, raw, offset, count, stride);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes every check, and records all that comes before the draw itself.
+    fn lead_up(self, source: Source) -> Result<(&'d Device, vk::CommandBuffer)> {
+        let Self { kind: mut draw, pipeline, mut bindings, error, .. } = self;
+        if let Some(error) = error {
+            return Err(*error);
+        }
+        let state = match pipeline.graphics() {
+            Some(state) if !pipeline.has_render_pass() => state,
+            _ => {
+                return Err(Error::Usage(
+                    "the pipeline was built for a raw render pass, so it is drawn with ash".into(),
+                ));
+            }
+        };
+        draw.pass.check(pipeline, state)?;
+        draw.check_geometry(state, source)?;
+        draw.complete_state(state)?;
+        if let Some(offset) = pipeline.depth_bounds_offset() {
+            bindings.constants.set_depth_bounds(offset, &draw.viewports[0])?;
+        }
+        // Indices that the draw does not use have not been checked, so they must not be bound.
+        if source.indices.is_none() {
+            draw.indices = None;
+        }
+
+        draw.pass.commands.prepare(pipeline, &mut bindings)?;
+        draw.declare_inputs(source)?;
+        draw.pass.commands.declare_kept(pipeline, &mut bindings)?;
+        // This can move on to a new command buffer, so nothing is bound before it.
+        draw.pass.order_draw(state.view_mask())?;
+
+        let cmd = &mut *draw.pass.commands;
+        cmd.bind(pipeline, &bindings)?;
+        cmd.bindings = Some(bindings);
+        let device = cmd.device;
+        let buffer = cmd.buffer;
+        // SAFETY: the buffer is recording, the state and the inputs were checked, and the
+        // submission holds the inputs.
+        unsafe {
+            draw.record_state(state, device.raw(), buffer);
+            draw.bind_inputs(device.raw(), buffer);
+        }
+        if let Some(set_state) = draw.set_state {
+            set_state(device.raw(), buffer);
+        }
+        Ok((device, buffer))
+    }
+}
+
+impl Draw<'_, '_, '_> {
+    /// Declares the reads of vertices, indices and indirect arguments.
+    #[inline]
+    fn declare_inputs(&mut self, source: Source) -> Result {
+        let cmd = &mut *self.pass.commands;
+        for range in &self.vertices {
+            cmd.need_buffer(range.buffer, Need::read(Stages::VERTEX_INPUT))?;
+        }
+        if let Some((range, _)) = self.indices {
+            cmd.need_buffer(range.buffer, Need::read(Stages::VERTEX_INPUT))?;
+        }
+        if let Some(range) = source.arguments {
+            cmd.need_buffer(range.buffer, Need::read(Stages::DRAW_INDIRECT))?;
+        }
+        Ok(())
+    }
+
+    /// Binds the vertex and index buffers.
+    ///
+    /// # Safety
+    ///
+    /// `buffer` is recording on `device`, and the inputs have been checked and declared.
+    #[inline]
+    unsafe fn bind_inputs(&self, device: &ash::Device, buffer: vk::CommandBuffer) {
+        for (binding, range) in self.vertices.iter().enumerate() {
+            let raw = range.buffer.raw();
+            // SAFETY: the caller's promise.
+            unsafe {
+                device.cmd_bind_vertex_buffers(buffer, binding as u32, &[raw], &[range.start])
+            };
+        }
+        if let Some((range, ty)) = self.indices {
+            // SAFETY: the caller's promise.
+            unsafe { device.cmd_bind_index_buffer(buffer, range.buffer.raw(), range.start, ty) };
+        }
+    }
+}
+
+/// Checks a mesh draw's workgroups against the limits of the pipeline's first stage.
+fn check_mesh_groups(device: &Device, pipeline: &Pipeline, groups: [u32; 3]) -> Result {
+    device.require(Feature::MESH_SHADER, "a mesh draw")?;
+    let mesh = device.context().abilities().mesh_shader();
+    let has_task = pipeline.entry_points().any(|entry| entry.stage() == Stage::Task);
+    let (stage, sides, most) = if has_task {
+        ("Task", mesh.max_task_work_group_count, mesh.max_task_work_group_total_count)
+    } else {
+        ("Mesh", mesh.max_mesh_work_group_count, mesh.max_mesh_work_group_total_count)
+    };
+    let limits = device.gpu().limits();
+    limits.check(total(groups), (format_args!("max{stage}WorkGroupTotalCount"), most), |_| {
+        format!("a count of {groups:?}")
+    })?;
+    check_counts(limits, groups, format_args!("max{stage}WorkGroupCount"), sides)
+}
+
+/// Checks that the device can make `count` indirect draws in one command.
+fn check_indirect_count(device: &Device, count: u32, is_mesh: bool) -> Result {
+    if count > 1 {
+        device.require(Feature::MULTI_DRAW_INDIRECT, "these indirect draws")?;
+    }
+    if is_mesh {
+        device.require(Feature::MESH_SHADER, "these indirect draws")?;
+    }
+    let limits = device.gpu().limits();
+    let limit = ("maxDrawIndirectCount", limits.core().max_draw_indirect_count);
+    limits.check(count, limit, |count| format!("a draw count of {count}"))?;
+    Ok(())
+}
+
+/// Unlike a first index, a first vertex or instance may lie anywhere in a draw of nothing.
+#[inline]
+fn warn_if_reversed(what: &str, range: &Range<u32>) {
+    if range.start > range.end {
+        log::warn!("the range of {what} {range:?} is reversed, so nothing is drawn");
+    }
+}

@@ -1,0 +1,130 @@
+//! A draw's dynamic state: its viewports and scissors, and whatever the caller sets.
+
+use ash::vk::{self, DynamicState as Dynamic};
+use ashpipe_pipeline::{Feature, GraphicsState};
+
+use super::Draw;
+use crate::Result;
+use crate::error::ensure;
+
+/// The dynamic state that a draw sets by itself.
+const SET_BY_DRAW: [Dynamic; 4] = [
+    Dynamic::VIEWPORT,
+    Dynamic::SCISSOR,
+    Dynamic::VIEWPORT_WITH_COUNT,
+    Dynamic::SCISSOR_WITH_COUNT,
+];
+
+impl Draw<'_, '_, '_> {
+    /// Fills in the default viewports and scissors, and checks those that were given.
+    pub(super) fn complete_state(&mut self, state: &GraphicsState) -> Result {
+        if self.set_state.is_none() {
+            for dynamic in state.dynamic_states() {
+                ensure!(
+                    SET_BY_DRAW.contains(dynamic),
+                    "the pipeline has dynamic state {dynamic:?}, which `dynamic_state` must set"
+                );
+            }
+        }
+
+        let count = self.viewport_count(state);
+        let extent = self.pass.extent;
+        if self.viewports.is_empty() {
+            let whole = vk::Viewport::default()
+                .width(extent.width as f32)
+                .height(extent.height as f32)
+                .max_depth(1.0);
+            self.viewports.resize(count, whole);
+        }
+        if self.scissors.is_empty() {
+            self.scissors.resize(count, extent.into());
+        }
+        ensure!(
+            self.viewports.len() == count && self.scissors.len() == count,
+            "the pipeline takes {count} viewports and scissors, but {} and {} were given",
+            self.viewports.len(),
+            self.scissors.len()
+        );
+
+        let limits = self.pass.commands.device.gpu().limits().core();
+        for viewport in &self.viewports {
+            ensure!(
+                is_valid_viewport(viewport, limits),
+                "{viewport:?} is empty, past the device's limits, or has a depth outside 0 to 1"
+            );
+        }
+        for scissor in &self.scissors {
+            ensure!(
+                is_valid_scissor(scissor),
+                "the scissor {scissor:?} starts below 0, or overflows"
+            );
+        }
+        Ok(())
+    }
+
+    /// How many viewports the draw must have, and so how many scissors.
+    fn viewport_count(&self, state: &GraphicsState) -> usize {
+        // The two counts must be equal, so the draw can choose only if both are dynamic.
+        let dynamic = state.dynamic_states();
+        let can_choose = dynamic.contains(&Dynamic::VIEWPORT_WITH_COUNT)
+            && dynamic.contains(&Dynamic::SCISSOR_WITH_COUNT);
+        if !can_choose {
+            return state.viewports() as usize;
+        }
+        let device = self.pass.commands.device;
+        if !device.has(Feature::MULTI_VIEWPORT) {
+            return 1;
+        }
+        let most = device.gpu().limits().core().max_viewports as usize;
+        self.viewports.len().clamp(1, most)
+    }
+
+    /// Records the viewports and the scissors, where `state` has them as dynamic.
+    ///
+    /// # Safety
+    ///
+    /// `buffer` is recording on `device`, and [`complete_state`](Self::complete_state) has passed.
+    #[inline]
+    pub(super) unsafe fn record_state(
+        &self,
+        state: &GraphicsState,
+        device: &ash::Device,
+        buffer: vk::CommandBuffer,
+    ) {
+        let dynamic = state.dynamic_states();
+        // SAFETY: the caller's promise.
+        unsafe {
+            if dynamic.contains(&Dynamic::VIEWPORT) {
+                device.cmd_set_viewport(buffer, 0, &self.viewports);
+            } else if dynamic.contains(&Dynamic::VIEWPORT_WITH_COUNT) {
+                device.cmd_set_viewport_with_count(buffer, &self.viewports);
+            }
+            if dynamic.contains(&Dynamic::SCISSOR) {
+                device.cmd_set_scissor(buffer, 0, &self.scissors);
+            } else if dynamic.contains(&Dynamic::SCISSOR_WITH_COUNT) {
+                device.cmd_set_scissor_with_count(buffer, &self.scissors);
+            }
+        }
+    }
+}
+
+fn is_valid_viewport(viewport: &vk::Viewport, limits: &vk::PhysicalDeviceLimits) -> bool {
+    let vk::Viewport { x, y, width, height, min_depth, max_depth } = *viewport;
+    let [low, high] = limits.viewport_bounds_range;
+    let [widest, tallest] = limits.max_viewport_dimensions;
+    // The height may be negative, which flips the picture.
+    width > 0.0
+        && width <= widest as f32
+        && height.abs() <= tallest as f32
+        && [x, x + width, y, y + height].iter().all(|edge| (low..=high).contains(edge))
+        && [min_depth, max_depth].iter().all(|depth| (0.0..=1.0).contains(depth))
+}
+
+fn is_valid_scissor(scissor: &vk::Rect2D) -> bool {
+    let vk::Rect2D { offset, extent } = *scissor;
+    // Vulkan asks that the far edges fit in an `i32` too.
+    offset.x >= 0
+        && offset.y >= 0
+        && offset.x.checked_add_unsigned(extent.width).is_some()
+        && offset.y.checked_add_unsigned(extent.height).is_some()
+}

@@ -1,0 +1,287 @@
+//! Drawing to a window.
+
+mod generation;
+mod surface;
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+
+use ash::vk::{self, PipelineStageFlags2 as Stages};
+use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+
+use self::generation::{Generation, choose_settings};
+use self::surface::{Surface, cannot_present};
+use crate::error::{ensure, failed};
+use crate::queue::{Handover, State};
+use crate::resource::Object;
+use crate::{Commands, Device, Image, Result};
+
+const FRAMES_IN_FLIGHT: usize = 2;
+
+/// A program that draws only on demand would not ask again after a swapchain went out of date, so
+/// acquiring is tried once more, with a new one.
+const ACQUIRE_ATTEMPTS: usize = 2;
+
+/// The generation that frames are drawn to.
+struct Current {
+    generation: Arc<Generation>,
+    images: Vec<Image>,
+    /// The size that was asked for. The images have another if the window system insists.
+    size: [u32; 2],
+    /// Whether the window system turns the images, which it may call suboptimal for ever.
+    is_turned: bool,
+    /// Whether the next frame needs a new generation.
+    is_stale: bool,
+}
+
+/// A window's surface and swapchain. It follows the window's size by itself.
+pub struct Swapchain {
+    current: Option<Current>,
+    format: vk::SurfaceFormatKHR,
+    present_mode: vk::PresentModeKHR,
+    /// The submission that last waited for each acquire semaphore.
+    submissions: [u64; FRAMES_IN_FLIGHT],
+    frame: usize,
+    surface: Arc<Surface>,
+    device: Device,
+}
+
+impl Swapchain {
+    /// Makes a surface for `window`, such as an `Arc` of winit's, and keeps the window alive.
+    pub fn new(
+        device: &Device,
+        window: impl HasDisplayHandle + HasWindowHandle + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let surface = Arc::new(Surface::new(device, window)?);
+        let Some(format) = surface.choose_format()? else {
+            return Err(cannot_present(device));
+        };
+        Ok(Self {
+            current: None,
+            format,
+            // This is the only mode that every surface has.
+            present_mode: vk::PresentModeKHR::FIFO,
+            submissions: [0; FRAMES_IN_FLIGHT],
+            frame: 0,
+            surface,
+            device: device.clone(),
+        })
+    }
+
+    /// The format of its images, which is 8-bit sRGB where the window has that.
+    pub fn format(&self) -> vk::Format {
+        self.format.format
+    }
+
+    /// Sets how frames are shown. The default, `FIFO`, waits for the display's refresh.
+    pub fn set_present_mode(&mut self, mode: vk::PresentModeKHR) -> Result {
+        let modes = self.surface.present_modes()?;
+        ensure!(
+            modes.contains(&mode),
+            "the window has the present modes {modes:?}, but not {mode:?}"
+        );
+        self.present_mode = mode;
+        if let Some(current) = &mut self.current {
+            current.is_stale = true;
+        }
+        Ok(())
+    }
+
+    /// The surface's Vulkan handle.
+    pub fn raw_surface(&self) -> vk::SurfaceKHR {
+        self.surface.raw
+    }
+
+    /// The swapchain's Vulkan handle, which changes with the window's size. It is null at first.
+    pub fn raw(&self) -> vk::SwapchainKHR {
+        match &self.current {
+            Some(current) => current.generation.raw,
+            None => vk::SwapchainKHR::null(),
+        }
+    }
+
+    /// Has `record` fill the next image, then submits and shows it. `size` is the window's, in
+    /// pixels. The image starts undefined, and serves for this frame only: in these commands, and
+    /// in any that are submitted before `record` returns, which run before these.
+    ///
+    /// Returns `false`, without calling `record`, if there is nothing to draw to just now, as when
+    /// the window is minimized.
+    pub fn present(
+        &mut self,
+        size: [u32; 2],
+        record: impl FnOnce(&mut Commands<'_>, &Image) -> Result,
+    ) -> Result<bool> {
+        let slot = self.frame % FRAMES_IN_FLIGHT;
+        // The slot's semaphore can be signalled again only once the last wait for it is over.
+        self.device.queue().wait(self.submissions[slot])?;
+        let device = &self.device.clone();
+        let Some(index) = device.queue().with_room(|| self.acquire(size, slot))? else {
+            return Ok(false);
+        };
+        let Some(current) = &mut self.current else { return Ok(false) };
+        let image = &current.images[index as usize];
+        let acquired = current.generation.acquire_semaphores[slot];
+        let finished = current.generation.present_semaphores[index as usize];
+
+        self.submissions[slot] = submit_frame(device, image, acquired, finished, record)?;
+        self.frame += 1;
+
+        let functions = &self.surface.swapchains;
+        let waits = [finished];
+        let swapchains = [current.generation.raw];
+        let indices = [index];
+        let info = vk::PresentInfoKHR::default()
+            .wait_semaphores(&waits)
+            .swapchains(&swapchains)
+            .image_indices(&indices);
+        current.is_stale = device.queue().with_room(|| {
+            // SAFETY: the image is acquired, and the submission signals the semaphore once it is
+            // ready. Running out of memory changes neither.
+            match device.with_queue(|queue| unsafe { functions.queue_present(queue, &info) }) {
+                Ok(is_suboptimal) => Ok(is_suboptimal && !current.is_turned),
+                Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => Ok(true),
+                Err(result) => Err(failed("vkQueuePresentKHR")(result)),
+            }
+        })?;
+        Ok(true)
+    }
+
+    /// The index of the next image, which signals the semaphore of `slot` once it is ready.
+    fn acquire(&mut self, size: [u32; 2], slot: usize) -> Result<Option<u32>> {
+        if size.contains(&0) {
+            return Ok(None);
+        }
+        for _ in 0..ACQUIRE_ATTEMPTS {
+            let is_usable = match &self.current {
+                Some(current) => !current.is_stale && current.size == size,
+                None => false,
+            };
+            if !is_usable && !self.recreate(size)? {
+                break;
+            }
+            let Some(current) = &mut self.current else { break };
+            // Should this frame not get shown, the acquired image goes with its swapchain.
+            current.is_stale = true;
+            let raw = current.generation.raw;
+            let semaphore = current.generation.acquire_semaphores[slot];
+            let functions = &self.surface.swapchains;
+            // SAFETY: the caller has waited for the semaphore's last use, and no image is acquired.
+            let acquired = unsafe {
+                functions.acquire_next_image(raw, u64::MAX, semaphore, vk::Fence::null())
+            };
+            match acquired {
+                // A suboptimal image can still be shown, and presenting it says so again.
+                Ok((index, _)) => return Ok(Some(index)),
+                Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => {}
+                Err(result) => return Err(failed("vkAcquireNextImageKHR")(result)),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Replaces the current generation. Returns `false` if the window has no area.
+    fn recreate(&mut self, size: [u32; 2]) -> Result<bool> {
+        // The old generation is destroyed below, so nothing may still be using it.
+        self.wait_for_queue()?;
+        let offered = self.surface.capabilities()?;
+        let settings = choose_settings(&offered, size);
+        if settings.image_extent.width == 0 || settings.image_extent.height == 0 {
+            return Ok(false);
+        }
+
+        let info = settings
+            .surface(self.surface.raw)
+            .image_format(self.format.format)
+            .image_color_space(self.format.color_space)
+            .present_mode(self.present_mode)
+            .old_swapchain(self.raw());
+        // The old one is retired even if creation fails, and cannot be passed again. It must only
+        // outlive the call.
+        let _old = self.current.take();
+        // SAFETY: every choice is one that the surface offers, and the old swapchain is alive.
+        let (generation, images) =
+            unsafe { Generation::create(&self.device, &self.surface, &info) }?;
+        let is_turned = info.pre_transform != offered.current_transform;
+        self.current = Some(Current { generation, images, size, is_turned, is_stale: false });
+        Ok(true)
+    }
+
+    /// Waits for presenting, and then lets go of what the finished submissions hold.
+    fn wait_for_queue(&self) -> Result {
+        self.device.queue().wait_idle()?;
+        self.device.wait_idle()
+    }
+}
+
+/// Has `record` fill an acquired image, and submits that between the two semaphores. Returns the
+/// number of the submission.
+fn submit_frame(
+    device: &Device,
+    image: &Image,
+    acquired: vk::Semaphore,
+    finished: vk::Semaphore,
+    record: impl FnOnce(&mut Commands<'_>, &Image) -> Result,
+) -> Result<u64> {
+    let object = &image.view_info().object;
+    lend(object, acquired);
+    // The image must be taken back even if `record` panics.
+    let submitted = catch_unwind(AssertUnwindSafe(|| {
+        let mut commands = Commands::new(device)?;
+        record(&mut commands, image)?;
+        let layout = vk::ImageLayout::PRESENT_SRC_KHR;
+        // SAFETY: any queue has all commands, and a swapchain's image can be presented.
+        unsafe {
+            commands.prepare_image(image, Stages::ALL_COMMANDS, crate::Access::READ, layout)
+        }?;
+        commands.submit(Some(Handover { image: object, signal: Some(finished) }))
+    }));
+    match submitted {
+        Ok(Ok(serial)) => Ok(serial),
+        Ok(Err(error)) => {
+            withdraw(device, object);
+            Err(error)
+        }
+        Err(panic) => {
+            withdraw(device, object);
+            resume_unwind(panic)
+        }
+    }
+}
+
+/// Lets submissions use an image that has been acquired. Whichever is first waits for `acquired`.
+fn lend(image: &Object, acquired: vk::Semaphore) {
+    let mut history = image.history.lock();
+    history.is_withdrawn = false;
+    history.uses.acquired = Some(acquired);
+    // Its first barrier must come after that wait, so the image must not count as idle.
+    history.states[0] = State { writers: Stages::ALL_COMMANDS, ..State::default() };
+    history.uses.last = u64::MAX;
+}
+
+/// Undoes [`lend`], for an image that will not be shown.
+fn withdraw(device: &Device, image: &Arc<Object>) {
+    // The acquire semaphore cannot be destroyed until it has been waited for. Should this fail too,
+    // the first failure is the one to report.
+    if let Ok(empty) = Commands::new(device) {
+        let _ = empty.submit(Some(Handover { image, signal: None }));
+    }
+    image.history.lock().is_withdrawn = true;
+}
+
+impl Drop for Swapchain {
+    fn drop(&mut self) {
+        if let Err(error) = self.wait_for_queue() {
+            log::error!("{error}");
+        }
+    }
+}
+
+impl fmt::Debug for Swapchain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Swapchain")
+            .field("raw", &self.raw())
+            .field("format", &self.format())
+            .finish_non_exhaustive()
+    }
+}
