@@ -55,7 +55,8 @@ impl common::Scene for Cards {
 
 /// A texture with its own hue, petals and size. The layers of an array image could not differ so.
 fn flower(device: &Device, card: u32) -> Result<Image> {
-    let (side, petals) = (64 + 16 * (card % 3), (3 + card % 7) as f32);
+    let side = 64 + 16 * (card % 3);
+    let petals = (3 + card % 7) as f32;
     let hue = (card as f32 / CARDS as f32 - vec3(0.0, 1.0, 2.0) / 3.0) * TAU;
     let paint = 0.6 + 0.35 * hue.map(f32::cos);
     let texel = |index: u32| {

@@ -18,7 +18,8 @@ fn main() -> anyhow::Result<()> {
     }
 
     let input: Vec<f32> = (0..1000).map(|index| index as f32).collect();
-    let (x, y) = (device.buffer_from(&input)?, device.buffer_from(&[2.0f32; 1000])?);
+    let x = device.buffer_from(&input)?;
+    let y = device.buffer_from(&[2.0f32; 1000])?;
     device.run(|cmd| {
         let call = cmd.compute(&pipeline).bind("x", &x).bind("y", &y).push("a", 3.0);
         call.dispatch_threads([1000, 1, 1])

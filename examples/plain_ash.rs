@@ -83,7 +83,8 @@ unsafe fn count_steps(
 
         // 3. Allocate a set from what the layout says, and write it by name. A wrong name, kind,
         //    usage or size is an error.
-        let (sizes, set_layouts) = (layout.description().pool_sizes(), [layout.sets()[0].raw()]);
+        let sizes = layout.description().pool_sizes();
+        let set_layouts = [layout.sets()[0].raw()];
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
         let set_pool = device.create_descriptor_pool(&info, None)?;
         let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(set_pool);
@@ -138,7 +139,8 @@ unsafe fn submit_and_wait(
     let barriers = [vk::MemoryBarrier::default()
         .src_access_mask(vk::AccessFlags::SHADER_WRITE)
         .dst_access_mask(vk::AccessFlags::HOST_READ)];
-    let (from, to) = (vk::PipelineStageFlags::COMPUTE_SHADER, vk::PipelineStageFlags::HOST);
+    let from = vk::PipelineStageFlags::COMPUTE_SHADER;
+    let to = vk::PipelineStageFlags::HOST;
     // SAFETY: the caller's promise, and the pool outlives the work.
     unsafe {
         let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);

@@ -44,7 +44,8 @@ impl Balls {
         let floor =
             device.bottom_level(&[Geometry::indexed_triangles(&FLOOR, &[0, 1, 2, 0, 2, 3])])?;
         let ball = device.bottom_level(&[Geometry::boxes(&[[[-1.0; 3], [1.0; 3]]])])?;
-        let (mut instances, mut records) = (vec![RayInstance::new(&floor)], vec![(0, &[][..])]);
+        let mut instances = vec![RayInstance::new(&floor)];
+        let mut records = vec![(0, &[][..])];
         for &([x, z, r], ref material) in &BALLS {
             let rows = [[r, 0.0, 0.0, x], [0.0, r, 0.0, r], [0.0, 0.0, r, z]];
             instances

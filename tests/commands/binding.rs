@@ -26,7 +26,8 @@ pub(crate) fn tests() -> Vec<Test> {
 }
 
 fn by_name_block_name_or_number(device: &Device) -> Result {
-    let (pipeline, source) = (compute(device, "add.comp")?, device.buffer_from(&[5u32])?);
+    let pipeline = compute(device, "add.comp")?;
+    let source = device.buffer_from(&[5u32])?;
     let selectors: [[Selector; 3]; 3] = [
         ["sum", "source", "spare"].map(Selector::from),
         ["Sum", "Source", "Spare"].map(Selector::from),
@@ -45,7 +46,8 @@ fn by_name_block_name_or_number(device: &Device) -> Result {
 
 fn ranges_of_one_buffer(device: &Device) -> Result {
     let mut words: Vec<u32> = (0..128).collect();
-    let (pipeline, buffer) = (compute(device, "add.comp")?, device.buffer_from(&words)?);
+    let pipeline = compute(device, "add.comp")?;
+    let buffer = device.buffer_from(&words)?;
     device.run(|cmd| {
         cmd.compute(&pipeline)
             .bind("sum", buffer.range(..8))
@@ -60,7 +62,8 @@ fn ranges_of_one_buffer(device: &Device) -> Result {
 
 fn arrays_and_their_elements(device: &Device) -> Result {
     let pipeline = compute(device, "uniforms.comp")?;
-    let (one, two) = (device.buffer_from(&[1.0f32; 4])?, device.buffer_from(&[2.0f32; 4])?);
+    let one = device.buffer_from(&[1.0f32; 4])?;
+    let two = device.buffer_from(&[2.0f32; 4])?;
     let whole = evaluate(device, &pipeline, |call| call.bind("terms", [&one, &two]))?;
     let singly = evaluate(device, &pipeline, |call| {
         call.bind_element("terms", 1, &one).bind("terms", &two)
@@ -75,7 +78,8 @@ fn arrays_and_their_elements(device: &Device) -> Result {
 fn dynamic_offsets(device: &Device) -> Result {
     let pipeline = compute_with(device, "uniforms.comp", Overrides::new().dynamic("terms"))?;
     let terms = device.buffer_from(&[[1.0f32; 64], [2.0; 64], [3.0; 64]])?;
-    let (results, step) = (device.buffer(3 * ALIGNED)?, ALIGNED as u32);
+    let results = device.buffer(3 * ALIGNED)?;
+    let step = ALIGNED as u32;
     let set = device.descriptor_set(pipeline.layout(), 0).bind("terms", [terms.range(..16); 2]);
     let set = set.bind("result", &results).build()?;
     device.run(|cmd| {
@@ -88,7 +92,8 @@ fn dynamic_offsets(device: &Device) -> Result {
 }
 
 fn a_combined_image_and_sampler(device: &Device) -> Result {
-    let (pipeline, image) = (compute(device, "combined.comp")?, row(device, &[2.0, 4.0])?);
+    let pipeline = compute(device, "combined.comp")?;
+    let image = row(device, &[2.0, 4.0])?;
     let linear = device.sampler(SamplerDescription::linear())?;
     let paired = evaluate(device, &pipeline, |call| call.bind("picture", (&image, &linear)))?;
     let apart =
@@ -98,8 +103,10 @@ fn a_combined_image_and_sampler(device: &Device) -> Result {
 }
 
 fn separate_and_aliased_samplers(device: &Device) -> Result {
-    let (first, second) = (row(device, &[2.0, 4.0])?, row(device, &[5.0, 6.0, 9.0])?);
-    let (linear, nearest) = (device.sampler(SamplerDescription::linear())?, nearest(device)?);
+    let first = row(device, &[2.0, 4.0])?;
+    let second = row(device, &[5.0, 6.0, 9.0])?;
+    let linear = device.sampler(SamplerDescription::linear())?;
+    let nearest = nearest(device)?;
     let [separate, aliased] = evaluate(device, &compute(device, "separate.comp")?, |call| {
         let call = call.bind("picture", &first).bind("smoothing", &linear);
         call.bind("aliased", &second).bind("aliasedSampler", &nearest)
@@ -163,7 +170,8 @@ fn texels_of_a_format_that_cannot_be_stored(device: &Device) -> Result {
 }
 
 fn texel_buffers(device: &Device) -> Result {
-    let (pipeline, doubled) = (compute(device, "texels.comp")?, device.buffer(ALIGNED + 8)?);
+    let pipeline = compute(device, "texels.comp")?;
+    let doubled = device.buffer(ALIGNED + 8)?;
     let source = device.buffer_from(&[[1.0f32, 2.0], [3.0, 4.0]])?.texels(Format::R32G32_SFLOAT)?;
     let view = doubled.range(ALIGNED..).texels(Format::R32_SFLOAT)?;
     device.run(|cmd| {
@@ -175,7 +183,8 @@ fn texel_buffers(device: &Device) -> Result {
 
 fn a_partially_bound_array_may_have_gaps(device: &Device) -> Result {
     let overrides = Overrides::new().count("pictures", 8).partially_bound("pictures");
-    let (pipeline, sampler) = (compute_with(device, "bindless.comp", overrides)?, nearest(device)?);
+    let pipeline = compute_with(device, "bindless.comp", overrides)?;
+    let sampler = nearest(device)?;
     // The later sets are recycled ones, whose other elements name images that are gone.
     for index in [5, 2, 7] {
         let image = row(device, &[index as f32])?;

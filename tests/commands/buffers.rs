@@ -41,7 +41,8 @@ fn every_kind_serves_shaders(device: &Device) -> Result {
     let kit = Kit::new(device)?;
     for memory in KINDS {
         let make = || device.buffer(BufferDescription::new(64).memory(memory));
-        let (source, sum) = (make()?, make()?);
+        let source = make()?;
+        let sum = make()?;
         source.write(0, &[3u32; 16])?;
         device.submit(|cmd| kit.add(cmd, &sum, &source, 4))?;
         source.write(0, &[100u32; 16])?;
@@ -51,7 +52,8 @@ fn every_kind_serves_shaders(device: &Device) -> Result {
 }
 
 fn copies_fills_and_writes_keep_their_order(device: &Device) -> Result {
-    let (first, second) = (device.buffer(16)?, device.buffer(24)?);
+    let first = device.buffer(16)?;
+    let second = device.buffer(24)?;
     device.run(|cmd| {
         cmd.fill(&first, 1)?;
         cmd.write(&first, 4, &[2u32, 3])?;
@@ -65,8 +67,8 @@ fn copies_fills_and_writes_keep_their_order(device: &Device) -> Result {
 }
 
 fn mistakes_are_refused(device: &Device) -> Result {
-    let (small, large) =
-        (device.buffer(BufferDescription::new(8).name("small"))?, device.buffer(16)?);
+    let small = device.buffer(BufferDescription::new(8).name("small"))?;
+    let large = device.buffer(16)?;
     assert_error(
         small.write(4, &[0u64]),
         &["bytes 4..12 are not within buffer `small`, which has 8"],

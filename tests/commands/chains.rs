@@ -63,14 +63,16 @@ impl<'k> World<'k> {
     fn new(device: &Device, kit: &'k Kit, seed: u64) -> Result<Self> {
         let mut random = Rng::with_seed(seed);
         let mut noise = || [(); COUNT].map(|()| [(); 16].map(|()| random.u32(..)));
-        let (in_buffers, in_images) = (noise(), noise());
+        let in_buffers = noise();
+        let in_images = noise();
         let storage =
             device.image(ImageDescription::new(Format::R32_UINT, [4, 4]).array(2).storage())?;
         let sampled =
             device.image(ImageDescription::new(Format::R32_UINT, [8, 8]).array(2).mip_levels(2))?;
         let sampled = sampled.mip_levels(1..2)?;
         let images = [storage.layer(0)?, storage.layer(1)?, sampled.layer(0)?, sampled.layer(1)?];
-        let (mut buffers, mut sets) = (Vec::new(), Vec::new());
+        let mut buffers = Vec::new();
+        let mut sets = Vec::new();
         for (n, memory) in
             [Memory::Auto, Memory::Device, Memory::Upload, Memory::Download].into_iter().enumerate()
         {
@@ -90,7 +92,8 @@ impl<'k> World<'k> {
 
     /// Records one random command, and applies it to the model.
     fn step(&mut self, cmd: &mut Commands) -> ashpipe::Result {
-        let (to, value) = (self.random.usize(..COUNT), self.random.u32(..));
+        let to = self.random.usize(..COUNT);
+        let value = self.random.u32(..);
         let from = self.other_than(to);
         let Self { kit, buffers, in_buffers, images, in_images, .. } = self;
         match self.random.u32(..16) {
@@ -133,7 +136,8 @@ impl<'k> World<'k> {
                 cmd.clear(&images[to], [value; 4])
             }
             _ => {
-                let (target, draws) = (images[to].clone(), self.random.u32(1..6));
+                let target = images[to].clone();
+                let draws = self.random.u32(1..6);
                 cmd.render(&[Target::keep(&target)], |pass| {
                     (0..draws).try_for_each(|_| self.draw(pass, to))
                 })

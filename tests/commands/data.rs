@@ -40,7 +40,8 @@ fn state_data(module: &Module) -> BlockData<'_> {
 }
 
 fn members_are_written_with_each_layouts_strides(device: &Device) -> Result {
-    let (pipeline, mut buffers) = (compute(device, "layouts.comp")?, Vec::new());
+    let pipeline = compute(device, "layouts.comp")?;
+    let mut buffers = Vec::new();
     for name in ["wide", "plain", "tight", "rows"] {
         let mut data = BlockData::new(pipeline.layout().block(name)?);
         data.set("first", 1)?
@@ -60,7 +61,8 @@ fn members_are_written_with_each_layouts_strides(device: &Device) -> Result {
 }
 
 fn whole_structs_are_written_and_pushed(device: &Device) -> Result {
-    let (uniforms, add) = (compute(device, "uniforms.comp")?, compute(device, "add.comp")?);
+    let uniforms = compute(device, "uniforms.comp")?;
+    let add = compute(device, "add.comp")?;
     let mut term = BlockData::new(uniforms.layout().block("Term")?);
     let term = device.buffer_from(term.set_all(&[1.0f32, 2.0, 3.0, 4.0])?.bytes())?;
     assert_eq!(
@@ -68,7 +70,8 @@ fn whole_structs_are_written_and_pushed(device: &Device) -> Result {
         [[11.0, 22.0, 33.0, 44.0]]
     );
 
-    let (source, sum) = (device.buffer_from(&[1u32])?, device.buffer(4)?);
+    let source = device.buffer_from(&[1u32])?;
+    let sum = device.buffer(4)?;
     device.run(|cmd| {
         cmd.compute(&add).bind("sum", &sum).bind("source", &source).push_all(&8u32).dispatch([1; 3])
     })?;
@@ -123,7 +126,8 @@ fn generated_structs_round_trip_through_a_shader(device: &Device) -> Result {
     let pipeline =
         PipelineBuilder::from_spirv(device, &devicekit::shader("tests/codegen/round_trip.comp"))
             .build()?;
-    let ((state, items), fixed) = (numbered(0), size_of::<State>() as u64);
+    let (state, items) = numbered(0);
+    let fixed = size_of::<State>() as u64;
     let buffer = device.buffer(fixed + size_of_val(&items) as u64)?;
     buffer.write(0, &[state])?;
     buffer.write(fixed, &items)?;
@@ -138,7 +142,8 @@ fn paths_and_generated_structs_agree(_: &Device) -> Result {
     data.set("grid[1][0]", [1, 2])?.set("projection", [[1, 2], [3, 4], [5, 6], [7, 8]])?;
     data.set("lights[1].radius", 0.5)?.set("items[1].age", 9)?;
 
-    let (mut state, mut items) = (State::default(), [Item::default(); 2]);
+    let mut state = State::default();
+    let mut items = [Item::default(); 2];
     state.grid[1][0] = [1.0, 2.0].into();
     state.projection = [[1.0, 3.0, 5.0, 7.0], [2.0, 4.0, 6.0, 8.0]];
     (state.lights[1].radius, items[1].age) = (0.5, 9);
@@ -152,7 +157,8 @@ fn generated_vertices_match_the_default_layout(_: &Device) -> Result {
     let layout = VertexLayout::new(module.entry_points().next().expect("an entry point"), &[])?;
     let offsets: Vec<_> =
         layout.attributes().iter().map(|own| (own.location, own.offset as usize)).collect();
-    let (transform, joints) = (offset_of!(Vertex, transform), offset_of!(Vertex, joints));
+    let transform = offset_of!(Vertex, transform);
+    let joints = offset_of!(Vertex, joints);
     let expected = [
         (0, offset_of!(Vertex, position)),
         (1, offset_of!(Vertex, origin)),
@@ -189,7 +195,8 @@ fn bad_members_are_refused(_: &Device) -> Result {
 }
 
 fn bad_push_constants_are_refused(device: &Device) -> Result {
-    let (add, without) = (compute(device, "add.comp")?, compute(device, "combined.comp")?);
+    let add = compute(device, "add.comp")?;
+    let without = compute(device, "combined.comp")?;
     device.run(|cmd| {
         assert_error(cmd.compute(&add).dispatch([1; 3]), &["push constant `amount`", "is not set"]);
         assert_error(

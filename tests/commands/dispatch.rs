@@ -17,8 +17,9 @@ fn by_groups_by_threads_and_indirectly(device: &Device) -> Result {
     let pipeline = PipelineBuilder::from_spirv(device, &shader("add.comp"))
         .specialize(spec! { 0 => 5 })
         .build()?;
-    let (zeros, counts, arguments) =
-        (device.buffer(128)?, device.buffer_from(&[0u32, 3, 0, 0])?, device.buffer(16)?);
+    let zeros = device.buffer(128)?;
+    let counts = device.buffer_from(&[0u32, 3, 0, 0])?;
+    let arguments = device.buffer(16)?;
     let sums = [device.buffer(128)?, device.buffer(128)?, device.buffer(128)?];
     device.run(|cmd| {
         for (step, sum) in [&sums[0], &sums[1], &arguments, &sums[2]].into_iter().enumerate() {
@@ -60,7 +61,8 @@ fn memory_reached_by_address_is_ordered(device: &Device) -> Result {
 }
 
 fn mistakes_are_refused(device: &Device) -> Result {
-    let (kit, buffer) = (Kit::new(device)?, device.buffer(16)?);
+    let kit = Kit::new(device)?;
+    let buffer = device.buffer(16)?;
     device.run(|cmd| {
         assert_error(
             cmd.compute(&kit.mix).dispatch([1; 3]),

@@ -41,7 +41,8 @@ impl Scene {
     }
 
     fn with(device: &Device, change: fn(PipelineBuilder) -> PipelineBuilder) -> Result<Self> {
-        let (vertex, fragment) = (shader("shape.vert"), shader("shape.frag"));
+        let vertex = shader("shape.vert");
+        let fragment = shader("shape.frag");
         let builder = PipelineBuilder::from_spirv(device, &vertex)
             .stage(&fragment)
             .vertex_buffer(VertexBuffer::per_vertex().attribute("position"))
@@ -84,10 +85,8 @@ fn plain_and_instanced(device: &Device) -> Result {
 
 fn indexed(device: &Device) -> Result {
     let scene = Scene::new(device)?;
-    let (short, long) = (
-        device.buffer_from(&[0u16, 1, 2, 9, 10, 11])?,
-        device.buffer_from(&[0u32, 1, 2, 3, 4, 5])?,
-    );
+    let short = device.buffer_from(&[0u16, 1, 2, 9, 10, 11])?;
+    let long = device.buffer_from(&[0u32, 1, 2, 3, 4, 5])?;
     let ends = drawn(device, |pass| {
         scene.start(pass).indices(&short, IndexType::UINT16).draw_indexed(0..6, 0, 0..1)
     })?;
@@ -99,8 +98,10 @@ fn indexed(device: &Device) -> Result {
 }
 
 fn indirect(device: &Device) -> Result {
-    let (scene, target) = (Scene::new(device)?, image(device, Format::R32_SFLOAT)?);
-    let (arguments, indices) = (device.buffer(52)?, device.buffer(12)?);
+    let scene = Scene::new(device)?;
+    let target = image(device, Format::R32_SFLOAT)?;
+    let arguments = device.buffer(52)?;
+    let indices = device.buffer(12)?;
     device.run(|cmd| {
         cmd.write(&arguments, 0, &[[3u32, 1, 0, 0], [3, 1, 3, 2]])?;
         cmd.write(&arguments, 32, &[3u32, 1, 0, 0, 0])?;
@@ -152,7 +153,8 @@ fn push_constants_reach_stages_whose_ranges_overlap(device: &Device) -> Result {
 }
 
 fn scissors_and_kept_contents(device: &Device) -> Result {
-    let (scene, target) = (Scene::new(device)?, row(device, &[5.0; 4])?);
+    let scene = Scene::new(device)?;
+    let target = row(device, &[5.0; 4])?;
     let middle = vk::Rect2D {
         offset: vk::Offset2D { x: 1, y: 0 },
         extent: vk::Extent2D { width: 2, height: 1 },
@@ -170,8 +172,8 @@ fn depth_is_tested(device: &Device) -> Result {
     let scene = Scene::with(device, |builder| {
         builder.depth_target(Format::D32_SFLOAT_S8_UINT).depth_test(vk::CompareOp::LESS)
     })?;
-    let (color, depth) =
-        (image(device, Format::R32_SFLOAT)?, image(device, Format::D32_SFLOAT_S8_UINT)?);
+    let color = image(device, Format::R32_SFLOAT)?;
+    let depth = image(device, Format::D32_SFLOAT_S8_UINT)?;
     device.run(|cmd| {
         cmd.render(&[Target::clear(&color, [0.0; 4]), Target::clear(&depth, 1.0)], |pass| {
             scene.start(pass).push("depth", 0.25).draw(0..6, 0..1)
@@ -241,7 +243,8 @@ fn with_no_targets_and_no_rasterizer(device: &Device) -> Result {
 }
 
 fn bad_draws_are_refused(device: &Device) -> Result {
-    let (scene, indices) = (Scene::new(device)?, device.buffer(6)?);
+    let scene = Scene::new(device)?;
+    let indices = device.buffer(6)?;
     let wide = Scene::with(device, |builder| {
         builder.dynamic(vk::DynamicState::LINE_WIDTH).polygon_mode(vk::PolygonMode::LINE)
     })?;
@@ -283,17 +286,14 @@ fn bad_draws_are_refused(device: &Device) -> Result {
 
 fn bad_targets_are_refused(device: &Device) -> Result {
     let scene = Scene::new(device)?;
-    let (color, bytes, depth) = (
-        image(device, Format::R32_SFLOAT)?,
-        image(device, Format::R8_UNORM)?,
-        image(device, Format::D16_UNORM)?,
-    );
+    let color = image(device, Format::R32_SFLOAT)?;
+    let bytes = image(device, Format::R8_UNORM)?;
+    let depth = image(device, Format::D16_UNORM)?;
     let plain = ImageDescription::new(Format::R32_SFLOAT, [4, 1]);
-    let (samples, levels) = (
-        device.image(plain.clone().samples(SampleCountFlags::TYPE_4))?,
-        device.image(plain.mip_levels(2))?,
-    );
-    let (small, keep) = (row(device, &[0.0])?, Target::keep);
+    let samples = device.image(plain.clone().samples(SampleCountFlags::TYPE_4))?;
+    let levels = device.image(plain.mip_levels(2))?;
+    let small = row(device, &[0.0])?;
+    let keep = Target::keep;
     for (targets, problem) in [
         (&[][..], "a pass needs an image"),
         (&[keep(&bytes)], "built for the colour targets [R32_SFLOAT], but the pass has [R8_UNORM]"),

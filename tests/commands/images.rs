@@ -32,7 +32,8 @@ fn shaders_see_layers_faces_slices_and_stencil(device: &Device) -> Result {
     let faces = [20.0f32, 21.0, 22.0, 23.0, 24.0, 25.0];
     let sky = device.image_from(ImageDescription::cube(Format::R32_SFLOAT, 1), &faces)?;
     let volume = device.image_from(floats([1, 1, 2]), &[30.0f32, 31.0])?;
-    let (stencil, sampler) = (device.image(depth_and_stencil())?.stencil()?, nearest(device)?);
+    let stencil = device.image(depth_and_stencil())?.stencil()?;
+    let sampler = nearest(device)?;
     stencil.write(&[40u8; 4])?;
     let seen = evaluate(device, &compute(device, "views.comp")?, |call| {
         call.bind("layers", (&layers, &sampler))
@@ -60,7 +61,8 @@ fn mip_levels_are_filtered_down_and_can_be_bound(device: &Device) -> Result {
         device.image_from(floats([4, 1]).mip_levels(u32::MAX), &[0.0f32, 2.0, 4.0, 10.0])?;
     assert_eq!(image.mip_level_count(), 3);
     assert_eq!(image.mip_levels(1..3)?.read::<f32>()?, [1.0, 7.0]);
-    let (last, sampler) = (image.mip_levels(1..3)?.mip_levels(1..2)?, nearest(device)?);
+    let last = image.mip_levels(1..3)?.mip_levels(1..2)?;
+    let sampler = nearest(device)?;
     let [texel] = evaluate(device, &compute(device, "combined.comp")?, |call| {
         call.bind("picture", (&last, &sampler))
     })?;
@@ -77,8 +79,10 @@ fn depth_and_stencil_are_read_apart(device: &Device) -> Result {
 }
 
 fn copies_and_blits(device: &Device) -> Result {
-    let (source, buffer) = (device.buffer_from(&[9.0f32, 0.0, 0.0, 1.0, 1.0])?, device.buffer(4)?);
-    let (first, second) = (device.image(floats([4, 1]))?, device.image(floats([4, 1]))?);
+    let source = device.buffer_from(&[9.0f32, 0.0, 0.0, 1.0, 1.0])?;
+    let buffer = device.buffer(4)?;
+    let first = device.image(floats([4, 1]))?;
+    let second = device.image(floats([4, 1]))?;
     let half = device.image(ImageDescription::new(Format::R8_UNORM, [2, 1]))?;
     device.run(|cmd| {
         cmd.copy_buffer_to_image(source.range(4..), &first)?;
@@ -112,9 +116,10 @@ fn bad_images_and_views_are_refused(device: &Device) -> Result {
 }
 
 fn bad_transfers_are_refused(device: &Device) -> Result {
-    let (image, buffer) = (row(device, &[0.0; 2])?, device.buffer(16)?);
-    let (volume, layer) =
-        (device.image(floats([2; 3]))?, device.image(floats([2, 2]).array(2))?.layer(1)?);
+    let image = row(device, &[0.0; 2])?;
+    let buffer = device.buffer(16)?;
+    let volume = device.image(floats([2; 3]))?;
+    let layer = device.image(floats([2, 2]).array(2))?.layer(1)?;
     let integers = device.image(ImageDescription::new(Format::R32_UINT, [2, 1]))?;
     let multisampled = device.image(floats([2, 1]).samples(vk::SampleCountFlags::TYPE_4))?;
     assert_error(image.write(&[0.0f32]), &["takes 8 bytes, but 4 were given"]);

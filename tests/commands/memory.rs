@@ -22,7 +22,8 @@ static ALLOCATOR: heap::Counting = heap::Counting;
 
 fn memory_stays_flat_over_many_frames(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (total, target) = (kit.buffer(0)?, kit.image(0)?);
+    let total = kit.buffer(0)?;
+    let target = kit.image(0)?;
     let after = |frames| -> Result<_> {
         for _ in 0..frames {
             let scratch = kit.buffer(0)?;
@@ -52,7 +53,8 @@ fn memory_stays_flat_over_many_frames(device: &Device) -> Result {
 
 fn a_dispatch_allocates_nothing(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (sum, source) = (kit.buffer(0)?, kit.buffer(0)?);
+    let sum = kit.buffer(0)?;
+    let source = kit.buffer(0)?;
     let allocations = || {
         device.run(|cmd| {
             kit.add(cmd, &sum, &source, 1)?;

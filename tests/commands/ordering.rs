@@ -41,7 +41,9 @@ fn readers_get_no_barrier_between_them(device: &Device) -> Result {
 
 fn a_pass_splits_for_a_dependent_draw_and_does_not_clear_again(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (even, odd, target) = (kit.buffer(10)?, kit.buffer(0)?, kit.image(0)?);
+    let even = kit.buffer(10)?;
+    let odd = kit.buffer(0)?;
+    let target = kit.image(0)?;
     device.run(|cmd| {
         cmd.render(&[Target::clear(&target, [99u32; 4])], |pass| {
             kit.store(pass, &odd, &even)?;
@@ -55,8 +57,10 @@ fn a_pass_splits_for_a_dependent_draw_and_does_not_clear_again(device: &Device) 
 
 fn refused_commands_leave_the_recording_valid(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (picture, target, source, sum) =
-        (kit.image(4)?, kit.image(0)?, kit.buffer(1)?, kit.buffer(0)?);
+    let picture = kit.image(4)?;
+    let target = kit.image(0)?;
+    let source = kit.buffer(1)?;
+    let sum = kit.buffer(0)?;
     device.run(|cmd| {
         assert_error(cmd.copy_image(&picture, &picture), &["two layouts"]);
         assert_error(
@@ -83,7 +87,8 @@ fn refused_commands_leave_the_recording_valid(device: &Device) -> Result {
 
 fn a_failed_recording_runs_nothing(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (image, buffer) = (kit.image(1)?, kit.buffer(2)?);
+    let image = kit.image(1)?;
+    let buffer = kit.buffer(2)?;
     let outcome = device.run(|cmd| {
         cmd.render(&[Target::clear(&image, [9u32; 4])], |_| Ok(()))?;
         cmd.fill(&buffer, 9)?;
@@ -97,10 +102,13 @@ fn a_failed_recording_runs_nothing(device: &Device) -> Result {
 fn submitting_does_not_wait_and_keeps_resources_alive(device: &Device) -> Result {
     let result = device.buffer(64)?;
     device.wait_idle()?;
-    let (before, gate) = (device.allocated_bytes(), Gate::close(device)?);
+    let before = device.allocated_bytes();
+    let gate = Gate::close(device)?;
     let submission = {
         let kit = Kit::new(device)?;
-        let (picture, source, target) = (kit.image(4)?, kit.buffer(1)?, kit.image(0)?);
+        let picture = kit.image(4)?;
+        let source = kit.buffer(1)?;
+        let target = kit.image(0)?;
         device.submit(|cmd| {
             cmd.render(&[Target::keep(&target)], |pass| kit.mix(pass, &picture, &source))?;
             cmd.copy_image_to_buffer(&target, &result)
@@ -120,7 +128,9 @@ fn submitting_does_not_wait_and_keeps_resources_alive(device: &Device) -> Result
 
 fn recordings_take_effect_in_the_order_of_submission(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (image, copy, gate) = (kit.image(1)?, kit.buffer(0)?, Gate::close(device)?);
+    let image = kit.image(1)?;
+    let copy = kit.buffer(0)?;
+    let gate = Gate::close(device)?;
     device.submit(|outer| {
         outer.copy_image_to_buffer(&image, &copy)?;
         device
@@ -136,7 +146,9 @@ fn threads_record_at_once(device: &Device) -> Result {
     const THREADS: usize = 4;
     const ROUNDS: usize = 25;
     let kit = Kit::new(device)?;
-    let (total, scratch, image) = (kit.buffer(0)?, kit.buffer(0)?, kit.image(0)?);
+    let total = kit.buffer(0)?;
+    let scratch = kit.buffer(0)?;
+    let image = kit.image(0)?;
     let start = Barrier::new(THREADS);
     let count = || {
         start.wait();

@@ -17,7 +17,9 @@ pub(crate) fn tests() -> Vec<Test> {
 
 fn prepared_raw_commands_are_ordered(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (image, buffer, sum) = (kit.image(0)?, kit.buffer(0)?, kit.buffer(0)?);
+    let image = kit.image(0)?;
+    let buffer = kit.buffer(0)?;
+    let sum = kit.buffer(0)?;
     let source = vk::ImageLayout::TRANSFER_SRC_OPTIMAL;
     let layers = vk::ImageSubresourceLayers::default()
         .aspect_mask(vk::ImageAspectFlags::COLOR)
@@ -67,7 +69,9 @@ fn raw_commands_inside_a_pass(device: &Device) -> Result {
 }
 
 fn named_writes_need_no_allocator(device: &Device) -> Result {
-    let (raw, pipeline, readback) = (device.raw(), compute(device, "add.comp")?, device.buffer(4)?);
+    let raw = device.raw();
+    let pipeline = compute(device, "add.comp")?;
+    let readback = device.buffer(4)?;
     let layout = pipeline.layout();
     let usage = vk::BufferUsageFlags::STORAGE_BUFFER
         | vk::BufferUsageFlags::TRANSFER_SRC
@@ -103,8 +107,8 @@ fn named_writes_need_no_allocator(device: &Device) -> Result {
         )?;
 
         let bytes = |range| Descriptor::buffer(buffer, &info, range);
-        let (mut writes, mut constants) =
-            (DescriptorWrites::new(layout), PushConstants::new(layout));
+        let mut writes = DescriptorWrites::new(layout);
+        let mut constants = PushConstants::new(layout);
         assert_error(writes.bind("summ", bytes(0..4)), &["did you mean `sum`"]);
         assert_error(writes.bind("sum", bytes(0..1000)), &["`sum`", "of a buffer that has 512"]);
         assert_error(

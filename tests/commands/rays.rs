@@ -105,7 +105,8 @@ fn a_tables_data_can_be_overwritten_but_not_its_handles(device: &Device) -> Resu
 }
 
 fn mistakes_are_refused(device: &Device) -> Result {
-    let (triangles, boxes) = (Geometry::triangles(&TRIANGLE), Geometry::boxes(&BOX));
+    let triangles = Geometry::triangles(&TRIANGLE);
+    let boxes = Geometry::boxes(&BOX);
     for (geometries, problem) in [
         (&[Geometry::triangles(&TRIANGLE[..2])][..], "2 corners are not a whole number"),
         (&[Geometry::indexed_triangles(&TRIANGLE, &[0, 1, 3])], "index 3 is past the last"),
@@ -114,8 +115,9 @@ fn mistakes_are_refused(device: &Device) -> Result {
     ] {
         assert_error(device.bottom_level(geometries), &[problem]);
     }
-    let (bottom, top, table) =
-        (device.bottom_level(&[triangles])?, device.top_level(&[])?, table(device)?);
+    let bottom = device.bottom_level(&[triangles])?;
+    let top = device.top_level(&[])?;
+    let table = table(device)?;
     assert_error(
         Device::new()?.shader_table(table.table().clone()),
         &["belongs to another device"],

@@ -71,7 +71,8 @@ fn an_unknown_name(device: &Device) -> Result {
 }
 
 fn a_wrong_kind(device: &Device) -> Result {
-    let (buffer, image) = (device.buffer(16)?, row(device, &[0.0])?);
+    let buffer = device.buffer(16)?;
+    let image = row(device, &[0.0])?;
     refused(
         device,
         "add.comp",
@@ -227,8 +228,10 @@ fn a_sampler_that_should_or_should_not_compare(device: &Device) -> Result {
 }
 
 fn a_filter_that_the_format_lacks(device: &Device) -> Result {
-    let (kit, separate) = (Kit::new(device)?, compute(device, "integers.comp")?);
-    let (integers, linear) = (kit.image(0)?, device.sampler(SamplerDescription::linear())?);
+    let kit = Kit::new(device)?;
+    let separate = compute(device, "integers.comp")?;
+    let integers = kit.image(0)?;
+    let linear = device.sampler(SamplerDescription::linear())?;
     let problem = "linear filter, which the device lacks for R32_UINT";
     let combined = device.descriptor_set(kit.mix.layout(), 0).bind("picture", (&integers, &linear));
     assert_error(combined.bind("source", kit.buffer(0)?).build(), &["`picture`", problem]);
@@ -305,9 +308,10 @@ fn a_clear_of_more_than_two_64_bit_components(device: &Device) -> Result {
 }
 
 fn anything_left_unbound(device: &Device) -> Result {
-    let (buffer, image) = (device.buffer(16)?, row(device, &[0.0])?);
-    let (uniforms, combined) =
-        (compute(device, "uniforms.comp")?, compute(device, "combined.comp")?);
+    let buffer = device.buffer(16)?;
+    let image = row(device, &[0.0])?;
+    let uniforms = compute(device, "uniforms.comp")?;
+    let combined = compute(device, "combined.comp")?;
     refused(
         device,
         "uniforms.comp",
@@ -359,7 +363,8 @@ fn bad_dynamic_offsets(device: &Device) -> Result {
 
 fn anything_of_another_device(device: &Device) -> Result {
     let other = Device::new()?;
-    let (buffer, pipeline) = (other.buffer(16)?, compute(&other, "uniforms.comp")?);
+    let buffer = other.buffer(16)?;
+    let pipeline = compute(&other, "uniforms.comp")?;
     refused(device, "add.comp", "sum", &buffer, &["`sum` belongs to another device"])?;
     assert_error(device.run(|cmd| cmd.fill(&buffer, 0)), &["a buffer belongs to another device"]);
     assert_error(

@@ -54,7 +54,8 @@ fn one_set_serves_several_pipelines_and_holds_its_resources(device: &Device) -> 
 
 fn pools_grow_for_transient_sets(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (even, odd) = (kit.buffer(0)?, kit.buffer(0)?);
+    let even = kit.buffer(0)?;
+    let odd = kit.buffer(0)?;
     for round in 1..=2 {
         device.run(|cmd| {
             (0..300).try_for_each(|_| {
@@ -68,7 +69,8 @@ fn pools_grow_for_transient_sets(device: &Device) -> Result {
 }
 
 fn kept_sets_are_recycled(device: &Device) -> Result {
-    let (pipeline, source) = (compute(device, "add.comp")?, device.buffer(4)?);
+    let pipeline = compute(device, "add.comp")?;
+    let source = device.buffer(4)?;
     let make = |_| device.descriptor_set(pipeline.layout(), 1).bind("source", &source).build();
     let handles =
         |sets: &[DescriptorSet]| sets.iter().map(DescriptorSet::raw).collect::<HashSet<_>>();
@@ -82,7 +84,9 @@ fn kept_sets_are_recycled(device: &Device) -> Result {
 
 fn a_set_sees_writes_between_its_uses(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (picture, source, target) = (kit.image(0)?, kit.buffer(0)?, kit.image(0)?);
+    let picture = kit.image(0)?;
+    let source = kit.buffer(0)?;
+    let target = kit.image(0)?;
     let set = mixing(device, &kit, &picture, &source)?;
     device.run(|cmd| {
         cmd.render(&[Target::keep(&target)], |pass| mix_twice(&kit, pass, &set))?;
@@ -96,7 +100,8 @@ fn a_set_sees_writes_between_its_uses(device: &Device) -> Result {
 
 fn a_set_from_an_earlier_pass_cannot_hold_the_target(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (picture, target) = (kit.image(0)?, kit.image(0)?);
+    let picture = kit.image(0)?;
+    let target = kit.image(0)?;
     let set = mixing(device, &kit, &picture, &kit.buffer(0)?)?;
     let outcome = device.run(|cmd| {
         cmd.render(&[Target::keep(&target)], |pass| mix_twice(&kit, pass, &set))?;
@@ -110,7 +115,9 @@ fn a_set_from_an_earlier_pass_cannot_hold_the_target(device: &Device) -> Result 
 
 fn a_set_from_an_earlier_pass_is_read_before_a_later_draw_writes(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (source, other, target) = (kit.buffer(1)?, kit.buffer(7)?, kit.image(0)?);
+    let source = kit.buffer(1)?;
+    let other = kit.buffer(7)?;
+    let target = kit.image(0)?;
     let set = mixing(device, &kit, &kit.image(0)?, &source)?;
     device.run(|cmd| {
         cmd.render(&[Target::keep(&target)], |pass| mix_twice(&kit, pass, &set))?;
@@ -128,9 +135,11 @@ fn a_set_from_an_earlier_pass_is_read_before_a_later_draw_writes(device: &Device
 
 fn a_replaced_set_is_still_ordered_when_it_is_next_used(device: &Device) -> Result {
     let kit = Kit::new(device)?;
-    let (picture, source, target) = (kit.image(0)?, kit.buffer(1)?, kit.image(0)?);
-    let (set, other) =
-        (mixing(device, &kit, &picture, &source)?, mixing(device, &kit, &kit.image(0)?, &source)?);
+    let picture = kit.image(0)?;
+    let source = kit.buffer(1)?;
+    let target = kit.image(0)?;
+    let set = mixing(device, &kit, &picture, &source)?;
+    let other = mixing(device, &kit, &kit.image(0)?, &source)?;
     device.run(|cmd| {
         cmd.render(&[Target::keep(&target)], |pass| mix_twice(&kit, pass, &set))?;
         cmd.clear(&picture, [4u32; 4])?;
@@ -145,8 +154,9 @@ fn a_replaced_set_is_still_ordered_when_it_is_next_used(device: &Device) -> Resu
 }
 
 fn mistakes_are_refused(device: &Device) -> Result {
-    let (add, uniforms, buffer) =
-        (compute(device, "add.comp")?, compute(device, "uniforms.comp")?, device.buffer(16)?);
+    let add = compute(device, "add.comp")?;
+    let uniforms = compute(device, "uniforms.comp")?;
+    let buffer = device.buffer(16)?;
     let start = |index| device.descriptor_set(add.layout(), index);
     assert_error(start(0).build(), &["`sum`", "is not bound"]);
     assert_error(start(0).bind("source", &buffer).build(), &["`source` is in set 1, not in set 0"]);

@@ -137,8 +137,8 @@ impl<'d> Gate<'d> {
 
 impl Drop for Gate<'_> {
     fn drop(&mut self) {
-        let (raw, signal) =
-            (self.0.raw(), vk::SemaphoreSignalInfo::default().semaphore(self.1).value(1));
+        let raw = self.0.raw();
+        let signal = vk::SemaphoreSignalInfo::default().semaphore(self.1).value(1);
         // SAFETY: the queue is lent to us, and is idle before the semaphore goes.
         self.0.with_queue(|queue| unsafe {
             raw.signal_semaphore(&signal)

@@ -108,7 +108,8 @@ fn reload(_: &Device) -> Result {
         "reload",
         &["--shader", &testkit::shader_path("gallery/dunes.wgsl").to_string_lossy()],
     )?;
-    let (sun, night) = (picture.at(0.67, 0.3), picture.at(0.5, 0.98));
+    let sun = picture.at(0.67, 0.3);
+    let night = picture.at(0.5, 0.98);
     assert!(is_gold(sun) && sun[RED] == 255, "{sun:?}");
     assert!(night.iter().all(|&channel| channel < 90), "{night:?}");
     assert!(edges(&picture.line([0.2, 0.3], [0.2, 0.99])) >= 3, "there are ridges");

@@ -62,7 +62,9 @@ impl Screen {
     fn corner(&self, size @ [width, height]: [usize; 2]) -> Result<Picture> {
         let file = std::fs::read(self.folder.path().join("Xvfb_screen0"))?;
         let field = |index: usize| u32::from_be_bytes(file.as_chunks().0[index]) as usize;
-        let (header_size, row_size, palette_length) = (field(0), field(12), field(19));
+        let header_size = field(0);
+        let row_size = field(12);
+        let palette_length = field(19);
         let rows = file[header_size + 12 * palette_length..].chunks(row_size).take(height);
         let pixels = rows.flat_map(|row| &row.as_chunks().0[..width]);
         Ok(Picture {

@@ -75,7 +75,8 @@ fn it_comes_back_after_being_hidden(_: &Device) -> Result {
 }
 
 fn a_shader_is_changed_broken_and_repaired(_: &Device) -> Result {
-    let (screen, folder) = (Screen::new()?, tempfile::tempdir()?);
+    let screen = Screen::new()?;
+    let folder = tempfile::tempdir()?;
     let file = folder.path().join("live.spv");
     let dunes = std::fs::read(shader_path("gallery/dunes.wgsl"))?;
     let is_dunes = |picture: &Picture| picture.at(0.67, 0.3)[RED] == 255;
@@ -107,7 +108,8 @@ fn a_shader_is_changed_broken_and_repaired(_: &Device) -> Result {
 
 /// The shader builds, but the draw is refused, when an image has been acquired already.
 fn a_frame_that_fails_ends_it_cleanly(_: &Device) -> Result {
-    let (screen, shader) = (Screen::new()?, shader_path("tests/examples/unbound.frag"));
+    let screen = Screen::new()?;
+    let shader = shader_path("tests/examples/unbound.frag");
     let mut example = screen.start("reload", &["--shader", &shader.to_string_lossy()])?;
     assert!(!example.wait()?);
     assert!(example.said().contains("`palette`"), "{}", example.said());
