@@ -35,6 +35,9 @@ pub(crate) struct Options {
     /// Write a PNG file instead of opening a window
     #[arg(long, value_name = "FILE.png")]
     output: Option<PathBuf>,
+    /// Save a recording of the pipelines, for `ashpipe check` or `ashpipe warm`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// Close the window after this many frames
     #[arg(long, value_name = "N")]
     frames: Option<u64>,
@@ -55,6 +58,7 @@ impl Options {
         let device = Device::new()?;
         println!("device: {}", device.name());
         let messages = device.messages();
+        let recorder = device.context().record();
         if let Some(path) = &self.output {
             self.save(&device, new_scene, path)?;
         } else if let Ok(events) = EventLoop::new() {
@@ -62,6 +66,9 @@ impl Options {
         } else {
             println!("there is no display, so this draws to a file");
             self.save(&device, new_scene, &Path::new(NAME).with_extension("png"))?;
+        }
+        if let Some(path) = &self.record {
+            recorder.recording().save(path)?;
         }
         drop(device);
         // There are none unless `ASHPIPE_VALIDATION=1` is set.

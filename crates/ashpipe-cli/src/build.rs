@@ -1,41 +1,28 @@
 //! `ashpipe build`.
 
-mod attachments;
+mod render_pass;
 
-use ashpipe::{Device, Error, Overrides, vk};
+use ashpipe::{Device, Error, Message, Pipeline};
+use ashpipe_reflect::text::Printable;
 
-use self::attachments::Attachments;
+use self::render_pass::RenderPass;
 use crate::device::DeviceArgs;
 use crate::failure::{Failure, Fault, Result};
 use crate::layout;
-use crate::output::{self, Table, list};
-use crate::stages::{StageArgs, Stages};
-
-/// Small enough that several such arrays stay within the limits of any device.
-const RUNTIME_ARRAY_COUNT: u32 = 4;
+use crate::output::{self, list};
+use crate::recipe::{self, Recipe, RecipeArgs};
 
 /// Link the files and create the real pipeline, with validation on and all state inferred
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    stages: StageArgs,
-    /// Draw points instead of what the shaders imply
-    #[arg(long)]
-    points: bool,
-    /// Clamp the depth that the fragment shader writes
-    #[arg(long)]
-    clamp_frag_depth: bool,
-    /// Hand the modules to the driver as they are
-    #[arg(long)]
-    no_rewrites: bool,
+    recipe: RecipeArgs,
     #[command(flatten)]
     device: DeviceArgs,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let stages = args.stages.load()?;
-    // Wrong input is reported as such, even where there is no device.
-    stages.link()?;
+    let recipe = args.recipe.load()?;
     let device = match args.device.builder().validation(true).build() {
         Err(missing @ Error::NoValidationLayer) => {
             output::note(format_args!("warning: building unchecked: {missing}"));
@@ -44,53 +31,55 @@ pub(crate) fn run(args: &Args) -> Result {
         other => other,
     }?;
 
-    let (report, messages) = (build(args, &stages, &device), device.messages());
+    let report = build(&recipe, &device).map(|pipeline| report(&pipeline, &device));
+    // The layer reports leaks only when the device is destroyed.
+    let messages = device.messages();
     drop(device);
-    let (errors, warnings): (Vec<_>, Vec<_>) =
-        messages.take().into_iter().partition(|message| message.is_error);
-    // The layer quotes names from the shader.
-    let lines = |text: &str| {
-        text.lines()
-            .map(|line| ashpipe_reflect::text::Printable(line).to_string())
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    warnings
-        .iter()
-        .for_each(|warning| output::note(format_args!("warning: {}", lines(&warning.text))));
-    errors.iter().for_each(|error| output::note(lines(&error.text)));
-    if !errors.is_empty() {
-        let rules = list(errors.iter().map(|error| &error.id));
-        return Err(Failure::new(
-            Fault::Driver,
-            format_args!("the validation layer objected: {rules}"),
-        ));
-    }
+    report_messages(&messages.take())?;
     output::print(report?)
 }
 
-fn build(args: &Args, stages: &Stages, device: &Device) -> Result<String> {
-    let entries = stages.entries();
-    let attachments = Attachments::new(device, &entries)?;
-    let mut builder = attachments
-        .describe(stages.builder(device))
-        .overrides(Overrides::new().default_count(RUNTIME_ARRAY_COUNT))
-        .rewrites(!args.no_rewrites);
-    if args.points {
-        builder = builder.topology(vk::PrimitiveTopology::POINT_LIST);
+fn build(recipe: &Recipe, device: &Device) -> Result<Pipeline> {
+    let builder = recipe.builder().with_context(device);
+    if !recipe.has_render_pass() {
+        return Ok(builder.build()?);
     }
-    if args.clamp_frag_depth {
-        builder = builder.clamp_frag_depth();
-    }
-    let pipeline = builder.build()?;
+    let pass = RenderPass::new(device, &recipe.attachments)?;
+    // SAFETY: the subpass was made on this device from the builder's targets and the shader's input
+    // attachments, and it outlives the build.
+    Ok(unsafe { builder.render_pass(pass.raw, 0, None) }.build()?)
+}
 
-    let (kind, time) = (pipeline.kind(), pipeline.feedback().time);
-    let rewrites =
-        Table::new(["rewrites"], pipeline.rewrites().iter().map(|rewrite| [rewrite.to_string()]));
-    let (stages, tables) =
-        (layout::stage_list(&entries), layout::tables(pipeline.layout().description(), &entries));
-    Ok(format!(
-        "built a {kind} pipeline ({stages}) on {} in {time:.1?}{tables}{rewrites}",
-        device.name()
-    ))
+fn report(pipeline: &Pipeline, device: &Device) -> String {
+    let entries: Vec<_> = pipeline.entry_points().collect();
+    format!(
+        "built a {} pipeline ({}) on {} in {:.1?}{}",
+        pipeline.kind(),
+        layout::stage_list(&entries),
+        device.name(),
+        pipeline.feedback().time,
+        recipe::tables(pipeline.layout().description(), &entries, pipeline.rewrites()),
+    )
+}
+
+/// Prints what the validation layer said, and fails if any of it is an error.
+fn report_messages(messages: &[Message]) -> Result {
+    for warning in messages.iter().filter(|message| !message.is_error) {
+        output::note(format_args!("warning: {}", printable_lines(&warning.text)));
+    }
+    let mut rules = Vec::new();
+    for error in messages.iter().filter(|message| message.is_error) {
+        output::note(printable_lines(&error.text));
+        rules.push(&error.id);
+    }
+    if rules.is_empty() {
+        return Ok(());
+    }
+    Err(Failure::new(Fault::Driver, format_args!("the validation layer objected: {}", list(rules))))
+}
+
+/// The layer quotes names from the shader.
+fn printable_lines(text: &str) -> String {
+    let lines: Vec<_> = text.lines().map(|line| Printable(line).to_string()).collect();
+    lines.join("\n")
 }

@@ -14,29 +14,34 @@ pub(crate) struct DeviceArgs {
 
 impl DeviceArgs {
     pub(crate) fn builder(&self) -> DeviceBuilder {
-        self.device.iter().fold(Device::builder(), DeviceBuilder::choose)
+        match &self.device {
+            Some(choice) => Device::builder().choose(choice),
+            None => Device::builder(),
+        }
     }
 }
 
 pub(crate) fn list() -> Result {
-    let devices = Device::builder().list()?;
-    let rows = devices.iter().enumerate().map(|(number, device)| {
-        let (properties, driver) = (device.properties(), device.driver());
-        let version = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch]
-            .map(|part| part(properties.api_version).to_string());
-        let driver = [driver.driver_name_as_c_str(), driver.driver_info_as_c_str()]
-            .map(|text| text.unwrap_or_default().to_string_lossy());
-        [
+    let mut rows = Vec::new();
+    for (number, device) in Device::builder().list()?.iter().enumerate() {
+        let properties = device.properties();
+        let driver_name = device.driver().driver_name_as_c_str().unwrap_or_default();
+        let driver_info = device.driver().driver_info_as_c_str().unwrap_or_default();
+        rows.push([
             number.to_string(),
             device.name().into(),
             format!("{:?}", properties.device_type),
-            version.join("."),
-            driver.join(" "),
-        ]
-    });
-    output::print(
-        Table::new(["number", "name", "type", "Vulkan", "driver"], rows)
-            .to_string()
-            .trim_start_matches('\n'),
-    )
+            version(properties.api_version),
+            format!("{} {}", driver_name.to_string_lossy(), driver_info.to_string_lossy()),
+        ]);
+    }
+    let table = Table::new(["number", "name", "type", "Vulkan", "driver"], rows);
+    output::print(table.to_string().trim_start_matches('\n'))
+}
+
+fn version(packed: u32) -> String {
+    let major = vk::api_version_major(packed);
+    let minor = vk::api_version_minor(packed);
+    let patch = vk::api_version_patch(packed);
+    format!("{major}.{minor}.{patch}")
 }

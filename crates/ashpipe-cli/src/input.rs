@@ -1,11 +1,13 @@
-//! Reading modules from files. Every error names the file.
+//! Finding files, and reading modules from them. Every error names the file.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ashpipe_reflect::limits::MAX_MODULE_BYTES;
 use ashpipe_reflect::{Module, ParseErrorKind};
+use clap_lex::OsStrExt;
 
 use crate::failure::{Failure, Result};
 
@@ -35,4 +37,26 @@ fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
 pub(crate) fn module(path: &Path) -> Result<Module> {
     let bytes = read(path)?;
     Module::from_bytes(&bytes).map_err(|cause| Failure::in_file(path, cause))
+}
+
+/// A file, and perhaps the name of one thing in it.
+pub(crate) struct Pick {
+    pub(crate) path: PathBuf,
+    pub(crate) name: Option<String>,
+}
+
+/// Splits `FILE[:NAME]`. A file's own name may hold colons, so the longest that exists is taken.
+pub(crate) fn split_name(argument: &Path) -> Pick {
+    let colon = OsStr::new(":");
+    let pieces: Vec<_> = argument.as_os_str().split(":").collect();
+    if pieces.len() == 1 || argument.exists() {
+        return Pick { path: argument.to_owned(), name: None };
+    }
+    let file = |count: usize| PathBuf::from(pieces[..count].join(colon));
+    // If none exists, the error is about the longest.
+    let count = (1..pieces.len()).rfind(|&count| file(count).is_file());
+    let count = count.unwrap_or(pieces.len() - 1);
+    // Reflection makes text of an entry point's name in the same way.
+    let name = pieces[count..].join(colon).to_string_lossy().into_owned();
+    Pick { path: file(count), name: Some(name) }
 }

@@ -1,11 +1,14 @@
 //! The `ashpipe` command.
 
+mod attachments;
 mod build;
+mod check;
 mod device;
 mod failure;
 mod input;
 mod layout;
 mod output;
+mod recipe;
 mod reflect;
 mod spec;
 mod specialize;
@@ -24,6 +27,7 @@ enum Command {
     Reflect(reflect::Args),
     Layout(layout::Args),
     Build(build::Args),
+    Check(check::Args),
     Specialize(specialize::Args),
     Structs(structs::Args),
     Warm(warm::Args),
@@ -36,10 +40,14 @@ fn main() -> ExitCode {
         Command::Reflect(args) => reflect::run(&args),
         Command::Layout(args) => layout::run(&args),
         Command::Build(args) => build::run(&args),
+        Command::Check(args) => check::run(&args),
         Command::Warm(args) => warm::run(&args),
         Command::Devices => device::list(),
         Command::Specialize(args) => specialize::run(&args),
         Command::Structs(args) => structs::run(&args),
     };
-    outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
 }

@@ -56,10 +56,20 @@ impl Table {
         header: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> Self {
+        let header = header.map(str::to_uppercase);
+        Self::with_names(&header, rows.into_iter().map(Vec::from))
+    }
+
+    /// A table whose header is kept as it is, as it holds names.
+    pub(crate) fn with_names(
+        header: &[impl AsRef<str>],
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
         let mut table = comfy_table::Table::new();
-        table.load_preset(presets::NOTHING).set_header(header.map(str::to_uppercase));
+        table.load_preset(presets::NOTHING);
+        table.set_header(header.iter().map(|cell| printable_cell(cell.as_ref())));
         for row in rows {
-            table.add_row(row.map(|cell| printable_cell(&cell)));
+            table.add_row(row.iter().map(|cell| printable_cell(cell)));
         }
         for column in table.column_iter_mut() {
             column.set_padding((COLUMN_GAP, 0));

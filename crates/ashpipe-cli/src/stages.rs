@@ -1,15 +1,14 @@
-//! The files of one pipeline, as `layout` and `build` take them.
+//! The files of one pipeline, as `layout`, `build` and `check` take them.
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ashpipe::layout::{Linked, link};
-use ashpipe::{Device, PipelineBuilder, Shader};
+use ashpipe::{PipelineBuilder, Shader};
 use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{EntryPoint, Module, Specialization};
-use clap_lex::OsStrExt;
 
 use crate::failure::{Failure, Result};
+use crate::input::{Pick, split_name};
 use crate::output::list;
 use crate::spec::SpecArgs;
 
@@ -29,10 +28,28 @@ struct Input {
 }
 
 impl Input {
+    fn new(pick: Pick, shader: Shader, values: &Specialization) -> Result<Self> {
+        let Pick { path, name } = pick;
+        let specialized = shader.module().specialize_declared(values);
+        let specialized = specialized.map_err(|cause| Failure::in_file(&path, cause))?;
+        let input = Self { shader, specialized, entry_point: name };
+        if input.entries().next().is_some() {
+            return Ok(input);
+        }
+        let found = list(input.specialized.entry_points());
+        let cause = match &input.entry_point {
+            Some(name) if !found.is_empty() => {
+                format!("no entry point is named `{}`; there is {found}", Printable(name))
+            }
+            _ => "the module has no entry point".into(),
+        };
+        Err(Failure::in_file(&path, cause))
+    }
+
     fn entries(&self) -> impl Iterator<Item = EntryPoint<'_>> {
-        let is_picked =
-            |entry: &EntryPoint| self.entry_point.as_ref().is_none_or(|name| name == entry.name());
-        self.specialized.entry_points().filter(is_picked)
+        let wanted = self.entry_point.as_deref();
+        let entries = self.specialized.entry_points();
+        entries.filter(move |entry| wanted.is_none_or(|name| name == entry.name()))
     }
 }
 
@@ -43,75 +60,64 @@ pub(crate) struct Stages {
     subject: String,
 }
 
-/// Splits `FILE[:ENTRY]`. A file's own name may hold colons, so the longest that exists is taken.
-fn split(argument: &Path) -> (PathBuf, Option<String>) {
-    let colon = OsStr::new(":");
-    let pieces: Vec<_> = argument.as_os_str().split(":").collect();
-    if pieces.len() == 1 || argument.exists() {
-        return (argument.to_owned(), None);
-    }
-    let file = |count: usize| PathBuf::from(pieces[..count].join(colon));
-    let count = (1..pieces.len()).rfind(|&count| file(count).is_file());
-    let count = count.unwrap_or(pieces.len() - 1);
-    // Reflection makes text of an entry point's name in the same way.
-    let entry_point = pieces[count..].join(colon).to_string_lossy().into_owned();
-    (file(count), Some(entry_point))
-}
-
 impl StageArgs {
+    /// The files as they were given.
+    pub(crate) fn arguments(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    pub(crate) fn has_values(&self) -> bool {
+        !self.spec.specialization().is_empty()
+    }
+
     pub(crate) fn load(&self) -> Result<Stages> {
-        let files: Vec<_> = self.files.iter().map(|argument| split(argument)).collect();
-        let shaders = files
-            .iter()
-            .map(|(path, _)| Ok(Shader::from_file(path)?))
-            .collect::<Result<Vec<_>>>()?;
-        let subject = Printable(&list(files.iter().map(|(path, _)| path.display()))).to_string();
+        let picks: Vec<_> = self.files.iter().map(|argument| split_name(argument)).collect();
+        let mut shaders = Vec::new();
+        for pick in &picks {
+            shaders.push(Shader::from_file(&pick.path)?);
+        }
+        let subject = list(picks.iter().map(|pick| pick.path.display()));
+        // A value needs only one of the files to declare it.
         let values = self.spec.specialization();
         values
             .check_keys(shaders.iter().map(Shader::module))
-            .map_err(|cause| Failure::input(format_args!("{subject}: {cause}")))?;
+            .map_err(|cause| Failure::input(format_args!("{}: {cause}", Printable(&subject))))?;
 
-        let inputs = files.iter().zip(shaders).map(|((path, name), shader)| {
-            let specialized = shader
-                .module()
-                .specialize_declared(&values)
-                .map_err(|cause| Failure::in_file(path, cause))?;
-            let input = Input { shader, specialized, entry_point: name.clone() };
-            if input.entries().next().is_some() {
-                return Ok(input);
-            }
-            let cause = match (name, list(input.specialized.entry_points())) {
-                (Some(name), found) if !found.is_empty() => {
-                    format!("no entry point is named `{}`; there is {found}", Printable(name))
-                }
-                _ => "the module has no entry point".into(),
-            };
-            Err(Failure::in_file(path, cause))
-        });
-        Ok(Stages { inputs: inputs.collect::<Result<_>>()?, values, subject })
+        let mut inputs = Vec::new();
+        for (pick, shader) in picks.into_iter().zip(shaders) {
+            inputs.push(Input::new(pick, shader, &values)?);
+        }
+        Ok(Stages { inputs, values, subject })
     }
 }
 
 impl Stages {
+    /// All the files, as they were named.
+    pub(crate) fn subject(&self) -> &str {
+        &self.subject
+    }
+
     pub(crate) fn entries(&self) -> Vec<EntryPoint<'_>> {
         self.inputs.iter().flat_map(Input::entries).collect()
     }
 
     pub(crate) fn link(&self) -> Result<Linked> {
         link(&self.entries())
-            .map_err(|cause| Failure::input(format_args!("{}: {cause}", self.subject)))
+            .map_err(|cause| Failure::input(format_args!("{}: {cause}", Printable(&self.subject))))
     }
 
-    /// A builder with the shaders and their constants.
-    pub(crate) fn builder<'a>(&'a self, device: &'a Device) -> PipelineBuilder<'a> {
-        let pick = |builder: PipelineBuilder<'a>, input: &'a Input| {
-            input.entry_point.iter().fold(builder, PipelineBuilder::entry_point)
-        };
-        let (first, others) = self.inputs.split_first().expect("clap requires a file");
-        let builder = pick(PipelineBuilder::from_spirv(device, &first.shader), first);
-        others
-            .iter()
-            .fold(builder, |builder, input| pick(builder.stage(&input.shader), input))
-            .specialize(self.values.clone())
+    /// A builder with the shaders and their constants, and no context.
+    pub(crate) fn builder(&self) -> PipelineBuilder<'_> {
+        // clap requires at least one file.
+        let mut builder = PipelineBuilder::without_context(&self.inputs[0].shader);
+        for (index, input) in self.inputs.iter().enumerate() {
+            if index > 0 {
+                builder = builder.stage(&input.shader);
+            }
+            if let Some(name) = &input.entry_point {
+                builder = builder.entry_point(name);
+            }
+        }
+        builder.specialize(self.values.clone())
     }
 }

@@ -1,9 +1,9 @@
 //! `ashpipe warm`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use ashpipe::Recording;
+use ashpipe::{CacheFile, Device, Recording};
 use indicatif::ProgressBar;
 
 use crate::device::DeviceArgs;
@@ -26,42 +26,51 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result {
     let recording = Recording::open(&args.recording).map_err(Failure::input)?;
     let device = args.device.builder().build()?;
-    let cache = args.cache.as_ref().map(|path| device.context().open_cache_file(path));
-    let cache = cache.transpose().map_err(Failure::input)?;
-    if let Some(cache) = &cache
-        && let Some(refusal) = cache.refusal()
-    {
+    let cache = match &args.cache {
+        Some(path) => Some(open_cache(&device, path)?),
+        None => None,
+    };
+
+    let total = recording.len();
+    let bar = ProgressBar::new(total as u64);
+    let start = Instant::now();
+    let results = recording.prewarm(&device, |progress| bar.set_position(progress.done as u64));
+    let time = start.elapsed();
+    bar.finish_and_clear();
+    if let Some(cache) = cache {
+        cache.save().map_err(Failure::input)?;
+    }
+
+    let mut failed = 0;
+    // The mildest fault, until the first that is worse.
+    let mut fault = Fault::DeviceLacks;
+    for (index, result) in results.into_iter().enumerate() {
+        let Err(error) = result else { continue };
+        let failure = Failure::from(error);
+        output::note(format_args!("pipeline {index}: {}", failure.message()));
+        failed += 1;
+        if fault == Fault::DeviceLacks {
+            fault = failure.fault();
+        }
+    }
+    output::print(format_args!(
+        "built {} of {total} pipelines on {} in {time:.1?}",
+        total - failed,
+        device.name()
+    ))?;
+    if failed == 0 {
+        return Ok(());
+    }
+    let file = args.recording.display();
+    Err(Failure::new(fault, format_args!("{file}: {failed} could not be built")))
+}
+
+fn open_cache(device: &Device, path: &Path) -> Result<CacheFile> {
+    let cache = device.context().open_cache_file(path).map_err(Failure::input)?;
+    if let Some(refusal) = cache.refusal() {
         // If the path cannot take a cache, say so now and not after all the builds.
         cache.save().map_err(Failure::input)?;
         output::note(format_args!("starting with an empty cache: {refusal}"));
     }
-
-    let (bar, start) = (ProgressBar::new(recording.len() as u64), Instant::now());
-    let results = recording.prewarm(&device, |progress| bar.set_position(progress.done as u64));
-    let time = start.elapsed();
-    bar.finish_and_clear();
-    cache.map(|cache| cache.save()).transpose().map_err(Failure::input)?;
-
-    let failures = results
-        .into_iter()
-        .enumerate()
-        .filter_map(|(index, result)| Some((index, Failure::from(result.err()?))));
-    let (mut count, mut worst) = (0, None);
-    for (index, failure) in failures {
-        output::note(format_args!("pipeline {index}: {}", failure.message()));
-        count += 1;
-        worst = worst.filter(|&fault| fault != Fault::DeviceLacks).or(Some(failure.fault()));
-    }
-    let total = recording.len();
-    output::print(format_args!(
-        "built {} of {total} pipelines on {} in {time:.1?}",
-        total - count,
-        device.name()
-    ))?;
-    worst.map_or(Ok(()), |fault| {
-        Err(Failure::new(
-            fault,
-            format_args!("{}: {count} could not be built", args.recording.display()),
-        ))
-    })
+    Ok(cache)
 }

@@ -47,6 +47,8 @@ mod scalar;
 mod slots;
 mod spec_value;
 mod specialization;
+#[cfg(feature = "__serde")]
+mod stored;
 mod tables;
 mod types;
 mod usage;

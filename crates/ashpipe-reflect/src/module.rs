@@ -91,7 +91,6 @@ impl Module {
     }
 
     /// [`Block::check_overlap`] for every block, used or not, and once for each type.
-    #[doc(hidden)]
     pub fn check_overlaps(&self) -> Result<(), SpecError> {
         let mut seen = HashSet::new();
         for block in self.blocks() {
@@ -207,14 +206,12 @@ impl Module {
 
     /// The highest language number in an `OpSource`, or 0.
     #[inline]
-    #[doc(hidden)]
     pub fn newest_source_language(&self) -> u32 {
         self.tables.newest_source_language
     }
 
     /// Whether there is an `OpCopyLogical`.
     #[inline]
-    #[doc(hidden)]
     pub fn has_logical_copies(&self) -> bool {
         self.tables.has_logical_copies
     }

@@ -64,11 +64,10 @@ impl From<u32> for SpecKey {
 ///
 /// Up to four values are held without allocating.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Specialization {
-    values: SmallVec<[(SpecKey, SpecValue); 4]>,
+    pub(crate) values: SmallVec<[(SpecKey, SpecValue); 4]>,
     /// How many of the first values came from a tuple. Their keys are positions, not ids.
-    positional: u8,
+    pub(crate) positional: u8,
 }
 
 impl Hash for Specialization {
@@ -120,7 +119,6 @@ impl Specialization {
 
     /// Whether this was made from a tuple, and so suits one module only.
     #[inline]
-    #[doc(hidden)]
     pub fn is_positional(&self) -> bool {
         self.positional > 0
     }

@@ -28,6 +28,7 @@
 //! | --- | --- |
 //! | `window` | a swapchain |
 //! | `persist` | the driver's cache on disk, and recordings to prewarm from |
+//! | `profiles` | reading Vulkan Profiles files, to check pipelines against a GPU that is not there |
 //! | `reload` | pipelines that follow their `.spv` files |
 //! | `codegen` | Rust structs from shaders, in `reflect::codegen` |
 

@@ -96,8 +96,8 @@ fn lint(sh: &Shell) -> Result<()> {
     for (package, features) in [
         ("ashpipe-reflect", &["", "codegen", "__serde"][..]),
         ("ashpipe-layout", &["", "__serde"]),
-        ("ashpipe-pipeline", &["", "persist", "reload"]),
-        ("ashpipe", &["", "codegen", "persist", "reload", "window"]),
+        ("ashpipe-pipeline", &["", "persist", "profiles", "reload"]),
+        ("ashpipe", &["", "codegen", "persist", "profiles", "reload", "window"]),
     ] {
         for feature in features {
             cmd!(sh, "cargo clippy --package {package} --features={feature} -- -D warnings")

@@ -75,6 +75,12 @@ impl<T> DescriptorWrites<T> {
             let problem = "takes no offset: see `Overrides::dynamic`".into();
             return Err(slot.unsuited(element, problem));
         }
+        // The writes may be for another layout, whose array is longer than this one's.
+        let count = slot.layout.descriptors();
+        if element >= count {
+            let problem = format!("is given a dynamic offset, but the array has {count} elements");
+            return Err(slot.unsuited(element, problem));
+        }
         let BufferLimits { alignment, alignment_name: name, .. } =
             BufferLimits::of(slot.kind, limits);
         if !u64::from(offset).is_multiple_of(alignment) {

@@ -164,7 +164,6 @@ impl<T> DescriptorWrites<T> {
 
     /// Whether anything is bound in `set`.
     #[inline]
-    #[doc(hidden)]
     pub fn has_any(&self, set: u32) -> bool {
         !self.in_set(set).is_empty()
     }

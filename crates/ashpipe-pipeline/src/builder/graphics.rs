@@ -209,6 +209,9 @@ impl PipelineBuilder<'_> {
     /// The render pass belongs to this device, and lives until every build from this builder has
     /// ended, in the background too. Its subpass has the targets given to the builder and the input
     /// attachments that the shader reads. Render passes with the same identity are compatible.
+    ///
+    /// None of that is asked of a builder that is never built. To [check](Self::check) one, or to
+    /// learn its [requirements](Self::requirements), a null handle will do.
     pub unsafe fn render_pass(
         mut self,
         render_pass: vk::RenderPass,

@@ -186,10 +186,11 @@ impl Call<'_, Trace<'_, '_>> {
         let Regions { raygen, miss, hit, callable, .. } = &regions;
         let [width, height, depth] = size;
         let gpu = cmd.device.gpu();
+        let functions = gpu.shared.ray_tracing_pipeline();
         // SAFETY: the pipeline and all that it uses are bound, the table is its own, and the size is
         // within the limits.
         unsafe {
-            gpu.rays.cmd_trace_rays(cmd.buffer, raygen, miss, hit, callable, width, height, depth)
+            functions.cmd_trace_rays(cmd.buffer, raygen, miss, hit, callable, width, height, depth)
         };
         Ok(())
     }

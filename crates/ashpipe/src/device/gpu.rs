@@ -1,6 +1,5 @@
 //! What every resource holds of its device.
 
-use std::ffi::CString;
 use std::sync::Arc;
 
 use ash::{ext, khr, vk};
@@ -39,9 +38,7 @@ pub(crate) struct Gpu {
     pub(crate) has_cached_memory: bool,
     pub(crate) set_pools: Mutex<SetPools>,
     pub(crate) structures: khr::acceleration_structure::Device,
-    pub(crate) rays: khr::ray_tracing_pipeline::Device,
     pub(crate) meshes: ext::mesh_shader::Device,
-    debug_utils: Option<ext::debug_utils::Device>,
     pub(crate) shared: SharedDevice,
     pub(crate) owner: Arc<RawDevice>,
 }
@@ -81,11 +78,6 @@ impl Gpu {
         let has_cached_memory =
             memory.memory_types_as_slice().iter().any(|ty| ty.property_flags.contains(cached));
 
-        let debug_utils = if owner.instance.has(ext::debug_utils::NAME) {
-            Some(ext::debug_utils::Device::new(instance, device))
-        } else {
-            None
-        };
         Ok(Self {
             allocator: Mutex::new(allocator),
             largest_allocation,
@@ -93,9 +85,7 @@ impl Gpu {
             has_cached_memory,
             set_pools: Mutex::new(SetPools::new(context.abilities())),
             structures: khr::acceleration_structure::Device::new(instance, device),
-            rays: khr::ray_tracing_pipeline::Device::new(instance, device),
             meshes: ext::mesh_shader::Device::new(instance, device),
-            debug_utils,
             shared: context.device().clone(),
             owner,
         })
@@ -141,34 +131,5 @@ impl Gpu {
 
     pub(crate) fn allocated_bytes(&self) -> u64 {
         self.allocator.lock().generate_report().total_allocated_bytes
-    }
-
-    /// What the device can do with a format: in an optimally tiled image, and in a buffer.
-    pub(crate) fn format_features(
-        &self,
-        format: vk::Format,
-    ) -> (vk::FormatFeatureFlags2, vk::FormatFeatureFlags2) {
-        let mut features = vk::FormatProperties3::default();
-        let mut head = vk::FormatProperties2::default().push_next(&mut features);
-        let RawDevice { instance, physical_device, .. } = &*self.owner;
-        // SAFETY: the device has Vulkan 1.3, which knows both structs.
-        unsafe {
-            instance.raw.get_physical_device_format_properties2(*physical_device, format, &mut head)
-        };
-        (features.optimal_tiling_features, features.buffer_features)
-    }
-
-    /// Names an object that this crate has just made, and not yet shared.
-    pub(crate) fn name(&self, object: impl vk::Handle, name: Option<&str>) {
-        let (Some(debug_utils), Some(Ok(name))) = (&self.debug_utils, name.map(CString::new))
-        else {
-            return;
-        };
-        let info =
-            vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
-        // SAFETY: the extension is enabled, and no other thread has the object.
-        if let Err(result) = unsafe { debug_utils.set_debug_utils_object_name(&info) } {
-            log::warn!("{name:?} could not be given its name: {result}");
-        }
     }
 }

@@ -151,7 +151,7 @@ impl Device {
                 )));
             }
         };
-        let features = self.gpu().format_features(format).0;
+        let features = self.context().profile().format_features(format).image;
         let (info, view_type) = description.raw(features);
         check_image(self, &info, format_info, features)?;
         let (raw, object) = self.queue().with_room(|| {

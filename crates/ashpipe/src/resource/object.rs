@@ -77,9 +77,14 @@ impl Object {
         };
         object.history.get_mut().states =
             SmallVec::from_elem(State::default(), object.cell_count());
-        match handle {
-            Handle::Buffer(raw) => gpu.name(raw, name),
-            Handle::Image { raw, .. } => gpu.name(raw, name),
+        if let Some(name) = name {
+            // SAFETY: the object was just made on this device, and is not shared yet.
+            unsafe {
+                match handle {
+                    Handle::Buffer(raw) => gpu.shared.set_name(raw, name),
+                    Handle::Image { raw, .. } => gpu.shared.set_name(raw, name),
+                }
+            }
         }
         object
     }

@@ -110,7 +110,7 @@ impl BufferRange<'_> {
         };
 
         // A buffer has both texel usages by default, but many formats support only one.
-        let features = gpu.format_features(format).1;
+        let features = buffer.device.context().profile().format_features(format).buffer;
         let mut usage = wanted;
         if !features.contains(Features::UNIFORM_TEXEL_BUFFER) {
             usage &= !Usage::UNIFORM_TEXEL_BUFFER;

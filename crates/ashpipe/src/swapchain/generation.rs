@@ -108,7 +108,7 @@ fn wrap_image(
         .array_layers(1)
         .samples(vk::SampleCountFlags::TYPE_1)
         .usage(info.image_usage);
-    let features = device.gpu().format_features(info.image_format).0;
+    let features = device.context().profile().format_features(info.image_format).image;
     Image::whole(device, object, raw, image_info, format, features, vk::ImageViewType::TYPE_2D)
 }
 

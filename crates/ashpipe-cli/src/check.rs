@@ -1,0 +1,165 @@
+//! `ashpipe check`.
+
+mod json;
+mod report;
+
+use std::path::{Path, PathBuf};
+
+use ashpipe::{BuildError, Checked, FileErrorKind, Profile, ProfileFile, Recording};
+
+use crate::failure::{Failure, Fault, Result};
+use crate::input::split_name;
+use crate::output;
+use crate::recipe::RecipeArgs;
+
+/// Do all that `build` does, against Vulkan profiles instead of a device. Takes recordings too
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    recipe: RecipeArgs,
+    /// A Vulkan Profiles file, such as `vulkaninfo --json` writes. JSON stands for all its
+    /// profiles, and JSON:NAME for one. May be repeated
+    #[arg(long = "profile", required = true, value_name = "JSON[:NAME]")]
+    profiles: Vec<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// A profile, and the file that it came from.
+struct Target {
+    profile: Profile,
+    file: PathBuf,
+}
+
+/// How one pipeline fares.
+struct Verdicts {
+    name: String,
+    /// One for each target.
+    results: Vec<std::result::Result<Checked, BuildError>>,
+}
+
+pub(crate) fn run(args: &Args) -> Result {
+    let targets = load_targets(&args.profiles)?;
+    let recordings = open_recordings(&args.recipe)?;
+    let mut pipelines = Vec::new();
+    if recordings.is_empty() {
+        pipelines.push(check_shaders(&args.recipe, &targets)?);
+    }
+    for recording in &recordings {
+        check_recording(recording, &targets, &mut pipelines);
+    }
+
+    report::print_failures(&pipelines, &targets);
+    if args.json {
+        output::print(json::describe(&pipelines, &targets))?;
+    } else {
+        report::print(&pipelines, &targets)?;
+    }
+    outcome(&pipelines, targets.len())
+}
+
+fn load_targets(arguments: &[PathBuf]) -> Result<Vec<Target>> {
+    // All the files are read first, as a profile may build on one in any of them.
+    let picks: Vec<_> = arguments.iter().map(|argument| split_name(argument)).collect();
+    let mut files = Vec::new();
+    for pick in &picks {
+        files.push(ProfileFile::open(&pick.path).map_err(Failure::input)?);
+    }
+
+    let mut targets = Vec::new();
+    for (pick, file) in picks.iter().zip(&files) {
+        let names = match &pick.name {
+            Some(name) => vec![name.as_str()],
+            None => file.names().collect(),
+        };
+        for name in names {
+            let profile = file.profile(name, &files).map_err(Failure::input)?;
+            targets.push(Target { profile, file: pick.path.clone() });
+        }
+    }
+    Ok(targets)
+}
+
+/// The files as recordings, or none if they are shaders.
+fn open_recordings(args: &RecipeArgs) -> Result<Vec<Recording>> {
+    let mut recordings = Vec::new();
+    let mut other = None;
+    for path in args.stages.arguments() {
+        match open_recording(path)? {
+            Some(recording) => recordings.push(recording),
+            None => other = Some(path),
+        }
+    }
+    if recordings.is_empty() {
+        return Ok(recordings);
+    }
+    if let Some(path) = other {
+        return Err(Failure::in_file(path, "it is not a recording, and another of the files is"));
+    }
+    if args.has_options() {
+        return Err(Failure::input(
+            "a recording holds its own constants and state, so it takes only --profile and --json",
+        ));
+    }
+    Ok(recordings)
+}
+
+/// `None` if it is some other kind of file.
+fn open_recording(path: &Path) -> Result<Option<Recording>> {
+    // A pipe can be read only once, so it is taken to hold a shader.
+    if !path.is_file() {
+        return Ok(None);
+    }
+    match Recording::open(path) {
+        Ok(recording) => Ok(Some(recording)),
+        Err(error) if matches!(error.kind(), FileErrorKind::Foreign(_)) => Ok(None),
+        Err(error) => Err(Failure::input(error)),
+    }
+}
+
+fn check_shaders(args: &RecipeArgs, targets: &[Target]) -> Result<Verdicts> {
+    let recipe = args.load()?;
+    let builder = recipe.builder();
+    let results = targets.iter().map(|target| builder.check(&target.profile)).collect();
+    Ok(Verdicts { name: recipe.stages.subject().to_owned(), results })
+}
+
+fn check_recording(recording: &Recording, targets: &[Target], pipelines: &mut Vec<Verdicts>) {
+    let first = pipelines.len();
+    for name in recording.names() {
+        // The number tells apart the variants of one shader, which share a name.
+        let number = pipelines.len();
+        let name = match name {
+            Some(name) => format!("pipeline {number}: {name}"),
+            None => format!("pipeline {number}"),
+        };
+        pipelines.push(Verdicts { name, results: Vec::new() });
+    }
+    for target in targets {
+        for (pipeline, result) in
+            pipelines[first..].iter_mut().zip(recording.check(&target.profile))
+        {
+            pipeline.results.push(result);
+        }
+    }
+}
+
+fn outcome(pipelines: &[Verdicts], targets: usize) -> Result {
+    let mut failed = 0;
+    let mut fault = Fault::DeviceLacks;
+    for pipeline in pipelines {
+        for error in pipeline.results.iter().filter_map(|result| result.as_ref().err()) {
+            failed += 1;
+            // Wrong input is the worse fault, as no other device would mend it.
+            if !error.is_device_lacking() {
+                fault = Fault::Input;
+            }
+        }
+    }
+    if failed == 0 {
+        return Ok(());
+    }
+    let total = pipelines.len() * targets;
+    Err(Failure::new(fault, format_args!("{failed} of {total} checks failed")))
+}
