@@ -1,5 +1,6 @@
 //! What cannot be bound is refused by name, with no help from the validation layer.
 
+use ashpipe::layout::{Descriptor, DescriptorWrites, DynamicOffset};
 use ashpipe::vk::{self, Format};
 use ashpipe::{
     Bind, BufferDescription, Device, Image, ImageDescription, Overrides, SamplerDescription,
@@ -25,6 +26,7 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(anything_left_unbound),
         test!(an_element_past_the_end),
         test!(bad_dynamic_offsets),
+        test!(an_offset_past_another_layouts_array),
         test!(anything_of_another_device),
     ]
     .map(Test::unvalidated)
@@ -358,6 +360,29 @@ fn bad_dynamic_offsets(device: &Device) -> Result {
         });
         assert_error(outcome, &[resource, problem]);
     }
+    Ok(())
+}
+
+fn an_offset_past_another_layouts_array(device: &Device) -> Result {
+    let with_terms = |count| {
+        compute_with(
+            device,
+            "uniforms.comp",
+            Overrides::new().dynamic("terms").count("terms", count),
+        )
+    };
+    let short = with_terms(2)?;
+    let long = with_terms(3)?;
+    let buffer = device.buffer(ALIGNED)?;
+    let info = vk::BufferCreateInfo::default().size(ALIGNED).usage(buffer.usage());
+    // SAFETY: the buffer has this size and usage, and the writes never reach the device.
+    let term = unsafe { Descriptor::buffer(buffer.raw(), &info, 0..16) };
+    let mut writes = DescriptorWrites::new(long.layout());
+    writes.bind_element("terms", 2, term)?;
+
+    let offsets = [DynamicOffset::new("terms", 0).element(2)];
+    assert_eq!(writes.dynamic_offsets(long.layout(), 0, &offsets)?, [0; 3]);
+    assert_error(writes.dynamic_offsets(short.layout(), 0, &offsets), &["element 2", "has 2"]);
     Ok(())
 }
 
