@@ -1,7 +1,7 @@
 //! Recording what is built, and prewarming from it.
 
 use ashpipe::layout::{BindingDescription, SetDescription};
-use ashpipe::{Device, Feature, Overrides, PipelineBuilder, Recording, spec, vk};
+use ashpipe::{Device, Feature, Overrides, PipelineBuilder, Recording, Statistics, spec, vk};
 use devicekit::{Result, Test, assert_error, test};
 
 use crate::catalog;
@@ -11,6 +11,7 @@ use crate::spy::Spy;
 pub(crate) fn tests() -> Vec<Test> {
     vec![
         test!(a_second_run_compiles_nothing_on_request),
+        test!(checking_ends_as_prewarming_does),
         test!(a_fast_link_is_prewarmed_optimized),
         test!(holds_each_request_once_from_start_to_drop),
         test!(holds_each_module_once),
@@ -39,6 +40,38 @@ fn a_second_run_compiles_nothing_on_request(device: &Device) -> Result {
     assert_eq!(context.statistics().compiles, count as u64);
     assert_eq!(catalog::build_all(context)?, warmed);
     assert_eq!(context.statistics().compiles, count as u64);
+    Ok(())
+}
+
+/// The sample uses every option of the builder, and each device lacks a different part of them.
+fn checking_ends_as_prewarming_does(_: &Device) -> Result {
+    let recording = Recording::open(crate::samples::recording())?;
+    let mut poor = Device::builder();
+    for feature in [Feature::GEOMETRY_SHADER, Feature::SAMPLER_ANISOTROPY, Feature::LOGIC_OP] {
+        poor = poor.without(feature);
+    }
+    let mut refused = 0;
+    for device in [Device::new()?, poor.build()?] {
+        let context = device.context();
+        let checked = recording.check(context.profile());
+        assert_eq!(context.statistics(), Statistics::default());
+        let built = recording.prewarm(context, |_| {});
+        assert_eq!(checked.len(), built.len());
+        for pair in checked.iter().zip(&built) {
+            match pair {
+                (Ok(checked), Ok(built)) => {
+                    assert_eq!(checked.layout(), built.layout().description());
+                    assert_eq!(checked.rewrites(), built.rewrites());
+                }
+                (Err(checked), Err(built)) => {
+                    assert_eq!(checked.to_string(), built.to_string());
+                    refused += 1;
+                }
+                (checked, built) => panic!("checked {checked:?}, but built {built:?}"),
+            }
+        }
+    }
+    assert!(refused >= 2);
     Ok(())
 }
 

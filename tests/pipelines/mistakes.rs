@@ -96,7 +96,12 @@ fn push_constants_over_the_limit(device: &Device) -> Result {
     let limit = device.context().abilities().limits().max_push_constants_size;
     assert_error(
         stages(device, &["large_push.comp"]).build(),
-        &["large_push.comp", &format!("ends at byte 65536 exceeds maxPushConstantsSize, {limit}")],
+        &[
+            "large_push.comp",
+            &format!(
+                "ends at byte 65536, from block `Table` in the compute stage, exceeds maxPushConstantsSize, {limit}"
+            ),
+        ],
     );
     Ok(())
 }

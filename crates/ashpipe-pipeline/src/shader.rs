@@ -28,8 +28,14 @@ struct Loaded {
     defaults: OnceLock<std::result::Result<(), SpecError>>,
     /// One for each entry point. They are kept only if no constant can change them.
     requirements: Box<[OnceLock<Requirements>]>,
-    /// By entry point and passes. A form lasts as long as some plan holds it.
-    rewritten: Mutex<HashMap<(usize, Vec<Pass>), Weak<Rewritten>>>,
+    /// A form lasts as long as some plan holds it.
+    rewritten: Mutex<HashMap<Rewriting, Weak<Rewritten>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Rewriting {
+    entry_point: usize,
+    passes: Vec<Pass>,
 }
 
 /// A module after some passes, with what they changed.
@@ -119,7 +125,7 @@ impl Shader {
     pub(crate) fn rewritten(&self, entry_point: usize, passes: &[Pass]) -> Result<Arc<Rewritten>> {
         // Nothing can panic while this is held, and a panic would leave the map whole.
         let lock = || self.0.rewritten.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (entry_point, passes.to_vec());
+        let key = Rewriting { entry_point, passes: passes.to_vec() };
         if let Some(known) = lock().get(&key).and_then(Weak::upgrade) {
             return Ok(known);
         }

@@ -7,7 +7,7 @@ use rspirv::spirv::ExecutionMode;
 
 use crate::eval::Value;
 use crate::extents::SharedLayout;
-use crate::tables::{EntryRow, Flags, ModeRow, NONE, Span, Use, VariableRow, rows_with};
+use crate::tables::{EntryRow, Flags, ModeRow, NONE, Shape, Span, Use, VariableRow, rows_with};
 use crate::text::Printable;
 use crate::{
     Access, Binding, Block, BuiltIn, BuiltInVariable, ExecutionModes, InterfaceVariable, Module,
@@ -253,6 +253,35 @@ impl<'m> EntryPoint<'m> {
     /// The bytes of shared (`Workgroup`) memory that the code uses, as Vulkan counts them.
     pub fn shared_memory_size(&self) -> u64 {
         self.memory_size(StorageClass::WORKGROUP)
+    }
+
+    /// The specialization constants that set the lengths of arrays in its shared memory, ascending
+    /// by id.
+    pub fn shared_memory_constants(&self) -> Vec<SpecConstant<'m>> {
+        let tables = &*self.module.tables;
+        let mut open = Vec::new();
+        for variable in self.used(StorageClass::WORKGROUP) {
+            open.push(tables.variable(variable).ty);
+        }
+        // Structs can share members, so each type is visited only once.
+        let mut seen = HashSet::new();
+        let mut lengths = Vec::new();
+        while let Some(ty) = open.pop() {
+            if !seen.insert(ty) {
+                continue;
+            }
+            match tables.ty(ty).shape {
+                Shape::Array { element, length } => {
+                    lengths.push(length);
+                    open.push(element);
+                }
+                Shape::Struct(members) => {
+                    open.extend(members.of(&tables.members).iter().map(|member| member.ty));
+                }
+                _ => {}
+            }
+        }
+        self.module.inputs(&lengths)
     }
 
     /// The bytes of task payload that a task or mesh shader uses.

@@ -1,6 +1,7 @@
 //! The commands that link shaders or need a device, run as a user would.
 
 mod build;
+mod check;
 mod layout;
 mod setup;
 mod warm;

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use ashpipe_layout::{PipelineKind, Properties};
-use ashpipe_reflect::{BuiltIn, EntryPoint, InterfaceVariable, Stage, StorageClass, Type};
+use ashpipe_reflect::{
+    BuiltIn, EntryPoint, InterfaceVariable, SpecConstant, Stage, StorageClass, Type,
+};
 
 use crate::profile::Audit;
 
@@ -144,7 +146,6 @@ fn inner_length(ty: Type) -> u32 {
 }
 
 fn audit_modes(entry: EntryPoint, audit: &mut Audit) {
-    const SHARED: &str = "bytes of shared memory";
     const VERTICES: &str = "output vertices";
     let properties = audit.properties();
     let core = &properties.core.limits;
@@ -154,7 +155,7 @@ fn audit_modes(entry: EntryPoint, audit: &mut Audit) {
     match entry.stage() {
         Stage::Compute => {
             let limit = ("maxComputeSharedMemorySize", core.max_compute_shared_memory_size);
-            audit_count(entry, entry.shared_memory_size(), SHARED, limit, audit);
+            audit_shared_memory(entry, limit, audit);
         }
         Stage::TessControl | Stage::TessEval => {
             let limit = ("maxTessellationPatchSize", core.max_tessellation_patch_size);
@@ -168,13 +169,13 @@ fn audit_modes(entry: EntryPoint, audit: &mut Audit) {
         }
         Stage::Task if has_mesh_limits(properties) => {
             let limit = ("maxTaskSharedMemorySize", mesh.max_task_shared_memory_size);
-            audit_count(entry, entry.shared_memory_size(), SHARED, limit, audit);
+            audit_shared_memory(entry, limit, audit);
             let limit = ("maxTaskPayloadSize", mesh.max_task_payload_size);
             audit_count(entry, entry.task_payload_size(), "bytes of payload", limit, audit);
         }
         Stage::Mesh if has_mesh_limits(properties) => {
             let limit = ("maxMeshSharedMemorySize", mesh.max_mesh_shared_memory_size);
-            audit_count(entry, entry.shared_memory_size(), SHARED, limit, audit);
+            audit_shared_memory(entry, limit, audit);
             let limit = ("maxMeshOutputVertices", mesh.max_mesh_output_vertices);
             audit_count(entry, vertices, VERTICES, limit, audit);
             let primitives = modes.output_primitives.unwrap_or(0);
@@ -183,6 +184,23 @@ fn audit_modes(entry: EntryPoint, audit: &mut Audit) {
         }
         _ => {}
     }
+}
+
+fn audit_shared_memory(entry: EntryPoint, limit: Limit, audit: &mut Audit) {
+    let bytes = entry.shared_memory_size();
+    audit.limit(bytes, limit, || {
+        let sources = sources(&entry.shared_memory_constants());
+        format!("the {entry}, with {bytes} bytes of shared memory{sources},")
+    });
+}
+
+/// The constants behind a figure, to follow it: `` (from `A` = 1)``. It is empty if there are none.
+pub(super) fn sources(constants: &[SpecConstant]) -> String {
+    if constants.is_empty() {
+        return String::new();
+    }
+    let assignments: Vec<_> = constants.iter().map(SpecConstant::assignment).collect();
+    format!(" (from {})", assignments.join(", "))
 }
 
 fn audit_count(

@@ -1,10 +1,10 @@
 //! Holding a stage's workgroup and subgroups against a device.
 
 use ashpipe_layout::{Properties, stage_flag};
-use ashpipe_reflect::{EntryPoint, SpecConstant, Stage};
+use ashpipe_reflect::{EntryPoint, Stage};
 
 use super::ShaderStage;
-use super::limits::has_mesh_limits;
+use super::limits::{has_mesh_limits, sources};
 use crate::error::{BuildErrorKind, Result};
 use crate::profile::{Audit, Lack, stage_list};
 
@@ -141,10 +141,5 @@ fn invocations([x, y, z]: [u32; 3]) -> u64 {
 /// The workgroup's size, with the constants that set it.
 fn describe(entry: EntryPoint) -> String {
     let [x, y, z] = entry.workgroup_size().unwrap_or_default();
-    let sources: Vec<_> =
-        entry.workgroup_size_constants().iter().map(SpecConstant::assignment).collect();
-    if sources.is_empty() {
-        return format!("workgroup size {x} x {y} x {z}");
-    }
-    format!("workgroup size {x} x {y} x {z} (from {})", sources.join(", "))
+    format!("workgroup size {x} x {y} x {z}{}", sources(&entry.workgroup_size_constants()))
 }

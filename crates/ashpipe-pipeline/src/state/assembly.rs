@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use ash::vk::{self, DynamicState as Dynamic, PrimitiveTopology as Topology};
-use ashpipe_layout::{LinkError, VertexBuffer, VertexLayout};
+use ashpipe_layout::{FormatInfo, LinkError, VertexBuffer, VertexLayout};
 use ashpipe_reflect::{Primitive, Stage};
 
 use super::dynamic::{EXTENDED, EXTENDED_2, Needs};
@@ -162,6 +162,28 @@ fn class_of(topology: Topology, restarts: bool) -> Topology {
         false if is_line => Topology::LINE_LIST,
         false if is_triangle => Topology::TRIANGLE_LIST,
         _ => topology,
+    }
+}
+
+pub(super) fn require_for(
+    vertex: &VertexLayout,
+    dynamic: &DynamicStates,
+    needs: &mut Requirements,
+) {
+    // A dynamic stride is 0 here, and is not known until it is set.
+    if dynamic.has(Dynamic::VERTEX_INPUT_BINDING_STRIDE) {
+        return;
+    }
+    for attribute in vertex.attributes() {
+        let stride = vertex.bindings()[attribute.binding as usize].stride;
+        if let Some(format) = FormatInfo::of(attribute.format)
+            && attribute.offset.saturating_add(format.block_size()) > stride
+        {
+            let location = attribute.location;
+            let reason =
+                format!("location {location} ending past its stride on a portability device");
+            needs.need(Feature::VERTEX_ATTRIBUTE_ACCESS_BEYOND_STRIDE, reason);
+        }
     }
 }
 

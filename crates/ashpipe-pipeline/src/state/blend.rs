@@ -83,6 +83,12 @@ impl Blend {
         self.has(Factor::CONSTANT_COLOR..=Factor::ONE_MINUS_CONSTANT_ALPHA)
     }
 
+    /// Whether colour is scaled by the constant's alpha.
+    pub(super) fn uses_constant_alpha_for_color(&self) -> bool {
+        let factors = Factor::CONSTANT_ALPHA..=Factor::ONE_MINUS_CONSTANT_ALPHA;
+        factors.contains(&self.color.source) || factors.contains(&self.color.target)
+    }
+
     pub(super) fn is_dual_source(&self) -> bool {
         self.has(Factor::SRC1_COLOR..=Factor::ONE_MINUS_SRC1_ALPHA)
     }

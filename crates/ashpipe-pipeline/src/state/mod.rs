@@ -146,6 +146,7 @@ impl GraphicsState {
     }
 
     pub(crate) fn require(&self, around: &Surroundings, needs: &mut Requirements) {
+        assembly::require_for(&self.vertex, &self.state.dynamic, needs);
         self.state.assembly.require(needs);
         self.state.raster.require(needs);
         self.state.multisample.require(needs);

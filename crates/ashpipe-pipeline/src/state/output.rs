@@ -164,6 +164,10 @@ impl Output {
         if self.is_dual_source() {
             needs.need(Feature::DUAL_SRC_BLEND, "dual-source blending");
         }
+        if self.blends().any(|blend| blend.uses_constant_alpha_for_color()) {
+            let reason = "blending colour by a constant alpha on a portability device";
+            needs.need(Feature::CONSTANT_ALPHA_COLOR_BLEND_FACTORS, reason);
+        }
         if !around.has_render_pass {
             needs.need(Feature::DYNAMIC_RENDERING, "a pipeline with no render pass");
             if fragment::input_attachments(around).next().is_some() {
