@@ -13,3 +13,6 @@ mod engine {}
 
 #[doc = include_str!("../../../docs/rewrites.md")]
 mod rewrites {}
+
+#[doc = include_str!("../../../docs/profiles.md")]
+mod profiles {}

@@ -75,6 +75,17 @@ fn descriptor_indexing_brings_its_features_and_limits() {
     assert_eq!(lacking(&table(499_999), &indexing), NOTHING);
     // The shader's buffer is a resource too.
     assert_eq!(lacking(&table(500_000), &indexing), ["maxPerStageUpdateAfterBindResources"]);
+
+    // With only some of its features, the limits are the plain ones.
+    let mut block = core_features(json!({ "shaderSampledImageArrayDynamicIndexing": true }));
+    block["features"]["VkPhysicalDeviceVulkan12Features"] = json!({
+        "descriptorBindingSampledImageUpdateAfterBind": true,
+        "runtimeDescriptorArray": true,
+    });
+    let some = profile("1.2.0", block);
+    assert_eq!(lacking(&table(16), &some), NOTHING);
+    assert_eq!(lacks(&table(17), &some)[0].offered(), Some("16"));
+    assert!(lacks(&table(17), &bare("1.2.0")).iter().all(|lack| lack.requirement().is_some()));
 }
 
 #[test]

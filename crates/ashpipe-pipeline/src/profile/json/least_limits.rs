@@ -290,11 +290,20 @@ fn stage_count(enabled: &Enabled) -> u32 {
     count
 }
 
-pub(super) fn fill(properties: &mut Properties, figures: &BTreeMap<&'static str, Figure>) {
+pub(super) fn fill(
+    properties: &mut Properties,
+    figures: &BTreeMap<&'static str, Figure>,
+    enabled: &Enabled,
+) {
+    let updates_after_bind =
+        enabled.features().any(|feature| feature.name().ends_with("UpdateAfterBind"));
     for field in all_fields() {
-        // A device that can update a type after bind allows at least as many as it does otherwise.
-        let plain = figures.get(field.name.replace("update_after_bind_", "").as_str());
-        if let Some(&figure) = figures.get(field.name).or(plain) {
+        let mut figure = figures.get(field.name);
+        // A device that can update descriptors after bind allows at least as many as otherwise.
+        if figure.is_none() && updates_after_bind {
+            figure = figures.get(field.name.replace("update_after_bind_", "").as_str());
+        }
+        if let Some(&figure) = figure {
             (field.set)(properties, figure);
         }
     }

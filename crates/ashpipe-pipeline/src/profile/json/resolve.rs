@@ -35,7 +35,7 @@ fn each_alone(blocks: &[Named], version: u32) -> Vec<Abilities> {
 fn abilities(name: &str, version: u32, stated: &Facts, older: &Facts) -> Abilities {
     let enabled = enabled(version, stated, older);
     let mut properties = Properties::default();
-    least_limits::fill(&mut properties, &figures(&enabled, stated, older));
+    least_limits::fill(&mut properties, &figures(&enabled, stated, older), &enabled);
     // Which rewrites a driver needs depends on its age and its maker.
     properties.core.api_version = version;
     if let Some(info) = &stated.driver_info
