@@ -42,7 +42,8 @@ fn freezes_a_file_in_place_and_says_what_it_did() {
 #[test]
 fn a_module_without_constants_is_written_as_it_is() {
     let folder = tempfile::tempdir().unwrap();
-    let (file, output) = (shader_path("tests/rewrite/points.vert"), folder.path().join("out.spv"));
+    let file = shader_path("tests/rewrite/points.vert");
+    let output = folder.path().join("out.spv");
     assert!(specialize(&file, &output, &[]).status.success());
     assert_eq!(fs::read(output).unwrap(), fs::read(file).unwrap());
 }

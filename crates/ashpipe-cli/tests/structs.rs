@@ -20,7 +20,8 @@ fn structs(shaders: &[&str], options: &[&str]) -> Output {
 
 #[test]
 fn prints_what_a_build_script_gets() {
-    let (shaders, mut expected) = ([ADDRESSES, MESH, MESH], Structs::new());
+    let shaders = [ADDRESSES, MESH, MESH];
+    let mut expected = Structs::new();
     shaders.iter().for_each(|shader| expected.add_file(shader_path(shader)).unwrap());
     let code = String::from_utf8(structs(&shaders, &[]).stdout).unwrap();
     assert_eq!(code, expected.to_string());

@@ -12,7 +12,8 @@ fn read(api_version: u32, info: &vk::DeviceCreateInfo<'_>) -> Enabled {
 
 fn chained_types(enabled: &Enabled) -> Vec<Type> {
     enabled.with_create_info(|info| {
-        let (mut types, mut next) = (Vec::new(), info.p_next.cast::<vk::BaseInStructure>());
+        let mut types = Vec::new();
+        let mut next = info.p_next.cast::<vk::BaseInStructure>();
         // SAFETY: the chain is valid while the closure runs.
         while let Some(link) = unsafe { next.as_ref() } {
             types.push(link.s_type);

@@ -17,7 +17,8 @@ use crate::timing::{self, Contender, interleave, timed};
 const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
 
 pub(crate) fn run(device: &Device) -> Result<()> {
-    let (vulkano, graph) = (Vulkano::new(device)?, VkGraph::new(device)?);
+    let vulkano = Vulkano::new(device)?;
+    let graph = VkGraph::new(device)?;
     first_builds(device, &vulkano, &graph);
     variants(device, &vulkano, &graph)?;
     if device.context().abilities().has(Feature::GRAPHICS_PIPELINE_LIBRARY) {
@@ -82,8 +83,9 @@ fn first_builds(device: &Device, vulkano: &Vulkano, graph: &VkGraph) {
 
 fn variants(device: &Device, vulkano: &Vulkano, graph: &VkGraph) -> Result<()> {
     const VARIANTS: usize = 200;
-    let (shader, program, module) =
-        (Shader::from_spirv(&*SAXPY)?, Program::saxpy(device.raw()), vulkano.module(&SAXPY));
+    let shader = Shader::from_spirv(&*SAXPY)?;
+    let program = Program::saxpy(device.raw());
+    let module = vulkano.module(&SAXPY);
     let bias = |variant| 1.5 + variant as f32;
     let contenders = vec![
         keeping("raw ash", VARIANTS, |variant| program.compute(bias(variant)), || ()),
@@ -103,8 +105,8 @@ fn variants(device: &Device, vulkano: &Vulkano, graph: &VkGraph) -> Result<()> {
 /// Each state has its own blend constant, so it needs a new output library as well as the link.
 fn new_state(device: &Device) -> Result<()> {
     const STATES: usize = 20;
-    let (context, shaders) =
-        (device.context(), [Shader::from_spirv(&*VERTEX)?, Shader::from_spirv(&*FRAGMENT)?]);
+    let context = device.context();
+    let shaders = [Shader::from_spirv(&*VERTEX)?, Shader::from_spirv(&*FRAGMENT)?];
     let constant = |state| state as f32 / STATES as f32;
     let builder = |constant: f32| {
         let blend = Blend::new(BlendFactor::CONSTANT_COLOR, vk::BlendOp::ADD, BlendFactor::ZERO);
@@ -170,9 +172,10 @@ fn batch() -> Result<()> {
     const PIPELINES: usize = 200;
     let shader = Shader::from_spirv(&*SAXPY)?;
     let device = |threads| Device::builder().threads(NonZero::new(threads).unwrap()).build();
-    let (one, two) = (device(1)?, device(2)?);
-    let (builders, program) =
-        (variant_builders(&one, &shader, PIPELINES), Program::saxpy(one.raw()));
+    let one = device(1)?;
+    let two = device(2)?;
+    let builders = variant_builders(&one, &shader, PIPELINES);
+    let program = Program::saxpy(one.raw());
     let raw = |threads: usize| {
         let share = |first| {
             (first..PIPELINES)
@@ -199,8 +202,10 @@ fn batch() -> Result<()> {
 /// Tells something only on a GPU, with the driver's own disk cache off: lavapipe stores nothing.
 fn cache_file() -> Result<()> {
     const PIPELINES: usize = 50;
-    let (shader, folder) = (Shader::from_spirv(&*SAXPY)?, tempfile::tempdir()?);
-    let (absent, saved) = (folder.path().join("absent"), folder.path().join("saved"));
+    let shader = Shader::from_spirv(&*SAXPY)?;
+    let folder = tempfile::tempdir()?;
+    let absent = folder.path().join("absent");
+    let saved = folder.path().join("saved");
     let start = |path: &std::path::Path, saves: bool| {
         let device = Device::new().unwrap();
         let (opening, file) = timed(|| device.context().open_cache_file(path).unwrap());

@@ -30,8 +30,10 @@ fn time_recording(
 }
 
 pub(crate) fn run(device: &Device) -> Result<()> {
-    let (pipeline, size) = (saxpy(device, &*SAXPY, 0.5), 4 * u64::from(GROUP_SIZE));
-    let (x, y) = (device.buffer(size)?, device.buffer(size)?);
+    let pipeline = saxpy(device, &*SAXPY, 0.5);
+    let size = 4 * u64::from(GROUP_SIZE);
+    let x = device.buffer(size)?;
+    let y = device.buffer(size)?;
     let dispatch = |cmd: &mut Commands| {
         cmd.compute(&pipeline).bind("x", &x).bind("y", &y).push("a", 3f32).dispatch([1, 1, 1])
     };
@@ -43,8 +45,8 @@ pub(crate) fn run(device: &Device) -> Result<()> {
         let call = cmd.compute(&pipeline).bind("x", ranges.range(start..start + size));
         call.bind("y", &y).push("a", 3f32).dispatch([1, 1, 1])
     };
-    let (mut raw, mut allocating) =
-        (Dispatcher::new(device, DISPATCHES), Dispatcher::new(device, DISPATCHES));
+    let mut raw = Dispatcher::new(device, DISPATCHES);
+    let mut allocating = Dispatcher::new(device, DISPATCHES);
     let contenders = vec![
         Contender::self_timed("raw ash, reusing its sets", 1, |_| {
             let (time, ()) = timed(|| raw.record(ranges.raw(), y.raw(), size));
@@ -72,8 +74,9 @@ pub(crate) fn run(device: &Device) -> Result<()> {
     );
     drop(ranges);
 
-    let (mut raw, vulkano, graph) =
-        (Dispatcher::new(device, 1), Vulkano::new(device)?, VkGraph::new(device)?);
+    let mut raw = Dispatcher::new(device, 1);
+    let vulkano = Vulkano::new(device)?;
+    let graph = VkGraph::new(device)?;
     let contenders = vec![
         Contender::new("raw ash", || {
             raw.record(x.raw(), y.raw(), size);
@@ -85,7 +88,8 @@ pub(crate) fn run(device: &Device) -> Result<()> {
     ];
     timing::print("One dispatch, submitted and waited for", 1, &interleave(2000, contenders));
 
-    let (mut rows, mut frames) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut frames = 0;
     for until in [1_000, 10_000, 50_000, 100_000] {
         for _ in std::mem::replace(&mut frames, until)..until {
             let scratch = device.buffer(size)?;

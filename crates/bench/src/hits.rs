@@ -28,12 +28,11 @@ pub(crate) fn saxpy(device: &Device, spirv: &impl AsSpirv, bias: f32) -> Pipelin
 }
 
 pub(crate) fn run(device: &Device) -> Result<()> {
-    let (shader, vertex, fragment) = (
-        Shader::from_spirv(&*SAXPY)?,
-        Shader::from_spirv(&*VERTEX)?,
-        Shader::from_spirv(&*FRAGMENT)?,
-    );
-    let (vulkano, graph) = (Vulkano::new(device)?, VkGraph::new(device)?);
+    let shader = Shader::from_spirv(&*SAXPY)?;
+    let vertex = Shader::from_spirv(&*VERTEX)?;
+    let fragment = Shader::from_spirv(&*FRAGMENT)?;
+    let vulkano = Vulkano::new(device)?;
+    let graph = VkGraph::new(device)?;
     let module = vulkano.module(&SAXPY);
 
     // The least that any cache could do: the module's hash and two values, in the standard map.
@@ -80,7 +79,8 @@ fn among_many(shader: &Shader) -> Result<()> {
         fastrand::Rng::with_seed(1).shuffle(&mut biases);
         Ok((device, biases))
     };
-    let (few, many) = (filled(10)?, filled(REQUESTS)?);
+    let few = filled(10)?;
+    let many = filled(REQUESTS)?;
     let cases = [
         ("among 10", &few.0, &few.1),
         ("among 10,000, asking for 10 of them", &many.0, &few.1),

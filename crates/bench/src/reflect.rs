@@ -118,7 +118,8 @@ fn scale() -> Result<()> {
     let contenders = contenders.map(|((name, _), words)| Contender::new(*name, || ashpipe(words)));
     let timings = timing::interleave(ROUNDS, contenders.collect());
     let rows = timings.into_iter().zip(&modules).map(|(timing, words)| {
-        let (peak, length) = (memory::peak(|| ashpipe(words)), words.len());
+        let peak = memory::peak(|| ashpipe(words));
+        let length = words.len();
         [
             timing.name,
             length.to_string(),

@@ -68,8 +68,9 @@ fn compile_one(sh: &Shell, tools: &Path, source: &Path) -> Result<()> {
     let directive = |key| text.lines().find_map(|line| Some(line.split_once(key)?.1.trim()));
     let target = directive("target-env:").unwrap_or("vulkan1.0");
     let flags = directive("glslang-flags:").unwrap_or("").split_whitespace();
-    let (output, assembler, glslang) =
-        (output(source), tools.join("spirv-as"), tools.join("glslang"));
+    let output = output(source);
+    let assembler = tools.join("spirv-as");
+    let glslang = tools.join("glslang");
     // Debug information would otherwise record this checkout's path.
     let _folder = sh.push_dir(source.with_file_name(""));
     let name = source.file_name().unwrap_or_default();

@@ -14,8 +14,10 @@ struct Recorded(TempDir);
 
 impl Recorded {
     fn new() -> Self {
-        let (device, words) = (Device::new().unwrap(), testkit::shader("saxpy.comp"));
-        let (recorder, recorded) = (device.context().record(), Self(TempDir::new().unwrap()));
+        let device = Device::new().unwrap();
+        let words = testkit::shader("saxpy.comp");
+        let recorder = device.context().record();
+        let recorded = Self(TempDir::new().unwrap());
         for bias in 0..3 {
             let builder = PipelineBuilder::from_spirv(&device, &words);
             builder.specialize(spec! { "BIAS" => bias }).build().unwrap();

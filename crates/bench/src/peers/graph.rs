@@ -35,7 +35,8 @@ impl VkGraph {
 
     /// Returns a job that dispatches saxpy once and waits for it.
     pub(crate) fn dispatcher(&self) -> impl FnMut() {
-        let (pipeline, mut pool) = (self.compute(0.5), HashPool::new(&self.0));
+        let pipeline = self.compute(0.5);
+        let mut pool = HashPool::new(&self.0);
         let info =
             BufferInfo::device_mem(4 * u64::from(GROUP_SIZE), vk::BufferUsageFlags::STORAGE_BUFFER);
         let buffers = [0, 1].map(|_| std::sync::Arc::new(Buffer::create(&self.0, info).unwrap()));

@@ -73,14 +73,12 @@ impl<'d> Program<'d> {
     }
 
     pub(crate) fn compute(&self, bias: f32) -> Pipeline<'d> {
-        let (data, entries) = (
-            [GROUP_SIZE, bias.to_bits()],
-            [0, 1].map(|id| vk::SpecializationMapEntry {
-                constant_id: id,
-                offset: id * 4,
-                size: 4,
-            }),
-        );
+        let data = [GROUP_SIZE, bias.to_bits()];
+        let entries = [0, 1].map(|id| vk::SpecializationMapEntry {
+            constant_id: id,
+            offset: id * 4,
+            size: 4,
+        });
         let values = vk::SpecializationInfo::default()
             .map_entries(&entries)
             .data(bytemuck::cast_slice(&data));
@@ -152,10 +150,9 @@ impl<'d> Program<'d> {
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let mut rendering = vk::PipelineRenderingCreateInfo::default()
             .color_attachment_formats(&[vk::Format::R8G8B8A8_UNORM]);
-        let (tests, mut library) = (
-            Default::default(),
-            vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(part.unwrap_or_default()),
-        );
+        let tests = Default::default();
+        let mut library =
+            vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(part.unwrap_or_default());
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(stages)
             .vertex_input_state(&input)
@@ -220,7 +217,8 @@ pub(crate) struct Dispatcher<'d> {
 
 impl<'d> Dispatcher<'d> {
     pub(crate) fn new(owner: &'d ashpipe::Device, dispatches: u32) -> Self {
-        let (device, program) = (owner.raw(), Program::saxpy(owner.raw()));
+        let device = owner.raw();
+        let program = Program::saxpy(owner.raw());
         let sizes = [vk::DescriptorPoolSize { ty: STORAGE, descriptor_count: 2 * dispatches }];
         // SAFETY: the infos are valid.
         let mut dispatcher = unsafe {
@@ -283,8 +281,10 @@ impl<'d> Dispatcher<'d> {
     /// Begins the command buffer, and records one dispatch for each set, with barriers in between.
     /// Each reads the next `size` bytes of `x`, and writes to `y`.
     pub(crate) fn record(&mut self, x: vk::Buffer, y: vk::Buffer, size: u64) {
-        let (device, commands, layout, point) =
-            (self.owner.raw(), self.commands, self.program.layout, vk::PipelineBindPoint::COMPUTE);
+        let device = self.owner.raw();
+        let commands = self.commands;
+        let layout = self.program.layout;
+        let point = vk::PipelineBindPoint::COMPUTE;
         // SAFETY: the last submission has been waited for, and the buffers suit the shader.
         unsafe {
             let once = vk::CommandBufferBeginInfo::default()
@@ -335,7 +335,8 @@ impl<'d> Dispatcher<'d> {
 
     /// Submits what was recorded, and waits until the host can read the result.
     pub(crate) fn submit(&mut self) {
-        let (device, commands) = (self.owner.raw(), [self.commands]);
+        let device = self.owner.raw();
+        let commands = [self.commands];
         self.barrier(vk::PipelineStageFlags2::HOST);
         // SAFETY: the command buffer is recording, and all is reset only once it has run.
         unsafe {

@@ -121,7 +121,8 @@ impl Vulkano {
 
     /// Returns a job that dispatches saxpy once and waits for it.
     pub(crate) fn dispatcher(&self) -> impl FnMut() {
-        let (device, pipeline) = (&self.device, self.compute(&self.module(&SAXPY), 0.5));
+        let device = &self.device;
+        let pipeline = self.compute(&self.module(&SAXPY), 0.5);
         let memory = Arc::new(StandardMemoryAllocator::new_default(device.clone()));
         let sets =
             Arc::new(StandardDescriptorSetAllocator::new(device.clone(), Default::default()));
@@ -138,12 +139,10 @@ impl Vulkano {
             .unwrap()
         });
         move || {
-            let (layout, writes) = (
-                pipeline.layout(),
-                [0, 1].map(|binding| {
-                    WriteDescriptorSet::buffer(binding, buffers[binding as usize].clone())
-                }),
-            );
+            let layout = pipeline.layout();
+            let writes = [0, 1].map(|binding| {
+                WriteDescriptorSet::buffer(binding, buffers[binding as usize].clone())
+            });
             let set = DescriptorSet::new(sets.clone(), layout.set_layouts()[0].clone(), writes, [])
                 .unwrap();
             let mut commands = AutoCommandBufferBuilder::primary(

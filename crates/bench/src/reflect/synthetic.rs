@@ -37,7 +37,8 @@ impl Shape {
         b.set_version(1, 3);
         b.capability(Capability::Shader);
         b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
-        let (void, uint) = (b.type_void(), b.type_int(32, 0));
+        let void = b.type_void();
+        let uint = b.type_int(32, 0);
         let signature = b.type_function(void, []);
         let block = b.type_struct([uint]);
         b.decorate(block, Decoration::Block, []);
@@ -63,7 +64,8 @@ impl Shape {
             Ok(id)
         };
 
-        let (mut below, mut layer) = (Vec::new(), Vec::new());
+        let mut below = Vec::new();
+        let mut layer = Vec::new();
         for binding in 0..self.resources() as u32 {
             let buffer = b.variable(block_pointer, None, StorageClass::StorageBuffer, None);
             b.name(buffer, format!("buffer{binding}"));

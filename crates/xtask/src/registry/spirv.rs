@@ -45,8 +45,8 @@ pub(super) fn table(registry: Node, features: &Features) -> Result<String> {
     }
     // This version of the registry forgot one of an extension's two capabilities. Later ones agree
     // that both take the same feature.
-    let (listed, forgotten) =
-        (Capability::RayTracingPositionFetchKHR, Capability::RayQueryPositionFetchKHR);
+    let listed = Capability::RayTracingPositionFetchKHR;
+    let forgotten = Capability::RayQueryPositionFetchKHR;
     let (_, any_of) = capabilities.get(&(listed as u32)).context("no position fetch")?;
     capabilities.insert(forgotten as u32, (forgotten, any_of.clone()));
 
