@@ -2,10 +2,10 @@
 
 use ashpipe::layout::{BindingDescription, LayoutDescription, SetDescription};
 use ashpipe::vk::{self, DescriptorType as Type, ShaderStageFlags as Stages};
-use ashpipe::{Device, Overrides, Pipeline};
+use ashpipe::{Abilities, Device, Overrides, Pipeline};
 use devicekit::{Result, Test, assert_error, test};
 
-use crate::support::stages;
+use crate::support::{stages, white};
 
 pub(crate) fn tests() -> Vec<Test> {
     vec![
@@ -13,6 +13,8 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_pinned_set_layout_is_used_and_checked),
         test!(a_pinned_pipeline_layout_is_used_and_checked),
         test!(adopted_layouts_are_used_and_left_alone),
+        test!(an_adopted_layout_counts_toward_a_fragment_stages_resources)
+            .needs_that("a limit on resources that images can exceed", images_can_exceed_resources),
         test!(a_layout_of_another_device_is_refused),
     ]
 }
@@ -130,6 +132,39 @@ fn adopted_layouts_are_used_and_left_alone(device: &Device) -> Result {
         // Had ashpipe destroyed them, the validation layer would object here.
         raw.destroy_pipeline_layout(raw_layout, None);
         raw_sets.into_iter().for_each(|set| raw.destroy_descriptor_set_layout(set, None));
+    }
+    Ok(())
+}
+
+fn images_can_exceed_resources(abilities: &Abilities) -> bool {
+    let limits = abilities.limits();
+    limits.max_per_stage_descriptor_sampled_images == limits.max_per_stage_resources
+}
+
+/// That limit is a rule of pipelines, so a layout that breaks it can be created.
+fn an_adopted_layout_counts_toward_a_fragment_stages_resources(device: &Device) -> Result {
+    let raw = device.raw();
+    let context = device.context();
+    let most = context.abilities().limits().max_per_stage_resources;
+    let set = SetDescription::new([
+        BindingDescription::new(0, Type::SAMPLED_IMAGE, most, Stages::FRAGMENT),
+        BindingDescription::new(1, Type::STORAGE_IMAGE, 1, Stages::FRAGMENT),
+    ]);
+    let bindings = set.raw_bindings();
+    let set_info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+    // SAFETY: each layout is adopted with the info that it was made from, and is destroyed after
+    // the build has failed.
+    unsafe {
+        let raw_sets = [raw.create_descriptor_set_layout(&set_info, None)?];
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&raw_sets);
+        let raw_layout = raw.create_pipeline_layout(&info, None)?;
+        {
+            let sets = [context.adopt_set_layout(raw_sets[0], &set_info)];
+            let layout = context.adopt_pipeline_layout(raw_layout, &sets, &[]);
+            assert_error(white(device).layout(&layout).build(), &["maxPerStageResources"]);
+        }
+        raw.destroy_pipeline_layout(raw_layout, None);
+        raw.destroy_descriptor_set_layout(raw_sets[0], None);
     }
     Ok(())
 }

@@ -63,9 +63,18 @@ impl<'m> SpecConstant<'m> {
         if is_changed { Some(value) } else { None }
     }
 
-    /// Describes the constant and its value for a message: `` `NAME` = 4 ``.
+    /// Names the constants behind a figure, to follow it in a message: `` (from `A` = 1)``. It is
+    /// empty if there are none.
     #[doc(hidden)]
-    pub fn assignment(&self) -> String {
+    pub fn sources_note(constants: &[Self]) -> String {
+        if constants.is_empty() {
+            return String::new();
+        }
+        let assignments: Vec<_> = constants.iter().map(Self::assignment).collect();
+        format!(" (from {})", assignments.join(", "))
+    }
+
+    fn assignment(&self) -> String {
         match self.name() {
             Some(name) => format!("`{}` = {}", Printable(name), self.value()),
             None => format!("id {} = {}", self.id(), self.value()),

@@ -194,8 +194,7 @@ impl Module {
 
     /// Lists the inputs of `sources`, if any, to end a message: `` (from `A` = 1, `B` = 2)``.
     pub(crate) fn inputs_note(&self, sources: &[u32]) -> String {
-        let inputs: Vec<_> = self.inputs(sources).iter().map(SpecConstant::assignment).collect();
-        if inputs.is_empty() { String::new() } else { format!(" (from {})", inputs.join(", ")) }
+        SpecConstant::sources_note(&self.inputs(sources))
     }
 
     /// The SPIR-V version, as major and minor.

@@ -52,10 +52,16 @@ impl Test {
     }
 
     /// Skips the test on a device without this.
-    pub fn needs(mut self, enable: impl Into<Enable>) -> Self {
+    pub fn needs(self, enable: impl Into<Enable>) -> Self {
         let enable = enable.into();
-        let is_lacking = ABILITIES.as_ref().is_some_and(|abilities| !abilities.offers(enable));
-        self.missing = self.missing.or(is_lacking.then(|| enable.to_string()));
+        self.needs_that(enable, |abilities| abilities.offers(enable))
+    }
+
+    /// Skips the test on a device of which `holds` is false, as one that lacks `what`.
+    pub fn needs_that(mut self, what: impl ToString, holds: impl Fn(&Abilities) -> bool) -> Self {
+        if self.missing.is_none() && ABILITIES.as_ref().is_some_and(|device| !holds(device)) {
+            self.missing = Some(what.to_string());
+        }
         self
     }
 

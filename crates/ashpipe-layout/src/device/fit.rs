@@ -51,8 +51,8 @@ impl Limits {
         fit.exceeded
     }
 
-    /// The limit on the fragment stage's resources, if it is the colour `targets` that take a
-    /// layout past it. They count as resources too.
+    /// The limit on the fragment stage's resources, if a layout and its colour `targets` exceed
+    /// it together. Targets count as resources too.
     pub fn exceeded_by_targets(
         &self,
         layout: &LayoutDescription,
@@ -60,11 +60,6 @@ impl Limits {
         targets: u32,
     ) -> Option<LimitError> {
         let mut fit = Fit::new(self, layout, entries);
-        fit.check_resources(Stage::Fragment, 0, Counted::PlainSets);
-        if !fit.exceeded.is_empty() {
-            // The layout is too large by itself, which `exceeded_by` reports.
-            return None;
-        }
         fit.check_resources(Stage::Fragment, targets, Counted::PlainSets);
         fit.exceeded.pop()
     }

@@ -6,7 +6,9 @@ use ash::{ext, vk};
 use ashpipe_layout::{LayoutCache, SharedDevice};
 use parking_lot::RwLock;
 
+use crate::error::{BuildErrorKind, Result};
 use crate::profile::Profile;
+use crate::request::{GivenLayout, Request};
 
 pub(crate) struct Driver {
     pub(crate) profile: Profile,
@@ -54,5 +56,15 @@ impl Driver {
             cache: RwLock::default(),
             device,
         }
+    }
+
+    /// Refuses a layout of another device, which planning cannot tell from this one's.
+    pub(crate) fn check_owns(&self, request: &Request) -> Result<()> {
+        if let Some(GivenLayout::Made(given)) = &request.layout
+            && *given.device() != self.device
+        {
+            return Err(BuildErrorKind::state("the given layout belongs to another device").into());
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! From a plan to Vulkan objects. Nothing is checked or remembered here.
+//! From a plan to Vulkan objects. The plan has been checked, and `cache` keeps the results.
 
 mod compile;
 mod driver;

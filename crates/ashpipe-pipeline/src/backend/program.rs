@@ -6,7 +6,7 @@ use ashpipe_layout::PipelineLayout;
 use ashpipe_reflect::EntryPoint;
 
 use super::{Driver, ShaderModule};
-use crate::error::{BuildErrorKind, Result};
+use crate::error::Result;
 use crate::key::Key;
 use crate::plan::{Plan, Shape, Words};
 use crate::request::{GivenLayout, Request};
@@ -22,7 +22,8 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    /// `plan` is that of `request`, for the driver's profile. `module` finds or makes a module.
+    /// `plan` is that of `request`, for the driver's profile, and the driver
+    /// [owns](Driver::check_owns) what the request was given. `module` finds or makes a module.
     pub(crate) fn new(
         driver: &Driver,
         request: &Request,
@@ -54,9 +55,6 @@ fn layout(
     entries: &[EntryPoint],
 ) -> Result<PipelineLayout> {
     if let Some(GivenLayout::Made(given)) = &request.layout {
-        if *given.device() != driver.device {
-            return Err(BuildErrorKind::state("the given layout belongs to another device").into());
-        }
         return Ok(given.for_shaders(entries)?);
     }
     let description = shape.linkage.layout.clone();

@@ -139,14 +139,16 @@ impl Profile {
         // SAFETY: as above.
         let extensions = unsafe { instance.enumerate_device_extension_properties(physical_device) }
             .map_err(VulkanError::of("vkEnumerateDeviceExtensionProperties"))?;
-        let has_wide_flags = abilities.enabled().api_version() >= vk::API_VERSION_1_3;
+        let mut offered = Vec::new();
+        for extension in &extensions {
+            offered.extend(extension.extension_name_as_c_str());
+        }
+        let version = abilities.enabled().api_version();
+        let has_wide_flags = version >= vk::API_VERSION_1_3;
 
         let mut formats = HashMap::default();
         for group in &FORMAT_GROUPS {
-            // A device may be asked only about the formats that it knows.
-            let is_core = group.core <= abilities.properties().api_version;
-            let mut names = extensions.iter().map(|row| row.extension_name_as_c_str().ok());
-            if !is_core && !names.any(|name| name == group.extension) {
+            if !group.may_be_queried(version, &offered) {
                 continue;
             }
             for format in group.formats() {

@@ -47,6 +47,7 @@ impl Cache {
 
     /// Plans the request, and only then makes any objects that its shape still lacks.
     fn plan(&self, request: &Request) -> Result<(Arc<Program>, Plan)> {
+        self.driver.check_owns(request)?;
         let stages = Stages::new(request, |code| self.load(code))?;
         let key = Shape::key(request, &stages);
         let known = self.programs.read().get(key.bytes()).cloned();

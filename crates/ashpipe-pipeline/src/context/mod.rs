@@ -90,8 +90,8 @@ impl Context {
     /// frames, this one included, and then the modules and layouts that nothing uses. Nothing else
     /// evicts. A pipeline that a trim finds held counts as asked for in that frame.
     ///
-    /// If you record [`Pipeline::raw`](crate::Pipeline::raw) without holding the pipeline, pass more than your number of
-    /// frames in flight.
+    /// If you record [`Pipeline::raw`](crate::Pipeline::raw) without holding the pipeline, pass
+    /// more than your number of frames in flight.
     pub fn trim(&self, frames: u64) {
         self.cache().trim(frames);
     }

@@ -189,18 +189,9 @@ fn audit_modes(entry: EntryPoint, audit: &mut Audit) {
 fn audit_shared_memory(entry: EntryPoint, limit: Limit, audit: &mut Audit) {
     let bytes = entry.shared_memory_size();
     audit.limit(bytes, limit, || {
-        let sources = sources(&entry.shared_memory_constants());
+        let sources = SpecConstant::sources_note(&entry.shared_memory_constants());
         format!("the {entry}, with {bytes} bytes of shared memory{sources},")
     });
-}
-
-/// The constants behind a figure, to follow it: `` (from `A` = 1)``. It is empty if there are none.
-pub(super) fn sources(constants: &[SpecConstant]) -> String {
-    if constants.is_empty() {
-        return String::new();
-    }
-    let assignments: Vec<_> = constants.iter().map(SpecConstant::assignment).collect();
-    format!(" (from {})", assignments.join(", "))
 }
 
 fn audit_count(

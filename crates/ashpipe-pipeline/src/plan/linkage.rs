@@ -16,6 +16,8 @@ pub(crate) struct Linkage {
     pub(crate) kind: PipelineKind,
     /// The one that was given, or else the derived one with its overrides and the given sets.
     pub(crate) layout: LayoutDescription,
+    /// Whether someone else created the layout, and so has seen to its limits.
+    pub(super) is_adopted: bool,
     pub(crate) groups: Groups,
     /// Where the bounds of a depth clamp are among the push constants.
     pub(crate) depth_bounds: Option<u32>,
@@ -47,6 +49,7 @@ impl Linkage {
         let mut linkage = Self {
             kind: linked.kind,
             layout: linked.layout,
+            is_adopted: false,
             groups: Groups::default(),
             depth_bounds: None,
             interpolation_differs: linked.interpolation_differs,
@@ -72,7 +75,8 @@ impl Linkage {
     ) -> Result<()> {
         if let Some(given) = &request.layout {
             self.layout = given.description().clone();
-            if !given.is_adopted() {
+            self.is_adopted = given.is_adopted();
+            if !self.is_adopted {
                 needs.add_layout(&self.layout);
             }
             return Ok(());
@@ -95,12 +99,7 @@ impl Linkage {
     }
 
     /// Holds the shaders and the layout against a device's limits.
-    pub(super) fn audit(
-        &self,
-        request: &Request,
-        entries: &[EntryPoint],
-        audit: &mut Audit,
-    ) -> Result<()> {
+    pub(super) fn audit(&self, entries: &[EntryPoint], audit: &mut Audit) -> Result<()> {
         for &entry in entries {
             limits::audit(entry, audit);
         }
@@ -109,7 +108,7 @@ impl Linkage {
         // This needs no device, but waits for one: a runtime array's count often comes from a
         // device's limits, and so is still missing when the requirements are asked for.
         self.layout.check(entries)?;
-        if !request.layout.as_ref().is_some_and(|given| given.is_adopted()) {
+        if !self.is_adopted {
             for error in audit.limits().exceeded_by(&self.layout, entries) {
                 audit.exceeded(error);
             }

@@ -116,7 +116,7 @@ impl<'r> Draft<'r> {
         let linkage = self.shaders.linkage();
         audit.require(&self.requirements, || Culprits::find(&entries, &linkage.layout));
         if let Shaders::New(linkage) = &self.shaders {
-            linkage.audit(self.request, &entries, audit)?;
+            linkage.audit(&entries, audit)?;
         }
 
         // Constants and state can differ between the pipelines of one shape.
@@ -125,13 +125,23 @@ impl<'r> Draft<'r> {
         }
         if let Some(graphics) = &self.graphics {
             graphics.audit(&surroundings(self.request, &entries), audit);
-            let targets = graphics.color_formats().len() as u32;
-            let limits = audit.limits();
-            if let Some(error) = limits.exceeded_by_targets(&linkage.layout, &entries, targets) {
-                audit.exceeded(error);
-            }
+            self.audit_targets(graphics, &entries, audit);
         }
         Ok(())
+    }
+
+    fn audit_targets(&self, graphics: &GraphicsState, entries: &[EntryPoint], audit: &mut Audit) {
+        let linkage = self.shaders.linkage();
+        let layout = &linkage.layout;
+        let targets = graphics.color_formats().len() as u32;
+        let limits = audit.limits();
+        let Some(error) = limits.exceeded_by_targets(layout, entries, targets) else { return };
+
+        // The linkage has noted a layout that is too large by itself, unless that is adopted.
+        let is_too_large_alone = limits.exceeded_by_targets(layout, entries, 0).is_some();
+        if !is_too_large_alone || linkage.is_adopted {
+            audit.exceeded(error);
+        }
     }
 }
 

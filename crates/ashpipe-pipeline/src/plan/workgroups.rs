@@ -1,10 +1,10 @@
 //! Holding a stage's workgroup and subgroups against a device.
 
 use ashpipe_layout::{Properties, stage_flag};
-use ashpipe_reflect::{EntryPoint, Stage};
+use ashpipe_reflect::{EntryPoint, SpecConstant, Stage};
 
 use super::ShaderStage;
-use super::limits::{has_mesh_limits, sources};
+use super::limits::has_mesh_limits;
 use crate::error::{BuildErrorKind, Result};
 use crate::profile::{Audit, Lack, stage_list};
 
@@ -141,5 +141,6 @@ fn invocations([x, y, z]: [u32; 3]) -> u64 {
 /// The workgroup's size, with the constants that set it.
 fn describe(entry: EntryPoint) -> String {
     let [x, y, z] = entry.workgroup_size().unwrap_or_default();
-    format!("workgroup size {x} x {y} x {z}{}", sources(&entry.workgroup_size_constants()))
+    let sources = SpecConstant::sources_note(&entry.workgroup_size_constants());
+    format!("workgroup size {x} x {y} x {z}{sources}")
 }

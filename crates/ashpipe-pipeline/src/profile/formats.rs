@@ -22,13 +22,20 @@ pub(crate) struct FormatGroup {
     first: Format,
     last: Format,
     /// The version that has them in core.
-    pub(crate) core: u32,
-    pub(crate) extension: Option<&'static CStr>,
+    core: u32,
+    /// The extension that makes them known before that.
+    extension: Option<&'static CStr>,
 }
 
 impl FormatGroup {
     pub(crate) fn formats(&self) -> impl Iterator<Item = Format> + use<> {
         (self.first.as_raw()..=self.last.as_raw()).map(Format::from_raw)
+    }
+
+    /// Whether a device that offers `extensions` may be asked about them. `version` is the one in
+    /// use, which is the application's where that is below the device's.
+    pub(crate) fn may_be_queried(&self, version: u32, extensions: &[&CStr]) -> bool {
+        self.core <= version || self.extension.is_some_and(|name| extensions.contains(&name))
     }
 }
 
@@ -50,7 +57,8 @@ pub(crate) const FORMAT_GROUPS: [FormatGroup; 8] = [
         first: Format::G8_B8R8_2PLANE_444_UNORM,
         last: Format::G16_B16R16_2PLANE_444_UNORM,
         core: V1_3,
-        extension: Some(ext::ycbcr_2plane_444_formats::NAME),
+        // Their extension is not enough without its feature (12272). No pipeline can name them.
+        extension: None,
     },
     FormatGroup {
         first: Format::A4R4G4B4_UNORM_PACK16,
@@ -95,4 +103,20 @@ fn the_groups_hold_the_formats_of_the_registry() {
     let mut known: Vec<_> = numbers.map(Format::from_raw).collect();
     known.retain(|&format| FormatInfo::of(format).is_some());
     assert_eq!(grouped, known);
+}
+
+#[test]
+fn formats_of_a_later_version_are_queried_only_with_their_extension() {
+    let is_queried = |format, version, extensions: &[&CStr]| {
+        let group = FORMAT_GROUPS.iter().find(|group| group.formats().any(|own| own == format));
+        group.unwrap().may_be_queried(version, extensions)
+    };
+    assert!(is_queried(Format::R8_UNORM, V1_0, &[]));
+    assert!(!is_queried(Format::A4R4G4B4_UNORM_PACK16, V1_1, &[]));
+    assert!(is_queried(Format::A4R4G4B4_UNORM_PACK16, V1_1, &[ext::_4444_formats::NAME]));
+    assert!(is_queried(Format::A4R4G4B4_UNORM_PACK16, V1_3, &[]));
+
+    let planes = Format::G8_B8R8_2PLANE_444_UNORM;
+    assert!(!is_queried(planes, V1_1, &[ext::ycbcr_2plane_444_formats::NAME]));
+    assert!(is_queried(planes, V1_3, &[]));
 }

@@ -143,7 +143,7 @@ fn flag_list(flags: impl fmt::Debug) -> String {
     if list.is_empty() { "none".into() } else { list }
 }
 
-/// Names stages as errors do elsewhere.
+/// Lists the stages that a property holds, which can be none.
 pub(crate) fn stage_list(stages: vk::ShaderStageFlags) -> String {
     let names: Vec<_> = stages_in(stages).map(|stage| stage.name()).collect();
     if names.is_empty() { "none".into() } else { names.join(", ") }

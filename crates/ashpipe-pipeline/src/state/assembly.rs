@@ -156,13 +156,13 @@ fn topologies_of(primitive: Primitive) -> &'static [Topology] {
 fn class_of(topology: Topology, restarts: bool) -> Topology {
     let is_line = matches!(topology, Topology::LINE_LIST | Topology::LINE_STRIP);
     let is_triangle = topologies_of(Primitive::Triangles).contains(&topology);
-    match restarts {
-        true if is_line => Topology::LINE_STRIP,
-        true if is_triangle => Topology::TRIANGLE_STRIP,
-        false if is_line => Topology::LINE_LIST,
-        false if is_triangle => Topology::TRIANGLE_LIST,
-        _ => topology,
+    if is_line {
+        return if restarts { Topology::LINE_STRIP } else { Topology::LINE_LIST };
     }
+    if is_triangle {
+        return if restarts { Topology::TRIANGLE_STRIP } else { Topology::TRIANGLE_LIST };
+    }
+    topology
 }
 
 pub(super) fn require_for(

@@ -10,7 +10,7 @@
 //! | `audit` | holds it against a device's limits and formats |
 //! | `raw` | converts it to Vulkan's struct |
 //!
-//! No block spans two parts of a pipeline library, so each part is keyed by whole blocks.
+//! A part of a pipeline library takes all of a block or none, so it is keyed by whole blocks.
 
 mod assembly;
 mod blend;

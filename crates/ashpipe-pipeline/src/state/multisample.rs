@@ -114,23 +114,23 @@ impl Multisample {
         let has_depth = output.has(Aspect::DEPTH);
         let has_stencil = output.has(Aspect::STENCIL);
         if has_color {
-            self.audit_count("colour targets of", core.framebuffer_color_sample_counts, audit);
+            self.audit_count("colour targets", core.framebuffer_color_sample_counts, audit);
         }
         if has_depth {
-            self.audit_count("depth targets of", core.framebuffer_depth_sample_counts, audit);
+            self.audit_count("depth targets", core.framebuffer_depth_sample_counts, audit);
         }
         if has_stencil {
-            self.audit_count("stencil targets of", core.framebuffer_stencil_sample_counts, audit);
+            self.audit_count("stencil targets", core.framebuffer_stencil_sample_counts, audit);
         }
         if !has_color && !has_depth && !has_stencil {
             let offered = core.framebuffer_no_attachments_sample_counts;
-            self.audit_count("passes of no targets and", offered, audit);
+            self.audit_count("passes without targets", offered, audit);
         }
     }
 
-    fn audit_count(&self, targets: &str, offered: vk::SampleCountFlags, audit: &mut Audit) {
+    fn audit_count(&self, what: &str, offered: vk::SampleCountFlags, audit: &mut Audit) {
         if !offered.contains(self.samples) {
-            let name = format!("{targets} {} samples", self.samples.as_raw());
+            let name = format!("{what} of {} samples", self.samples.as_raw());
             audit.lack(Lack::property(name, "the sample count", format!("{offered:?}")));
         }
     }
