@@ -40,6 +40,7 @@ struct Verdicts {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
+    refuse_stray_profiles(&args.recipe)?;
     let targets = load_targets(&args.profiles)?;
     let recordings = open_recordings(&args.recipe)?;
     let mut pipelines = Vec::new();
@@ -51,12 +52,31 @@ pub(crate) fn run(args: &Args) -> Result {
     }
 
     report::print_failures(&pipelines, &targets);
+    if recordings.is_empty() {
+        report::suggest_render_pass(&pipelines[0]);
+    }
     if args.json {
-        output::print(json::describe(&pipelines, &targets))?;
+        output::print_json(&json::describe(&pipelines, &targets))?;
     } else {
         report::print(&pipelines, &targets)?;
     }
     outcome(&pipelines, targets.len())
+}
+
+/// `--profile *.json` leaves all but the first among the shaders.
+fn refuse_stray_profiles(args: &RecipeArgs) -> Result {
+    for path in args.stages.arguments() {
+        if path.is_file()
+            && path.extension().is_some_and(|extension| extension == "json")
+            && ProfileFile::open(path).is_ok()
+        {
+            return Err(Failure::in_file(
+                path,
+                "it is a profile, and needs a --profile of its own",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn load_targets(arguments: &[PathBuf]) -> Result<Vec<Target>> {

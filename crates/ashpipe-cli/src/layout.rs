@@ -35,7 +35,11 @@ pub(crate) fn run(args: &Args) -> Result {
     requirements.add_layout(&linked.layout);
 
     if args.json {
-        return output::print(to_json(&linked.kind.to_string(), &linked.layout, &requirements));
+        return output::print_json(&to_json(
+            &linked.kind.to_string(),
+            &linked.layout,
+            &requirements,
+        ));
     }
     let kind = linked.kind;
     let stages = stage_list(&entries);

@@ -26,6 +26,22 @@ pub(crate) fn print(text: impl Display) -> Result {
     }
 }
 
+/// Prints JSON on one line. JSON allows raw characters that steer a terminal, so they are escaped.
+pub(crate) fn print_json(value: &serde_json::Value) -> Result {
+    let mut text = String::new();
+    for letter in value.to_string().chars() {
+        // Outside its strings, the text has only graphic ASCII.
+        if letter.is_ascii_graphic() || letter.escape_debug().len() == 1 {
+            text.push(letter);
+            continue;
+        }
+        for unit in letter.encode_utf16(&mut [0; 2]) {
+            text.push_str(&format!("\\u{unit:04x}"));
+        }
+    }
+    print(text)
+}
+
 /// The items, with commas between them.
 pub(crate) fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")

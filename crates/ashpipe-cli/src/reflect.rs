@@ -42,11 +42,11 @@ pub(crate) fn run(args: &Args) -> Result {
             (Ok(module), Ok(())) => specialize(path, module, &values),
         };
         match module {
-            Ok(module) if args.json => output::print(json::module(&file, &module))?,
+            Ok(module) if args.json => output::print_json(&json::module(&file, &module))?,
             Ok(module) => output::print(report::Report { file: &file, module: &module })?,
             Err(failure) => {
                 if args.json {
-                    output::print(json!({ "file": file, "error": failure.message() }))?;
+                    output::print_json(&json!({ "file": file, "error": failure.message() }))?;
                 }
                 // `main` reports the last one.
                 if let Some(earlier) = last_failure.replace(failure) {

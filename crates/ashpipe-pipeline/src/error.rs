@@ -129,7 +129,8 @@ impl From<BuildErrorKind> for BuildError {
     fn from(kind: BuildErrorKind) -> Self {
         let mut lacks = Vec::new();
         if let BuildErrorKind::Limit(error) = &kind {
-            lacks.push(Lack::limit(error.clone()));
+            // This came from a device, which states all its limits.
+            lacks.push(Lack::limit(error.clone(), false));
         }
         Self(Box::new(Details { subject: None, kind, lacks }))
     }

@@ -53,5 +53,6 @@ fn lack(lack: &Lack) -> Value {
         "name": lack.name(),
         "needed_by": lack.needed_by(),
         "offered": lack.offered(),
+        "assumed": lack.is_assumed(),
     })
 }

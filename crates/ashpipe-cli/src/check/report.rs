@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ashpipe::{BuildError, Checked, Enable};
+use ashpipe::{BuildError, Checked, Enable, Feature, Lack};
 use ashpipe_reflect::text::Printable;
 
 use super::{Target, Verdicts};
@@ -30,6 +30,19 @@ pub(super) fn print_failures(pipelines: &[Verdicts], targets: &[Target]) {
                     _ => output::note(format_args!("pipeline {number}: {error}")),
                 }
             }
+        }
+    }
+}
+
+/// For shaders, dynamic rendering was this command's choice and not the user's.
+pub(super) fn suggest_render_pass(pipeline: &Verdicts) {
+    let wanted = Enable::Feature(Feature::DYNAMIC_RENDERING);
+    for result in &pipeline.results {
+        let Err(error) = result else { continue };
+        let mut requirements = error.lacks().iter().filter_map(Lack::requirement);
+        if requirements.any(|requirement| requirement.any_of().contains(&wanted)) {
+            output::note("note: with --render-pass, the pipeline needs no dynamic rendering");
+            return;
         }
     }
 }

@@ -71,7 +71,7 @@ fn all_that_is_lacking_is_listed() {
         "saxpy.comp.spv: phone lacks\n",
         "maxComputeWorkGroupInvocations, for workgroup size 200 x 1 x 1 (from `GROUP_SIZE` = 200)",
         "maxComputeWorkGroupSize[0]",
-        "(it has 128)",
+        "(not stated; Vulkan guarantees 128)",
     ]);
     assert_eq!(run.stdout, "");
 }
@@ -85,6 +85,31 @@ fn a_file_stands_for_all_its_profiles() {
 }
 
 #[test]
+fn a_render_pass_is_suggested_where_dynamic_rendering_is_lacking() {
+    exits(3, &mut Profiles::new().check(TRIANGLE, &["gpus.json:phone"]))
+        .complains(&["feature dynamicRendering", "with --render-pass"]);
+}
+
+#[test]
+fn a_profile_among_the_shaders_is_pointed_out() {
+    let profiles = Profiles::new();
+    let mut command = profiles.check(DOUBLES, &["gpus.json"]);
+    exits(1, command.arg(profiles.path("gpus.json"))).complains(&["needs a --profile of its own"]);
+}
+
+#[test]
+fn json_cannot_steer_a_terminal() {
+    const NAME: &str = "caf\u{e9} \u{9b}2J\u{202e}\u{7f}\u{e0001}";
+    let profiles = Profiles::new();
+    let entry = json!({ "api-version": "1.1.0", "capabilities": [] });
+    profiles.write("odd.json", &json!({ "capabilities": {}, "profiles": { NAME: entry } }));
+    let run = exits(0, &mut profiles.check("saxpy.comp.spv --json", &["odd.json"]))
+        .prints(&["caf\u{e9} \\u009b2J\\u202e\\u007f\\udb40\\udc01"]);
+    let value: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!(value["profiles"][0]["name"], NAME);
+}
+
+#[test]
 fn json_has_every_result() {
     let profiles = Profiles::new();
     let run = exits(3, &mut profiles.check(&format!("{DOUBLES} --json"), &["gpus.json"]));
@@ -94,6 +119,7 @@ fn json_has_every_result() {
         "name": "feature shaderFloat64",
         "needed_by": "capability Float64, in `Data` (set 0, binding 0)",
         "offered": null,
+        "assumed": false,
     });
     let expected = json!({
         "profiles": [

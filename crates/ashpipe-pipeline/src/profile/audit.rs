@@ -68,7 +68,8 @@ impl<'p> Audit<'p> {
         if error.limit == 0 && self.has_unmet_requirement {
             return;
         }
-        self.lacks.push(Lack::limit(error));
+        let is_assumed = self.profile.assumes(&error.name);
+        self.lacks.push(Lack::limit(error, is_assumed));
     }
 
     pub(crate) fn lack(&mut self, lack: Lack) {

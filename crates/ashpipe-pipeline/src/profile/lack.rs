@@ -23,7 +23,7 @@ pub struct Lack {
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Cause {
     Requirement(Requirement),
-    Limit(LimitError),
+    Limit { error: LimitError, is_assumed: bool },
     Format,
     Property,
 }
@@ -64,7 +64,7 @@ impl LackKind {
 }
 
 impl Lack {
-    /// `culprits` is the text that names what in the shaders needs it.
+    /// `culprits` is the phrase that names what in the shaders needs it.
     pub(super) fn unmet(
         requirement: &Requirement,
         culprits: Option<String>,
@@ -72,19 +72,19 @@ impl Lack {
     ) -> Self {
         let mut needed_by = Printable(requirement.reason()).to_string();
         if let Some(culprits) = culprits {
-            needed_by = format!("{needed_by}, in {culprits}");
+            needed_by = format!("{needed_by}, {culprits}");
         }
         let cause = Cause::Requirement(requirement.clone());
         Self { name: requirement.alternatives(), needed_by, offered, cause }
     }
 
-    pub(crate) fn limit(error: LimitError) -> Self {
+    pub(crate) fn limit(error: LimitError, is_assumed: bool) -> Self {
         Self {
             name: error.name.clone(),
             // There it is the subject of a sentence, and may close an aside with a comma.
             needed_by: error.what.trim_end_matches(',').to_owned(),
             offered: Some(error.limit.to_string()),
-            cause: Cause::Limit(error),
+            cause: Cause::Limit { error, is_assumed },
         }
     }
 
@@ -122,7 +122,7 @@ impl Lack {
                 Some(Enable::Property(_)) => LackKind::Property,
                 None => LackKind::Unknown,
             },
-            Cause::Limit(_) => LackKind::Limit,
+            Cause::Limit { .. } => LackKind::Limit,
             Cause::Format => LackKind::Format,
             Cause::Property => LackKind::Property,
         }
@@ -143,6 +143,12 @@ impl Lack {
         self.offered.as_deref()
     }
 
+    /// Whether it is a limit that the profile does not state. What is [offered](Self::offered) is
+    /// then the least that Vulkan guarantees, and a real device may well have more.
+    pub fn is_assumed(&self) -> bool {
+        matches!(self.cause, Cause::Limit { is_assumed: true, .. })
+    }
+
     /// The requirement that is not met, unless it is a format, a limit or the like.
     pub fn requirement(&self) -> Option<&Requirement> {
         match &self.cause {
@@ -153,7 +159,7 @@ impl Lack {
 
     pub(crate) fn limit_error(&self) -> Option<&LimitError> {
         match &self.cause {
-            Cause::Limit(error) => Some(error),
+            Cause::Limit { error, .. } => Some(error),
             _ => None,
         }
     }
@@ -164,13 +170,16 @@ impl fmt::Display for Lack {
         match &self.cause {
             // This one says how to vouch for it.
             Cause::Requirement(unknown) if unknown.any_of().is_empty() => return unknown.fmt(f),
-            Cause::Limit(_) => f.write_str("room under ")?,
+            Cause::Limit { .. } => f.write_str("room under ")?,
             _ => {}
         }
         write!(f, "{}, for {}", self.name, self.needed_by)?;
-        if let Some(offered) = &self.offered {
-            write!(f, " (it has {offered})")?;
+        match &self.offered {
+            Some(least) if self.is_assumed() => {
+                write!(f, " (not stated; Vulkan guarantees {least})")
+            }
+            Some(offered) => write!(f, " (it has {offered})"),
+            None => Ok(()),
         }
-        Ok(())
     }
 }

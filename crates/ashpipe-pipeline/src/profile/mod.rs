@@ -17,6 +17,7 @@ mod requirement;
 mod selection;
 mod tables;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -50,6 +51,8 @@ struct Offer {
     abilities: Abilities,
     formats: HashMap<vk::Format, FormatFeatures>,
     doubtful: Doubtful,
+    /// The limits that its file does not state, by the name of ash's field.
+    unsaid: BTreeSet<&'static str>,
 }
 
 /// What only some of the devices that match a profile have.
@@ -63,7 +66,12 @@ struct Doubtful {
 impl Profile {
     /// That of one device.
     pub(crate) fn new(abilities: Abilities, formats: HashMap<vk::Format, FormatFeatures>) -> Self {
-        Self(Arc::new(Offer { abilities, formats, doubtful: Doubtful::default() }))
+        Self(Arc::new(Offer {
+            abilities,
+            formats,
+            doubtful: Doubtful::default(),
+            unsaid: BTreeSet::new(),
+        }))
     }
 
     /// The name of the device, or of the profile in its file.
@@ -93,6 +101,13 @@ impl Profile {
     #[inline]
     pub(crate) fn abilities(&self) -> &Abilities {
         &self.0.abilities
+    }
+
+    /// Whether its value for the limit that an error calls `name` is only Vulkan's guarantee.
+    fn assumes(&self, name: &str) -> bool {
+        // Without case, underscores and an index, ash's names are Vulkan's.
+        let name = name.split('[').next().unwrap_or(name);
+        self.0.unsaid.iter().any(|field| field.replace('_', "").eq_ignore_ascii_case(name))
     }
 
     fn meets(&self, requirement: &Requirement) -> bool {

@@ -86,6 +86,18 @@ fn past_a_limit_a_file_is_refused() {
     let mut many = document("1.3.0", json!({}));
     many["profiles"]["tiny"]["capabilities"] = json!(vec!["all"; 256]);
     assert_error(file(many).profile("tiny", &[]), &["more than 256 blocks"]);
+
+    let mut wide = document("1.3.0", json!({}));
+    for number in 0..=4096 {
+        wide["capabilities"]["all"]["extensions"][format!("VK_EXT_{number}")] = json!(1);
+    }
+    assert_error(file(wide).profile("tiny", &[]), &["more than 4096 extensions"]);
+
+    let mut long = document("1.3.0", json!({}));
+    for number in 0..1024 {
+        long["profiles"][number.to_string()] = long["profiles"]["tiny"].clone();
+    }
+    refuses(long, &["more than 1024 profiles"]);
 }
 
 #[test]

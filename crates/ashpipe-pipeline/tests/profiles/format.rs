@@ -189,6 +189,71 @@ fn of_alternatives_only_what_all_have_counts() {
     assert_contains(&only_lack(&doubles(), &profile), &["only in the alternative `wide`"]);
 }
 
+/// A device may be of the kind that `limited` describes, or of one that says nothing.
+fn or_anything(version: &str, limited: Value) -> Profile {
+    let blocks = json!({ "limited": limited, "silent": {} });
+    of_blocks(blocks, json!({ "api-version": version, "capabilities": [["silent", "limited"]] }))
+}
+
+#[test]
+fn one_alternative_can_take_from_a_guarantee() {
+    let narrow = or_anything("1.4.0", invocations(64));
+    assert_eq!(lacking(&saxpy(64), &narrow), NOTHING);
+    assert_eq!(lacks(&saxpy(65), &narrow)[0].offered(), Some("64"));
+    assert!(!lacks(&saxpy(65), &narrow)[0].is_assumed());
+
+    let denied = json!({ "VkPhysicalDeviceVulkan12Features": { "bufferDeviceAddress": false } });
+    let denied = or_anything("1.3.0", json!({ "features": denied }));
+    assert!(!has(&denied, Feature::BUFFER_DEVICE_ADDRESS));
+
+    let report = json!({
+        "properties": { "VkPhysicalDeviceProperties": { "vendorID": 1 } },
+        "formats": { "VK_FORMAT_R32G32_SFLOAT": { "VkFormatProperties": { "bufferFeatures": [] } } },
+    });
+    assert_eq!(
+        lacking(&stages(&["triangle.vert"]), &or_anything("1.3.0", report)),
+        ["R32G32_SFLOAT as a vertex format"]
+    );
+}
+
+#[test]
+fn one_alternative_can_be_a_portability_device() {
+    let subset = json!({
+        "extensions": { "VK_KHR_portability_subset": 1 },
+        "features": { "VkPhysicalDevicePortabilitySubsetFeaturesKHR": { "triangleFans": true } },
+    });
+    let profile = or_anything("1.3.0", subset);
+    assert!(has(&profile, Feature::TRIANGLE_FANS));
+    assert!(!has(&profile, Feature::POINT_POLYGONS));
+}
+
+#[test]
+fn features_follow_from_others() {
+    let with_extensions = |names: &[&str]| {
+        let extensions =
+            serde_json::Map::from_iter(names.iter().map(|&name| (name.into(), json!(1))));
+        profile("1.3.0", json!({ "extensions": extensions }))
+    };
+    let cases: [(&[&str], _); 6] = [
+        (&["VK_KHR_acceleration_structure"], Feature::RUNTIME_DESCRIPTOR_ARRAY),
+        (&["VK_EXT_shader_viewport_index_layer"], Feature::SHADER_OUTPUT_LAYER),
+        (&["VK_KHR_shader_atomic_int64"], Feature::SHADER_INT64),
+        (&["VK_KHR_fragment_shader_barycentric"], Feature::FRAGMENT_SHADER_BARYCENTRIC),
+        (
+            &["VK_EXT_descriptor_indexing"],
+            Feature::DESCRIPTOR_BINDING_INLINE_UNIFORM_BLOCK_UPDATE_AFTER_BIND,
+        ),
+        (
+            &["VK_KHR_ray_tracing_pipeline", "VK_KHR_ray_query"],
+            Feature::RAY_TRAVERSAL_PRIMITIVE_CULLING,
+        ),
+    ];
+    for (extensions, feature) in cases {
+        assert!(has(&with_extensions(extensions), feature), "{feature:?}");
+        assert!(!has(&with_extensions(&extensions[1..]), feature), "{feature:?}");
+    }
+}
+
 #[test]
 fn alternatives_may_meet_a_need_in_different_ways() {
     let blocks = json!({
@@ -236,9 +301,9 @@ fn a_base_is_found_beside_the_file() {
         std::fs::write(folder.path().join(name), document.to_string()).unwrap();
     };
     let top = folder.path().join("top.json");
-    write("top.json", building_on("top", "1.3.0", "middle"));
-    write("middle.json", building_on("middle", "1.2.0", "tiny"));
-    assert_error(Profile::open(&top), &["middle.json: `middle` builds on `tiny`", "tiny.json"]);
+    write("top.json", building_on("top", "1.3.0", "mid-1.2"));
+    write("mid-1.2.json", building_on("mid-1.2", "1.2.0", "tiny"));
+    assert_error(Profile::open(&top), &["mid-1.2.json: `mid-1.2` builds on `tiny`", "tiny.json"]);
     write("tiny.json", document("1.1.0", core_features(json!({ "shaderFloat64": true }))));
     assert_eq!(lacking(&doubles(), &Profile::open(&top).unwrap()), NOTHING);
 

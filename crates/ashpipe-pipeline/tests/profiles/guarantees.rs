@@ -1,6 +1,6 @@
 //! What a profile leaves unsaid is the least that its version guarantees.
 
-use ashpipe_pipeline::{Blend, ColorTarget, Overrides, VertexBuffer};
+use ashpipe_pipeline::{Blend, ColorTarget, Overrides, SamplerDescription, VertexBuffer};
 use testkit::assert_contains;
 
 use crate::*;
@@ -141,4 +141,23 @@ fn a_class_adds_to_the_guaranteed_formats_and_a_report_is_exact() {
     assert_eq!(lacking(&triangle, &profile("1.3.0", block.clone())), NOTHING);
     block["properties"] = json!({ "VkPhysicalDeviceProperties": { "vendorID": 1 } });
     assert_eq!(lacking(&triangle, &profile("1.3.0", block)), ["R32G32_SFLOAT as a vertex format"]);
+}
+
+#[test]
+fn a_limit_that_is_not_stated_is_told_from_one_that_is() {
+    let profile = profile("1.3.0", core_limits(json!({ "maxComputeWorkGroupInvocations": 200 })));
+    let lacks = lacks(&saxpy(256), &profile);
+    assert!(!lacks[0].is_assumed() && lacks[1].is_assumed());
+    assert_contains(&lacks[0].to_string(), &["(it has 200)"]);
+    assert_contains(&lacks[1].to_string(), &["Size[0]", "(not stated; Vulkan guarantees 128)"]);
+}
+
+#[test]
+fn a_block_from_before_vulkan_1_4_does_not_take_its_anisotropy() {
+    let sampler = SamplerDescription::linear().anisotropy(16.0);
+    let overrides = Overrides::new().immutable_samplers("maps", [sampler]);
+    let builder = stages(&["tests/pipelines/sample.comp"]).overrides(overrides);
+    let stating = |most| profile("1.4.0", core_limits(json!({ "maxSamplerAnisotropy": most })));
+    assert_eq!(lacking(&builder, &stating(1)), NOTHING);
+    assert_eq!(lacking(&builder, &stating(8)), ["maxSamplerAnisotropy"]);
 }

@@ -35,7 +35,7 @@ fn limits_alone_make_a_limit_error_that_names_them_all() {
         "workgroup size 512 x 1 x 1 (from `GROUP_SIZE` = 512) exceeds \
          maxComputeWorkGroupInvocations, 128 on tiny;\n  and it lacks room under \
          maxComputeWorkGroupSize[0], for workgroup size 512 x 1 x 1 (from `GROUP_SIZE` = 512) \
-         (it has 128)"
+         (not stated; Vulkan guarantees 128)"
     );
 }
 
@@ -100,4 +100,13 @@ fn what_no_profile_says_is_not_checked() {
 
     let full = saxpy(24).full_subgroups(true).check(&bare("1.3.0")).unwrap();
     assert_contains(&format!("{:?}", full.unchecked()), &["size of subgroups"]);
+}
+
+#[test]
+fn limits_that_planning_leaves_out_are_not_checked() {
+    let patches =
+        ["tests/pipelines/cover.vert", "tests/pipelines/pass.tesc", "tests/pipelines/points.tese"];
+    let profile = profile("1.4.0", core_features(json!({ "tessellationShader": true })));
+    let checked = stages(&patches).check(&profile).unwrap();
+    assert_contains(&format!("{:?}", checked.unchecked()), &["total output of a tessellation"]);
 }

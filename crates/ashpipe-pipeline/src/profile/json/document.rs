@@ -1,13 +1,14 @@
 //! The outline of a file: its blocks, and its profiles.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ash::vk;
 use serde::Deserialize;
 use serde_json::error::Category;
 
 use super::block::Block;
-use super::{Facts, ProfileErrorKind};
+use super::{Facts, MAX_PROFILES, ProfileErrorKind};
 
 /// Keys that are not named here, such as `history`, say nothing about devices.
 #[derive(Deserialize)]
@@ -70,7 +71,7 @@ impl TryFrom<String> for Version {
     }
 }
 
-type Parsed = (BTreeMap<String, Facts>, BTreeMap<String, Entry>);
+type Parsed = (BTreeMap<String, Arc<Facts>>, BTreeMap<String, Entry>);
 
 /// The blocks and the profiles, by name. Every block that a profile names is there.
 pub(super) fn parse(json: &[u8]) -> Result<Parsed, ProfileErrorKind> {
@@ -84,11 +85,14 @@ pub(super) fn parse(json: &[u8]) -> Result<Parsed, ProfileErrorKind> {
     if document.profiles.is_empty() {
         return Err(ProfileErrorKind::at(&["profiles"], "there is no profile"));
     }
+    if document.profiles.len() > MAX_PROFILES {
+        return Err(ProfileErrorKind::TooManyProfiles);
+    }
 
     let mut blocks = BTreeMap::new();
     for (name, block) in document.capabilities {
         let facts = block.facts(&name)?;
-        blocks.insert(name, facts);
+        blocks.insert(name, Arc::new(facts));
     }
     for (name, entry) in &document.profiles {
         check_references(&entry.capabilities, &blocks, &["profiles", name, "capabilities"])?;
@@ -99,7 +103,7 @@ pub(super) fn parse(json: &[u8]) -> Result<Parsed, ProfileErrorKind> {
 
 fn check_references(
     references: &[Reference],
-    blocks: &BTreeMap<String, Facts>,
+    blocks: &BTreeMap<String, Arc<Facts>>,
     place: &[&str],
 ) -> Result<(), ProfileErrorKind> {
     for reference in references {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ashpipe_reflect::text::{Printable, Suggestion, nearest};
 
-use super::MAX_FILE_BYTES;
-use super::gather::MAX_PARTS;
+use super::gather::{MAX_EXTENSIONS, MAX_PARTS};
+use super::{MAX_FILE_BYTES, MAX_PROFILES};
 
 /// A profile could not be read. Displays the file and then the cause.
 #[derive(thiserror::Error)]
@@ -42,6 +42,8 @@ pub enum ProfileErrorKind {
     Io(#[from] std::io::Error),
     #[error("the file is over the limit of {MAX_FILE_BYTES} bytes")]
     TooLarge,
+    #[error("the file has more than {MAX_PROFILES} profiles")]
+    TooManyProfiles,
     /// The cause ends with a line and a column.
     #[error("the file is not JSON: {}", Printable(.0))]
     NotJson(String),
@@ -63,6 +65,8 @@ pub enum ProfileErrorKind {
     MissingBase { profile: String, base: String },
     #[error("`{}` is made of more than {MAX_PARTS} blocks and profiles", Printable(.0))]
     TooManyParts(String),
+    #[error("the blocks of `{}` list more than {MAX_EXTENSIONS} extensions", Printable(.0))]
+    TooManyExtensions(String),
 }
 
 impl ProfileErrorKind {

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, CString};
 
-use ash::vk;
+use ash::{khr, vk};
 
 use super::figure::Figure;
 use crate::profile::Feature;
+use crate::profile::feature_chain::PORTABILITY_FEATURES;
 
 /// Where a format is used.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,12 +73,36 @@ impl Facts {
     /// Becomes what a device is sure to have that has this or `other`. What only one of them states
     /// is then unsaid.
     pub(super) fn keep_common(&mut self, other: &Self) {
+        // This extension takes features away, so it counts if only one of them has it.
+        let subset = match (self.is_portability_subset(), other.is_portability_subset()) {
+            (true, false) => self.portability(),
+            (false, true) => other.portability(),
+            _ => Self::default(),
+        };
+
         self.extensions.retain(|extension| other.extensions.contains(extension));
         keep_common(&mut self.features, &other.features, |a, b| a && b);
         keep_common(&mut self.figures, &other.figures, Figure::either);
         keep_common(&mut self.formats, &other.formats, |a, b| a & b);
         self.driver_info = None;
         self.is_of_one_device = false;
+        self.add(&subset);
+    }
+
+    fn is_portability_subset(&self) -> bool {
+        self.extensions.contains(khr::portability_subset::NAME)
+    }
+
+    /// Just `VK_KHR_portability_subset`, and what is stated of its features.
+    fn portability(&self) -> Self {
+        let mut subset = Self::default();
+        subset.extensions.insert(khr::portability_subset::NAME.to_owned());
+        for (&feature, &is_on) in &self.features {
+            if PORTABILITY_FEATURES.contains(feature) {
+                subset.add_feature(feature, is_on);
+            }
+        }
+        subset
     }
 }
 

@@ -1,6 +1,7 @@
 //! Gathering the blocks of a profile, and of all that it builds on.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use ash::vk;
 
@@ -10,19 +11,31 @@ use super::{Facts, ProfileError, ProfileErrorKind, ProfileFile};
 /// How many blocks and profiles one profile may be made of. The published ones have under 30.
 pub(super) const MAX_PARTS: usize = 256;
 
+/// How many extensions its blocks may list between them. A device has about 300.
+pub(super) const MAX_EXTENSIONS: usize = 4096;
+
 /// A block that not every device of a profile has.
 pub(super) struct Named {
     pub(super) name: String,
-    pub(super) facts: Facts,
+    pub(super) facts: Arc<Facts>,
+}
+
+/// All that a profile says of every one of its devices.
+#[derive(Default)]
+pub(super) struct Said {
+    pub(super) stated: Facts,
+    /// What is stated by profiles for an older Vulkan. That can add to what this version
+    /// guarantees, but not take from it.
+    pub(super) older: Facts,
+    /// Any one of these may be all that a device has. So each can take from a guarantee, but not
+    /// add to it.
+    pub(super) alternatives: Vec<Arc<Facts>>,
 }
 
 #[derive(Default)]
 pub(super) struct Gathered {
     pub(super) version: u32,
-    pub(super) stated: Facts,
-    /// What is stated by profiles for an older Vulkan. That can add to what this version
-    /// guarantees, but not take from it.
-    pub(super) older: Facts,
+    pub(super) said: Said,
     pub(super) choices: Vec<Vec<Named>>,
     pub(super) optional: Vec<Named>,
 }
@@ -40,6 +53,7 @@ pub(super) fn gather(
         gathered: Gathered { version: entry.version.0, ..Gathered::default() },
         seen: BTreeSet::from([name.to_owned()]),
         parts: 0,
+        extensions: 0,
     };
     gatherer.add_profile(file, name, entry)?;
     Ok(gatherer.gathered)
@@ -53,6 +67,7 @@ struct Gatherer<'a> {
     /// Two profiles may build on the same one, or even on each other.
     seen: BTreeSet<String>,
     parts: usize,
+    extensions: usize,
 }
 
 impl Gatherer<'_> {
@@ -67,15 +82,7 @@ impl Gatherer<'_> {
         let is_older = minor_version(entry.version.0) < minor_version(self.gathered.version);
         for reference in &entry.capabilities {
             let blocks = self.blocks(file, reference)?;
-            let mut common = blocks[0].facts.clone();
-            for block in &blocks[1..] {
-                common.keep_common(&block.facts);
-            }
-            let facts = if is_older { &mut self.gathered.older } else { &mut self.gathered.stated };
-            facts.add(&common);
-            if blocks.len() > 1 {
-                self.gathered.choices.push(blocks);
-            }
+            self.add_any_of(blocks, is_older);
         }
         for reference in &entry.optionals {
             let blocks = self.blocks(file, reference)?;
@@ -90,6 +97,27 @@ impl Gatherer<'_> {
         Ok(())
     }
 
+    /// Adds blocks of which every device has at least one.
+    fn add_any_of(&mut self, blocks: Vec<Named>, is_older: bool) {
+        let mut common = Facts::clone(&blocks[0].facts);
+        for block in &blocks[1..] {
+            common.keep_common(&block.facts);
+        }
+        let said = &mut self.gathered.said;
+        if is_older {
+            said.older.add(&common);
+        } else {
+            said.stated.add(&common);
+        }
+
+        if blocks.len() > 1 {
+            if !is_older {
+                said.alternatives.extend(blocks.iter().map(|block| block.facts.clone()));
+            }
+            self.gathered.choices.push(blocks);
+        }
+    }
+
     /// Reading the file made sure that they are there, and that there is at least one.
     fn blocks(
         &mut self,
@@ -99,7 +127,13 @@ impl Gatherer<'_> {
         self.count(reference.names().len())?;
         let mut blocks = Vec::new();
         for name in reference.names() {
-            blocks.push(Named { name: name.clone(), facts: file.blocks[name].clone() });
+            let facts = file.blocks[name].clone();
+            self.extensions += facts.extensions.len();
+            if self.extensions > MAX_EXTENSIONS {
+                let kind = ProfileErrorKind::TooManyExtensions(self.root_name.into());
+                return Err(self.root.error(kind));
+            }
+            blocks.push(Named { name: name.clone(), facts });
         }
         Ok(blocks)
     }
@@ -135,7 +169,8 @@ fn minor_version(version: u32) -> (u32, u32) {
 /// The file beside `file` that is named after `profile`, if there is one.
 fn open_beside(file: &ProfileFile, profile: &str) -> Result<Option<ProfileFile>, ProfileError> {
     // The name comes from a file, and must not lead out of the folder.
-    let is_plain = profile.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    let is_plain =
+        profile.chars().all(|letter| letter.is_alphanumeric() || "_-. ".contains(letter));
     let path = file.path.with_file_name(format!("{profile}.json"));
     if !file.is_on_disk || !is_plain || !path.is_file() {
         return Ok(None);

@@ -66,11 +66,12 @@ const IMPLIED: &[(Enable, &[F])] = &[
     (Extension(c"VK_KHR_16bit_storage"), &[F::STORAGE_BUFFER16_BIT_ACCESS]),
     (Extension(c"VK_KHR_8bit_storage"), &[F::STORAGE_BUFFER8_BIT_ACCESS]),
     (Extension(c"VK_KHR_acceleration_structure"), &[
-        F::ACCELERATION_STRUCTURE, F::BUFFER_DEVICE_ADDRESS,
+        F::ACCELERATION_STRUCTURE, F::BUFFER_DEVICE_ADDRESS, F::DESCRIPTOR_INDEXING,
         F::DESCRIPTOR_BINDING_ACCELERATION_STRUCTURE_UPDATE_AFTER_BIND,
     ]),
     (Extension(c"VK_KHR_buffer_device_address"), &[F::BUFFER_DEVICE_ADDRESS]),
     (Extension(c"VK_KHR_cooperative_matrix"), &[F::COOPERATIVE_MATRIX]),
+    (Extension(c"VK_KHR_fragment_shader_barycentric"), &[F::FRAGMENT_SHADER_BARYCENTRIC]),
     (Extension(c"VK_KHR_fragment_shading_rate"), &[F::PIPELINE_FRAGMENT_SHADING_RATE]),
     (Extension(c"VK_KHR_multiview"), &[F::MULTIVIEW]),
     (Extension(c"VK_KHR_ray_tracing_maintenance1"), &[F::RAY_TRACING_MAINTENANCE1]),
@@ -97,6 +98,10 @@ const IMPLIED: &[(Enable, &[F])] = &[
     ]),
     (Extension(c"VK_EXT_transform_feedback"), &[F::TRANSFORM_FEEDBACK]),
     (Extension(c"VK_EXT_descriptor_indexing"), &[F::DESCRIPTOR_INDEXING]),
+    (Feature(F::UNIFORM_AND_STORAGE_BUFFER16_BIT_ACCESS), &[F::STORAGE_BUFFER16_BIT_ACCESS]),
+    (Feature(F::UNIFORM_AND_STORAGE_BUFFER8_BIT_ACCESS), &[F::STORAGE_BUFFER8_BIT_ACCESS]),
+    (Feature(F::SHADER_BUFFER_INT64_ATOMICS), &[F::SHADER_INT64]),
+    (Feature(F::SHADER_SHARED_INT64_ATOMICS), &[F::SHADER_INT64]),
     (Feature(F::DESCRIPTOR_INDEXING), &[
         F::SHADER_SAMPLED_IMAGE_ARRAY_DYNAMIC_INDEXING,
         F::SHADER_STORAGE_BUFFER_ARRAY_DYNAMIC_INDEXING,
@@ -115,7 +120,32 @@ const IMPLIED: &[(Enable, &[F])] = &[
     ]),
 ];
 
-/// An extension with a single feature must have it, apart from these.
+/// A device with both of the first has the last. They apply after [`IMPLIED`].
+#[rustfmt::skip]
+const IMPLIED_BY_TWO: &[([Enable; 2], F)] = &[
+    ([Version(V1_2), Extension(c"VK_EXT_shader_viewport_index_layer")], F::SHADER_OUTPUT_LAYER),
+    (
+        [Version(V1_2), Extension(c"VK_EXT_shader_viewport_index_layer")],
+        F::SHADER_OUTPUT_VIEWPORT_INDEX,
+    ),
+    (
+        [Version(V1_2), Extension(c"VK_KHR_sampler_mirror_clamp_to_edge")],
+        F::SAMPLER_MIRROR_CLAMP_TO_EDGE,
+    ),
+    ([Version(V1_2), Extension(c"VK_EXT_sampler_filter_minmax")], F::SAMPLER_FILTER_MINMAX),
+    ([Version(V1_1), Extension(c"VK_KHR_shader_draw_parameters")], F::SHADER_DRAW_PARAMETERS),
+    (
+        [Feature(F::INLINE_UNIFORM_BLOCK), Feature(F::DESCRIPTOR_INDEXING)],
+        F::DESCRIPTOR_BINDING_INLINE_UNIFORM_BLOCK_UPDATE_AFTER_BIND,
+    ),
+    (
+        [Extension(c"VK_KHR_ray_tracing_pipeline"), Extension(c"VK_KHR_ray_query")],
+        F::RAY_TRAVERSAL_PRIMITIVE_CULLING,
+    ),
+];
+
+/// An extension with a single feature must have it, apart from these. The last is optional only in
+/// NVIDIA's extension.
 const OPTIONAL_ALONE: [F; 3] = [
     F::ADVANCED_BLEND_COHERENT_OPERATIONS,
     F::DECODE_MODE_SHARED_EXPONENT,
@@ -148,6 +178,11 @@ pub(super) fn add_implied(enabled: &mut Enabled, is_denied: impl Fn(F) -> bool) 
                     enabled.features.insert(feature);
                 }
             }
+        }
+    }
+    for &([first, second], feature) in IMPLIED_BY_TWO {
+        if enabled.allows(first) && enabled.allows(second) && !is_denied(feature) {
+            enabled.features.insert(feature);
         }
     }
 }

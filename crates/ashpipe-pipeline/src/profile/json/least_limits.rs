@@ -1,7 +1,7 @@
 //! The properties that planning reads, each with the least that a device may have, from "Required
 //! Limits" in the specification of Vulkan 1.4.360.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 use std::sync::LazyLock;
 
@@ -184,13 +184,16 @@ const FIELDS: &[&[Field]] = fields! {
         max_per_stage_descriptor_update_after_bind_input_attachments: Most(4),
         max_per_stage_update_after_bind_resources: Most(500_000),
         max_descriptor_set_update_after_bind_samplers: Most(500_000),
-        max_descriptor_set_update_after_bind_uniform_buffers: Most(36),
         max_descriptor_set_update_after_bind_uniform_buffers_dynamic: Most(8),
         max_descriptor_set_update_after_bind_storage_buffers: Most(500_000),
         max_descriptor_set_update_after_bind_storage_buffers_dynamic: Most(4),
         max_descriptor_set_update_after_bind_sampled_images: Most(500_000),
         max_descriptor_set_update_after_bind_storage_images: Most(500_000),
         max_descriptor_set_update_after_bind_input_attachments: Most(4),
+    }
+    // The least is that of the plain limit, which `fill` gives it.
+    When::Never => descriptor_indexing {
+        max_descriptor_set_update_after_bind_uniform_buffers: Most(0),
     }
     When::Feature(F::INLINE_UNIFORM_BLOCK) => inline_uniform_block {
         max_inline_uniform_block_size: Most(256),
@@ -243,6 +246,10 @@ const FIELDS: &[&[Field]] = fields! {
 
 fn all_fields() -> impl Iterator<Item = &'static Field> {
     FIELDS.iter().copied().flatten()
+}
+
+pub(super) fn names() -> BTreeSet<&'static str> {
+    all_fields().map(|field| field.name).collect()
 }
 
 /// The field that Vulkan calls `member`.

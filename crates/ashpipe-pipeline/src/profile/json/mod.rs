@@ -21,6 +21,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use self::document::Entry;
 pub use self::error::{ProfileError, ProfileErrorKind};
@@ -29,6 +30,9 @@ use super::Profile;
 
 /// The largest that is published has half a MiB.
 const MAX_FILE_BYTES: usize = 64 << 20;
+
+/// Profiles can share their blocks, so the size of a file does not bound the work of reading them all.
+const MAX_PROFILES: usize = 1024;
 
 /// A file of the [Vulkan Profiles](https://github.com/KhronosGroup/Vulkan-Profiles) format, such as
 /// `vulkaninfo --json` writes. It holds one [`Profile`] or several.
@@ -45,7 +49,7 @@ pub struct ProfileFile {
     path: PathBuf,
     /// Whether `path` is a real file's, beside which others can be looked for.
     is_on_disk: bool,
-    blocks: BTreeMap<String, Facts>,
+    blocks: BTreeMap<String, Arc<Facts>>,
     profiles: BTreeMap<String, Entry>,
 }
 

@@ -1,6 +1,6 @@
 //! From what a profile states to all that its devices have.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ash::{khr, vk};
@@ -9,36 +9,51 @@ use foldhash::HashMap;
 
 use super::facts::{Facts, Place};
 use super::figure::Figure;
-use super::gather::{Gathered, Named};
+use super::gather::{Gathered, Named, Said};
 use super::{least_features, least_formats, least_limits};
 use crate::profile::feature_chain::FeatureStruct;
 use crate::profile::{Abilities, Doubtful, Enabled, Feature, FormatFeatures, Offer, Profile};
 
 pub(super) fn resolve(name: &str, gathered: Gathered) -> Profile {
-    let Gathered { version, stated, older, choices, optional } = gathered;
-    let abilities = abilities(name, version, &stated, &older);
-    let formats = formats(&stated, &older, abilities.enabled());
+    let Gathered { version, said, choices, optional } = gathered;
+    let abilities = abilities(name, version, &said);
+    let formats = formats(&said, abilities.enabled());
 
     let mut doubtful = Doubtful::default();
     for choice in &choices {
         doubtful.choices.push(each_alone(choice, version));
     }
     doubtful.optional = each_alone(&optional, version);
-    Profile(Arc::new(Offer { abilities, formats, doubtful }))
+    Profile(Arc::new(Offer { abilities, formats, doubtful, unsaid: unsaid(&said) }))
 }
 
 fn each_alone(blocks: &[Named], version: u32) -> Vec<Abilities> {
-    let none = Facts::default();
-    blocks.iter().map(|block| abilities(&block.name, version, &block.facts, &none)).collect()
+    let mut all = Vec::new();
+    for block in blocks {
+        let said = Said { stated: Facts::clone(&block.facts), ..Said::default() };
+        all.push(abilities(&block.name, version, &said));
+    }
+    all
 }
 
-fn abilities(name: &str, version: u32, stated: &Facts, older: &Facts) -> Abilities {
-    let enabled = enabled(version, stated, older);
+fn unsaid(said: &Said) -> BTreeSet<&'static str> {
+    let mut names = least_limits::names();
+    for facts in [&said.stated, &said.older] {
+        names.retain(|name| !facts.figures.contains_key(name));
+    }
+    for facts in &said.alternatives {
+        names.retain(|name| !facts.figures.contains_key(name));
+    }
+    names
+}
+
+fn abilities(name: &str, version: u32, said: &Said) -> Abilities {
+    let enabled = enabled(version, said);
     let mut properties = Properties::default();
-    least_limits::fill(&mut properties, &figures(&enabled, stated, older), &enabled);
+    least_limits::fill(&mut properties, &figures(&enabled, said), &enabled);
     // Which rewrites a driver needs depends on its age and its maker.
     properties.core.api_version = version;
-    if let Some(info) = &stated.driver_info
+    if let Some(info) = &said.stated.driver_info
         && let Ok(driver) = properties.driver.driver_info(info)
     {
         properties.driver = driver;
@@ -46,7 +61,8 @@ fn abilities(name: &str, version: u32, stated: &Facts, older: &Facts) -> Abiliti
     Abilities::new(enabled, Limits::named(name, properties))
 }
 
-fn enabled(version: u32, stated: &Facts, older: &Facts) -> Enabled {
+fn enabled(version: u32, said: &Said) -> Enabled {
+    let Said { stated, older, alternatives } = said;
     let mut enabled = Enabled::new(version);
     least_features::add_promoted_extensions(&mut enabled);
     for facts in [stated, older] {
@@ -63,7 +79,8 @@ fn enabled(version: u32, stated: &Facts, older: &Facts) -> Enabled {
     }
     // Not every driver conforms, so a `false` stands even against a guarantee.
     least_features::add_implied(&mut enabled, |feature| {
-        stated.features.get(&feature) == Some(&false)
+        let denies = |facts: &Facts| facts.features.get(&feature) == Some(&false);
+        denies(stated) || alternatives.iter().any(|facts| denies(facts))
     });
     enabled
 }
@@ -77,12 +94,21 @@ fn add_stated_feature(enabled: &mut Enabled, feature: Feature, facts: &Facts) {
     enabled.features.insert(feature);
 }
 
-fn figures(enabled: &Enabled, stated: &Facts, older: &Facts) -> BTreeMap<&'static str, Figure> {
+fn figures(enabled: &Enabled, said: &Said) -> BTreeMap<&'static str, Figure> {
+    let Said { stated, older, alternatives } = said;
     let mut figures = least_limits::guaranteed(enabled);
+    for alternative in alternatives {
+        for (name, &figure) in &alternative.figures {
+            if let Some(least) = figures.get_mut(name) {
+                *least = least.either(figure);
+            }
+        }
+    }
     for (&name, &figure) in &stated.figures {
         match figures.get_mut(name) {
-            // Profiles for 1.4 reuse older blocks, which lack the operations that it added.
-            Some(least @ Figure::Operations(_)) => *least = least.both(figure),
+            Some(least) if !stated.is_of_one_device && may_be_outdated(name, figure) => {
+                *least = least.both(figure);
+            }
             // As with features, what is stated stands even against a guarantee.
             _ => _ = figures.insert(name, figure),
         }
@@ -94,11 +120,38 @@ fn figures(enabled: &Enabled, stated: &Facts, older: &Facts) -> BTreeMap<&'stati
     figures
 }
 
-fn formats(
-    stated: &Facts,
-    older: &Facts,
-    enabled: &Enabled,
-) -> HashMap<vk::Format, FormatFeatures> {
+/// Profiles for 1.4 reuse older blocks, from before it required more subgroup operations and
+/// anisotropy.
+fn may_be_outdated(name: &str, figure: Figure) -> bool {
+    matches!(figure, Figure::Operations(_))
+        || (name == "max_sampler_anisotropy" && figure == Figure::Ratio(1.0))
+}
+
+fn formats(said: &Said, enabled: &Enabled) -> HashMap<vk::Format, FormatFeatures> {
+    let Said { stated, older, alternatives } = said;
+    let mut formats = formats_of(stated, enabled);
+    for alternative in alternatives {
+        // Only a report can lack what is guaranteed.
+        if alternative.is_of_one_device {
+            let theirs = formats_of(alternative, enabled);
+            for (format, ours) in &mut formats {
+                let theirs = theirs.get(format).copied().unwrap_or_default();
+                ours.image &= theirs.image;
+                ours.buffer &= theirs.buffer;
+            }
+        }
+    }
+    // What is stated of every device holds whatever an alternative lacks.
+    for facts in [stated, older] {
+        for (&(format, place), &features) in &facts.formats {
+            *features_in(&mut formats, format, place) |= features;
+        }
+    }
+    formats
+}
+
+/// The guaranteed formats, as `stated` changes them.
+fn formats_of(stated: &Facts, enabled: &Enabled) -> HashMap<vk::Format, FormatFeatures> {
     // A report leaves out the formats that its device lacks. Only a portability device may lack
     // one that Vulkan guarantees.
     let is_complete = stated.is_of_one_device
@@ -114,9 +167,6 @@ fn formats(
         } else {
             *known |= features;
         }
-    }
-    for (&(format, place), &features) in &older.formats {
-        *features_in(&mut formats, format, place) |= features;
     }
     formats
 }

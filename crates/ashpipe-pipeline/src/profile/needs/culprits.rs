@@ -49,22 +49,24 @@ impl Culprits {
         culprits
     }
 
-    /// Names what needs `requirement`, unless its reason does so already.
+    /// A phrase to follow the reason of `requirement`, with what needs it and is not named there.
     pub(in crate::profile) fn of(&self, requirement: &Requirement) -> Option<String> {
         let mut names = gather(&self.variables, requirement);
         if names.is_empty() {
             names = gather(&self.stages, requirement);
         }
+        let all = names.len();
         names.retain(|name| !requirement.reason().contains(name.as_str()));
         if names.is_empty() {
             return None;
         }
+        let lead = if names.len() < all { "and likewise for" } else { "in" };
         if names.len() > MOST_NAMED {
             let more = names.len() - MOST_NAMED;
             names.truncate(MOST_NAMED);
             names.push(format!("and {more} more"));
         }
-        Some(names.join(", "))
+        Some(format!("{lead} {}", names.join(", ")))
     }
 
     fn add_resources(&mut self, entry: EntryPoint, layout: &LayoutDescription) {
