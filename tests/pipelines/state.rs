@@ -239,7 +239,7 @@ fn impossible_state_is_refused(device: &Device) -> Result {
     let most = Samples::TYPE_64;
     assert_error(white(device).samples(most).build(), &["colour targets of 64 samples"]);
     let vertices = stages(device, &["cover.vert"]).samples(most);
-    assert_error(vertices.build(), &["no targets and 64 samples"]);
+    assert_error(vertices.build(), &["targetless passes of 64 samples"]);
     assert_error(
         vertices.depth_target(vk::Format::D32_SFLOAT_S8_UINT).build(),
         &["depth targets of 64 samples", "stencil targets of 64 samples"],

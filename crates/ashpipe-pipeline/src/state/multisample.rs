@@ -124,7 +124,7 @@ impl Multisample {
         }
         if !has_color && !has_depth && !has_stencil {
             let offered = core.framebuffer_no_attachments_sample_counts;
-            self.audit_count("passes without targets", offered, audit);
+            self.audit_count("targetless passes", offered, audit);
         }
     }
 
