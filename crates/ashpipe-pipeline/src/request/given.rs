@@ -14,7 +14,6 @@ use ashpipe_layout::{LayoutDescription, PipelineLayout, SetDescription, SetLayou
 pub(crate) enum GivenLayout<'a> {
     Made(Cow<'a, PipelineLayout>),
     /// A recording holds only this, and can be checked with no device to make it on.
-    #[cfg_attr(not(feature = "persist"), expect(dead_code))]
     Described(Arc<LayoutDescription>),
 }
 
