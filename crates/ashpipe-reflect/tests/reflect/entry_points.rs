@@ -1,5 +1,6 @@
 use ashpipe_reflect::{
-    AtomicKind, Capability, Operation, Primitive, ScalarType, Stage, StorageClass, spec,
+    AtomicKind, Capability, Operation, Primitive, ScalarType, SpecConstant, Stage, StorageClass,
+    spec,
 };
 
 use crate::{first_entry, reflect};
@@ -55,7 +56,8 @@ fn modes_belong_to_their_entry_point() {
 fn local_size_id_takes_its_constants() {
     let module = reflect("operations.comp").specialize(&spec! { 0 => 48 }).unwrap();
     assert_eq!(first_entry(&module).workgroup_size(), Some([48, 2, 1]));
-    assert_eq!(first_entry(&module).workgroup_size_constants()[0].assignment(), "id 0 = 48");
+    let sources = first_entry(&module).workgroup_size_constants();
+    assert_eq!(SpecConstant::sources_note(&sources[..1]), " (from id 0 = 48)");
 }
 
 #[test]
