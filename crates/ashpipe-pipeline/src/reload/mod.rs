@@ -73,7 +73,7 @@ impl Drop for LivePipeline {
 
 impl PipelineBuilder<'_> {
     /// Builds the pipeline, and rebuilds it whenever the file of one of its shaders changes. Only a
-    /// shader from [`Shader::from_file`] has one.
+    /// shader from [`Shader::from_file`](crate::Shader::from_file) has one.
     pub fn watch(&self) -> Result<LivePipeline> {
         let context = self.context()?.clone();
         let request = self.request.to_static(|code| context.cache().load(code))?;
