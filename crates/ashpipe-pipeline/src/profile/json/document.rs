@@ -112,7 +112,7 @@ fn check_references(
         }
         for name in reference.names() {
             if !blocks.contains_key(name) {
-                let cause = format_args!("there is no block `{name}`, which is named");
+                let cause = format!("there is no block `{name}`, which is named");
                 return Err(ProfileErrorKind::at(place, cause));
             }
         }

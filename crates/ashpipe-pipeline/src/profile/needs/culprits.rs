@@ -102,7 +102,7 @@ impl Culprits {
             self.add_type(input.ty(), StorageClass::INPUT, format_args!("{stage} input {input}"));
         }
         for output in entry.outputs() {
-            let name = format_args!("{stage} output {output}");
+            let name = format!("{stage} output {output}");
             self.add_type(output.ty(), StorageClass::OUTPUT, name);
         }
         for variable in entry.built_ins() {
