@@ -9,6 +9,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use rspirv::spirv::Op;
 use xshell::{Shell, cmd};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -68,12 +69,12 @@ fn compile_one(sh: &Shell, tools: &Path, source: &Path) -> Result<()> {
     let directive = |key| text.lines().find_map(|line| Some(line.split_once(key)?.1.trim()));
     let target = directive("target-env:").unwrap_or("vulkan1.0");
     let flags = directive("glslang-flags:").unwrap_or("").split_whitespace();
-    let output = output(source);
     let assembler = tools.join("spirv-as");
     let glslang = tools.join("glslang");
     // Debug information would otherwise record this checkout's path.
     let _folder = sh.push_dir(source.with_file_name(""));
     let name = source.file_name().unwrap_or_default();
+    let output = output(Path::new(name));
     match source.extension().and_then(|extension| extension.to_str()) {
         Some("spvasm") => cmd!(sh, "{assembler} --target-env {target} {name} -o {output}").run()?,
         Some("wgsl") => {
@@ -84,7 +85,36 @@ fn compile_one(sh: &Shell, tools: &Path, source: &Path) -> Result<()> {
         _ => cmd!(sh, "{glslang} -V --quiet --target-env {target} {flags...} {name} -o {output}")
             .run()?,
     }
+
+    // glslang's debug information has the working directory all the same.
+    let binary = sh.read_binary_file(&output)?;
+    sh.write_file(&output, without_absolute_paths(&binary))?;
     Ok(())
+}
+
+/// The module, with `.` in place of each `OpString` that is an absolute path.
+fn without_absolute_paths(binary: &[u8]) -> Vec<u8> {
+    const HEADER_BYTES: usize = 20;
+    let (header, mut rest) = binary.split_at(HEADER_BYTES);
+    let mut kept = header.to_vec();
+    while !rest.is_empty() {
+        let opcode = u16::from_le_bytes([rest[0], rest[1]]);
+        let words = u16::from_le_bytes([rest[2], rest[3]]);
+        let (instruction, after) = rest.split_at(4 * usize::from(words));
+        rest = after;
+
+        // The text follows the id. Embedded source has line breaks, and may start with a comment.
+        let text = String::from_utf8_lossy(instruction.get(8..).unwrap_or_default());
+        if opcode == Op::String as u16 && Path::new(&*text).is_absolute() && !text.contains('\n') {
+            kept.extend(opcode.to_le_bytes());
+            kept.extend(3u16.to_le_bytes());
+            kept.extend(&instruction[4..8]);
+            kept.extend(b".\0\0\0");
+        } else {
+            kept.extend(instruction);
+        }
+    }
+    kept
 }
 
 /// Only a debug build of naga keeps the names to bind by. A release build needs `-g` for them,
@@ -103,6 +133,15 @@ fn spirv_matches_its_source() -> Result<()> {
             "{} is stale: run `cargo xtask shaders`",
             output(&source).display()
         );
+    }
+    Ok(())
+}
+
+#[test]
+fn no_spirv_holds_an_absolute_path() -> Result<()> {
+    for source in sources()?.into_values().flatten() {
+        let binary = std::fs::read(output(&source))?;
+        assert!(without_absolute_paths(&binary) == binary, "{} has one", source.display());
     }
     Ok(())
 }
