@@ -23,7 +23,7 @@ pub(crate) struct Program {
 
 impl Program {
     /// `plan` is that of `request`, for the driver's profile, and the driver
-    /// [owns](Driver::check_owns) what the request was given. `module` finds or makes a module.
+    /// [owns](Driver::check_owns) any whole layout that was given. `module` finds or makes a module.
     pub(crate) fn new(
         driver: &Driver,
         request: &Request,

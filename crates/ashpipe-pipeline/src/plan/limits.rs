@@ -83,14 +83,19 @@ fn audit_variable(
     limit: Limit,
     audit: &mut Audit,
 ) {
+    let components = locations_end(variable) * COMPONENTS_PER_LOCATION;
+    audit.limit(components, limit, || {
+        format!("{stage} {side} {variable}, whose locations end at component {components},")
+    });
+}
+
+/// The first location past all that a variable takes.
+pub(super) fn locations_end(variable: InterfaceVariable) -> u64 {
     let mut end = 0;
     for slot in variable.slots() {
         end = end.max(u64::from(slot.location()) + u64::from(slot.locations()));
     }
-    let components = end * COMPONENTS_PER_LOCATION;
-    audit.limit(components, limit, || {
-        format!("{stage} {side} {variable}, whose locations end at component {components},")
-    });
+    end
 }
 
 /// The lengths of the built-in arrays among a stage's inputs, or among its outputs.

@@ -4,6 +4,7 @@ use ash::{khr, vk};
 use ashpipe_reflect::{Capability, Count, DescriptorKind, EntryPoint, Stage};
 
 use super::Plan;
+use super::limits::locations_end;
 use super::workgroups::are_subgroup_sizes_known;
 use crate::profile::{Feature, Profile};
 use crate::request::Request;
@@ -111,12 +112,7 @@ impl Plan {
 
 /// What `maxFragmentCombinedOutputResources` counts, or more.
 fn fragment_outputs(entry: EntryPoint) -> u64 {
-    let mut count = 0;
-    for output in entry.outputs() {
-        for slot in output.slots() {
-            count = count.max(u64::from(slot.location()) + u64::from(slot.locations()));
-        }
-    }
+    let mut count = entry.outputs().map(locations_end).max().unwrap_or(0);
     for binding in entry.bindings() {
         if matches!(
             binding.kind(),

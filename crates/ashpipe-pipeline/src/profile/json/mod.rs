@@ -31,7 +31,7 @@ use super::Profile;
 /// The largest that is published has half a MiB.
 const MAX_FILE_BYTES: usize = 64 << 20;
 
-/// Profiles can share their blocks, so the size of a file does not bound the work of reading them all.
+/// Profiles can share their blocks, so a file's size does not bound the work of reading them all.
 const MAX_PROFILES: usize = 1024;
 
 /// A file of the [Vulkan Profiles](https://github.com/KhronosGroup/Vulkan-Profiles) format, such as

@@ -38,10 +38,8 @@ fn each_alone(blocks: &[Named], version: u32) -> Vec<Abilities> {
 
 fn unsaid(said: &Said) -> BTreeSet<&'static str> {
     let mut names = least_limits::names();
-    for facts in [&said.stated, &said.older] {
-        names.retain(|name| !facts.figures.contains_key(name));
-    }
-    for facts in &said.alternatives {
+    let alternatives = said.alternatives.iter().map(Arc::as_ref);
+    for facts in [&said.stated, &said.older].into_iter().chain(alternatives) {
         names.retain(|name| !facts.figures.contains_key(name));
     }
     names
