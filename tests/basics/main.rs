@@ -2,8 +2,10 @@
 
 mod device;
 mod errors;
+mod newer;
 mod programs;
 
 fn main() -> std::process::ExitCode {
-    devicekit::run([programs::tests(), device::tests(), errors::tests()].into_iter().flatten())
+    let suites = [programs::tests(), device::tests(), errors::tests(), newer::tests()];
+    devicekit::run(suites.into_iter().flatten())
 }

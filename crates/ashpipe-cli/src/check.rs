@@ -11,6 +11,7 @@ use crate::failure::{Failure, Fault, Result};
 use crate::input::split_name;
 use crate::output;
 use crate::recipe::RecipeArgs;
+use crate::vouch::VouchArgs;
 
 /// Do all that `build` does, against Vulkan profiles instead of a device. Takes recordings too
 #[derive(clap::Args)]
@@ -21,6 +22,8 @@ pub(crate) struct Args {
     /// profiles, and JSON:NAME for one. May be repeated
     #[arg(long = "profile", required = true, value_name = "JSON[:NAME]")]
     profiles: Vec<PathBuf>,
+    #[command(flatten)]
+    vouch: VouchArgs,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -41,7 +44,7 @@ struct Verdicts {
 
 pub(crate) fn run(args: &Args) -> Result {
     refuse_stray_profiles(&args.recipe)?;
-    let targets = load_targets(&args.profiles)?;
+    let targets = load_targets(&args.profiles, &args.vouch)?;
     let recordings = open_recordings(&args.recipe)?;
     let mut pipelines = Vec::new();
     if recordings.is_empty() {
@@ -79,7 +82,7 @@ fn refuse_stray_profiles(args: &RecipeArgs) -> Result {
     Ok(())
 }
 
-fn load_targets(arguments: &[PathBuf]) -> Result<Vec<Target>> {
+fn load_targets(arguments: &[PathBuf], vouch: &VouchArgs) -> Result<Vec<Target>> {
     // All the files are read first, as a profile may build on one in any of them.
     let picks: Vec<_> = arguments.iter().map(|argument| split_name(argument)).collect();
     let mut files = Vec::new();
@@ -94,7 +97,7 @@ fn load_targets(arguments: &[PathBuf]) -> Result<Vec<Target>> {
             None => file.names().collect(),
         };
         for name in names {
-            let profile = file.profile(name, &files).map_err(Failure::input)?;
+            let profile = vouch.for_profile(file.profile(name, &files).map_err(Failure::input)?);
             targets.push(Target { profile, file: pick.path.clone() });
         }
     }

@@ -14,6 +14,7 @@ mod spec;
 mod specialize;
 mod stages;
 mod structs;
+mod vouch;
 mod warm;
 
 use std::process::ExitCode;

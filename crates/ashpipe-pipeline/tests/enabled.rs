@@ -5,6 +5,8 @@ use ash::vk::{self, API_VERSION_1_1 as V1_1, API_VERSION_1_2 as V1_2, API_VERSIO
 use ash::{ext, khr};
 use ashpipe_pipeline::{Enabled, Feature as F};
 
+const V1_4: u32 = vk::make_api_version(0, 1, 4, 0);
+
 fn read(api_version: u32, info: &vk::DeviceCreateInfo<'_>) -> Enabled {
     // SAFETY: the tests make their create infos with ash's builders or with `with_create_info`.
     unsafe { Enabled::from_create_info(api_version, info) }
@@ -92,13 +94,76 @@ fn a_version_struct_replaces_those_that_it_absorbed() {
 
 #[test]
 fn every_feature_survives_a_round_trip() {
-    for version in [V1_1, V1_2, V1_3] {
+    for version in [V1_1, V1_2, V1_3, V1_4] {
         let enabled = every_feature(version).extension(khr::portability_subset::NAME);
         let back = enabled.with_create_info(|info| read(version, &info));
         assert!(back.features().eq(enabled.features()));
         assert!(back.extensions().eq(enabled.extensions()));
     }
-    assert!(every_feature(V1_3).features().eq(F::all()));
+    assert!(every_feature(V1_4).features().eq(F::all()));
+}
+
+/// `VkPhysicalDeviceVulkan14Features`, as a program that is newer than ash declares it.
+#[repr(C)]
+struct Features14 {
+    header: vk::BaseInStructure<'static>,
+    flags: [vk::Bool32; 21],
+}
+
+#[test]
+fn the_features_of_vulkan_1_4_are_read_from_a_create_info() {
+    let mut features = Features14 { header: Default::default(), flags: [vk::FALSE; 21] };
+    features.header.s_type = vk::StructureType::from_raw(55);
+    features.flags[15] = vk::TRUE;
+    features.flags[20] = vk::TRUE;
+    let info = vk::DeviceCreateInfo { p_next: (&raw const features).cast(), ..Default::default() };
+    assert!(read(V1_4, &info).features().eq([F::MAINTENANCE5, F::PUSH_DESCRIPTOR]));
+    assert_eq!(read(V1_3, &info).features().count(), 0);
+}
+
+/// The tables are made from the registry alone, so this holds them against another reading of it.
+#[test]
+fn flags_lie_where_ash_has_them() {
+    let mut mesh = vk::PhysicalDeviceMeshShaderFeaturesEXT::default().mesh_shader_queries(true);
+    let mut lines = vk::PhysicalDeviceLineRasterizationFeaturesKHR::default().smooth_lines(true);
+    let names = [ext::mesh_shader::NAME.as_ptr(), khr::line_rasterization::NAME.as_ptr()];
+    let info = vk::DeviceCreateInfo::default().enabled_extension_names(&names);
+    let info = info.push_next(&mut mesh).push_next(&mut lines);
+    assert!(read(V1_3, &info).features().eq([F::MESH_SHADER_QUERIES, F::SMOOTH_LINES]));
+}
+
+#[test]
+fn a_feature_keeps_its_name_when_a_more_standard_one_follows() {
+    let extensions_of = |feature| {
+        let enabled = Enabled::new(V1_3).feature(feature).completed();
+        enabled.extensions().map(ToOwned::to_owned).collect::<Vec<_>>()
+    };
+    let nvidia = c"VK_NV_device_generated_commands".to_owned();
+    assert_eq!(extensions_of(F::DEVICE_GENERATED_COMMANDS), [nvidia]);
+    // Of the two extensions that it can rest on, the older is taken.
+    let standard = [c"VK_EXT_device_generated_commands", c"VK_KHR_maintenance5"];
+    assert_eq!(extensions_of(F::DEVICE_GENERATED_COMMANDS_EXT), standard.map(ToOwned::to_owned));
+}
+
+#[test]
+fn a_feature_struct_that_is_newer_than_the_tables_is_chained_as_it_is() {
+    let s_type = vk::StructureType::from_raw(1_000_999_000);
+    let enabled = Enabled::new(V1_3).feature_struct(s_type, &[false, true]);
+    enabled.with_create_info(|info| {
+        // SAFETY: with no other feature on, the chain is that struct: a header, and two flags.
+        let (header, flags) = unsafe {
+            let header = info.p_next.cast::<vk::BaseInStructure>();
+            (&*header, *header.add(1).cast::<[vk::Bool32; 2]>())
+        };
+        assert_eq!((header.s_type, flags), (s_type, [vk::FALSE, vk::TRUE]));
+        assert!(header.p_next.is_null());
+    });
+
+    // A program goes on working once the tables have its struct.
+    let known = vk::StructureType::PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT;
+    assert!(
+        Enabled::new(V1_3).feature_struct(known, &[false, true]).features().eq([F::MESH_SHADER])
+    );
 }
 
 #[test]

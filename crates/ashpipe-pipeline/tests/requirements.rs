@@ -53,19 +53,16 @@ fn spirv_versions_need_vulkan_versions() {
 }
 
 #[test]
-fn what_is_newer_than_ash_must_be_vouched_for() {
+fn what_is_newer_than_the_tables_must_be_vouched_for() {
     let message = needs("newer.spvasm").to_string();
-    assert!(
-        message.contains("ReplicatedCompositesEXT") && message.contains("`Enabled::vouch_for`")
+    testkit::assert_contains(
+        &message,
+        &["capability 9999", "`vouch_for`", "SPV_EXT_from_the_future"],
     );
-    assert!(message.contains("SPV_EXT_replicated_composites"));
 
-    let enabled = Enabled::new(V1_3).vouch_for(Capability::from_raw(6024));
+    let enabled = Enabled::new(V1_3).vouch_for(Capability::from_raw(9999));
     assert!(!is_enough(&enabled, "newer.spvasm"));
-    assert!(is_enough(
-        &enabled.vouch_for_extension("SPV_EXT_replicated_composites"),
-        "newer.spvasm"
-    ));
+    assert!(is_enough(&enabled.vouch_for_extension("SPV_EXT_from_the_future"), "newer.spvasm"));
 }
 
 #[test]

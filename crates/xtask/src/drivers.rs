@@ -37,4 +37,12 @@ impl Driver {
         environment.extend(Self::system().environment);
         Ok(Self { name: "the current lavapipe", environment, is_complete: true })
     }
+
+    /// The system's loader and validation layer are likely to be the older.
+    pub(crate) fn current_lavapipe_under_system_layer(prefix: &Path) -> Result<Self> {
+        let mut environment = Self::current_lavapipe(prefix)?.environment;
+        environment.retain(|(name, _)| !matches!(*name, "VK_LAYER_PATH" | "LD_LIBRARY_PATH"));
+        let name = "the current lavapipe, under the system's validation layer";
+        Ok(Self { name, environment, is_complete: false })
+    }
 }

@@ -31,8 +31,12 @@ enum Task {
     },
     /// Regenerate the tables that come from the Vulkan registry.
     Registry {
-        /// The vk.xml of the version that ash was generated from.
-        path: PathBuf,
+        /// A clone of KhronosGroup/Vulkan-Docs, with its tags.
+        vulkan_docs: PathBuf,
+        /// The version to generate from, such as v1.4.360.
+        tag: String,
+        /// A clone of KhronosGroup/SPIRV-Headers that is at least as new.
+        spirv_headers: PathBuf,
     },
     /// Put the test, example and benchmark binaries in target/bundle, to run on another machine.
     Bundle,
@@ -63,7 +67,9 @@ fn main() -> anyhow::Result<()> {
         Task::Test => tasks::test(sh),
         Task::Compat => compat::check(sh),
         Task::Shaders { all } => shaders::compile(sh, all),
-        Task::Registry { path } => registry::generate(sh, &path),
+        Task::Registry { vulkan_docs, tag, spirv_headers } => {
+            registry::generate(sh, &vulkan_docs, &tag, &spirv_headers)
+        }
         Task::Bundle => bundle::make(sh),
         Task::Bench { lavapipe, arguments } => tasks::bench(sh, lavapipe, &arguments),
     }

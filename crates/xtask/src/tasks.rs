@@ -59,8 +59,9 @@ pub(crate) fn test(sh: &Shell) -> Result<()> {
         );
     }
     let mut drivers = vec![Driver::system()];
-    match install::conda_prefix(sh)? {
-        Some(prefix) => drivers.push(Driver::current_lavapipe(&prefix)?),
+    let prefix = install::conda_prefix(sh)?;
+    match &prefix {
+        Some(prefix) => drivers.push(Driver::current_lavapipe(prefix)?),
         None => eprintln!(
             "micromamba, mamba and conda are not on PATH, so the current lavapipe, the oldest Rust and the checks for Windows and macOS are left out."
         ),
@@ -81,6 +82,13 @@ pub(crate) fn test(sh: &Shell) -> Result<()> {
         let devices = cmd!(sh, "cargo run --quiet --all-features --bin ashpipe -- devices")
             .envs(driver.environment);
         used.push(format!("{}:\n{}", driver.name, devices.quiet().read()?));
+    }
+    if let Some(prefix) = &prefix {
+        let mixed = Driver::current_lavapipe_under_system_layer(prefix)?;
+        eprintln!("\nTesting on {}", mixed.name);
+        cmd!(sh, "cargo test --workspace --all-features --test basics")
+            .envs(mixed.environment)
+            .run()?;
     }
     println!("\nAll tests passed on\n{}", used.join("\n"));
     Ok(())

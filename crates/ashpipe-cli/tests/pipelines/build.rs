@@ -39,7 +39,7 @@ fn what_the_device_lacks_exits_with_3() {
     exits(3, &mut ashpipe("build saxpy.comp.spv --spec GROUP_SIZE=1000000"))
         .complains(&["GROUP_SIZE", "maxComputeWorkGroup"]);
     exits(3, &mut ashpipe("build tests/requirements/newer.spvasm.spv"))
-        .complains(&["SPV_EXT_replicated_composites"]);
+        .complains(&["--vouch 9999", "--vouch SPV_EXT_from_the_future"]);
 }
 
 /// ashpipe does not check the types of arithmetic, so this fault is left to the layer.

@@ -9,7 +9,7 @@ mod limits;
 mod properties;
 
 use std::any::Any;
-use std::ffi::CString;
+use std::ffi::{CStr, CString, c_void};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -27,7 +27,7 @@ pub struct SharedDevice(Arc<Inner>);
 
 struct Inner {
     raw: ash::Device,
-    push_descriptor: khr::push_descriptor::Device,
+    push_descriptor: khr::push_descriptor::DeviceFn,
     ray_tracing_pipeline: khr::ray_tracing_pipeline::Device,
     /// Set only if objects are to have names.
     debug_utils: OnceLock<ext::debug_utils::Device>,
@@ -50,7 +50,8 @@ impl SharedDevice {
     ) -> Self {
         Self(Arc::new(Inner {
             raw: device.clone(),
-            push_descriptor: khr::push_descriptor::Device::new(instance, device),
+            // SAFETY: the caller promises the handles.
+            push_descriptor: unsafe { load_push_descriptor(instance, device) },
             ray_tracing_pipeline: khr::ray_tracing_pipeline::Device::new(instance, device),
             debug_utils: OnceLock::new(),
             limits,
@@ -106,9 +107,30 @@ impl SharedDevice {
         let _ = unsafe { debug_utils.set_debug_utils_object_name(&info) };
     }
 
-    pub(crate) fn push_descriptor(&self) -> &khr::push_descriptor::Device {
+    pub(crate) fn push_descriptor(&self) -> &khr::push_descriptor::DeviceFn {
         &self.0.push_descriptor
     }
+}
+
+/// Vulkan 1.4 has these functions without the extension, and then without its suffix.
+///
+/// # Safety
+///
+/// `device` was created from `instance`.
+unsafe fn load_push_descriptor(
+    instance: &ash::Instance,
+    device: &ash::Device,
+) -> khr::push_descriptor::DeviceFn {
+    // SAFETY: the caller's promise, and any name may be asked for.
+    let load =
+        |name: &CStr| unsafe { instance.get_device_proc_addr(device.handle(), name.as_ptr()) };
+    khr::push_descriptor::DeviceFn::load(|name| {
+        let core_name = CString::new(name.to_string_lossy().trim_end_matches("KHR"));
+        match load(name).or_else(|| load(&core_name.unwrap_or_default())) {
+            Some(function) => function as *const c_void,
+            None => std::ptr::null(),
+        }
+    })
 }
 
 /// Equal only to its own clones.

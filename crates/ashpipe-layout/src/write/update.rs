@@ -40,13 +40,13 @@ impl<T> DescriptorWrites<T> {
             let problem = "cannot be pushed: see `Overrides::push_descriptors`".into();
             return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
         }
-        let functions = self.layout.device().push_descriptor();
+        let push = self.layout.device().push_descriptor().cmd_push_descriptor_set_khr;
         let layout = self.layout.raw();
         // Vulkan ignores the target set of a pushed write.
         self.with_raw(set, vk::DescriptorSet::null(), |writes| {
             // SAFETY: the set is one of push descriptors, so the device has them. Each descriptor
             // was checked against its binding, and the caller vouches for the command buffer.
-            unsafe { functions.cmd_push_descriptor_set(commands, bind_point, layout, set, writes) }
+            unsafe { push(commands, bind_point, layout, set, writes.len() as u32, writes.as_ptr()) }
         })
     }
 

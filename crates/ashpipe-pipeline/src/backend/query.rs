@@ -4,12 +4,14 @@ use ash::{ext, khr, vk};
 use ashpipe_layout::{Limits, Properties, VulkanError};
 use foldhash::HashMap;
 
-use crate::profile::{Abilities, Enabled, FORMAT_GROUPS, FormatFeatures, Profile};
+use crate::profile::{
+    Abilities, Enabled, FORMAT_GROUPS, FormatFeatures, Profile, Reported, V1_4, is_known_to_layer,
+};
 
 impl Enabled {
     /// All that a physical device offers, which is more than can be enabled at once: see
     /// [`recommended`](Self::recommended). The version is the lowest of the instance's, the
-    /// device's and 1.3.
+    /// device's and 1.4.
     ///
     /// # Safety
     ///
@@ -27,8 +29,10 @@ impl Enabled {
         let extensions =
             unsafe { instance.enumerate_device_extension_properties(physical_device) }?;
 
-        let version = instance_api_version.min(properties.api_version).min(vk::API_VERSION_1_3);
+        let version = instance_api_version.min(properties.api_version).min(V1_4);
         let mut supported = Self::new(version);
+        // SAFETY: as above.
+        supported.layer_patch = unsafe { layer_patch(instance, physical_device) };
         for extension in &extensions {
             if let Ok(name) = extension.extension_name_as_c_str() {
                 supported = supported.extension(name);
@@ -56,6 +60,25 @@ impl Enabled {
     }
 }
 
+/// The patch of Vulkan that the validation layer is of, if the instance has the layer on.
+///
+/// # Safety
+///
+/// `physical_device` belongs to `instance`.
+unsafe fn layer_patch(
+    instance: &ash::Instance,
+    physical_device: vk::PhysicalDevice,
+) -> Option<u32> {
+    // SAFETY: the caller's promise.
+    let layers = unsafe { instance.enumerate_device_layer_properties(physical_device) }.ok()?;
+    for layer in layers {
+        if layer.layer_name_as_c_str() == Ok(c"VK_LAYER_KHRONOS_validation") {
+            return Some(vk::api_version_patch(layer.spec_version));
+        }
+    }
+    None
+}
+
 impl Abilities {
     /// Reads the properties that go with `enabled`, which is [completed](Enabled::completed) and
     /// has its version capped at the device's.
@@ -74,12 +97,17 @@ impl Abilities {
         properties.core = unsafe { instance.get_physical_device_properties(physical_device) };
         enabled.cap_version(properties.core.api_version);
         let enabled = enabled.completed();
+        let mut reported = Reported::of_core(&properties.core.limits);
         if enabled.api_version() >= vk::API_VERSION_1_1 {
             // SAFETY: the caller's promise, and the version was just checked.
             unsafe { query_extended(instance, physical_device, &enabled, &mut properties) };
+            reported.add_queried(&enabled, |head| {
+                // SAFETY: as above, and the chain holds only structs that the device knows.
+                unsafe { instance.get_physical_device_properties2(physical_device, head) }
+            });
         }
         let name = properties.core.device_name_as_c_str().unwrap_or_default();
-        Self::new(enabled, Limits::named(name.to_string_lossy().into_owned(), properties))
+        Self::new(enabled, Limits::named(name.to_string_lossy().into_owned(), properties), reported)
     }
 }
 
@@ -139,9 +167,15 @@ impl Profile {
         // SAFETY: as above.
         let extensions = unsafe { instance.enumerate_device_extension_properties(physical_device) }
             .map_err(VulkanError::of("vkEnumerateDeviceExtensionProperties"))?;
+        // SAFETY: as above.
+        let layer_patch = unsafe { layer_patch(instance, physical_device) };
         let mut offered = Vec::new();
         for extension in &extensions {
-            offered.extend(extension.extension_name_as_c_str());
+            if let Ok(name) = extension.extension_name_as_c_str()
+                && (is_known_to_layer(name, layer_patch) || abilities.enabled().has_extension(name))
+            {
+                offered.push(name);
+            }
         }
         let version = abilities.enabled().api_version();
         let has_wide_flags = version >= vk::API_VERSION_1_3;

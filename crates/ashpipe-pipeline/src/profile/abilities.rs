@@ -2,17 +2,18 @@
 
 use ash::vk;
 use ashpipe_layout::{Limits, stage_flag};
-use ashpipe_reflect::FloatMode;
+use ashpipe_reflect::{FloatMode, Scalar};
 
-use super::{Enable, Enabled, Feature, Property, Requirement, Requirements};
+use super::{Enable, Enabled, Feature, Property, Reported, Requirement, Requirements};
 
 /// What is [`Enabled`] in a device, with its properties.
 ///
 /// A property struct is all zero unless its extension is enabled or core. Its `p_next` is null.
 #[derive(Clone, Debug)]
 pub struct Abilities {
-    enabled: Enabled,
+    pub(super) enabled: Enabled,
     limits: Limits,
+    reported: Reported,
 }
 
 /// Declares a getter for each property struct.
@@ -26,8 +27,8 @@ macro_rules! getters {
 }
 
 impl Abilities {
-    pub(crate) fn new(enabled: Enabled, limits: Limits) -> Self {
-        Self { enabled, limits }
+    pub(crate) fn new(enabled: Enabled, limits: Limits, reported: Reported) -> Self {
+        Self { enabled, limits, reported }
     }
 
     /// The version, extensions and features.
@@ -54,6 +55,28 @@ impl Abilities {
     /// The limits of Vulkan 1.0.
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         self.limits.core()
+    }
+
+    /// Any limit or other numeric property by its name in Vulkan, even one that ash lacks. It is
+    /// `None` unless its extension is enabled or core.
+    ///
+    /// Parts are named as in C: `maxMeshWorkGroupSize[0]`, `maxFragmentSize.width`. Flags and
+    /// enumerations are given as their numbers. Where several structs have a member of one name,
+    /// it is that of the oldest and most standard, unless its struct is named too:
+    /// `VkPhysicalDeviceMeshShaderPropertiesNV::maxMeshOutputVertices`.
+    ///
+    /// ```no_run
+    /// # fn widest(abilities: &ashpipe_pipeline::Abilities) -> Option<i128> {
+    /// abilities.property("maxCooperativeVectorComponents")?.as_integer()
+    /// # }
+    /// ```
+    pub fn property(&self, name: &str) -> Option<Scalar> {
+        self.reported.get(name)
+    }
+
+    /// Every [`property`](Self::property): the name of its struct, its own, and its value.
+    pub fn all_properties(&self) -> impl Iterator<Item = (&'static str, &'static str, Scalar)> {
+        self.reported.iter()
     }
 
     pub(crate) fn named_limits(&self) -> &Limits {

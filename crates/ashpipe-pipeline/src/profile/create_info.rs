@@ -5,8 +5,9 @@ use std::ffi::CStr;
 use ash::vk;
 
 use super::Enabled;
+use super::chain::Chain;
 use super::feature::FeatureSet;
-use super::feature_chain::{FeatureChain, FeatureStruct, read_chain};
+use super::feature_chain::{FeatureStruct, read_chain};
 use super::tables::V1_1;
 
 impl Enabled {
@@ -48,7 +49,7 @@ impl Enabled {
         // The struct of Vulkan 1.0 is the head.
         let mut structs = FeatureStruct::available_to(self);
         structs.retain(|row| row.core >= V1_1);
-        let mut chain = FeatureChain::new(&structs, &FeatureSet::EMPTY);
+        let mut chain = Chain::of_features(&structs, &FeatureSet::EMPTY);
         let first = chain.head();
         query(&mut vk::PhysicalDeviceFeatures2 { p_next: first, ..Default::default() });
         // SAFETY: `chain` holds these structs, and is not touched in between.
@@ -74,7 +75,10 @@ impl Enabled {
         let names: Vec<_> = enabled.extensions().map(CStr::as_ptr).collect();
         let mut structs = FeatureStruct::available_to(&enabled);
         structs.retain(|row| row.has_any_of(&enabled.features));
-        let mut chain = FeatureChain::new(&structs, &enabled.features);
+        let mut chain = Chain::of_features(&structs, &enabled.features);
+        for (&s_type, flags) in &enabled.newer_structs {
+            chain.push_flags(s_type, flags);
+        }
         let info = vk::DeviceCreateInfo { p_next: chain.head(), ..Default::default() };
         f(info.enabled_extension_names(&names))
     }

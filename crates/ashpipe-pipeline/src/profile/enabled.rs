@@ -1,14 +1,14 @@
 //! What is turned on in a device.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 
 use ash::{khr, vk};
 use ashpipe_reflect::Capability;
 
 use super::feature::FeatureSet;
-use super::feature_chain::PORTABILITY_FEATURES;
+use super::feature_chain::{FeatureStruct, PORTABILITY_FEATURES};
 use super::requirement::Declaration;
 use super::tables::{self, V1_0};
 use super::{Enable, Feature, Requirement};
@@ -31,11 +31,16 @@ pub struct Enabled {
     pub(super) api_version: u32,
     pub(super) features: FeatureSet,
     extensions: BTreeSet<Cow<'static, CStr>>,
-    vouched: BTreeSet<Declaration>,
+    pub(super) vouched: BTreeSet<Declaration>,
+    /// The flags of feature structs that are newer than the tables.
+    pub(super) newer_structs: BTreeMap<vk::StructureType, Vec<bool>>,
     /// Whether `extensions` has `VK_KHR_portability_subset`, so that `has` need not search.
     is_portability_subset: bool,
     /// The one property that limits which features may be on together. Only `supported_by` knows.
     pub(crate) lacks_robust_update_after_bind: bool,
+    /// The patch of Vulkan that the validation layer was made for, if there is a layer. It objects
+    /// to whatever is newer. Only `supported_by` knows.
+    pub(crate) layer_patch: Option<u32>,
 }
 
 impl Enabled {
@@ -46,9 +51,16 @@ impl Enabled {
             features: FeatureSet::EMPTY,
             extensions: BTreeSet::new(),
             vouched: BTreeSet::new(),
+            newer_structs: BTreeMap::new(),
             is_portability_subset: false,
             lacks_robust_update_after_bind: false,
+            layer_patch: None,
         }
+    }
+
+    /// Sets the version. Its patch is ignored.
+    pub fn with_api_version(self, api_version: u32) -> Self {
+        Self { api_version: without_patch(api_version).max(V1_0), ..self }
     }
 
     /// Adds a device extension.
@@ -63,13 +75,29 @@ impl Enabled {
         self
     }
 
-    /// States that shaders may declare `capability`, by means newer than ash.
+    /// Adds a feature struct by its `sType` and all its flags, in order. It is for one that is newer
+    /// than ashpipe's tables, which [`with_create_info`](Self::with_create_info) then chains as it
+    /// is. Of one that is in the tables, the features that are set are added.
+    pub fn feature_struct(mut self, s_type: vk::StructureType, flags: &[bool]) -> Self {
+        let Some(known) = FeatureStruct::of_type(s_type) else {
+            self.newer_structs.insert(s_type, flags.to_vec());
+            return self;
+        };
+        for (&feature, &is_set) in known.features.iter().zip(flags) {
+            if is_set {
+                self.features.insert(feature);
+            }
+        }
+        self
+    }
+
+    /// States that shaders may declare `capability`, by means newer than ashpipe's tables.
     pub fn vouch_for(mut self, capability: Capability) -> Self {
         self.vouched.insert(Declaration::Capability(capability));
         self
     }
 
-    /// States that shaders may declare a SPIR-V extension, by means newer than ash.
+    /// States that shaders may declare a SPIR-V extension, by means newer than ashpipe's tables.
     pub fn vouch_for_extension(mut self, name: &str) -> Self {
         self.vouched.insert(Declaration::Extension(name.to_owned().into()));
         self
@@ -125,6 +153,11 @@ impl Enabled {
             Some(declaration) => self.vouched.contains(declaration),
             None => false,
         }
+    }
+
+    /// Removes the extensions that the validation layer would object to.
+    pub(super) fn drop_what_the_layer_lacks(&mut self) {
+        self.extensions.retain(|name| tables::is_known_to_layer(name, self.layer_patch));
     }
 
     /// Lowers the version to `highest`, if it is above that.

@@ -1,15 +1,13 @@
 //! Feature structs in `pNext` chains. Each is a header followed by flags, so one type serves all.
 
 use std::ffi::{CStr, c_void};
-use std::mem::offset_of;
 
 use ash::vk;
 
+use super::chain::{Chain, HEADER_BYTES};
 use super::feature::FeatureSet;
 use super::tables::STRUCTS;
 use super::{Enabled, Feature};
-
-const MAX_FLAGS: usize = size_of::<vk::PhysicalDeviceFeatures>() / size_of::<vk::Bool32>();
 
 /// The features that a device has unless it declares itself a subset of Vulkan.
 pub(super) static PORTABILITY_FEATURES: FeatureSet = {
@@ -34,19 +32,20 @@ pub(crate) struct FeatureStruct {
     pub(super) features: &'static [Feature],
 }
 
-/// Describes `T`, and fails to compile unless it has the size of a header and these flags.
-pub(super) const fn row<T: vk::TaggedStructure>(
+pub(super) const fn row(
+    s_type: i32,
     core: u32,
     extensions: &'static [&'static CStr],
     features: &'static [Feature],
 ) -> FeatureStruct {
-    let end = offset_of!(Link, flags) + features.len() * size_of::<vk::Bool32>();
-    assert!(features.len() <= MAX_FLAGS);
-    assert!(size_of::<T>() == end.next_multiple_of(align_of::<Link>()));
-    FeatureStruct { s_type: T::STRUCTURE_TYPE, core, extensions, features }
+    FeatureStruct { s_type: vk::StructureType::from_raw(s_type), core, extensions, features }
 }
 
 impl FeatureStruct {
+    pub(super) fn of_type(s_type: vk::StructureType) -> Option<&'static Self> {
+        STRUCTS.iter().find(|row| row.s_type == s_type)
+    }
+
     /// The structs that hold `feature`: one, or two if a version has gathered it.
     pub(super) fn holding(feature: Feature) -> impl Iterator<Item = &'static Self> + Clone {
         STRUCTS.iter().filter(move |row| row.features.contains(&feature))
@@ -79,38 +78,20 @@ impl FeatureStruct {
     }
 }
 
-/// Room for any feature struct.
-#[repr(C)]
-struct Link {
-    s_type: vk::StructureType,
-    p_next: *mut c_void,
-    flags: [vk::Bool32; MAX_FLAGS],
-}
-
-/// Feature structs linked through `pNext`.
-pub(super) struct FeatureChain(Vec<Link>);
-
-impl FeatureChain {
-    pub(super) fn new(structs: &[&FeatureStruct], on: &FeatureSet) -> Self {
-        let mut links = Vec::new();
+impl Chain {
+    /// A chain of `structs`, in which the features `on` are set.
+    pub(super) fn of_features(structs: &[&FeatureStruct], on: &FeatureSet) -> Self {
+        let mut chain = Self::default();
         for row in structs {
-            let mut flags = [vk::FALSE; MAX_FLAGS];
-            for (index, &feature) in row.features.iter().enumerate() {
-                flags[index] = on.contains(feature).into();
-            }
-            links.push(Link { s_type: row.s_type, p_next: std::ptr::null_mut(), flags });
+            let flags: Vec<_> = row.features.iter().map(|&feature| on.contains(feature)).collect();
+            chain.push_flags(row.s_type, &flags);
         }
-        Self(links)
+        chain
     }
 
-    /// The first struct, or null. It is valid for reads and writes until `self` is next used.
-    pub(super) fn head(&mut self) -> *mut c_void {
-        let mut next = std::ptr::null_mut();
-        for link in self.0.iter_mut().rev() {
-            link.p_next = next;
-            next = std::ptr::from_mut(link).cast();
-        }
-        next
+    pub(super) fn push_flags(&mut self, s_type: vk::StructureType, flags: &[bool]) {
+        let flags: Vec<vk::Bool32> = flags.iter().map(|&flag| flag.into()).collect();
+        self.push(s_type, bytemuck::cast_slice(&flags));
     }
 }
 
@@ -122,11 +103,11 @@ impl FeatureChain {
 pub(super) unsafe fn read_chain(mut next: *const c_void, enabled: &mut Enabled) {
     // SAFETY: every struct in a chain starts with this header.
     while let Some(header) = unsafe { next.cast::<vk::BaseInStructure>().as_ref() } {
-        if let Some(row) = STRUCTS.iter().find(|row| row.s_type == header.s_type)
+        if let Some(row) = FeatureStruct::of_type(header.s_type)
             && row.is_available_to(enabled)
         {
             // SAFETY: by its `sType` this is the struct of `row`, whose flags follow the header.
-            unsafe { read_flags(row, next.byte_add(offset_of!(Link, flags)).cast(), enabled) };
+            unsafe { read_flags(row, next.byte_add(HEADER_BYTES).cast(), enabled) };
         }
         next = header.p_next.cast();
     }

@@ -2,6 +2,7 @@
 
 mod abilities;
 mod audit;
+mod chain;
 mod create_info;
 mod enable;
 mod enabled;
@@ -12,6 +13,7 @@ mod formats;
 mod json;
 mod lack;
 mod needs;
+mod property_struct;
 mod recommended;
 mod requirement;
 mod selection;
@@ -23,6 +25,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::stages_in;
+use ashpipe_reflect::Capability;
 use ashpipe_reflect::text::Printable;
 use foldhash::HashMap;
 
@@ -37,7 +40,10 @@ pub use self::formats::FormatFeatures;
 pub use self::json::{ProfileError, ProfileErrorKind, ProfileFile};
 pub use self::lack::{Lack, LackKind};
 pub(crate) use self::needs::Culprits;
+pub(crate) use self::property_struct::Reported;
+use self::requirement::Declaration;
 pub use self::requirement::{Requirement, Requirements};
+pub(crate) use self::tables::{V1_4, is_known_to_layer};
 
 /// What pipelines are planned against: a device's version, extensions, features, limits and formats.
 ///
@@ -47,6 +53,7 @@ pub use self::requirement::{Requirement, Requirements};
 #[derive(Clone)]
 pub struct Profile(Arc<Offer>);
 
+#[derive(Clone)]
 struct Offer {
     abilities: Abilities,
     formats: HashMap<vk::Format, FormatFeatures>,
@@ -56,7 +63,7 @@ struct Offer {
 }
 
 /// What only some of the devices that match a profile have.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Doubtful {
     /// Every device has at least one block of each list.
     choices: Vec<Vec<Abilities>>,
@@ -88,6 +95,21 @@ impl Profile {
     /// a vertex format or a target.
     pub fn format_features(&self, format: vk::Format) -> FormatFeatures {
         self.0.formats.get(&format).copied().unwrap_or_default()
+    }
+
+    /// The same, taken to allow `capability` too; see [`Enabled::vouch_for`].
+    pub fn vouch_for(self, capability: Capability) -> Self {
+        self.vouching(Declaration::Capability(capability))
+    }
+
+    /// The same, taken to allow a SPIR-V extension too.
+    pub fn vouch_for_extension(self, name: &str) -> Self {
+        self.vouching(Declaration::Extension(name.to_owned().into()))
+    }
+
+    fn vouching(mut self, declaration: Declaration) -> Self {
+        Arc::make_mut(&mut self.0).abilities.enabled.vouched.insert(declaration);
+        self
     }
 
     /// The requirements that it does not meet.

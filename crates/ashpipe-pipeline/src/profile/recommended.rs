@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use ash::{amdx, ext, huawei, khr, nv};
 
 use super::feature_chain::FeatureStruct;
-use super::tables::{self, CAPABILITIES, NEVER, SPIRV_EXTENSIONS, STRUCTS};
+use super::tables::{self, CAPABILITIES, NEVER, SPIRV_EXTENSIONS, STRUCTS, V1_3};
 use super::{Enable, Enabled, Feature};
 
 /// What layouts and pipelines can use, beyond core features and what the SPIR-V tables name.
@@ -20,6 +20,7 @@ const EXTENSIONS: &[&CStr] = &[
     ext::extended_dynamic_state3::NAME,
     ext::graphics_pipeline_library::NAME,
     ext::line_rasterization::NAME,
+    ext::mutable_descriptor_type::NAME,
     ext::pipeline_creation_feedback::NAME,
     ext::primitive_topology_list_restart::NAME,
     ext::provoking_vertex::NAME,
@@ -37,10 +38,16 @@ const EXTENSIONS: &[&CStr] = &[
     khr::shader_subgroup_uniform_control_flow::NAME,
     khr::spirv_1_4::NAME,
     khr::vertex_attribute_divisor::NAME,
+    // These allow more in shaders, with no capability to tell of it.
+    c"VK_EXT_shader_uniform_buffer_unsized_array",
+    c"VK_KHR_maintenance8",
+    c"VK_KHR_maintenance9",
 ];
 
 /// In the SPIR-V tables, but provisional, or rivals of a KHR extension, or for other pipeline kinds.
 const UNWANTED_EXTENSIONS: &[&CStr] = &[
+    c"VK_ARM_data_graph",
+    c"VK_QCOM_tile_shading",
     amdx::shader_enqueue::NAME,
     ext::buffer_device_address::NAME,
     ext::fragment_density_map::NAME,
@@ -54,7 +61,9 @@ const UNWANTED_EXTENSIONS: &[&CStr] = &[
 const UNWANTED_FEATURES: &[Feature] = &[
     Feature::ACCELERATION_STRUCTURE_HOST_COMMANDS,
     Feature::BUFFER_DEVICE_ADDRESS_MULTI_DEVICE,
+    Feature::HOST_IMAGE_COPY,
     Feature::MICROMAP_HOST_COMMANDS,
+    Feature::PIPELINE_PROTECTED_ACCESS,
     Feature::PROTECTED_MEMORY,
     Feature::ROBUST_IMAGE_ACCESS,
 ];
@@ -64,7 +73,7 @@ impl Enabled {
     /// can use, with `robustBufferAccess`, in a combination that `vkCreateDevice` allows.
     ///
     /// Capture and replay, protected memory, the rivals of KHR extensions and whatever depends on
-    /// an instance extension are left out. Where a device cannot update buffer descriptors after
+    /// an instance extension are left out, as is what is newer than the validation layer. Where a device cannot update buffer descriptors after
     /// binding and be robust too, it is robust.
     pub fn recommended(&self) -> Self {
         let mut recommended = Self::new(self.api_version);
@@ -80,6 +89,7 @@ impl Enabled {
         // Seen as no newer than we are, the device cannot raise our version.
         let mut supported = supported.clone();
         supported.cap_version(self.api_version);
+        supported.drop_what_the_layer_lacks();
         // The memory model alone would make every plain atomic invalid (06265).
         if !supported.has(Feature::VULKAN_MEMORY_MODEL_DEVICE_SCOPE) {
             supported.remove(Feature::VULKAN_MEMORY_MODEL);
@@ -122,8 +132,9 @@ fn candidates() -> Vec<Enable> {
 
 fn is_wanted(enable: Enable, version: u32) -> bool {
     match enable {
-        // Promotion left part of some extensions behind: a feature struct, or a capability.
-        Enable::Extension(name) if tables::is_core(name, version) => {
+        // Promotion left part of some extensions behind: a feature struct, or a capability. Those
+        // that Vulkan 1.4 took in are all kept, as ash can load their functions by no other name.
+        Enable::Extension(name) if tables::is_core(name, version.min(V1_3)) => {
             name == ext::shader_viewport_index_layer::NAME
                 || STRUCTS.iter().any(|row| row.core == NEVER && row.extensions.contains(&name))
         }

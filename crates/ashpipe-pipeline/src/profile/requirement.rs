@@ -7,6 +7,7 @@ use ashpipe_reflect::Capability;
 use ashpipe_reflect::text::Printable;
 use smallvec::SmallVec;
 
+use super::tables::REGISTRY_VERSION;
 use super::{Enable, Feature};
 
 /// What a module declares, and a user can vouch for.
@@ -49,7 +50,7 @@ impl Requirement {
         &self.reason
     }
 
-    /// The alternatives. There are none for what is newer than ash.
+    /// The alternatives. There are none for what is newer than ashpipe's tables.
     pub fn any_of(&self) -> &[Enable] {
         &self.any_of
     }
@@ -61,7 +62,7 @@ impl Requirement {
     /// The alternatives as text, such as `Vulkan 1.2 or extension VK_KHR_spirv_1_4`.
     pub(super) fn alternatives(&self) -> String {
         if self.any_of.is_empty() {
-            return "something that Vulkan 1.3.281 does not define".into();
+            return format!("something that Vulkan {REGISTRY_VERSION} does not define");
         }
         let names: Vec<_> = self.any_of.iter().map(Enable::to_string).collect();
         names.join(" or ")
@@ -86,12 +87,19 @@ impl fmt::Display for Requirement {
         if !self.any_of.is_empty() {
             return Ok(());
         }
-        let method = match self.declaration {
-            Some(Declaration::Capability(_)) => "vouch_for",
-            Some(Declaration::Extension(_)) => "vouch_for_extension",
+        let (method, flag) = match self.declaration {
+            Some(Declaration::Capability(capability)) => {
+                ("vouch_for", capability.as_raw().to_string())
+            }
+            Some(Declaration::Extension(ref name)) => ("vouch_for_extension", name.to_string()),
             None => return Ok(()),
         };
-        write!(f, " (if the device has it enabled, say so with `Enabled::{method}`)")
+        write!(
+            f,
+            " (if the device has it enabled, say so with `{method}` of `Enabled` or \
+             `DeviceBuilder`, or `--vouch {}`)",
+            Printable(&flag)
+        )
     }
 }
 

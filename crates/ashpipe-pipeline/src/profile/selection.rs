@@ -26,9 +26,10 @@ const FEATURE_NEEDS: &[(F, F)] = &[
     (F::RAY_TRACING_PIPELINE_SHADER_GROUP_HANDLE_CAPTURE_REPLAY_MIXED, F::RAY_TRACING_PIPELINE_SHADER_GROUP_HANDLE_CAPTURE_REPLAY),
 ];
 
-/// Extensions that became features, which must agree with them (02831-02835, 04476).
+/// Extensions that became features, which must agree with them (02831-02835, 04476, 10858).
 const EXTENSION_IMPLIES: &[(&CStr, F)] = &[
     (khr::shader_draw_parameters::NAME, F::SHADER_DRAW_PARAMETERS),
+    (khr::push_descriptor::NAME, F::PUSH_DESCRIPTOR),
     (khr::draw_indirect_count::NAME, F::DRAW_INDIRECT_COUNT),
     (khr::sampler_mirror_clamp_to_edge::NAME, F::SAMPLER_MIRROR_CLAMP_TO_EDGE),
     (ext::descriptor_indexing::NAME, F::DESCRIPTOR_INDEXING),
@@ -79,7 +80,7 @@ impl Requirements {
     ///
     /// Core features are preferred, then KHR extensions, then EXT. The version is `api_version`,
     /// raised to 1.1 and further only where nothing else will do. Properties, and whatever is newer
-    /// than ash, cannot be listed; on a portability device, enable all of the subset's features.
+    /// than our tables, cannot be listed; on a portability device, enable all of the subset's features.
     pub fn to_enable(&self, api_version: u32) -> Enabled {
         let mut enabled = Enabled::new(api_version.max(V1_1));
         enabled.meet(self, None);

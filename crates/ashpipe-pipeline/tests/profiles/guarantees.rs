@@ -30,9 +30,12 @@ fn dynamic_rendering_comes_with_vulkan_1_3_or_its_extension() {
 }
 
 #[test]
-fn vulkan_1_4_has_what_ashpipe_knows_as_extensions() {
+fn vulkan_1_4_has_what_were_extensions() {
     let pushed = saxpy(32).overrides(Overrides::new().push_descriptors(0));
-    assert_eq!(lacking(&pushed, &bare("1.3.0")), ["extension VK_KHR_push_descriptor"]);
+    assert_eq!(
+        lacking(&pushed, &bare("1.3.0")),
+        ["extension VK_KHR_push_descriptor or feature pushDescriptor"]
+    );
     assert_eq!(lacking(&pushed, &bare("1.4.0")), NOTHING);
 
     // With maintenance5, points need no size.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use ash::vk::{self, PhysicalDeviceType as Kind, QueueFlags};
 use ash::{ext, khr};
+use ashpipe_pipeline::reflect::Capability;
 use ashpipe_pipeline::{Abilities, Context, Enable, Enabled, Feature, Requirement, Requirements};
 
-use super::instance::{API_VERSION, Instance};
+use super::instance::Instance;
 use super::loader::Loader;
 use super::{Gpu, RawDevice};
 use crate::error::failed;
@@ -27,6 +28,8 @@ pub struct DeviceBuilder {
     requirements: Requirements,
     withheld: Vec<Feature>,
     extensions: Vec<CString>,
+    /// What the caller has given their word for. Its version means nothing.
+    vouched: Enabled,
     instance_extensions: Vec<CString>,
     queues: Vec<QueueFlags>,
     threads: Option<NonZero<usize>>,
@@ -55,8 +58,10 @@ struct QueueSlot {
 impl DeviceBuilder {
     pub(super) fn new() -> Self {
         let mut requirements = Requirements::default();
-        requirements
-            .push(Requirement::new("ashpipe's own devices", [Enable::Version(API_VERSION)]));
+        requirements.push(Requirement::new(
+            "ashpipe's own devices",
+            [Enable::Version(vk::API_VERSION_1_3)],
+        ));
         requirements.need(Feature::SYNCHRONIZATION2, "barriers");
         Self {
             choice: std::env::var("ASHPIPE_DEVICE").ok().filter(|choice| !choice.is_empty()),
@@ -64,6 +69,7 @@ impl DeviceBuilder {
             requirements,
             withheld: Vec::new(),
             extensions: Vec::new(),
+            vouched: Enabled::new(vk::API_VERSION_1_3),
             instance_extensions: Vec::new(),
             queues: Vec::new(),
             threads: None,
@@ -110,6 +116,42 @@ impl DeviceBuilder {
     /// Takes only a device with this extension, and turns it on with those that it depends on.
     pub fn extension(mut self, name: &CStr) -> Self {
         self.extensions.push(name.into());
+        self
+    }
+
+    /// Lets shaders declare a capability that is newer than ashpipe's tables. Turn on what Vulkan
+    /// asks for it with [`extension`](Self::extension) and [`feature_struct`](Self::feature_struct).
+    ///
+    /// # Safety
+    ///
+    /// The device, as this builder makes it, allows the capability, and the shaders that declare it
+    /// keep the rules that go with it.
+    pub unsafe fn vouch_for(self, capability: Capability) -> Self {
+        Self { vouched: self.vouched.vouch_for(capability), ..self }
+    }
+
+    /// Lets shaders declare a SPIR-V extension that is newer than ashpipe's tables.
+    ///
+    /// # Safety
+    ///
+    /// As for [`vouch_for`](Self::vouch_for).
+    pub unsafe fn vouch_for_extension(self, name: &str) -> Self {
+        Self { vouched: self.vouched.vouch_for_extension(name), ..self }
+    }
+
+    /// Chains a feature struct that is newer than ashpipe's tables to the device's create info, by
+    /// its `sType` and its flags. If the tables do have it, its set flags count as
+    /// [`feature`](Self::feature)s.
+    ///
+    /// # Safety
+    ///
+    /// `flags` are all of that struct's, in order. It is valid beside the device's other features
+    /// and extensions.
+    pub unsafe fn feature_struct(mut self, s_type: vk::StructureType, flags: &[bool]) -> Self {
+        self.vouched = self.vouched.feature_struct(s_type, flags);
+        for feature in self.vouched.features() {
+            self = self.feature(feature);
+        }
         self
     }
 
@@ -212,7 +254,7 @@ impl DeviceBuilder {
     /// The features and extensions to turn on.
     fn choose_features(&self, instance: &Instance, supported: &Abilities) -> Enabled {
         // What is required comes first, so that nothing optional can conflict with it.
-        let mut enabled = Enabled::new(API_VERSION);
+        let mut enabled = self.vouched.clone().with_api_version(supported.enabled().api_version());
         for name in &self.extensions {
             enabled = enabled.extension(name);
         }
@@ -320,7 +362,7 @@ fn candidates(instance: &Instance) -> Result<Vec<Candidate>> {
     for raw in all {
         // SAFETY: the physical device came from this instance, which has this version.
         let supported = unsafe {
-            let enabled = Enabled::supported_by(&instance.raw, API_VERSION, raw)
+            let enabled = Enabled::supported_by(&instance.raw, instance.api_version, raw)
                 .map_err(failed("vkEnumerateDeviceExtensionProperties"))?;
             Abilities::query(&instance.raw, raw, enabled)
         };

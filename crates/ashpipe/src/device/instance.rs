@@ -8,7 +8,8 @@ use ash::{ext, khr, vk};
 use crate::error::failed;
 use crate::{Error, Messages, Result};
 
-pub(super) const API_VERSION: u32 = vk::API_VERSION_1_3;
+/// The newest Vulkan that is used where a device offers it. ash has no name for it.
+const NEWEST_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
@@ -34,6 +35,8 @@ const SURFACES: [&CStr; 7] = [
 
 pub(crate) struct Instance {
     pub(crate) raw: ash::Instance,
+    /// The newest version that its devices may use.
+    pub(super) api_version: u32,
     pub(crate) messages: Messages,
     extensions: Vec<CString>,
     messenger: Option<Messenger>,
@@ -49,10 +52,17 @@ struct Messenger {
 impl Instance {
     pub(super) fn new(entry: ash::Entry, validates: bool, required: &[CString]) -> Result<Self> {
         let extensions = choose_extensions(&entry, validates, required)?;
-        let raw = create_instance(&entry, validates, &extensions)?;
+        let api_version = choose_version(&entry, validates)?;
+        let raw = create_instance(&entry, api_version, validates, &extensions)?;
         // From here on, a failure destroys the instance by dropping this.
-        let mut instance =
-            Self { raw, messages: Messages::default(), extensions, messenger: None, entry };
+        let mut instance = Self {
+            raw,
+            api_version,
+            messages: Messages::default(),
+            extensions,
+            messenger: None,
+            entry,
+        };
         if validates && instance.has(ext::debug_utils::NAME) {
             let functions = ext::debug_utils::Instance::new(&instance.entry, &instance.raw);
             let info = instance.messages.messenger_info();
@@ -125,15 +135,34 @@ fn choose_extensions(
     Ok(extensions)
 }
 
+/// A validation layer cannot check a version that is newer than itself.
+fn choose_version(entry: &ash::Entry, validates: bool) -> Result<u32> {
+    if !validates {
+        return Ok(NEWEST_VERSION);
+    }
+    // SAFETY: the call has no preconditions.
+    let layers = unsafe { entry.enumerate_instance_layer_properties() }
+        .map_err(failed("vkEnumerateInstanceLayerProperties"))?;
+    for layer in layers {
+        if layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER)
+            && layer.spec_version < NEWEST_VERSION
+        {
+            return Ok(vk::API_VERSION_1_3);
+        }
+    }
+    Ok(NEWEST_VERSION)
+}
+
 /// `extensions` are those from [`choose_extensions`].
 fn create_instance(
     entry: &ash::Entry,
+    api_version: u32,
     validates: bool,
     extensions: &[CString],
 ) -> Result<ash::Instance> {
     let has = |name: &CStr| extensions.iter().any(|own| **own == *name);
     let application =
-        vk::ApplicationInfo::default().engine_name(c"ashpipe").api_version(API_VERSION);
+        vk::ApplicationInfo::default().engine_name(c"ashpipe").api_version(api_version);
     let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
     let layers = [VALIDATION_LAYER.as_ptr()];
 

@@ -1,97 +1,97 @@
 //! The tables of features, and of the structs that hold them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
-use roxmltree::Node;
 
-use super::{attribute, child_text, children, rows, version_constant};
+use super::index::{Index, Struct, rank};
+use super::{child_text, screaming};
 
 const CORE: &str = "VkPhysicalDeviceFeatures";
 const CHAIN_HEAD: &str = "VkPhysicalDeviceFeatures2";
 
-struct Struct<'x> {
-    name: &'x str,
-    members: Vec<&'x str>,
-    /// The versions and extensions that define it, the most standard first.
-    providers: Vec<&'x str>,
+/// A feature struct, with the names of its flags.
+struct Holder<'x, 'i> {
+    declared: Struct<'x, 'i>,
+    flags: Vec<&'x str>,
 }
 
-impl Struct<'_> {
+impl Holder<'_, '_> {
     /// Whether it gathers all the features of one Vulkan version.
     fn is_summary(&self) -> bool {
-        self.name == CORE || self.name.starts_with("VkPhysicalDeviceVulkan1")
+        self.declared.name == CORE || self.declared.name.starts_with("VkPhysicalDeviceVulkan1")
     }
 
-    fn vendor(&self) -> &str {
-        self.name.rsplit_once("Features").map_or("", |(_, vendor)| vendor)
+    /// Of structs with a flag of one name, the lowest here keeps that name. Age comes first, so
+    /// that a newer registry never changes what a constant of ours means.
+    fn precedence(&self) -> (u32, usize) {
+        (self.declared.patch, rank(self.declared.vendor()))
     }
 }
 
-/// Orders vendor tags from the most standard.
-fn rank(vendor: &str) -> usize {
-    ["", "VERSION", "KHR", "EXT"].iter().take_while(|tag| **tag != vendor).count()
+pub(super) struct Features<'a, 'x, 'i> {
+    index: &'a Index<'x, 'i>,
+    holders: Vec<Holder<'x, 'i>>,
 }
 
-pub(super) struct Features<'x> {
-    structs: Vec<Struct<'x>>,
-    aliases: HashMap<&'x str, &'x str>,
-}
+impl<'a, 'x, 'i> Features<'a, 'x, 'i> {
+    pub(super) fn read(index: &'a Index<'x, 'i>) -> Result<Self> {
+        let mut structs = index.extending(CHAIN_HEAD)?;
+        structs.push(index.structure(CORE)?);
+        let mut holders = Vec::new();
+        for declared in structs {
+            let mut flags = Vec::new();
+            for &member in &declared.members {
+                let is_flag = child_text(member, "type") == Some("VkBool32");
+                ensure!(is_flag, "{} is not all flags", declared.name);
+                flags.push(child_text(member, "name").context("a member without a name")?);
+            }
+            holders.push(Holder { declared, flags });
+        }
+        holders.sort_by_key(|holder| (!holder.is_summary(), holder.declared.name));
+        let features = Self { index, holders };
+        features.check_names()?;
+        Ok(features)
+    }
 
-impl<'x> Features<'x> {
-    pub(super) fn read(registry: Node<'x, '_>) -> Result<Self> {
-        let aliases: HashMap<_, _> = rows(registry, "types", "type")
-            .filter_map(|ty| ty.attribute("name").zip(ty.attribute("alias")))
-            .collect();
-        let mut providers = HashMap::<_, BTreeSet<_>>::new();
-        for provider in
-            children(registry, "feature").chain(rows(registry, "extensions", "extension"))
-        {
-            for ty in rows(provider, "require", "type") {
-                let name = attribute(ty, "name")?;
-                let name = aliases.get(name).copied().unwrap_or(name);
-                providers.entry(name).or_default().insert(attribute(provider, "name")?);
+    /// Only a version's summary may repeat a feature.
+    fn check_names(&self) -> Result<()> {
+        let mut seen = BTreeSet::new();
+        for holder in self.holders.iter().filter(|holder| !holder.is_summary()) {
+            for name in self.names_in(holder) {
+                ensure!(seen.insert(name.clone()), "two features would be named {name}");
             }
         }
-        let mut structs = Vec::new();
-        for ty in rows(registry, "types", "type") {
-            let Some(name) = ty.attribute("name") else { continue };
-            let mut extends = ty.attribute("structextends").unwrap_or("").split(',');
-            let holds_features = name == CORE || extends.any(|base| base == CHAIN_HEAD);
-            let (true, Some(providers)) = (holds_features, providers.get(name)) else { continue };
-            let mut providers = Vec::from_iter(providers.iter().copied());
-            providers.sort_by_key(|name| name.split('_').nth(1).map(rank));
-            let mut members = Vec::new();
-            for member in children(ty, "member").skip(if name == CORE { 0 } else { 2 }) {
-                ensure!(child_text(member, "type") == Some("VkBool32"), "{name} is not all flags");
-                members.push(child_text(member, "name").context("a member without a name")?);
+        Ok(())
+    }
+
+    /// A flag's name, with its vendor's tag if another struct has a better claim to the name.
+    fn name(&self, owner: &Holder, flag: &str) -> String {
+        for other in &self.holders {
+            if other.precedence() < owner.precedence() && other.flags.contains(&flag) {
+                return format!("{flag}{}", owner.declared.vendor());
             }
-            structs.push(Struct { name, members, providers });
         }
-        structs.sort_by_key(|row| (!row.is_summary(), row.name));
-        Ok(Self { structs, aliases })
+        flag.to_owned()
     }
 
-    /// A member's name, with its vendor's tag if a more standard struct has one of that name.
-    fn name(&self, owner: &Struct, member: &str) -> String {
-        let is_outranked = self.structs.iter().any(|other| {
-            rank(other.vendor()) < rank(owner.vendor()) && other.members.contains(&member)
-        });
-        format!("{member}{}", if is_outranked { owner.vendor() } else { "" })
+    fn names_in(&self, holder: &Holder) -> Vec<String> {
+        holder.flags.iter().map(|flag| self.name(holder, flag)).collect()
     }
 
-    /// The name of our constant for a member of a struct.
-    pub(super) fn constant(&self, owner: &str, member: &str) -> Result<String> {
-        let owner = self.aliases.get(owner).copied().unwrap_or(owner);
-        let found = self.structs.iter().find(|row| row.name == owner);
-        Ok(screaming(&self.name(found.with_context(|| format!("no struct {owner}"))?, member)))
+    /// The name of our constant for a flag of a struct.
+    pub(super) fn constant(&self, owner: &str, flag: &str) -> Result<String> {
+        let owner = self.index.resolve(owner);
+        let found = self.holders.iter().find(|holder| holder.declared.name == owner);
+        Ok(screaming(&self.name(found.with_context(|| format!("no struct {owner}"))?, flag)))
     }
 
     pub(super) fn names_table(&self) -> Result<String> {
-        let names: BTreeSet<_> = (self.structs.iter())
-            .flat_map(|row| row.members.iter().map(|member| self.name(row, member)))
-            .collect();
+        let mut names = BTreeSet::new();
+        for holder in &self.holders {
+            names.extend(self.names_in(holder));
+        }
         let mut out = String::from("crate::profile::feature::features! {\n");
         for name in names {
             writeln!(out, "    {} = {name:?},", screaming(&name))?;
@@ -101,59 +101,26 @@ impl<'x> Features<'x> {
 
     pub(super) fn structs_table(&self) -> Result<String> {
         let mut out = String::from(
-            "use ash::vk::*;\n\n\
-             use super::{NEVER, V1_0, V1_1, V1_2, V1_3};\n\
+            "use super::{NEVER, V1_0, V1_1, V1_2, V1_3, V1_4};\n\
              use crate::profile::Feature as F;\n\
              use crate::profile::feature_chain::{FeatureStruct, row};\n\n\
              /// The structs that gather a whole version come before those that they absorbed.\n\
              #[rustfmt::skip]\n\
              pub(crate) static STRUCTS: &[FeatureStruct] = &[\n",
         );
-        for row in &self.structs {
-            let name = if row.name == CORE { CHAIN_HEAD } else { row.name };
-            let core = row.providers.iter().find_map(|name| version_constant(name));
-            let extensions: Vec<_> = (row.providers.iter())
-                .filter(|name| version_constant(name).is_none())
-                .map(|name| format!("c{name:?}"))
-                .collect();
-            let features: Vec<_> = (row.members.iter())
-                .map(|member| format!("F::{}", screaming(&self.name(row, member))))
-                .collect();
-            writeln!(
-                out,
-                "    row::<{}>({}, &[{}], &[{}]),",
-                name.trim_start_matches("Vk"),
-                core.as_deref().unwrap_or("NEVER"),
-                extensions.join(", "),
-                features.join(", "),
-            )?;
+        let head = self.index.structure(CHAIN_HEAD)?;
+        for holder in &self.holders {
+            let Struct { name, s_type, .. } = holder.declared;
+            // The features of Vulkan 1.0 are chained inside the head.
+            let s_type = s_type.or(head.s_type).context("no sType")?;
+            let mut features = Vec::new();
+            for name in self.names_in(holder) {
+                features.push(format!("F::{}", screaming(&name)));
+            }
+            let availability = holder.declared.availability();
+            writeln!(out, "    // {name}")?;
+            writeln!(out, "    row({s_type}, {availability}, &[{}]),", features.join(", "))?;
         }
         Ok(out + "];\n")
     }
-}
-
-/// Breaks words where ash does in its field names: digits belong to the word before them.
-fn screaming(name: &str) -> String {
-    let mut out = String::new();
-    let mut after_lowercase = false;
-    let mut letters = name.chars().peekable();
-    while let Some(letter) = letters.next() {
-        let starts_word = after_lowercase || letters.peek().is_some_and(char::is_ascii_lowercase);
-        if letter.is_ascii_uppercase() && starts_word {
-            out.push('_');
-        }
-        out.push(letter.to_ascii_uppercase());
-        if !letter.is_ascii_digit() {
-            after_lowercase = letter.is_ascii_lowercase();
-        }
-    }
-    out
-}
-
-#[test]
-fn constants_are_spelled_like_the_fields_of_ash() {
-    assert_eq!(screaming("storageBuffer16BitAccess"), "STORAGE_BUFFER16_BIT_ACCESS");
-    assert_eq!(screaming("textureCompressionASTC_LDR"), "TEXTURE_COMPRESSION_ASTC_LDR");
-    assert_eq!(screaming("shaderSMBuiltins"), "SHADER_SM_BUILTINS");
-    assert_eq!(screaming("formatA4R4G4B4"), "FORMAT_A4R4G4B4");
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::{Context, Result, anyhow};
+use ash::vk::Format;
 use roxmltree::Node;
 use rspirv::spirv::ImageFormat;
 
-use super::{attribute, children, rows};
+use super::{Index, attribute, children, rows};
 
 const FACTS: &str = "\
 use ash::vk::Format as F;
@@ -30,11 +31,16 @@ pub(super) fn declared(image_format: u32) -> Option<F> {
     Some(match image_format {
 ";
 
-pub(super) fn table(registry: Node) -> Result<String> {
+pub(super) fn table(index: &Index) -> Result<String> {
     let mut out = String::from(FACTS);
     let mut declared = BTreeMap::new();
-    for format in rows(registry, "formats", "format") {
-        let name = attribute(format, "name")?.trim_start_matches("VK_FORMAT_").to_uppercase();
+    for format in rows(index.registry, "formats", "format") {
+        // Formats are ash's in our API. It shows one that it has by name, and any other by number.
+        let Ok(number) = index.value(attribute(format, "name")?) else { continue };
+        let name = format!("{:?}", Format::from_raw(number));
+        if name == number.to_string() {
+            continue;
+        }
         writeln!(out, "        F::{name} => row({}),", facts(format)?)?;
         for spirv in children(format, "spirvimageformat") {
             let spirv = attribute(spirv, "name")?;

@@ -1,20 +1,20 @@
 //! The tables of what enables each SPIR-V capability and extension.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
 use roxmltree::Node;
-use rspirv::spirv::Capability;
+use serde_json::Value;
 
 use super::features::Features;
-use super::{attribute, children, rows, version_constant};
+use super::{Index, attribute, children, rows, version_constant};
 
 const CAPABILITIES: &str = "\
 use ash::vk::SubgroupFeatureFlags as S;
 use ashpipe_reflect::FloatMode;
 
-use super::{V1_0, V1_1, V1_2, V1_3};
+use super::{V1_0, V1_1, V1_2, V1_3, V1_4};
 use crate::profile::Enable::{self, Extension, Feature, Property, Version};
 use crate::profile::Feature as F;
 use crate::profile::Property::{FloatControl, SubgroupOperations};
@@ -31,24 +31,21 @@ const EXTENSIONS: &str = "];
 pub(crate) static SPIRV_EXTENSIONS: &[(&str, &[Enable])] = &[
 ";
 
-pub(super) fn table(registry: Node, features: &Features) -> Result<String> {
+pub(super) fn table(index: &Index, features: &Features, grammar: &str) -> Result<String> {
+    let registry = index.registry;
+    let grammar: Value = serde_json::from_str(grammar).context("the SPIR-V grammar")?;
+    let known = capabilities_in(&grammar).context("the SPIR-V grammar has an unknown form")?;
     // The registry lists aliases of one capability separately.
     let mut capabilities = BTreeMap::new();
     for row in rows(registry, "spirvcapabilities", "spirvcapability") {
         let name = attribute(row, "name")?;
-        let Ok(capability) = name.parse::<Capability>() else {
+        let Some(&Capability { number, name }) = known.get(name) else {
             eprintln!("leaving out {name}, which is no capability in the SPIR-V grammar");
             continue;
         };
-        let (_, any_of) = capabilities.entry(capability as u32).or_insert((capability, Vec::new()));
+        let (_, any_of) = capabilities.entry(number).or_insert((name, Vec::new()));
         add_alternatives(any_of, row, features)?;
     }
-    // This version of the registry forgot one of an extension's two capabilities. Later ones agree
-    // that both take the same feature.
-    let listed = Capability::RayTracingPositionFetchKHR;
-    let forgotten = Capability::RayQueryPositionFetchKHR;
-    let (_, any_of) = capabilities.get(&(listed as u32)).context("no position fetch")?;
-    capabilities.insert(forgotten as u32, (forgotten, any_of.clone()));
 
     let mut extensions = BTreeMap::new();
     for row in rows(registry, "spirvextensions", "spirvextension") {
@@ -57,13 +54,34 @@ pub(super) fn table(registry: Node, features: &Features) -> Result<String> {
 
     let mut out = String::from(CAPABILITIES);
     for (number, (name, any_of)) in capabilities {
-        writeln!(out, "    ({number}, \"capability {name:?}\", &[{}]),", any_of.join(", "))?;
+        writeln!(out, "    ({number}, \"capability {name}\", &[{}]),", any_of.join(", "))?;
     }
     out += EXTENSIONS;
     for (name, any_of) in extensions {
         writeln!(out, "    ({name:?}, &[{}]),", any_of.join(", "))?;
     }
     Ok(out + "];\n")
+}
+
+struct Capability<'g> {
+    number: u64,
+    name: &'g str,
+}
+
+/// Each capability, by every name that it has.
+fn capabilities_in(grammar: &Value) -> Option<HashMap<&str, Capability<'_>>> {
+    let kinds = grammar["operand_kinds"].as_array()?;
+    let kind = kinds.iter().find(|kind| kind["kind"] == "Capability")?;
+    let mut known = HashMap::new();
+    for row in kind["enumerants"].as_array()? {
+        let number = row["value"].as_u64()?;
+        let name = row["enumerant"].as_str()?;
+        known.insert(name, Capability { number, name });
+        for alias in row["aliases"].as_array().into_iter().flatten() {
+            known.insert(alias.as_str()?, Capability { number, name });
+        }
+    }
+    Some(known)
 }
 
 fn add_alternatives(any_of: &mut Vec<String>, row: Node, features: &Features) -> Result<()> {

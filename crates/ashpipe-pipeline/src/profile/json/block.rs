@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::facts::{Facts, Place};
 use super::figure::{read_bool, read_flags};
-use super::{ProfileErrorKind, least_limits, names};
+use super::{ProfileErrorKind, least_limits, names, reported};
 use crate::profile::Feature;
 use crate::profile::feature_chain::FeatureStruct;
 
@@ -58,6 +58,7 @@ impl Block {
             read_features(&mut facts, owner, members, &["capabilities", name, "features", owner])?;
         }
         for (owner, members) in &self.properties {
+            reported::read(&mut facts.reported, owner, members);
             if is_read(owner) {
                 read_properties(&mut facts, members, &["capabilities", name, "properties", owner])?;
             }

@@ -6,8 +6,8 @@ use std::ffi::{CStr, CString};
 use ash::{khr, vk};
 
 use super::figure::Figure;
-use crate::profile::Feature;
 use crate::profile::feature_chain::PORTABILITY_FEATURES;
+use crate::profile::{Feature, Reported};
 
 /// Where a format is used.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +25,8 @@ pub(super) struct Facts {
     pub(super) providers: BTreeMap<Feature, &'static CStr>,
     /// By the name of ash's field.
     pub(super) figures: BTreeMap<&'static str, Figure>,
+    /// Every property that is stated, whether or not it is among the figures.
+    pub(super) reported: Reported,
     pub(super) formats: BTreeMap<(vk::Format, Place), vk::FormatFeatureFlags2>,
     pub(super) driver_info: Option<CString>,
     /// Whether this is a report of what one device has, and not what a class of them must have.
@@ -55,6 +57,7 @@ impl Facts {
     pub(super) fn add(&mut self, other: &Self) {
         self.extensions.extend(other.extensions.iter().cloned());
         self.providers.extend(&other.providers);
+        self.reported.add(&other.reported);
         for (&feature, &is_on) in &other.features {
             self.add_feature(feature, is_on);
         }
@@ -84,6 +87,7 @@ impl Facts {
         keep_common(&mut self.features, &other.features, |a, b| a && b);
         keep_common(&mut self.figures, &other.figures, Figure::either);
         keep_common(&mut self.formats, &other.formats, |a, b| a & b);
+        self.reported.keep_common(&other.reported);
         self.driver_info = None;
         self.is_of_one_device = false;
         self.add(&subset);

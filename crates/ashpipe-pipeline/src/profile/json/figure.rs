@@ -77,7 +77,7 @@ impl Figure {
 }
 
 /// The Android profiles have some numbers in quotes.
-fn read_number(value: &Value) -> Option<f64> {
+pub(super) fn read_number(value: &Value) -> Option<f64> {
     match value {
         Value::String(text) => text.parse().ok().filter(|number: &f64| number.is_finite()),
         other => other.as_f64(),
@@ -118,7 +118,7 @@ pub(super) fn read_flags<F: BitOrAssign + Default>(
 
 /// Reports from vulkan.gpuinfo.org list `ALL` and `ALL_GRAPHICS` beside the stages wherever any
 /// one of those is supported. So these count only where they stand alone.
-fn read_stages(value: &Value) -> Result<vk::ShaderStageFlags, Expected> {
+pub(super) fn read_stages(value: &Value) -> Result<vk::ShaderStageFlags, Expected> {
     let single = read_flags(value, names::stage)?;
     if single.is_empty() { read_flags(value, names::several_stages) } else { Ok(single) }
 }

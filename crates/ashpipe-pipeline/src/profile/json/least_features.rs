@@ -1,30 +1,9 @@
 //! The features that follow from a version or an extension, from "Feature Requirements" in the
 //! specification of Vulkan 1.4.360.
 
-use std::ffi::CStr;
-
 use crate::profile::Enable::{self, Extension, Feature, Version};
 use crate::profile::tables::{STRUCTS, V1_0, V1_1, V1_2, V1_3, V1_4};
 use crate::profile::{Enabled, Feature as F};
-
-/// Our tables are older than Vulkan 1.4, and know these parts of it only as extensions. Those that
-/// it left optional are not here.
-const IN_1_4: &[&CStr] = &[
-    c"VK_EXT_pipeline_robustness",
-    c"VK_KHR_dynamic_rendering_local_read",
-    c"VK_KHR_global_priority",
-    c"VK_KHR_index_type_uint8",
-    c"VK_KHR_line_rasterization",
-    c"VK_KHR_load_store_op_none",
-    c"VK_KHR_maintenance5",
-    c"VK_KHR_maintenance6",
-    c"VK_KHR_map_memory2",
-    c"VK_KHR_push_descriptor",
-    c"VK_KHR_shader_expect_assume",
-    c"VK_KHR_shader_float_controls2",
-    c"VK_KHR_shader_subgroup_rotate",
-    c"VK_KHR_vertex_attribute_divisor",
-];
 
 /// A device with all the causes has the features. A row comes after any that can turn a cause on.
 /// Of extensions, only those with several features are here, and only if a pipeline can need one.
@@ -62,6 +41,7 @@ const IMPLIED: &[(&[Enable], &[F])] = &[
         F::SHADER_SUBGROUP_ROTATE_CLUSTERED, F::SHADER_FLOAT_CONTROLS2, F::SHADER_EXPECT_ASSUME,
         F::BRESENHAM_LINES, F::VERTEX_ATTRIBUTE_INSTANCE_RATE_DIVISOR, F::INDEX_TYPE_UINT8,
         F::MAINTENANCE5, F::DYNAMIC_RENDERING_LOCAL_READ, F::MAINTENANCE6, F::PIPELINE_ROBUSTNESS,
+        F::PUSH_DESCRIPTOR,
     ]),
     (&[Extension(c"VK_KHR_16bit_storage")], &[F::STORAGE_BUFFER16_BIT_ACCESS]),
     (&[Extension(c"VK_KHR_8bit_storage")], &[F::STORAGE_BUFFER8_BIT_ACCESS]),
@@ -70,6 +50,7 @@ const IMPLIED: &[(&[Enable], &[F])] = &[
         F::DESCRIPTOR_BINDING_ACCELERATION_STRUCTURE_UPDATE_AFTER_BIND,
     ]),
     (&[Extension(c"VK_KHR_buffer_device_address")], &[F::BUFFER_DEVICE_ADDRESS]),
+    (&[Extension(c"VK_KHR_compute_shader_derivatives")], &[F::COMPUTE_DERIVATIVE_GROUP_LINEAR]),
     (&[Extension(c"VK_KHR_cooperative_matrix")], &[F::COOPERATIVE_MATRIX]),
     (&[Extension(c"VK_KHR_fragment_shader_barycentric")], &[F::FRAGMENT_SHADER_BARYCENTRIC]),
     (&[Extension(c"VK_KHR_fragment_shading_rate")], &[F::PIPELINE_FRAGMENT_SHADING_RATE]),
@@ -145,14 +126,6 @@ const OPTIONAL_ALONE: [F; 3] = [
     F::DECODE_MODE_SHARED_EXPONENT,
     F::FRAGMENT_SHADER_BARYCENTRIC,
 ];
-
-pub(super) fn add_promoted_extensions(enabled: &mut Enabled) {
-    if enabled.api_version() >= V1_4 {
-        for extension in IN_1_4 {
-            enabled.insert_extension(extension);
-        }
-    }
-}
 
 /// Turns on the features that follow from what is on, unless they are denied.
 pub(super) fn add_implied(enabled: &mut Enabled, is_denied: impl Fn(F) -> bool) {

@@ -175,6 +175,9 @@ const FIELDS: &[&[Field]] = fields! {
     When::Extension(khr::push_descriptor::NAME) => push_descriptor {
         max_push_descriptors: Most(32),
     }
+    When::Version(V1_4) => push_descriptor {
+        max_push_descriptors: Most(32),
+    }
     When::Feature(F::DESCRIPTOR_INDEXING) => descriptor_indexing {
         max_per_stage_descriptor_update_after_bind_samplers: Most(500_000),
         max_per_stage_descriptor_update_after_bind_uniform_buffers: Most(12),

@@ -14,6 +14,7 @@ mod least_features;
 mod least_formats;
 mod least_limits;
 mod names;
+mod reported;
 mod resolve;
 
 use std::collections::BTreeMap;

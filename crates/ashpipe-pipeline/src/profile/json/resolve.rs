@@ -56,13 +56,14 @@ fn abilities(name: &str, version: u32, said: &Said) -> Abilities {
     {
         properties.driver = driver;
     }
-    Abilities::new(enabled, Limits::named(name, properties))
+    let mut reported = said.stated.reported.clone();
+    reported.add(&said.older.reported);
+    Abilities::new(enabled, Limits::named(name, properties), reported)
 }
 
 fn enabled(version: u32, said: &Said) -> Enabled {
     let Said { stated, older, alternatives } = said;
     let mut enabled = Enabled::new(version);
-    least_features::add_promoted_extensions(&mut enabled);
     for facts in [stated, older] {
         for extension in &facts.extensions {
             enabled.insert_extension(extension);

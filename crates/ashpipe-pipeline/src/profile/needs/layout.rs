@@ -25,8 +25,10 @@ impl Requirements {
 
     pub(crate) fn add_set(&mut self, set: &SetDescription) {
         if set.is_push_descriptor() {
-            let extension = Enable::Extension(khr::push_descriptor::NAME);
-            self.push(Requirement::new("push descriptors", [extension]));
+            // The extension is older than its feature, which came with Vulkan 1.4.
+            let any_of =
+                [Enable::Extension(khr::push_descriptor::NAME), Feature::PUSH_DESCRIPTOR.into()];
+            self.push(Requirement::new("push descriptors", any_of));
         }
         for binding in set.bindings() {
             self.add_layout_binding(binding);
