@@ -31,10 +31,10 @@ pub(crate) fn run(args: &Args) -> Result {
     let mut structs = Structs::new();
     for (path, module) in files.iter().zip(modules) {
         // Constants can set the lengths of arrays, and so the sizes of structs.
-        let module =
-            module.specialize_declared(&values).map_err(|cause| Failure::in_file(path, cause))?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        structs.add(&name, &module).map_err(|cause| Failure::in_file(path, cause))?;
+        structs
+            .add_specialized(&name, &module, &values)
+            .map_err(|cause| Failure::in_file(path, cause))?;
     }
     output::print(structs.to_string().trim_end())
 }

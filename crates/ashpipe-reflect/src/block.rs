@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use crate::tables::{Flags, Shape, VariableRow};
+use crate::tables::{Flags, VariableRow};
 use crate::text::label;
 use crate::{
     EntryPoint, Member, Module, PathError, Resource, SpecError, StorageClass, Type, TypeKind, path,
@@ -110,7 +110,7 @@ impl<'m> Block<'m> {
 
     /// Checks that no array which specialization has grown runs into what follows it.
     pub fn check_overlap(&self) -> Result<(), SpecError> {
-        if !is_specialized(self.ty()) {
+        if !self.ty().is_specialized() {
             return Ok(());
         }
         let mut open = vec![self.ty()];
@@ -121,7 +121,7 @@ impl<'m> Block<'m> {
             let mut members: Vec<_> = ty.members().collect();
             members.sort_by_key(Member::offset);
             for (position, &member) in members.iter().enumerate() {
-                if !is_specialized(member.ty()) {
+                if !member.ty().is_specialized() {
                     continue;
                 }
                 if let Some(next) = members.get(position + 1)
@@ -173,18 +173,12 @@ impl<'m> Block<'m> {
     }
 }
 
-fn is_specialized(ty: Type) -> bool {
-    ty.row().flags.contains(Flags::SPECIALIZED)
-}
-
-/// The constants that are lengths of `ty`'s own array dimensions.
+/// The constants that are lengths of `ty`'s own array dimensions, or of the vector inside them.
 fn lengths(mut ty: Type) -> Vec<u32> {
-    let mut lengths = Vec::new();
+    let mut lengths = Vec::from_iter(ty.row().shape.length());
     while let Some(element) = ty.row().shape.element() {
-        if let Shape::Array { length, .. } = ty.row().shape {
-            lengths.push(length);
-        }
         ty = ty.sibling(element);
+        lengths.extend(ty.row().shape.length());
     }
     lengths
 }

@@ -7,7 +7,7 @@ use crate::{Access, BuiltIn, EntryPoint, Qualifiers, StorageClass, Type};
 #[derive(Clone, Copy, Debug)]
 pub struct BuiltInVariable<'m> {
     built_in: BuiltIn,
-    variable: &'m VariableRow,
+    pub(crate) variable: &'m VariableRow,
     member: Option<u32>,
     ty: Type<'m>,
     qualifiers: Qualifiers,

@@ -7,11 +7,14 @@ use rspirv::spirv::ExecutionMode;
 
 use crate::eval::Value;
 use crate::extents::SharedLayout;
-use crate::tables::{EntryRow, Flags, ModeRow, NONE, Shape, Span, Use, VariableRow, rows_with};
+use crate::tables::{
+    Definition, EntryRow, Flags, ModeRow, NONE, Shape, Span, Use, VariableRow, rows_with,
+};
 use crate::text::Printable;
 use crate::{
-    Access, Binding, Block, BuiltIn, BuiltInVariable, ExecutionModes, InterfaceVariable, Module,
-    Resource, Scalar, ScalarType, SpecConstant, SpecError, Stage, StorageClass, built_in, extents,
+    Access, Binding, Block, BuiltIn, BuiltInVariable, ExecutionModes, InstructionGroup,
+    InterfaceVariable, Module, Resource, Scalar, ScalarType, SpecConstant, SpecError, Stage,
+    StorageClass, Type, built_in, extents,
 };
 
 /// An entry point, with what its whole call tree uses. Displays as ``vertex entry point `main` ``.
@@ -61,7 +64,7 @@ impl<'m> EntryPoint<'m> {
     }
 
     /// The variables in the `OpEntryPoint`, each as an index and its row.
-    fn listed(&self) -> impl Iterator<Item = (u32, &'m VariableRow)> + use<'m> {
+    pub(crate) fn listed(&self) -> impl Iterator<Item = (u32, &'m VariableRow)> + use<'m> {
         let tables = &*self.module.tables;
         self.list(self.row().listed)
             .filter(|&index| index != NONE)
@@ -179,6 +182,11 @@ impl<'m> EntryPoint<'m> {
             .any(|found| found.built_in() == built_in && found.access().contains(Access::WRITE))
     }
 
+    /// Whether the code has an instruction of this group.
+    pub fn executes(&self, group: InstructionGroup) -> bool {
+        self.row().groups.contains(group)
+    }
+
     fn mode_rows(&self) -> &'m [ModeRow] {
         rows_with(&self.module.tables.modes, self.function_id(), |mode| mode.function_id)
     }
@@ -241,6 +249,27 @@ impl<'m> EntryPoint<'m> {
         }
     }
 
+    /// For each axis, the id of the specialization constant that is the workgroup's size there, if
+    /// one is. A size that is computed from constants has none.
+    pub fn workgroup_size_ids(&self) -> [Option<u32>; 3] {
+        let tables = &*self.module.tables;
+        let mut ids = [None; 3];
+        let Some(Workgroup { sources: mut axes, .. }) = self.workgroup() else { return ids };
+        // The built-in is one constant, which is made of three.
+        if let &[vector] = axes {
+            let Definition::Composite(parts) = tables.constant(vector).definition else {
+                return ids;
+            };
+            axes = parts.of(&tables.lists);
+        }
+        for (id, &axis) in ids.iter_mut().zip(axes) {
+            if let Definition::Spec { spec_id, .. } = tables.constant(axis).definition {
+                *id = Some(spec_id);
+            }
+        }
+        ids
+    }
+
     pub(crate) fn check_workgroup_size(&self) -> Result<(), SpecError> {
         let Some(Workgroup { size, sources }) = self.workgroup() else { return Ok(()) };
         for (value, axis) in size.into_iter().zip(['x', 'y', 'z']) {
@@ -275,6 +304,7 @@ impl<'m> EntryPoint<'m> {
                     lengths.push(length);
                     open.push(element);
                 }
+                Shape::SizedVector { length, .. } => lengths.push(length),
                 Shape::Struct(members) => {
                     open.extend(members.of(&tables.members).iter().map(|member| member.ty));
                 }
@@ -282,6 +312,12 @@ impl<'m> EntryPoint<'m> {
             }
         }
         self.module.inputs(&lengths)
+    }
+
+    /// The type of the payload that a task shader passes on, or that a mesh shader uses.
+    pub fn task_payload(&self) -> Option<Type<'m>> {
+        let variable = self.used(StorageClass::TASK_PAYLOAD).next()?;
+        Some(Type { module: self.module, index: self.module.tables.variable(variable).ty })
     }
 
     /// The bytes of task payload that a task or mesh shader uses.

@@ -57,6 +57,9 @@ open_enum! {
         INTERPOLATION_FUNCTION = InterpolationFunction,
         GROUP_NON_UNIFORM = GroupNonUniform,
         MESH_SHADING_NV = MeshShadingNV,
+        INPUT_ATTACHMENT = InputAttachment,
+        DESCRIPTOR_HEAP = DescriptorHeapEXT,
+        COOPERATIVE_VECTOR_NV = CooperativeVectorNV,
     }
 }
 
@@ -77,6 +80,13 @@ open_enum! {
         INSTANCE_INDEX = InstanceIndex,
         WORKGROUP_SIZE = WorkgroupSize,
         GLOBAL_INVOCATION_ID = GlobalInvocationId,
+        SAMPLE_ID = SampleId,
+        SAMPLE_POSITION = SamplePosition,
+        DRAW_INDEX = DrawIndex,
+        PRIMITIVE_SHADING_RATE = PrimitiveShadingRateKHR,
+        FULLY_COVERED = FullyCoveredEXT,
+        SAMPLER_HEAP = SamplerHeapEXT,
+        RESOURCE_HEAP = ResourceHeapEXT,
     }
 }
 
@@ -101,6 +111,22 @@ open_enum! {
 open_enum! {
     /// The texel format that a shader declares for an image.
     ImageFormat { RGBA8 = Rgba8, RGBA32F = Rgba32f, R32F = R32f, R32UI = R32ui, R64UI = R64ui }
+}
+
+impl ImageFormat {
+    /// How many components a texel has, or 0 if the format is newer than our grammar.
+    pub fn components(self) -> u32 {
+        use spirv::ImageFormat::*;
+        match spirv::ImageFormat::from_u32(self.0) {
+            None | Some(Unknown) => 0,
+            Some(R32f | R16f | R16 | R8 | R16Snorm | R8Snorm | R32i | R16i | R8i) => 1,
+            Some(R32ui | R16ui | R8ui | R64ui | R64i) => 1,
+            Some(Rg32f | Rg16f | Rg16 | Rg8 | Rg16Snorm | Rg8Snorm | Rg32i | Rg16i | Rg8i) => 2,
+            Some(Rg32ui | Rg16ui | Rg8ui) => 2,
+            Some(R11fG11fB10f) => 3,
+            Some(_) => 4,
+        }
+    }
 }
 
 /// A shader stage. Stages sort in the order in which they run.

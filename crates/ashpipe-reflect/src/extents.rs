@@ -16,7 +16,7 @@ pub(crate) struct Extent {
     pub(crate) size: u64,
     /// Interface locations.
     pub(crate) locations: u32,
-    /// Of an array; 0 if it is a runtime array, or its length is invalid or unknown.
+    /// Of an array, or of a vector that a constant sizes; 0 if it is a runtime array, or its length is invalid or unknown.
     pub(crate) length: u32,
 }
 
@@ -34,19 +34,21 @@ pub(crate) fn of(row: &TypeRow, tables: &Tables, values: &Values, extents: &[Ext
     let sized = |size: u32, locations| Extent { size: size.into(), locations, length: 0 };
     match row.shape {
         Shape::Scalar(scalar) => sized(scalar.size(), 1),
-        Shape::Vector { scalar, count, .. } => {
-            sized(scalar.size() * u32::from(count), locations(scalar, count))
+        Shape::Vector { scalar, count, .. } => vector(scalar, count),
+        Shape::SizedVector { scalar, length, .. } => {
+            let length = length_of(tables, values, length);
+            Extent { length, ..vector(scalar, length) }
         }
         Shape::Matrix { scalar, columns, rows, .. } => {
             let columns = u32::from(columns);
-            sized(scalar.size() * u32::from(rows) * columns, locations(scalar, rows) * columns)
+            sized(
+                scalar.size() * u32::from(rows) * columns,
+                locations(scalar, rows.into()) * columns,
+            )
         }
         Shape::Array { element, length } => {
             let element = extents[element as usize];
-            let length = match values.get(tables, length) {
-                Value::Scalar(length) => valid_length(length).unwrap_or(0),
-                _ => 0,
-            };
+            let length = length_of(tables, values, length);
             // Only arrays with an explicit layout state a stride.
             let stride = match present(row.array_stride) {
                 Some(stride) => u64::from(stride),
@@ -58,6 +60,20 @@ pub(crate) fn of(row: &TypeRow, tables: &Tables, values: &Values, extents: &[Ext
         Shape::Struct(members) => structure(tables, extents, members.of(&tables.members)),
         Shape::Pointer { .. } => sized(POINTER_SIZE, 1),
         _ => Extent::default(),
+    }
+}
+
+#[inline]
+fn vector(scalar: ScalarType, count: u32) -> Extent {
+    let size = u64::from(scalar.size()) * u64::from(count);
+    Extent { size, locations: locations(scalar, count), length: 0 }
+}
+
+#[inline]
+fn length_of(tables: &Tables, values: &Values, constant: u32) -> u32 {
+    match values.get(tables, constant) {
+        Value::Scalar(length) => valid_length(length).unwrap_or(0),
+        _ => 0,
     }
 }
 
@@ -118,7 +134,7 @@ pub(crate) fn valid_length(value: Scalar) -> Option<u32> {
 }
 
 #[inline]
-pub(crate) fn locations(scalar: ScalarType, components: u8) -> u32 {
+pub(crate) fn locations(scalar: ScalarType, components: u32) -> u32 {
     // A location holds four 32-bit components, and so only two 64-bit ones.
     if scalar.bits() == 64 && components > 2 { 2 } else { 1 }
 }
@@ -148,10 +164,10 @@ impl SharedLayout {
     const EMPTY: Self = Self { size: 0, align: 1 };
     const POINTER: Self = Self { size: POINTER_SIZE as u64, align: POINTER_SIZE as u64 };
 
-    fn vector(scalar: ScalarType, count: u8) -> Self {
+    fn vector(scalar: ScalarType, count: u32) -> Self {
         let size = u64::from(scalar.size());
         let count = u64::from(count);
-        // Three components are aligned like four.
+        // Three components are aligned like four, and so are more.
         Self { size: size * count, align: size * count.next_power_of_two().min(4) }
     }
 
@@ -179,8 +195,9 @@ pub(crate) fn shared_layouts(tables: &Tables, extents: &[Extent]) -> Vec<SharedL
         let layout = match row.shape {
             Shape::Scalar(scalar) => SharedLayout::vector(scalar, 1),
             Shape::Vector { scalar, count, .. } => SharedLayout::vector(scalar, count),
+            Shape::SizedVector { scalar, .. } => SharedLayout::vector(scalar, extent.length),
             Shape::Matrix { scalar, columns, rows, .. } => {
-                SharedLayout::vector(scalar, rows).array(columns.into())
+                SharedLayout::vector(scalar, rows.into()).array(columns.into())
             }
             Shape::Array { element, .. } => layouts[element as usize].array(extent.length),
             Shape::Struct(members) => {

@@ -78,6 +78,14 @@ pub struct ExecutionModes {
     pub depth_replacing: bool,
     /// Outputs are captured by transform feedback.
     pub transform_feedback: bool,
+    /// Derivatives are taken in a stage with workgroups.
+    pub derivative_groups: bool,
+    /// Subgroups reconverge wherever control flow is uniform.
+    pub subgroup_uniform_control_flow: bool,
+    /// The fragment shader's sample mask has passed the depth and stencil tests.
+    pub post_depth_coverage: bool,
+    /// Buffers are indexed with 64 bits.
+    pub wide_indexing: bool,
     /// Each float-control mode, with the width that it is for.
     pub float_controls: Vec<(FloatMode, u32)>,
 }
@@ -120,6 +128,12 @@ impl ExecutionModes {
                 Mode::PointMode => modes.point_mode = true,
                 Mode::EarlyFragmentTests => modes.early_fragment_tests = true,
                 Mode::DepthReplacing => modes.depth_replacing = true,
+                Mode::DerivativeGroupQuadsKHR | Mode::DerivativeGroupLinearKHR => {
+                    modes.derivative_groups = true
+                }
+                Mode::SubgroupUniformControlFlowKHR => modes.subgroup_uniform_control_flow = true,
+                Mode::PostDepthCoverage => modes.post_depth_coverage = true,
+                Mode::Shader64BitIndexingEXT => modes.wide_indexing = true,
                 Mode::Xfb => modes.transform_feedback = true,
                 _ => {}
             }

@@ -8,11 +8,12 @@ use crate::eval::{self, Value, Values};
 use crate::extents::{self, Extent, SharedLayout};
 use crate::limits::Exhausted;
 use crate::specialization::Resolved;
-use crate::tables::{Definition, Shape, SpecName, Tables, rows_with};
+use crate::tables::{Definition, SpecName, Tables, rows_with};
 use crate::text::label;
 use crate::{
-    Block, Capability, Constant, DescriptorKind, EntryPoint, Member, Operation, ParseError,
-    Resource, SpecConstant, SpecError, SpecKey, Specialization, Type, Unrecognized, binary, parse,
+    Block, Capability, Constant, ConstantValue, DescriptorKind, EntryPoint, Member, Operation,
+    ParseError, Resource, SpecConstant, SpecError, SpecKey, Specialization, StorageClass, Type,
+    Unrecognized, binary, parse,
 };
 
 /// The description of a SPIR-V module under one set of values for its specialization constants:
@@ -81,13 +82,18 @@ impl Module {
     /// Like [`specialize`](Self::specialize), but passes over keys that this module does not
     /// declare. For values shared by several stages; see [`Specialization::check_keys`].
     pub fn specialize_declared(&self, values: &Specialization) -> Result<Self, SpecError> {
+        let module = self.with_values(values)?;
+        module.check_constants()?;
+        Ok(module)
+    }
+
+    /// The description with `values` set, whether or not they leave it valid.
+    pub(crate) fn with_values(&self, values: &Specialization) -> Result<Self, SpecError> {
         let mut given = values.resolve(self)?;
         for (new, old) in given.iter_mut().zip(&self.given) {
             *new = new.or(*old);
         }
-        let module = Self::derive(self.tables.clone(), given).map_err(|_| SpecError::TooComplex)?;
-        module.check_constants()?;
-        Ok(module)
+        Self::derive(self.tables.clone(), given).map_err(|_| SpecError::TooComplex)
     }
 
     /// [`Block::check_overlap`] for every block, used or not, and once for each type.
@@ -101,19 +107,27 @@ impl Module {
         Ok(())
     }
 
-    /// Checks that every array length and workgroup size is defined and at least 1.
+    /// Checks that every length of an array or a vector, and every workgroup size, is defined and
+    /// at least 1.
     pub fn check_constants(&self) -> Result<(), SpecError> {
-        for (index, (row, extent)) in self.tables.types.iter().zip(&self.extents).enumerate() {
-            // Measuring leaves a length of 0 wherever the constant is no valid length.
-            if let Shape::Array { length, .. } = row.shape
-                && extent.length == 0
-            {
-                let what = || format!("the length of {}", self.array_label(index as u32));
-                self.check_size(self.value(length), &[length], what)?;
-            }
+        for ty in 0..self.tables.types.len() as u32 {
+            self.check_length(ty)?;
         }
         for entry in self.entry_points() {
             entry.check_workgroup_size()?;
+        }
+        Ok(())
+    }
+
+    /// Checks the length of the type in row `ty`, if a constant gives it one.
+    #[inline]
+    pub(crate) fn check_length(&self, ty: u32) -> Result<(), SpecError> {
+        // Measuring leaves a length of 0 wherever the constant is no valid length.
+        if let Some(length) = self.tables.ty(ty).shape.length()
+            && self.extents[ty as usize].length == 0
+        {
+            let what = || format!("the length of {}", self.array_label(ty));
+            self.check_size(self.value(length), &[length], what)?;
         }
         Ok(())
     }
@@ -141,7 +155,7 @@ impl Module {
         }
     }
 
-    /// Names an array type by a variable or member that has it.
+    /// Names an array or vector type by a variable or member that has it.
     fn array_label(&self, ty: u32) -> String {
         let tables = &*self.tables;
         let variables = tables.variables.iter().map(|variable| (variable.ty, variable.notes.name));
@@ -153,11 +167,20 @@ impl Module {
                 break;
             }
         }
-        format!("array {}", label(name, tables.ty(ty).id))
+        let is_array = tables.ty(ty).shape.element().is_some();
+        format!("{} {}", if is_array { "array" } else { "vector" }, label(name, tables.ty(ty).id))
     }
 
     pub(crate) fn value(&self, constant: u32) -> Value {
         self.values.get(&self.tables, constant)
+    }
+
+    /// The value of an integer or `bool` constant, or 0 if it has none that fits.
+    pub(crate) fn number(&self, constant: u32) -> u32 {
+        match self.value(constant) {
+            Value::Scalar(value) => value.to_bits().try_into().unwrap_or(0),
+            _ => 0,
+        }
     }
 
     /// The specialization constants that the constants `sources` are computed from.
@@ -234,6 +257,52 @@ impl Module {
     /// What the module does that needs a device feature beyond its capabilities.
     pub fn operations(&self) -> &[Operation] {
         &self.tables.operations
+    }
+
+    /// The range of the constant offsets that texels are sampled or fetched with, if any are.
+    pub fn texel_offsets(&self) -> Option<TexelOffsets<'_>> {
+        self.offset_range(&self.tables.texel_offsets)
+    }
+
+    /// The range of the constant offsets that texels are gathered with, if any are.
+    pub fn gather_offsets(&self) -> Option<TexelOffsets<'_>> {
+        self.offset_range(&self.tables.gather_offsets)
+    }
+
+    fn offset_range(&self, constants: &[u32]) -> Option<TexelOffsets<'_>> {
+        let mut values = Vec::new();
+        for &constant in constants {
+            // An offset is a number, a vector, or an array of four vectors.
+            let mut open = vec![(Constant::declared(self, constant), 0)];
+            while let Some((constant, depth)) = open.pop() {
+                if let ConstantValue::Scalar(value) = constant.value() {
+                    values.push(value.sign_extended());
+                } else if depth < 2 {
+                    open.extend((0..4).filter_map(|part| Some((constant.part(part)?, depth + 1))));
+                }
+            }
+        }
+        let least = *values.iter().min()?;
+        let most = *values.iter().max()?;
+        Some(TexelOffsets { least, most, constants: self.inputs(constants) })
+    }
+
+    /// The structs and arrays that memory is taken for through untyped pointers, each with the
+    /// storage class of that memory. Buffers from a descriptor heap are among them.
+    pub fn untyped_views(&self) -> impl Iterator<Item = (StorageClass, Type<'_>)> {
+        let views = self.tables.untyped_views.iter();
+        views.map(|view| (view.class, Type { module: self, index: view.ty }))
+    }
+
+    /// Every global variable's storage class and type, whether or not an entry point uses it.
+    pub fn variable_types(&self) -> impl Iterator<Item = (StorageClass, Type<'_>)> {
+        let variables = self.tables.variables.iter();
+        variables.map(|variable| (variable.class, Type { module: self, index: variable.ty }))
+    }
+
+    /// The names of the entry points of data graphs (`SPV_ARM_graph`), which are no shaders.
+    pub fn graphs(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.tables.graphs.iter().map(|&name| self.tables.name(name).unwrap_or(""))
     }
 
     /// The entry points, in module order.
@@ -334,6 +403,18 @@ impl Module {
     pub fn find_member<'m>(&'m self, path: &str) -> impl Iterator<Item = (Block<'m>, Member<'m>)> {
         self.blocks().filter_map(move |block| Some((block, block.member(path).ok()?)))
     }
+}
+
+/// The range of some constant texel offsets, on any axis.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TexelOffsets<'m> {
+    /// The lowest.
+    pub least: i64,
+    /// The highest.
+    pub most: i64,
+    /// The specialization constants that they depend on, ascending by id.
+    pub constants: Vec<SpecConstant<'m>>,
 }
 
 impl fmt::Debug for Module {

@@ -47,6 +47,9 @@ pub enum DescriptorKind {
     AccelerationStructure,
     /// A kind newer than these.
     Other,
+    Tensor,
+    /// No variable is declared so. It is a binding whose descriptors can each be of several kinds.
+    Mutable,
 }
 
 impl DescriptorKind {
@@ -64,6 +67,8 @@ impl DescriptorKind {
             Self::InputAttachment => "input_attachment",
             Self::AccelerationStructure => "acceleration_structure",
             Self::Other => "other",
+            Self::Tensor => "tensor",
+            Self::Mutable => "mutable",
         }
     }
 
@@ -110,6 +115,7 @@ impl DescriptorKind {
             }
             (_, Shape::Sampler) => Self::Sampler,
             (_, Shape::AccelerationStructure) => Self::AccelerationStructure,
+            (_, Shape::Tensor) => Self::Tensor,
             _ => Self::Other,
         })
     }
@@ -118,9 +124,8 @@ impl DescriptorKind {
     #[inline]
     pub(crate) fn settle(self, access: Access, ty: &TypeRow) -> Access {
         match self {
-            Self::StorageBuffer | Self::StorageImage | Self::StorageTexelBuffer | Self::Other => {
-                access
-            }
+            Self::StorageBuffer | Self::StorageImage | Self::StorageTexelBuffer => access,
+            Self::Tensor | Self::Other => access,
             // What is done to a sampled image reaches its sampler too, but a sampler has no memory.
             Self::Sampler => access - (Access::READ | Access::WRITE | Access::ATOMIC),
             // Tracing assumes that an unknown instruction writes, but these kinds are read-only.
@@ -354,7 +359,7 @@ impl<'m> DescriptorUse<'m> {
                 Value::Scalar(index) => index.to_bits().try_into().ok(),
                 _ => None,
             },
-            Part::Whole | Part::Dynamic => None,
+            Part::Whole | Part::Dynamic | Part::Heap(_) => None,
         };
         Self { entry, target, index, access }
     }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use half::f16;
+use half::{bf16, f16};
+
+use crate::minifloat::{E4M3, E5M2};
 
 /// The type of a single number or truth value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,8 +23,14 @@ pub enum ScalarType {
     F16,
     F32,
     F64,
-    /// A number of this many bits in another encoding, such as bfloat16.
+    /// A number of this many bits in another encoding, such as a float of 4 or 6.
     Other(u8),
+    /// bfloat16: the upper half of an `f32`.
+    BF16,
+    /// A float of 8 bits, with 4 for its exponent. It has no infinity.
+    F8E4M3,
+    /// A float of 8 bits, with 5 for its exponent.
+    F8E5M2,
 }
 
 impl ScalarType {
@@ -30,8 +38,8 @@ impl ScalarType {
     #[inline]
     pub fn bits(self) -> u32 {
         match self {
-            Self::I8 | Self::U8 => 8,
-            Self::I16 | Self::U16 | Self::F16 => 16,
+            Self::I8 | Self::U8 | Self::F8E4M3 | Self::F8E5M2 => 8,
+            Self::I16 | Self::U16 | Self::F16 | Self::BF16 => 16,
             Self::Bool | Self::I32 | Self::U32 | Self::F32 => 32,
             Self::I64 | Self::U64 | Self::F64 => 64,
             Self::Other(bits) => bits.into(),
@@ -58,6 +66,23 @@ impl ScalarType {
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
+
+    /// Whether this is bfloat16 or a float of 8 bits, which are not of IEEE 754.
+    pub fn is_small_float(self) -> bool {
+        matches!(self, Self::BF16 | Self::F8E4M3 | Self::F8E5M2)
+    }
+
+    /// The signed or unsigned integer of the same width. Any other type stays as it is.
+    pub fn with_sign(self, is_signed: bool) -> Self {
+        let (signed, unsigned) = match self {
+            Self::I8 | Self::U8 => (Self::I8, Self::U8),
+            Self::I16 | Self::U16 => (Self::I16, Self::U16),
+            Self::I32 | Self::U32 => (Self::I32, Self::U32),
+            Self::I64 | Self::U64 => (Self::I64, Self::U64),
+            _ => return self,
+        };
+        if is_signed { signed } else { unsigned }
+    }
 }
 
 impl fmt::Display for ScalarType {
@@ -65,6 +90,9 @@ impl fmt::Display for ScalarType {
         match self {
             Self::Bool => f.write_str("bool"),
             Self::Other(bits) => write!(f, "bits{bits}"),
+            Self::BF16 => f.write_str("bf16"),
+            Self::F8E4M3 => f.write_str("f8e4m3"),
+            Self::F8E5M2 => f.write_str("f8e5m2"),
             _ if self.is_float() => write!(f, "f{}", self.bits()),
             _ if self.is_signed() => write!(f, "i{}", self.bits()),
             _ => write!(f, "u{}", self.bits()),
@@ -97,6 +125,9 @@ impl Scalar {
     pub(crate) fn from_f64(ty: ScalarType, value: f64) -> Option<Self> {
         let bits = match ty {
             ScalarType::F16 => f16::from_f32(round_to_odd(value)).to_bits().into(),
+            ScalarType::BF16 => bf16::from_f32(round_to_odd(value)).to_bits().into(),
+            ScalarType::F8E4M3 => E4M3.encode(value).into(),
+            ScalarType::F8E5M2 => E5M2.encode(value).into(),
             ScalarType::F32 => (value as f32).to_bits().into(),
             ScalarType::F64 => value.to_bits(),
             _ => return None,
@@ -140,6 +171,9 @@ impl Scalar {
     pub fn as_float(self) -> Option<f64> {
         match self.ty {
             ScalarType::F16 => Some(f16::from_bits(self.bits as u16).to_f64()),
+            ScalarType::BF16 => Some(bf16::from_bits(self.bits as u16).to_f64()),
+            ScalarType::F8E4M3 => Some(E4M3.decode(self.bits as u8)),
+            ScalarType::F8E5M2 => Some(E5M2.decode(self.bits as u8)),
             ScalarType::F32 => Some(f32::from_bits(self.bits as u32).into()),
             ScalarType::F64 => Some(f64::from_bits(self.bits)),
             _ => None,
@@ -147,7 +181,7 @@ impl Scalar {
     }
 }
 
-/// Narrows so that rounding again, to `f16`, gives what rounding once would have.
+/// Narrows so that rounding again, to 16 bits, gives what rounding once would have.
 fn round_to_odd(value: f64) -> f32 {
     let nearest = value as f32;
     if !nearest.is_finite() || f64::from(nearest) == value {

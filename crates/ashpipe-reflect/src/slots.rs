@@ -40,7 +40,7 @@ impl<'m> InterfaceSlot<'m> {
 
     /// How many locations it takes: two for three or four 64-bit components, else one.
     pub fn locations(&self) -> u32 {
-        extents::locations(self.scalar(), self.components() as u8)
+        extents::locations(self.scalar(), self.components())
     }
 
     /// Its first 32-bit component within the location.

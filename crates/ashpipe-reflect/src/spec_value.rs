@@ -69,7 +69,7 @@ impl SpecValue {
 
 fn from_integer(ty: ScalarType, value: i128) -> Option<Scalar> {
     // Nothing was lost if converting back gives the same integer.
-    if ty.is_float() {
+    if ty.is_float() || ty.is_small_float() {
         let scalar = Scalar::from_f64(ty, value as f64)?;
         let float = scalar.as_float()?;
         let is_exact = float.is_finite() && float as i128 == value;
@@ -86,7 +86,10 @@ fn from_float(ty: ScalarType, value: f64) -> Option<Scalar> {
         return if value.fract() == 0.0 { from_integer(ty, value as i128) } else { None };
     }
     let rounded = Scalar::from_f64(ty, value)?;
-    let has_overflowed = value.is_finite() && !rounded.as_float()?.is_finite();
+    let result = rounded.as_float()?;
+    // One type has no infinity, and makes a NaN of it.
+    let has_overflowed =
+        (value.is_finite() && !result.is_finite()) || (result.is_nan() && !value.is_nan());
     if has_overflowed { None } else { Some(rounded) }
 }
 
@@ -105,7 +108,7 @@ fn from_text(ty: ScalarType, text: &str) -> Option<Scalar> {
         let value = if text.starts_with('-') { -magnitude } else { magnitude };
         return from_integer(ty, value);
     }
-    if !ty.is_float() {
+    if !ty.is_float() && !ty.is_small_float() {
         return from_integer(ty, text.parse().ok()?);
     }
     // Digits that overflow parse as infinity. Only `inf`, spelled out, may give that.

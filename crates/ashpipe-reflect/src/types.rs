@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::tables::{Shape, TypeRow, present};
+use crate::tables::{Flags, Shape, TypeRow, present};
 use crate::text::Printable;
-use crate::{ImageFormat, Member, Module, ScalarType, StorageClass};
+use crate::{ImageFormat, Member, Module, ScalarType, SpecConstant, StorageClass};
 
 /// A type. Displays much as WGSL would write it: `vec3<f32>`, `array<Light, 4>`.
 #[derive(Clone, Copy)]
@@ -76,8 +76,9 @@ impl<'m> Type<'m> {
         };
         match self.row().shape {
             Shape::Scalar(scalar) => TypeKind::Scalar(scalar),
-            Shape::Vector { scalar, count, .. } => {
-                TypeKind::Vector { scalar, components: count.into() }
+            Shape::Vector { scalar, count, .. } => TypeKind::Vector { scalar, components: count },
+            Shape::SizedVector { scalar, .. } => {
+                TypeKind::Vector { scalar, components: self.part_count() }
             }
             Shape::Matrix { scalar, columns, rows, .. } => {
                 TypeKind::Matrix { scalar, columns: columns.into(), rows: rows.into() }
@@ -95,7 +96,7 @@ impl<'m> Type<'m> {
             Shape::Sampler => TypeKind::Sampler,
             Shape::SampledImage(image) => TypeKind::SampledImage(image),
             Shape::AccelerationStructure => TypeKind::AccelerationStructure,
-            Shape::Other => TypeKind::Other,
+            Shape::Tensor | Shape::Other => TypeKind::Other,
         }
     }
 
@@ -111,6 +112,21 @@ impl<'m> Type<'m> {
         present(self.row().array_stride)
     }
 
+    /// Whether it is a struct that is decorated as a block.
+    pub fn is_block(&self) -> bool {
+        self.row().flags.intersects(Flags::BLOCK | Flags::BUFFER_BLOCK)
+    }
+
+    /// Whether its size depends on a specialization constant.
+    pub fn is_specialized(&self) -> bool {
+        self.row().flags.contains(Flags::SPECIALIZED)
+    }
+
+    /// The specialization constants that give an array or a vector its length, ascending by id.
+    pub fn length_constants(&self) -> Vec<SpecConstant<'m>> {
+        self.module.inputs(self.row().shape.length().as_slice())
+    }
+
     /// The type inside however many arrays; this one if it is no array.
     pub fn innermost(&self) -> Self {
         self.sibling(self.module.tables.innermost(self.index))
@@ -124,7 +140,8 @@ impl<'m> Type<'m> {
     /// How many lanes, columns, elements or members a value has; 0 if it has no fixed number.
     pub fn part_count(&self) -> u32 {
         match self.row().shape {
-            Shape::Vector { count, .. } | Shape::Matrix { columns: count, .. } => count.into(),
+            Shape::Vector { count, .. } => count,
+            Shape::Matrix { columns, .. } => columns.into(),
             Shape::Struct(members) => members.len() as u32,
             _ => self.module.extents[self.index as usize].length,
         }
@@ -137,6 +154,7 @@ impl<'m> Type<'m> {
             Shape::RuntimeArray { element } => element,
             _ if index >= self.part_count() => return None,
             Shape::Vector { lane: part, .. }
+            | Shape::SizedVector { lane: part, .. }
             | Shape::Matrix { column: part, .. }
             | Shape::Array { element: part, .. } => part,
             Shape::Struct(members) => members.of(&self.module.tables.members)[index as usize].ty,

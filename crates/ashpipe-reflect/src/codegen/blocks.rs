@@ -19,6 +19,9 @@ pub(super) fn generate(module: &Module, types: &mut Scope) -> Result<TokenStream
     let mut wanted = Vec::new();
     let mut names = HashMap::new();
     for (ty, plan) in module.types().zip(&plans) {
+        if plan.is_used() {
+            module.check_length(ty.index)?;
+        }
         if !plan.is_used() || !matches!(ty.kind(), TypeKind::Struct) {
             continue;
         }
@@ -120,7 +123,9 @@ impl Generator<'_> {
                 }
                 Some(" A device address.".into())
             }
-            _ if ty.scalar() == Some(ScalarType::F16) => Some(format!(" `{ty}`, as bits.")),
+            _ if ty.scalar().is_some_and(|own| own == ScalarType::F16 || own.is_small_float()) => {
+                Some(format!(" `{ty}`, as bits."))
+            }
             _ => None,
         }
     }

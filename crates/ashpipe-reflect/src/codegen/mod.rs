@@ -24,7 +24,8 @@
 //! | array | `[T; N]`; if the stride exceeds the element, `T` is a `Padded...` struct, made with `From` |
 //! | runtime array | no field, but an alias for its element type; elements start at the struct's size |
 //! | buffer reference | `u64`; what it points at is generated too |
-//! | `f16` | its bits, as `u16` |
+//! | a struct behind an untyped pointer or a descriptor heap | generated as a block's is |
+//! | `f16`, bfloat16 and 8-bit floats | their bits, as `u16` or `u8` |
 //! | an array or matrix whose last padding holds the next member, as in HLSL | its last element apart, as `NAME_last` |
 //! | vertex inputs | one struct, in the order of locations: the layout that a pipeline assumes by default |
 //!
@@ -45,7 +46,7 @@ use quote::quote;
 
 use self::names::Scope;
 use crate::text::Printable;
-use crate::{Module, ParseError, SpecError};
+use crate::{Module, ParseError, SpecError, Specialization};
 
 /// Generated source code, with a Rust module for each shader. Displays as that code, formatted.
 #[derive(Clone, Debug, Default)]
@@ -74,10 +75,20 @@ impl Structs {
         self.add(&name, &module)
     }
 
+    /// Like [`add`](Self::add), with `values` set first. Keys that the module does not declare are
+    /// passed over, and only what is generated must be valid with them.
+    pub fn add_specialized(
+        &mut self,
+        name: &str,
+        module: &Module,
+        values: &Specialization,
+    ) -> Result<(), CodegenError> {
+        self.add(name, &module.with_values(values)?)
+    }
+
     /// Adds the structs of `module` in a Rust module called `name`, or as near to that as Rust
     /// allows. Arrays have the lengths that the module's constants now give them.
     pub fn add(&mut self, name: &str, module: &Module) -> Result<(), CodegenError> {
-        module.check_constants()?;
         module.check_overlaps()?;
         let mut types = Scope::default();
         let mut items = blocks::generate(module, &mut types)?;

@@ -100,6 +100,13 @@ fn plan_blocks<'m>(module: &'m Module, plans: &mut [Plan<'m>]) {
 }
 
 fn plan_pointees(module: &Module, plans: &mut [Plan]) {
+    for (class, ty) in module.untyped_views() {
+        let plan = &mut plans[ty.innermost().index as usize];
+        // Shared memory is of no use to the host.
+        if class != StorageClass::WORKGROUP && !plan.is_used() {
+            plan.confine(if ty.innermost().is_block() { ty.innermost().size() } else { u64::MAX });
+        }
+    }
     for ty in module.types() {
         if let TypeKind::Pointer { class, pointee: Some(pointee) } = ty.kind()
             && class == StorageClass::PHYSICAL_STORAGE_BUFFER

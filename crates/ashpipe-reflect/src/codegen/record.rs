@@ -25,6 +25,7 @@ impl RustType {
         let size = u64::from(scalar.size().next_power_of_two());
         let name = match scalar {
             ScalarType::Bool | ScalarType::F16 | ScalarType::Other(_) => format!("u{}", size * 8),
+            _ if scalar.is_small_float() => format!("u{}", size * 8),
             _ => scalar.to_string(),
         };
         let ident = format_ident!("{name}");

@@ -20,6 +20,9 @@ pub(super) fn generate(module: &Module, types: &mut Scope) -> Result<TokenStream
     let entries: Vec<_> = module.entry_points().filter(has_inputs).collect();
     let mut items = TokenStream::new();
     for &entry in &entries {
+        for input in entry.inputs() {
+            module.check_length(input.ty().index)?;
+        }
         let locations: u64 = entry.inputs().map(|input| u64::from(input.locations())).sum();
         if locations > MAX_LOCATIONS {
             let item = format!("the inputs of the {entry}");

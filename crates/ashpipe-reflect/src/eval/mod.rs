@@ -175,7 +175,7 @@ impl Evaluator<'_> {
     /// One lane of a vector. A scalar has itself in every lane.
     fn lane(&mut self, constant: u32, lane: u32) -> Result<Value, Exhausted> {
         match self.shape(constant) {
-            Shape::Vector { scalar, .. } => {
+            Shape::Vector { scalar, .. } | Shape::SizedVector { scalar, .. } => {
                 let value = self.part(self.value(constant), lane)?;
                 Ok(value.null_to_zero(scalar))
             }
@@ -205,12 +205,12 @@ impl Evaluator<'_> {
             }
             (_, Shape::Scalar(scalar), _) => self.lanewise(op, scalar, operands, 0),
             (_, Shape::Vector { scalar, count, .. }, _) => {
+                self.budget.spend(count as usize)?;
                 let start = self.values.rows.len();
-                for lane in 0..count.into() {
+                for lane in 0..count {
                     let value = self.lanewise(op, scalar, operands, lane)?;
                     self.keep(value);
                 }
-                self.budget.spend(count.into())?;
                 Ok(Value::Lanes(Span::new(start, self.values.rows.len())))
             }
             _ => Ok(Value::Opaque),
@@ -259,8 +259,8 @@ impl Evaluator<'_> {
             None | Some(&UNDEFINED_LANE) => {
                 Ok(Value::Undefined(&"it is a lane that a shuffle leaves undefined"))
             }
-            Some(&pick) if pick < count.into() => self.lane(first, pick),
-            Some(&pick) => self.lane(second, pick - u32::from(count)),
+            Some(&pick) if pick < count => self.lane(first, pick),
+            Some(&pick) => self.lane(second, pick - count),
         }
     }
 

@@ -23,7 +23,7 @@ pub(super) fn unary(op: Op, ty: ScalarType, a: Scalar) -> Value {
     Value::Scalar(Scalar::from_bits(ty, bits))
 }
 
-/// `None` unless both types are IEEE 754 floats.
+/// `None` unless both types are floats that we can decode.
 fn convert_float(op: Op, ty: ScalarType, a: Scalar) -> Option<Scalar> {
     let mut value = a.as_float()?;
     if op == Op::QuantizeToF16 {

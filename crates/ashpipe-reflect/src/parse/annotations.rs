@@ -6,7 +6,7 @@ use rspirv::spirv::{Decoration, Op};
 use super::ids::Meaning;
 use super::{Parser, Result};
 use crate::binary::Instruction;
-use crate::tables::{Flags, Notes, Number, Span};
+use crate::tables::{Flags, NONE, Notes, Number, Remark, Span};
 use crate::{ParseErrorKind as Kind, Qualifiers, Unrecognized};
 
 #[derive(Clone, Copy)]
@@ -36,6 +36,17 @@ pub(super) fn is_common(opcode: u16) -> bool {
     matches!(opcode, NAME | MEMBER_NAME | DECORATE | MEMBER_DECORATE)
 }
 
+/// Whether a decoration is a remark, or may be newer than our grammar.
+#[inline(always)]
+fn is_rare(decoration: u32) -> bool {
+    // The numbers up to this one are all taken.
+    const LAST_OF_FIRST_RUN: u32 = Decoration::MaxByteOffsetId as u32;
+    const REMARKS: u64 = 1 << Decoration::Stream as u32
+        | 1 << Decoration::XfbBuffer as u32
+        | 1 << Decoration::XfbStride as u32;
+    decoration > LAST_OF_FIRST_RUN || REMARKS >> decoration & 1 != 0
+}
+
 impl Parser<'_> {
     /// Takes an instruction for which [`is_common`] holds.
     #[inline(always)]
@@ -44,7 +55,10 @@ impl Parser<'_> {
         // Of the four opcodes, the two for decorations are the higher.
         if inst.opcode() >= DECORATE {
             let is_on_member = inst.opcode() == MEMBER_DECORATE;
-            self.check_decoration(inst, DECORATION_POSITION + usize::from(is_on_member));
+            let position = DECORATION_POSITION + usize::from(is_on_member);
+            if inst.operands().get(position).is_some_and(|&number| is_rare(number)) {
+                self.rare_decoration(inst, position)?;
+            }
         }
         self.chain(id, inst.offset() as u32, inst)
     }
@@ -59,17 +73,50 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Lists the decoration in operand `position` as unrecognized, if our grammar lacks it.
-    #[inline(always)]
-    pub(super) fn check_decoration(&mut self, inst: Instruction, position: usize) {
-        // The numbers up to here are all taken, which spares most decorations the lookup.
-        const LAST_OF_FIRST_RUN: u32 = Decoration::MaxByteOffsetId as u32;
-        if let Some(&number) = inst.operands().get(position)
-            && number > LAST_OF_FIRST_RUN
-            && Decoration::from_u32(number).is_none()
-        {
-            self.tables.unrecognized.push(Unrecognized::Decoration(number));
+    /// Keeps the decoration in operand `position` if it is a remark, or lists it as unrecognized if
+    /// our grammar lacks it.
+    #[cold]
+    pub(super) fn rare_decoration(&mut self, inst: Instruction, position: usize) -> Result {
+        let Some(&[decoration, ref operands @ ..]) = inst.operands().get(position..) else {
+            return Ok(());
+        };
+        let is_on_member = position == MEMBER_DECORATION_POSITION;
+        let mut remark = Remark {
+            id: inst.operands()[0],
+            member: if is_on_member { inst.operands()[1] } else { NONE },
+            decoration,
+            value: operands.first().copied().unwrap_or(0),
+            text: Span::default(),
+        };
+        match Decoration::from_u32(decoration) {
+            Some(Decoration::UserSemantic | Decoration::UserTypeGOOGLE) => {
+                (remark.text, _) = self.string(operands, inst)?;
+                self.tables.remarks.push(remark);
+            }
+            Some(
+                Decoration::CounterBuffer
+                | Decoration::Stream
+                | Decoration::XfbBuffer
+                | Decoration::XfbStride,
+            ) => self.tables.remarks.push(remark),
+            Some(_) => {}
+            None => self.tables.unrecognized.push(Unrecognized::Decoration(decoration)),
         }
+        Ok(())
+    }
+
+    /// Turns the ids of counters into rows of variables, and sorts the remarks.
+    #[cold]
+    pub(super) fn resolve_remarks(&mut self) {
+        for remark in &mut self.tables.remarks {
+            if remark.decoration == Decoration::CounterBuffer as u32 {
+                remark.value = match self.ids.meaning(remark.value) {
+                    Meaning::Variable(variable) => variable,
+                    _ => NONE,
+                };
+            }
+        }
+        self.tables.remarks.sort_by_key(Remark::key);
     }
 
     #[cold]

@@ -36,6 +36,7 @@ impl Parser<'_> {
             bindings: Span::default(),
             inputs: Span::default(),
             outputs: Span::default(),
+            groups: Default::default(),
         });
         Ok(())
     }

@@ -52,6 +52,11 @@ impl Ids {
         Self { dense, sparse: None, bound }
     }
 
+    /// A table for the same ids, none of which is defined.
+    pub(crate) fn blank(&self) -> Self {
+        Self::new(self.bound, self.dense.len())
+    }
+
     #[inline]
     pub(crate) fn meaning(&self, id: u32) -> Meaning {
         *self.dense.get(id as usize).unwrap_or_else(|| self.sparse_meaning(id))

@@ -12,7 +12,7 @@ use self::annotations::{Annotation, DECORATION_POSITION, MEMBER_DECORATION_POSIT
 use self::ids::{Ids, Meaning};
 use crate::binary::{self, Grammar, HEADER_WORDS, Instruction};
 use crate::extents::Extent;
-use crate::tables::{NONE, Notes, Shape, Span, Tables, VariableRow};
+use crate::tables::{Initializer, NONE, Notes, Shape, Span, Tables, VariableRow};
 use crate::{
     Capability, DescriptorKind, Operation, ParseError, ParseErrorKind as Kind, ScalarType,
     StorageClass, Unrecognized, operations, usage,
@@ -47,6 +47,7 @@ pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent
         groups: Vec::new(),
         has_memory_model: false,
         has_entry_point: false,
+        has_graph_end: false,
         has_unknown_declarations: false,
     };
     let first_function = parser.declarations()?;
@@ -54,9 +55,10 @@ pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent
 
     let Parser { ids, tables, .. } = &mut parser;
     usage::trace(words, first_function, ids, tables)?;
-    operations::find(words, ids, tables);
-    tables.unrecognized.sort_unstable();
-    tables.unrecognized.dedup();
+    if tables.needs_scan {
+        operations::scan(words, ids, tables);
+    }
+    tables.tidy();
     Ok(())
 }
 
@@ -73,6 +75,8 @@ struct Parser<'a> {
     groups: Vec<Notes>,
     has_memory_model: bool,
     has_entry_point: bool,
+    /// Whether the last graph that was begun has ended, if there is any.
+    has_graph_end: bool,
     /// If so, an id that seems undefined may be a type or a constant of a new kind.
     has_unknown_declarations: bool,
 }
@@ -124,8 +128,19 @@ impl Parser<'_> {
                 *newest = language.max(*newest);
             }
             Op::SourceExtension | Op::String | Op::Line | Op::ExtInst => {}
-            Op::DecorateId | Op::DecorateString => self.check_decoration(inst, DECORATION_POSITION),
-            Op::MemberDecorateString => self.check_decoration(inst, MEMBER_DECORATION_POSITION),
+            Op::ExtInstWithForwardRefsKHR => {
+                self.tables.operations.push(Operation::ForwardReference)
+            }
+            Op::DecorateId | Op::DecorateString => {
+                self.rare_decoration(inst, DECORATION_POSITION)?
+            }
+            Op::MemberDecorateString => self.rare_decoration(inst, MEMBER_DECORATION_POSITION)?,
+            Op::GraphEntryPointARM => {
+                let (&[_graph], name) = inst.split()?;
+                let (name, _) = self.string(name, inst)?;
+                self.tables.graphs.push(name);
+            }
+            Op::GraphARM | Op::GraphEndARM => self.has_graph_end = op == Op::GraphEndARM,
             Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate => {
                 self.group(op, inst)?;
             }
@@ -135,6 +150,10 @@ impl Parser<'_> {
             Op::TypeInt => self.number_type(Op::TypeInt, inst)?,
             Op::TypeFloat => self.number_type(Op::TypeFloat, inst)?,
             Op::TypeVector => self.vector_type(inst)?,
+            Op::TypeVectorIdEXT => self.sized_vector_type(inst)?,
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
+                self.cooperative_matrix_type(inst)?;
+            }
             Op::TypeMatrix => self.matrix_type(inst)?,
             Op::TypeArray | Op::TypeRuntimeArray => self.array_type(op, inst)?,
             Op::TypeStruct => self.struct_type(inst)?,
@@ -156,7 +175,8 @@ impl Parser<'_> {
             Op::TypeAccelerationStructureKHR => {
                 self.handle_type(Shape::AccelerationStructure, inst)?;
             }
-            Op::TypeTensorARM | Op::TypeBufferEXT => self.handle_type(Shape::Other, inst)?,
+            Op::TypeTensorARM => self.handle_type(Shape::Tensor, inst)?,
+            Op::TypeBufferEXT => self.handle_type(Shape::Other, inst)?,
 
             Op::Variable | Op::UntypedVariableKHR => self.variable(op, inst)?,
             Op::Constant => self.literal_constant(inst)?,
@@ -208,7 +228,9 @@ impl Parser<'_> {
         if spirv::Capability::from_u32(number).is_none() {
             self.tables.unrecognized.push(Unrecognized::Capability(number));
         }
-        self.tables.capabilities.push(Capability::from_raw(number));
+        let capability = Capability::from_raw(number);
+        self.tables.needs_scan |= operations::is_scanned_for(capability);
+        self.tables.capabilities.push(capability);
     }
 
     fn import(&mut self, inst: Instruction) -> Result {
@@ -229,19 +251,17 @@ impl Parser<'_> {
         let (&[pointer, id, class], rest) = inst.split()?;
         let pointer = self.type_of(pointer, inst)?;
         // An untyped variable may state its own type, ahead of any initializer.
-        let (ty, has_initializer) = match (op, &self.tables.ty(pointer).shape, rest) {
+        let (ty, initializer) = match (op, &self.tables.ty(pointer).shape, rest) {
             (Op::UntypedVariableKHR, _, [data, rest @ ..]) => {
-                (self.type_of(*data, inst)?, !rest.is_empty())
+                (self.type_of(*data, inst)?, rest.first())
             }
-            (_, &Shape::Pointer { pointee, .. }, _) if pointee != NONE => {
-                (pointee, !rest.is_empty())
-            }
-            (Op::UntypedVariableKHR, ..) | (_, Shape::Other, _) => (self.anonymous_type(), false),
+            (_, &Shape::Pointer { pointee, .. }, _) if pointee != NONE => (pointee, rest.first()),
+            (Op::UntypedVariableKHR, ..) | (_, Shape::Other, _) => (self.anonymous_type(), None),
             _ => return Err(inst.malformed("a variable's type is not a pointer")),
         };
         let class = StorageClass::from_raw(class);
-        if class == StorageClass::WORKGROUP && has_initializer {
-            self.tables.operations.push(Operation::WorkgroupInitializer);
+        if let Some(&initializer) = initializer {
+            self.initializer(class, initializer);
         }
         let meaning = Meaning::Variable(self.tables.variables.len() as u32);
         let annotation = self.ids.define(id, meaning, inst)?;
@@ -255,8 +275,22 @@ impl Parser<'_> {
         }
         self.tables.has_shared_memory |=
             matches!(class, StorageClass::WORKGROUP | StorageClass::TASK_PAYLOAD);
-        self.tables.variables.push(VariableRow { id, ty, class, kind, notes });
+        let row = VariableRow { id, ty, class, kind, notes };
+        self.tables.has_heaps |= row.is_heap();
+        self.tables.variables.push(row);
         Ok(())
+    }
+
+    /// Notes the initializer of the variable that is being declared.
+    #[cold]
+    fn initializer(&mut self, class: StorageClass, initializer: u32) {
+        if class == StorageClass::WORKGROUP {
+            self.tables.operations.push(Operation::WorkgroupInitializer);
+        }
+        if let Meaning::Variable(held) = self.ids.meaning(initializer) {
+            let holder = self.tables.variables.len() as u32;
+            self.tables.initializers.push(Initializer { holder, held });
+        }
     }
 
     /// Catches a module cut off between two declarations, which shows only in what it lacks.
@@ -265,15 +299,18 @@ impl Parser<'_> {
         let fault = match (self.has_memory_model, has_functions) {
             (false, true) => Kind::Malformed("the module has no OpMemoryModel"),
             (false, false) => Kind::Truncated("before OpMemoryModel"),
-            (true, false) if !self.is_library() => Kind::Truncated("before its first function"),
+            (true, false) if !self.needs_no_function() => {
+                Kind::Truncated("before its first function")
+            }
             (true, _) => return Ok(()),
         };
         Err(ParseError::at(first_function, fault))
     }
 
-    /// Whether the module is only for linking, and so need not have a function.
-    fn is_library(&self) -> bool {
-        !self.has_entry_point && self.tables.capabilities.contains(&Capability::LINKAGE)
+    /// Whether the module is only for linking, or has only data graphs.
+    fn needs_no_function(&self) -> bool {
+        let is_for_linking = self.tables.capabilities.contains(&Capability::LINKAGE);
+        !self.has_entry_point && (is_for_linking || self.has_graph_end)
     }
 
     /// Settles the references that point forward, now that everything global is declared.
@@ -282,6 +319,9 @@ impl Parser<'_> {
         self.resolve_listed_variables()?;
         self.resolve_modes()?;
         self.index_spec_constants();
+        if !self.tables.remarks.is_empty() {
+            self.resolve_remarks();
+        }
         self.tables.text = String::from_utf8(std::mem::take(&mut self.text))
             .map_err(|_| ParseError::whole(Kind::Malformed("a name is not UTF-8")))?;
         Ok(())

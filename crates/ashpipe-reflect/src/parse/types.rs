@@ -1,6 +1,6 @@
 //! Type declarations.
 
-use rspirv::spirv::{Dim, Op};
+use rspirv::spirv::{Dim, FPEncoding, Op};
 
 use super::ids::Meaning;
 use super::{Parser, Result};
@@ -8,7 +8,9 @@ use crate::binary::Instruction;
 use crate::eval::Values;
 use crate::extents::{self, Extent};
 use crate::limits::MAX_TYPE_DEPTH;
-use crate::tables::{Definition, Flags, MemberRow, NONE, Notes, Number, Shape, Span, TypeRow};
+use crate::tables::{
+    Definition, Flags, MatrixRow, MemberRow, NONE, Notes, Number, Shape, Span, TypeRow,
+};
 use crate::{Dimension, ImageType, ParseErrorKind as Kind, ScalarType, StorageClass};
 
 /// What an array or struct takes over from its parts.
@@ -19,6 +21,10 @@ const DEPTH_IMAGE: u32 = 1;
 
 /// The `Sampled` operand of an image that is used without a sampler.
 const STORAGE_IMAGE: u32 = 2;
+
+const BFLOAT16: u32 = FPEncoding::BFloat16KHR as u32;
+const FLOAT8_E4M3: u32 = FPEncoding::Float8E4M3EXT as u32;
+const FLOAT8_E5M2: u32 = FPEncoding::Float8E5M2EXT as u32;
 
 /// Room for the members of all structs in most shaders.
 const USUAL_MEMBERS: usize = 20;
@@ -116,6 +122,9 @@ impl Parser<'_> {
             (Op::TypeInt, 16, [_]) => ScalarType::I16,
             (Op::TypeInt, 64, [0]) => ScalarType::U64,
             (Op::TypeInt, 64, [_]) => ScalarType::I64,
+            (Op::TypeFloat, 16, &[BFLOAT16]) => ScalarType::BF16,
+            (Op::TypeFloat, 8, &[FLOAT8_E4M3]) => ScalarType::F8E4M3,
+            (Op::TypeFloat, 8, &[FLOAT8_E5M2]) => ScalarType::F8E5M2,
             (_, 1..=64, _) => ScalarType::Other(width as u8),
             _ => return Err(inst.malformed("a number type has an impossible width")),
         };
@@ -126,13 +135,45 @@ impl Parser<'_> {
     pub(super) fn vector_type(&mut self, inst: Instruction) -> Result {
         let &[_, lane, count] = inst.first()?;
         let lane = self.type_of(lane, inst)?;
-        match (&self.tables.ty(lane).shape, u8::try_from(count)) {
-            (&Shape::Scalar(scalar), Ok(count @ 1..)) => {
+        match self.tables.ty(lane).shape {
+            Shape::Scalar(scalar) if count > 0 => {
                 self.plain_type(Shape::Vector { scalar, count, lane }, inst)
             }
-            (Shape::Other, _) | (Shape::Scalar(_), Err(_)) => self.plain_type(Shape::Other, inst),
+            Shape::Other => self.plain_type(Shape::Other, inst),
             _ => Err(inst.malformed("a vector is not made of scalars")),
         }
+    }
+
+    /// A long or cooperative vector, whose length is a constant.
+    #[cold]
+    pub(super) fn sized_vector_type(&mut self, inst: Instruction) -> Result {
+        let &[id, lane, length] = inst.first()?;
+        let lane = self.type_of(lane, inst)?;
+        let Shape::Scalar(scalar) = self.tables.ty(lane).shape else {
+            return self.plain_type(Shape::Other, inst);
+        };
+        let length = self.constant_of(length, inst)?;
+        let mut row = TypeRow::new(id, Shape::SizedVector { scalar, length, lane });
+        row.flags.set(Flags::SPECIALIZED, self.tables.literal(length).is_none());
+        self.push_type(row, inst)
+    }
+
+    #[cold]
+    pub(super) fn cooperative_matrix_type(&mut self, inst: Instruction) -> Result {
+        let (&[_, component, scope, rows, columns], role) = inst.split()?;
+        if let Shape::Scalar(scalar) = self.shape_of(component, inst)? {
+            let scope = self.constant_of(scope, inst)?;
+            let rows = self.constant_of(rows, inst)?;
+            let columns = self.constant_of(columns, inst)?;
+            let role = match role.first() {
+                Some(&role) => self.constant_of(role, inst)?,
+                None => NONE,
+            };
+            let ty = self.tables.types.len() as u32;
+            let row = MatrixRow { ty, scalar, scope, rows, columns, role };
+            self.tables.cooperative().matrices.push(row);
+        }
+        self.plain_type(Shape::Other, inst)
     }
 
     #[inline]
@@ -140,10 +181,13 @@ impl Parser<'_> {
         let &[_, column, columns] = inst.first()?;
         let column = self.type_of(column, inst)?;
         match (&self.tables.ty(column).shape, u8::try_from(columns)) {
-            (&Shape::Vector { scalar, count: rows, .. }, Ok(columns @ 1..)) => {
+            (&Shape::Vector { scalar, count: rows @ ..=255, .. }, Ok(columns @ 1..)) => {
+                let rows = rows as u8;
                 self.plain_type(Shape::Matrix { scalar, columns, rows, column }, inst)
             }
-            (Shape::Other, _) => self.plain_type(Shape::Other, inst),
+            (Shape::Other | Shape::Vector { count: 256.., .. } | Shape::SizedVector { .. }, _) => {
+                self.plain_type(Shape::Other, inst)
+            }
             _ => Err(inst.malformed("a matrix is not made of a few vectors")),
         }
     }

@@ -19,8 +19,8 @@ const AFTER_RESULT: usize = 2;
 
 // Where the optional image operands start: after the coordinate, or after the depth reference or
 // gathered component that follows it.
-const AFTER_COORDINATE: usize = 4;
-const AFTER_EXTRA: usize = 5;
+pub(super) const AFTER_COORDINATE: usize = 4;
+pub(super) const AFTER_EXTRA: usize = 5;
 
 /// For an instruction with one pointer or handle: that operand's position, and what is done to it.
 #[inline]

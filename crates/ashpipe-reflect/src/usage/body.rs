@@ -7,11 +7,13 @@ use super::Result;
 use super::access::{READ_WRITE, single_access};
 use super::flow::Flow;
 use super::joins::LaterSource;
+use super::outline::LAST_CORE;
 use super::place::{Link, Origin, Place, Relation, Root};
 use crate::binary::Instruction;
+use crate::operations::ValueTypes;
 use crate::parse::ids::Meaning;
 use crate::tables::{Definition, Flags, Part, Shape, TypeRow, present};
-use crate::{Access, Unrecognized, operations};
+use crate::{Access, Operation, Unrecognized};
 
 /// Which operand of an access chain is its base. An untyped chain states a type before that.
 const BASE: usize = 2;
@@ -51,7 +53,7 @@ impl Flow<'_> {
         let &[ty, result, pointer] = inst.first()?;
         // Loading a handle, or a pointer kept in a variable, reads no resource memory.
         if self.refers(ty) {
-            return self.forward(result, pointer, inst);
+            return self.take_descriptor([ty, result, pointer], inst);
         }
         self.touch(pointer, Access::READ);
         Ok(())
@@ -65,7 +67,7 @@ impl Flow<'_> {
             for &word in inst.operands() {
                 self.touch(word, READ_WRITE);
             }
-            return Ok(());
+            return self.call_operands(inst);
         };
         match op {
             Op::InBoundsAccessChain => self.chain(inst, BASE, FirstIndex::Descends)?,
@@ -73,7 +75,9 @@ impl Flow<'_> {
                 self.chain(inst, BASE, FirstIndex::Steps)?
             }
             Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
-                self.chain(inst, UNTYPED_BASE, FirstIndex::Descends)?
+                if !(self.tables.has_heaps && self.type_heap_buffer(inst)?) {
+                    self.chain(inst, UNTYPED_BASE, FirstIndex::Descends)?
+                }
             }
             Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
                 self.chain(inst, UNTYPED_BASE, FirstIndex::Steps)?
@@ -84,15 +88,15 @@ impl Flow<'_> {
             | Op::Bitcast
             | Op::Image
             | Op::ImageTexelPointer
-            | Op::RawAccessChainNV
-            | Op::BufferPointerEXT => {
+            | Op::RawAccessChainNV => {
                 self.tables.has_logical_copies |= op == Op::CopyLogical;
                 let &[_, result, source] = inst.first()?;
                 self.forward(result, source, inst)?;
             }
+            Op::BufferPointerEXT => self.take_descriptor(*inst.first()?, inst)?,
             Op::UntypedImageTexelPointerEXT => {
-                let &[_, result, _, source] = inst.first()?;
-                self.forward(result, source, inst)?;
+                let &[_, result, image_type, source] = inst.first()?;
+                self.take_descriptor([image_type, result, source], inst)?;
             }
             Op::Variable => self.local_variable(inst)?,
             Op::Undef => self.join(inst, [].iter())?,
@@ -125,14 +129,21 @@ impl Flow<'_> {
                 }
             }
             Op::SampledImage => self.sampled_image(inst)?,
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(inst)?,
+            Op::ExtInst => self.extended(inst)?,
+            Op::ExtInstWithForwardRefsKHR => {
+                self.tables.operations.push(Operation::ForwardReference);
+                self.extended(inst)?;
+            }
+            Op::ControlBarrier | Op::MemoryBarrier => self.note_barrier(op, inst),
             Op::CopyMemory | Op::CopyMemorySized => {
                 let &[target, source] = inst.first()?;
-                self.touch(target, Access::WRITE);
-                self.touch(source, Access::READ);
+                self.copy_memory(target, source);
             }
             _ => {
-                self.tables.has_typed_operations |= operations::depends_on_operands(op);
+                self.note(op, inst);
+                if inst.opcode() > LAST_CORE {
+                    self.call_operands(inst)?;
+                }
                 match single_access(op, inst) {
                     Some((position, access)) => {
                         if let Some(&id) = inst.operands().get(position) {
@@ -164,6 +175,15 @@ impl Flow<'_> {
         }
     }
 
+    /// `result`, of type `ty`, is a handle or pointer that is found at `pointer`.
+    #[inline]
+    fn take_descriptor(&mut self, [ty, result, pointer]: [u32; 3], inst: Instruction) -> Result {
+        if self.tables.has_heaps && self.take_from_heap([ty, result, pointer], inst)? {
+            return Ok(());
+        }
+        self.forward(result, pointer, inst)
+    }
+
     /// `result` refers to whatever `source` does.
     #[inline]
     fn forward(&mut self, result: u32, source: u32, inst: Instruction) -> Result {
@@ -180,13 +200,7 @@ impl Flow<'_> {
     fn store(&mut self, inst: Instruction) -> Result {
         let &[pointer, value] = inst.first()?;
         match self.ids.meaning(value) {
-            Meaning::Variable(_) | Meaning::Origin(_) => {
-                self.touch(value, Access::empty());
-                self.touch(pointer, Access::empty());
-                if let (Some(holder), Some(held)) = (self.origin(pointer), self.origin(value)) {
-                    self.link(Link::new(Relation::Holds, holder.place, held.place));
-                }
-            }
+            Meaning::Variable(_) | Meaning::Origin(_) => self.hold(pointer, value),
             // Storing a null pointer in a variable writes no resource memory.
             Meaning::Constant(constant) if self.is_reference_constant(constant) => {
                 self.touch(pointer, Access::empty());
@@ -194,6 +208,30 @@ impl Flow<'_> {
             _ => self.touch(pointer, Access::WRITE),
         }
         Ok(())
+    }
+
+    #[cold]
+    fn copy_memory(&mut self, target: u32, source: u32) {
+        let types = self.value_types.get_or_insert_with(|| ValueTypes::find(self.words, self.ids));
+        // Copying a pointer or a handle is like loading and storing it.
+        if let Some(pointer) = types.of(target)
+            && let Some((_, Some(copied))) = self.tables.ty(pointer).shape.pointee()
+            && self.tables.ty(copied).flags.contains(Flags::REFERS)
+        {
+            self.hold(target, source);
+        } else {
+            self.touch(target, Access::WRITE);
+            self.touch(source, Access::READ);
+        }
+    }
+
+    /// From now on, the variable at `pointer` may refer to whatever `value` does.
+    fn hold(&mut self, pointer: u32, value: u32) {
+        self.touch(value, Access::empty());
+        self.touch(pointer, Access::empty());
+        if let (Some(holder), Some(held)) = (self.origin(pointer), self.origin(value)) {
+            self.link(Link::new(Relation::Holds, holder.place, held.place));
+        }
     }
 
     #[inline(always)]

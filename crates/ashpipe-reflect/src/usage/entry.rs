@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Result;
 use super::flow::Flow;
-use super::place::{Link, Place, PlaceUse, Relation, Uses, merge_uses};
+use super::place::{Link, Place, PlaceUse, Relation, Root, Uses, merge_uses};
 use crate::tables::{Flags, Number, SamplerPair, Span, Tables, Target, Use, rows_with};
 use crate::text::label;
 use crate::{Access, ParseError, ParseErrorKind as Kind, StorageClass, interface};
@@ -42,13 +42,14 @@ impl Flow<'_> {
         // `Holds` sorts after `Samples`, so the last link tells whether there is any.
         let has_only_samples = links.last().is_none_or(|last| last.relation == Relation::Samples);
         // Nearly always, every callee was folded in, and the summary is the whole answer.
-        if summary.callees.len() == 0 && has_only_samples {
+        if summary.callees.len() == 0 && has_only_samples && self.tables.initializers.is_empty() {
             self.budget.spend(summary.uses.len() + links.len())?;
             store(self.tables, entry, summary.uses.of(&self.uses), links)?;
         } else {
             let (uses, samples) = self.gather(entry as u32 + 1, root)?;
             store(self.tables, entry, &uses, &samples)?;
         }
+        self.tables.entry_points[entry].groups = summary.groups;
         self.list_interface(entry)
     }
 
@@ -69,6 +70,9 @@ impl Flow<'_> {
             links.extend_from_slice(summary.links.of(&self.links));
             open.extend_from_slice(summary.callees.of(&self.callees));
         }
+        if !self.tables.initializers.is_empty() {
+            self.follow_initializers(&mut uses, &mut links)?;
+        }
         merge_uses(&mut uses, 0);
         links.sort_unstable();
         links.dedup();
@@ -81,6 +85,24 @@ impl Flow<'_> {
             links = self.pair_held(&links, &holds)?;
         }
         Ok((uses, links))
+    }
+
+    /// Adds what the used variables start out pointing at, as if it had been stored in them.
+    #[cold]
+    fn follow_initializers(&mut self, uses: &mut Uses, links: &mut Vec<Link>) -> Result {
+        // The list grows as it is read. That ends, as an initializer is declared before its holder.
+        let mut next = 0;
+        while let Some(&PlaceUse { place: holder, .. }) = uses.get(next) {
+            next += 1;
+            self.budget.spend(1)?;
+            let Root::Variable(variable) = holder.root else { continue };
+            for initializer in rows_with(&self.tables.initializers, variable, |row| row.holder) {
+                let held = Place::whole(Root::Variable(initializer.held));
+                uses.push(PlaceUse { place: held, access: Access::empty() });
+                links.push(Link::new(Relation::Holds, holder, held));
+            }
+        }
+        Ok(())
     }
 
     /// What was done through a private variable was done to whatever may have been stored in it.

@@ -1,5 +1,7 @@
 //! The state of tracing, and recording what is done to each place.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::Result;
@@ -9,8 +11,9 @@ use super::summary::Summary;
 use crate::Access;
 use crate::binary::{Grammar, Instruction};
 use crate::limits::Budget;
+use crate::operations::{InstructionGroups, ValueTypes};
 use crate::parse::ids::{Ids, Meaning};
-use crate::tables::{NONE, Part, Tables};
+use crate::tables::{HeapView, NONE, Part, Tables};
 
 /// How references to variables move through the functions of a module.
 pub(super) struct Flow<'a> {
@@ -36,6 +39,12 @@ pub(super) struct Flow<'a> {
     pub(super) later_sources: Vec<LaterSource>,
     /// Numbers the searches through joins, so that their marks never need clearing.
     pub(super) searches: u32,
+    /// Those of the current function and its callees.
+    pub(super) groups: InstructionGroups,
+    /// The row of each of the tables' `heap_views`.
+    pub(super) heap_views: BTreeMap<HeapView, u32>,
+    /// Found when the first instruction needs them.
+    pub(super) value_types: Option<ValueTypes>,
 }
 
 impl<'a> Flow<'a> {
@@ -63,6 +72,9 @@ impl<'a> Flow<'a> {
             sources: SmallVec::new(),
             later_sources: Vec::new(),
             searches: 0,
+            groups: InstructionGroups::default(),
+            heap_views: BTreeMap::new(),
+            value_types: None,
             tables,
         }
     }

@@ -8,7 +8,9 @@ mod access;
 mod body;
 mod entry;
 mod flow;
+mod heaps;
 mod joins;
+mod notes;
 mod outline;
 mod place;
 mod summary;
@@ -16,8 +18,7 @@ mod summary;
 use smallvec::SmallVec;
 
 use self::flow::Flow;
-use self::outline::{Outline, Progress};
-use crate::binary::Instruction;
+use self::outline::{Call, Outline, Progress};
 use crate::parse::ids::{Ids, Meaning};
 use crate::tables::Tables;
 use crate::{ParseError, ParseErrorKind as Kind};
@@ -45,14 +46,20 @@ pub(crate) fn trace(words: &[u32], start: usize, ids: &mut Ids, tables: &mut Tab
                 flow.summarize(index, current.body.of(&outline.instructions))?;
             } else {
                 current.progress = Progress::Open;
-                let call = outline.calls[current.calls_left.start as usize];
+                let Call { offset, callee: callee_id, is_plain } =
+                    outline.calls[current.calls_left.start as usize];
                 current.calls_left.start += 1;
-                let &[_, _, callee_id] = Instruction::read(words, call as usize)?.first()?;
-                let callee = function(flow.ids, callee_id, call)?;
-                if matches!(outline.functions[callee as usize].progress, Progress::Open) {
-                    return Err(ParseError::at(call as usize, Kind::Recursion(callee_id)));
+                let callee = match function(flow.ids, callee_id, offset) {
+                    Ok(callee) => callee,
+                    Err(error) if is_plain => return Err(error),
+                    // Any other instruction's operands are only candidates.
+                    Err(_) => continue,
+                };
+                if !matches!(outline.functions[callee as usize].progress, Progress::Open) {
+                    path.push(callee);
+                } else if is_plain {
+                    return Err(ParseError::at(offset as usize, Kind::Recursion(callee_id)));
                 }
-                path.push(callee);
             }
         }
         flow.describe_entry_point(row, root)?;

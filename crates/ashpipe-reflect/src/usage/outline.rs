@@ -4,7 +4,7 @@ use rspirv::spirv::Op;
 use smallvec::SmallVec;
 
 use super::Result;
-use crate::binary::Instruction;
+use crate::binary::{Instruction, id_positions};
 use crate::parse::ids::{Ids, Meaning};
 use crate::tables::Span;
 use crate::{ParseError, ParseErrorKind as Kind};
@@ -13,14 +13,26 @@ const FUNCTION: u16 = Op::Function as u16;
 const END: u16 = Op::FunctionEnd as u16;
 const CALL: u16 = Op::FunctionCall as u16;
 
+/// Up to this opcode, only `OpFunctionCall` has a shader run a function.
+pub(super) const LAST_CORE: u16 = Op::PtrDiff as u16;
+
 /// The functions of a module, reduced to the instructions that can involve a variable.
 #[derive(Default)]
 pub(super) struct Outline {
     pub(super) functions: SmallVec<[Function; 8]>,
     /// The offsets of those instructions, followed by spare room.
     pub(super) instructions: Vec<u32>,
-    /// The offset of each `OpFunctionCall`.
-    pub(super) calls: SmallVec<[u32; 16]>,
+    pub(super) calls: SmallVec<[Call; 16]>,
+}
+
+/// An operand that names a function, or may.
+#[derive(Clone, Copy)]
+pub(super) struct Call {
+    /// Where its instruction is.
+    pub(super) offset: u32,
+    pub(super) callee: u32,
+    /// Whether that is an `OpFunctionCall`.
+    pub(super) is_plain: bool,
 }
 
 pub(super) struct Function {
@@ -68,11 +80,15 @@ impl Outline {
             offset += 1 + inst.operands().len();
 
             // The three opcodes lie close together, so one test rules out nearly all others.
-            if !(FUNCTION..=CALL).contains(&inst.opcode()) {
+            if !(FUNCTION..=CALL).contains(&inst.opcode()) && inst.opcode() <= LAST_CORE {
                 continue;
             }
             match (inst.opcode(), unfinished) {
-                (CALL, _) => calls.push(inst.offset() as u32),
+                (CALL, _) => {
+                    let &[_, _, callee] = inst.first()?;
+                    calls.push(Call { offset: inst.offset() as u32, callee, is_plain: true });
+                }
+                (opcode, Some(_)) if opcode > LAST_CORE => add_candidates(inst, ids, calls),
                 (FUNCTION, None) => {
                     let &[_, id] = inst.first()?;
                     ids.define(id, Meaning::Function(functions.len() as u32), inst)?;
@@ -99,6 +115,22 @@ impl Outline {
     }
 }
 
+/// Adds the operands of an extension's instruction that may name a function.
+#[cold]
+fn add_candidates(inst: Instruction, ids: &Ids, calls: &mut SmallVec<[Call; 16]>) {
+    // Debug information names functions, and runs none.
+    if inst.opcode() == Op::ExtInstWithForwardRefsKHR as u16 {
+        return;
+    }
+    for position in id_positions(&inst, 2) {
+        let callee = inst.operands()[position];
+        // A function may be defined after the one that names it.
+        if matches!(ids.meaning(callee), Meaning::Function(_) | Meaning::Undefined(_)) {
+            calls.push(Call { offset: inst.offset() as u32, callee, is_plain: false });
+        }
+    }
+}
+
 /// When an instruction can involve a variable.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Interest {
@@ -113,7 +145,7 @@ impl Interest {
     #[inline(always)]
     fn of(opcode: u16) -> Self {
         // The first and last opcode of each run. Whatever is in none is always of interest.
-        const RUNS: [(Op, Op, Interest); 16] = [
+        const RUNS: [(Op, Op, Interest); 17] = [
             (Op::Line, Op::Line, Interest::Never),
             (Op::NoLine, Op::NoLine, Interest::Never),
             (Op::Function, Op::Function, Interest::Never),
@@ -122,7 +154,9 @@ impl Interest {
             (Op::Transpose, Op::Transpose, Interest::Never),
             (Op::ConvertFToU, Op::QuantizeToF16, Interest::Never),
             (Op::SNegate, Op::LogicalNot, Interest::Never),
-            (Op::IEqual, Op::MemoryBarrier, Interest::Never),
+            // The bit operations and the barriers around these have needs of their own.
+            (Op::IEqual, Op::Not, Interest::Never),
+            (Op::DPdx, Op::EndStreamPrimitive, Interest::Never),
             (Op::LoopMerge, Op::Return, Interest::Never),
             (Op::Unreachable, Op::Unreachable, Interest::Never),
             (Op::Undef, Op::Undef, Interest::ByType),

@@ -6,7 +6,9 @@ use super::Result;
 use super::flow::Flow;
 use super::place::{Link, Place, PlaceUse, Relation, Root, merge_uses};
 use crate::Access;
-use crate::binary::Instruction;
+use crate::binary::{Instruction, id_positions};
+use crate::operations::InstructionGroups;
+use crate::parse::ids::Meaning;
 use crate::tables::Span;
 
 /// A callee with at most this many uses is folded into its caller, so that many entry points over
@@ -22,6 +24,10 @@ pub(super) struct Summary {
     pub(super) open_links: Span,
     /// The callees that were not folded in.
     pub(super) callees: Span,
+    /// Those of its whole call tree.
+    pub(super) groups: InstructionGroups,
+    /// Whether the function has been summarized.
+    is_done: bool,
     /// The last entry point that reached the function, counted from 1.
     pub(super) visited_by: u32,
 }
@@ -33,6 +39,7 @@ impl Flow<'_> {
         let first_callee = self.callees.len();
         self.first_use = self.uses.len();
         self.parameters = 0;
+        self.groups = InstructionGroups::default();
         self.body(body)?;
 
         // Joins are local to the function, so none may be left in its summary.
@@ -44,8 +51,12 @@ impl Flow<'_> {
             self.fold_callees(first_callee);
         }
 
-        let mut summary =
-            Summary { callees: Span::new(first_callee, self.callees.len()), ..Summary::default() };
+        let mut summary = Summary {
+            callees: Span::new(first_callee, self.callees.len()),
+            groups: self.groups,
+            is_done: true,
+            ..Summary::default()
+        };
         // Merging sorts the uses of globals ahead of those of parameters.
         merge_uses(&mut self.uses, self.first_use);
         let globals = self.uses[self.first_use..].partition_point(|row| row.place.is_global());
@@ -92,6 +103,7 @@ impl Flow<'_> {
         let summary = self.summaries[callee as usize];
         // What it does to globals is the same at every call, and is added once, later.
         self.callees.push(callee);
+        self.groups.insert_all(summary.groups);
         self.budget.spend(summary.open_uses.len() + summary.open_links.len())?;
         // Passing a variable counts as using it, even if the callee ignores it.
         for &argument in arguments {
@@ -118,6 +130,36 @@ impl Flow<'_> {
                 self.feed(join, first);
             } else if let Some(second) = self.substitute(link.second, arguments) {
                 self.link(Link::new(link.relation, first, second));
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts each function among the operands of an extension's instruction as called. What it
+    /// does to any parameter may be done to any of the other operands.
+    #[cold]
+    pub(super) fn call_operands(&mut self, inst: Instruction) -> Result {
+        let positions = id_positions(&inst, 2);
+        let mut access = Access::empty();
+        for &position in &positions {
+            let Meaning::Function(callee) = self.ids.meaning(inst.operands()[position]) else {
+                continue;
+            };
+            let summary = self.summaries[callee as usize];
+            // In an unknown instruction, a literal can look like the id of a caller.
+            if !summary.is_done {
+                continue;
+            }
+            self.callees.push(callee);
+            self.groups.insert_all(summary.groups);
+            self.budget.spend(summary.open_uses.len())?;
+            for row in summary.open_uses.of(&self.uses) {
+                access |= row.access;
+            }
+        }
+        if !access.is_empty() {
+            for position in positions {
+                self.touch(inst.operands()[position], access);
             }
         }
         Ok(())

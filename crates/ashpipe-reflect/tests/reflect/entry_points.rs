@@ -78,6 +78,7 @@ fn operations_that_no_capability_names_are_found() {
         Operation::SubgroupExtendedTypes,
         Operation::WideAtomic(AtomicKind::Basic, ScalarType::U64, StorageClass::WORKGROUP),
         Operation::WideAtomic(AtomicKind::FloatAdd, ScalarType::F32, StorageClass::STORAGE_BUFFER),
+        Operation::DeviceScope,
     ];
     assert_eq!(reflect("operations.comp").operations(), expected);
 }

@@ -1,10 +1,10 @@
 //! The `OpEntryPoint` instruction.
 
 use ashpipe_reflect::EntryPoint;
-use ashpipe_reflect::binary::Instruction;
+use ashpipe_reflect::binary::{Instruction, string_length};
 use rspirv::spirv::ExecutionModel;
 
-use super::{Decode, Editor, Source, grammar};
+use super::{Decode, Editor, Source};
 
 /// An entry point's function and list of variables, open to change until it is [saved](Self::save).
 pub(crate) struct Interface<'s> {
@@ -24,7 +24,7 @@ impl<'s> Interface<'s> {
     pub(super) fn read(declaration: Instruction<'s>) -> Self {
         // The name follows the execution model and the function.
         let rest = declaration.operands().get(2..).unwrap_or_default();
-        let (name, variables) = rest.split_at(grammar::string_length(rest));
+        let (name, variables) = rest.split_at(string_length(rest));
         Self { declaration, name, function: declaration.operand(1), variables: variables.to_vec() }
     }
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use ashpipe_reflect::ParseError;
-use ashpipe_reflect::binary::{self, Instruction};
+use ashpipe_reflect::binary::{self, Instruction, Positions};
 use ashpipe_reflect::text::Printable;
 use rspirv::spirv::Op;
 
-use super::grammar::{self, Decode, Positions};
+use super::grammar::{self, Decode};
 use crate::Reason;
 
 /// Names are cut here, since many changes may each quote the same one.
@@ -85,9 +85,17 @@ impl<'a> Source<'a> {
         }
     }
 
-    pub(super) fn callees(&self, function: u32) -> impl Iterator<Item = u32> {
-        let calls = self.function(function).iter().filter(|inst| inst.is(Op::FunctionCall));
-        calls.map(|call| call.operand(2))
+    /// The functions that `function` calls, or names for another instruction to call.
+    pub(super) fn callees(&self, function: u32) -> Vec<u32> {
+        let mut callees = Vec::new();
+        // The first instruction names the function itself, and debug information may too.
+        for inst in self.function(function).iter().skip(1).filter(|inst| !self.is_debug_info(inst))
+        {
+            for position in self.mentions(inst, |id| self.functions.contains_key(&id)) {
+                callees.push(inst.operand(position));
+            }
+        }
+        callees
     }
 
     /// The functions `roots`, and all that they call however indirectly.
@@ -142,7 +150,7 @@ impl<'a> Source<'a> {
         // A case is a literal as wide as the selector, and a label.
         let is_wide_switch = inst.is(Op::Switch) && self.integer_width(inst.operand(0)) > Some(32);
         let case_words = if is_wide_switch { 3 } else { 2 };
-        let mut positions = grammar::id_positions(inst, case_words);
+        let mut positions = binary::id_positions(inst, case_words);
         positions.retain(|position| wanted(inst.operand(*position)));
         positions
     }

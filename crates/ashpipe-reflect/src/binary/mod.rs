@@ -1,11 +1,14 @@
 //! The physical layout of a module: bytes to words, and words to instructions.
 
+mod operands;
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand};
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 
+pub use self::operands::{Positions, id_positions, string_length};
 use crate::identify::identify;
 use crate::limits::{MAX_ID_BOUND, MAX_MODULE_BYTES};
 use crate::{ParseError, ParseErrorKind as Kind};

@@ -3,11 +3,18 @@
 //! Nothing here depends on the values of specialization constants, so all specializations of a
 //! module share one `Tables`.
 
+mod rare;
+
 use std::ops::Range;
 
 use rspirv::spirv::Op;
 use smallvec::SmallVec;
 
+pub(crate) use self::rare::{
+    Cooperative, HeapView, Initializer, MatrixProductRow, MatrixRow, Remark, UntypedView,
+    VectorProductRow,
+};
+use crate::operations::InstructionGroups;
 use crate::{
     Access, BuiltIn, Capability, DescriptorKind, Dimension, ImageType, Operation, Qualifiers,
     Scalar, ScalarType, Stage, StorageClass, Unrecognized,
@@ -71,8 +78,10 @@ pub(crate) struct Tables {
     pub(crate) extensions: SmallVec<[Span; 3]>,
     pub(crate) unrecognized: Vec<Unrecognized>,
     pub(crate) operations: Vec<Operation>,
-    /// Tracing met an instruction that `operations` must look at.
-    pub(crate) has_typed_operations: bool,
+    /// There is a capability or an instruction that `operations` must look at.
+    pub(crate) needs_scan: bool,
+    /// A variable is a descriptor heap.
+    pub(crate) has_heaps: bool,
     /// A variable is `Workgroup` memory or a task payload.
     pub(crate) has_shared_memory: bool,
     /// A constant can be set, or is the result of an operation.
@@ -93,6 +102,18 @@ pub(crate) struct Tables {
     pub(crate) lists: Vec<u32>,
     pub(crate) uses: Vec<Use>,
     pub(crate) pairs: Vec<SamplerPair>,
+    /// Private variables that start out as pointers to others, ascending by holder.
+    pub(crate) initializers: Vec<Initializer>,
+    pub(crate) heap_views: Vec<HeapView>,
+    pub(crate) untyped_views: Vec<UntypedView>,
+    /// Ascending by their keys.
+    pub(crate) remarks: Vec<Remark>,
+    pub(crate) graphs: Vec<Span>,
+    pub(crate) cooperative: Option<Box<Cooperative>>,
+    // These three list constants.
+    pub(crate) texel_offsets: Vec<u32>,
+    pub(crate) gather_offsets: Vec<u32>,
+    pub(crate) emitted_streams: Vec<u32>,
 }
 
 impl Tables {
@@ -115,6 +136,37 @@ impl Tables {
     #[inline]
     pub(crate) fn constant(&self, index: u32) -> &ConstantRow {
         &self.constants[index as usize]
+    }
+
+    /// The bits of a constant that specialization cannot change.
+    pub(crate) fn literal(&self, constant: u32) -> Option<u64> {
+        match self.constant(constant).definition {
+            Definition::Scalar(value) => Some(value.to_bits()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn cooperative(&mut self) -> &mut Cooperative {
+        self.cooperative.get_or_insert_with(|| Box::new(Cooperative::EMPTY))
+    }
+
+    /// Sorts the lists that may have repeats, and leaves one of each.
+    pub(crate) fn tidy(&mut self) {
+        fn tidy<T: Ord>(list: &mut Vec<T>) {
+            if list.len() > 1 {
+                list.sort_unstable();
+                list.dedup();
+            }
+        }
+        tidy(&mut self.unrecognized);
+        tidy(&mut self.operations);
+        tidy(&mut self.texel_offsets);
+        tidy(&mut self.gather_offsets);
+        tidy(&mut self.untyped_views);
+        if let Some(cooperative) = &mut self.cooperative {
+            tidy(&mut cooperative.matrix_products);
+            tidy(&mut cooperative.vector_products);
+        }
     }
 
     /// The type inside however many arrays.
@@ -217,7 +269,13 @@ pub(crate) enum Shape {
     /// `lane` and `column` are types.
     Vector {
         scalar: ScalarType,
-        count: u8,
+        count: u32,
+        lane: u32,
+    },
+    /// A vector whose `length` is a constant.
+    SizedVector {
+        scalar: ScalarType,
+        length: u32,
         lane: u32,
     },
     Matrix {
@@ -244,6 +302,7 @@ pub(crate) enum Shape {
     Sampler,
     SampledImage(ImageType),
     AccelerationStructure,
+    Tensor,
     Other,
 }
 
@@ -256,6 +315,24 @@ impl Shape {
         }
     }
 
+    /// The constant that is the length of an array or a vector.
+    #[inline]
+    pub(crate) fn length(&self) -> Option<u32> {
+        match *self {
+            Self::Array { length, .. } | Self::SizedVector { length, .. } => Some(length),
+            _ => None,
+        }
+    }
+
+    /// A pointer's storage class, and the type that it points at unless it is untyped.
+    pub(crate) fn pointee(&self) -> Option<(StorageClass, Option<u32>)> {
+        if let Self::Pointer { class, pointee } = *self {
+            Some((class, present(pointee)))
+        } else {
+            None
+        }
+    }
+
     #[inline]
     pub(crate) fn members(&self) -> Span {
         if let Self::Struct(members) = *self { members } else { Span::default() }
@@ -264,9 +341,10 @@ impl Shape {
     #[inline]
     pub(crate) fn scalar(&self) -> Option<ScalarType> {
         match *self {
-            Self::Scalar(scalar) | Self::Vector { scalar, .. } | Self::Matrix { scalar, .. } => {
-                Some(scalar)
-            }
+            Self::Scalar(scalar)
+            | Self::Vector { scalar, .. }
+            | Self::SizedVector { scalar, .. }
+            | Self::Matrix { scalar, .. } => Some(scalar),
             _ => None,
         }
     }
@@ -365,6 +443,10 @@ impl VariableRow {
         self.notes.get(Number::BUILT_IN).map(BuiltIn::from_raw)
     }
 
+    pub(crate) fn is_heap(&self) -> bool {
+        matches!(self.built_in(), Some(BuiltIn::RESOURCE_HEAP | BuiltIn::SAMPLER_HEAP))
+    }
+
     pub(crate) fn is_resource(&self) -> bool {
         self.kind.is_some()
     }
@@ -387,6 +469,7 @@ pub(crate) struct EntryRow {
     pub(crate) bindings: Span,
     pub(crate) inputs: Span,
     pub(crate) outputs: Span,
+    pub(crate) groups: InstructionGroups,
 }
 
 /// An execution mode. The table ascends by function.
@@ -408,6 +491,8 @@ pub(crate) enum Part {
     Literal(u32),
     /// Picked by this specialization constant or operation.
     Constant(u32),
+    /// Any descriptor of a heap that is taken as this row of `heap_views`.
+    Heap(u32),
 }
 
 /// A part of a global variable.

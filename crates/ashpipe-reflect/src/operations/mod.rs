@@ -1,0 +1,189 @@
+//! Things that a module does which a device must allow, and that no capability names exactly.
+
+mod cooperative;
+mod scan;
+mod value_types;
+
+use rspirv::spirv::{self, Op};
+
+pub(crate) use self::scan::scan;
+pub(crate) use self::value_types::ValueTypes;
+use crate::{Capability, ScalarType, StorageClass};
+
+/// Something done anywhere in a module that a device must allow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Operation {
+    /// A workgroup size is given with `LocalSizeId`.
+    LocalSizeId,
+    /// A `Workgroup` variable has an initializer.
+    WorkgroupInitializer,
+    /// A subgroup operation works on 8-, 16- or 64-bit integers, or on `f16`.
+    SubgroupExtendedTypes,
+    /// The subgroup's clock is read.
+    SubgroupClock,
+    /// The device's clock is read.
+    DeviceClock,
+    /// An atomic operation works on a float or a 64-bit integer in this storage class.
+    WideAtomic(AtomicKind, ScalarType, StorageClass),
+    /// Bits are counted, reversed, inserted or extracted in integers of other than 32 bits.
+    OtherWidthBits,
+    /// A texel offset that is not constant is used other than to gather.
+    VaryingTexelOffset,
+    /// An extended instruction refers ahead, as debug information does for a recursive type.
+    ForwardReference,
+    /// A subgroup broadcast picks its source at run time.
+    DynamicBroadcast,
+    /// A subgroup rotation has a cluster size.
+    ClusteredRotate,
+    /// `OpFmaKHR` works on this type.
+    FusedMultiplyAdd(ScalarType),
+    /// A barrier or an atomic operation has the scope of the device.
+    DeviceScope,
+    /// Fast math is told to keep signed zeros, infinities or NaNs in floats of this many bits.
+    SpecialFloatsKept(u32),
+    /// An array's length, or an offset into a buffer, is an integer of other than 32 bits.
+    WideIndex,
+    /// An image is written with fewer components than its format has.
+    ShortTexel,
+    /// A cooperative vector of this type is accumulated into memory.
+    VectorAccumulation(ScalarType),
+}
+
+/// The groups of atomic operations that Vulkan has separate features for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum AtomicKind {
+    /// Load, store, exchange and every integer operation.
+    Basic,
+    /// Floating-point addition.
+    FloatAdd,
+    /// Floating-point minimum and maximum.
+    FloatMinMax,
+}
+
+/// A group of instructions that a device may allow in only some stages or pipelines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum InstructionGroup {
+    /// Subgroup operations, and barriers with the scope of a subgroup.
+    Subgroup,
+    /// Broadcasts and swaps within a quad.
+    Quad,
+    /// Tracing rays with motion blur.
+    Motion,
+    /// Instructions on cooperative matrices.
+    CooperativeMatrix,
+    /// Instructions on cooperative vectors.
+    CooperativeVector,
+    /// Instructions on tensors.
+    Tensor,
+}
+
+/// One bit for each [`InstructionGroup`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct InstructionGroups(u8);
+
+impl InstructionGroups {
+    pub(crate) fn contains(self, group: InstructionGroup) -> bool {
+        self.0 & (1 << group as u8) != 0
+    }
+
+    pub(crate) fn insert(&mut self, group: InstructionGroup) {
+        self.0 |= 1 << group as u8;
+    }
+
+    pub(crate) fn insert_all(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    /// Adds the groups that `op` is in.
+    #[inline]
+    pub(crate) fn note(&mut self, op: Op) {
+        use Op::*;
+        match op {
+            GroupNonUniformQuadBroadcast | GroupNonUniformQuadSwap => {
+                self.insert(InstructionGroup::Subgroup);
+                self.insert(InstructionGroup::Quad);
+            }
+            GroupNonUniformElect
+            | GroupNonUniformAll
+            | GroupNonUniformAny
+            | GroupNonUniformQuadAllKHR
+            | GroupNonUniformQuadAnyKHR => {
+                self.insert(InstructionGroup::Subgroup);
+            }
+            _ if is_subgroup_on_values(op) => self.insert(InstructionGroup::Subgroup),
+            TraceMotionNV
+            | TraceRayMotionNV
+            | HitObjectTraceRayMotionNV
+            | HitObjectTraceRayMotionEXT
+            | HitObjectTraceMotionReorderExecuteEXT => self.insert(InstructionGroup::Motion),
+            CooperativeMatrixLoadTensorNV | CooperativeMatrixStoreTensorNV => {
+                self.insert(InstructionGroup::CooperativeMatrix);
+            }
+            _ if is_between(op, CooperativeMatrixLoadKHR, CooperativeMatrixLengthKHR)
+                || is_between(op, CooperativeMatrixLoadNV, CooperativeMatrixLengthNV) =>
+            {
+                self.insert(InstructionGroup::CooperativeMatrix);
+            }
+            CooperativeVectorLoadNV | CooperativeVectorStoreNV => {
+                self.insert(InstructionGroup::CooperativeVector);
+            }
+            _ if is_between(op, CooperativeVectorMatrixMulNV, CooperativeVectorMatrixMulAddNV) => {
+                self.insert(InstructionGroup::CooperativeVector);
+            }
+            TensorReadARM | TensorWriteARM | TensorQuerySizeARM => {
+                self.insert(InstructionGroup::Tensor);
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn atomic_kind(op: Op) -> Option<AtomicKind> {
+    match op {
+        Op::AtomicFAddEXT => Some(AtomicKind::FloatAdd),
+        Op::AtomicFMinEXT | Op::AtomicFMaxEXT => Some(AtomicKind::FloatMinMax),
+        Op::AtomicFlagTestAndSet => Some(AtomicKind::Basic),
+        _ if is_between(op, Op::AtomicLoad, Op::AtomicXor) => Some(AtomicKind::Basic),
+        _ => None,
+    }
+}
+
+fn is_between(op: Op, first: Op, last: Op) -> bool {
+    (first as u32..=last as u32).contains(&(op as u32))
+}
+
+/// Whether it is a subgroup operation that can work on values of any type.
+fn is_subgroup_on_values(op: Op) -> bool {
+    is_between(op, Op::GroupNonUniformAllEqual, Op::GroupNonUniformQuadSwap)
+        || matches!(op, Op::GroupNonUniformRotateKHR | Op::GroupNonUniformPartitionEXT)
+}
+
+fn is_bit_operation(op: Op) -> bool {
+    is_between(op, Op::BitFieldInsert, Op::BitCount)
+}
+
+/// Whether `op` is a reason to [`scan`] its module.
+pub(crate) fn calls_for_scan(op: Op) -> bool {
+    atomic_kind(op).is_some()
+        || is_subgroup_on_values(op)
+        || is_bit_operation(op)
+        || matches!(op, Op::ReadClockKHR | Op::ImageWrite | Op::FmaKHR)
+}
+
+/// Whether declaring `capability` is a reason to [`scan`] a module.
+pub(crate) fn is_scanned_for(capability: Capability) -> bool {
+    use spirv::Capability::*;
+    const SCANNED: [spirv::Capability; 7] = [
+        GeometryStreams,
+        UntypedPointersKHR,
+        CooperativeMatrixNV,
+        CooperativeVectorNV,
+        Shader64BitIndexingEXT,
+        CooperativeMatrixKHR,
+        FloatControls2,
+    ];
+    SCANNED.iter().any(|&scanned| scanned as u32 == capability.as_raw())
+}
