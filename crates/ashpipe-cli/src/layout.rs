@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ashpipe::layout::{BindingDescription, LayoutDescription, stages_in};
 use ashpipe::{Requirements, vk};
-use ashpipe_reflect::{EntryPoint, Stage};
+use ashpipe_reflect::{DescriptorKind, EntryPoint, Stage};
 use serde_json::{Value, json};
 
 use crate::failure::Result;
@@ -79,7 +79,10 @@ fn binding_table(layout: &LayoutDescription, entries: &[EntryPoint]) -> Table {
             Some(names) => list(names),
             None => String::new(),
         };
-        let kind = binding.kind().to_string();
+        let mut kind = binding.kind().to_string();
+        if binding.kind() == DescriptorKind::Mutable {
+            kind += &format!(" ({})", list(binding.kinds()));
+        }
         let count = output::count(binding.count());
         let stages = list(stages_in(binding.stages()));
         rows.push([set.to_string(), number.to_string(), names, kind, count, stages]);
@@ -124,12 +127,16 @@ fn to_json(kind: &str, layout: &LayoutDescription, requirements: &Requirements) 
 }
 
 fn binding_json(binding: &BindingDescription) -> Value {
-    json!({
+    let mut row = json!({
         "binding": binding.binding(),
         "type": binding.kind().name(),
         "count": binding.count().fixed(),
         "stages": stage_names(binding.stages()),
-    })
+    });
+    if binding.kind() == DescriptorKind::Mutable {
+        row["mutable_types"] = binding.kinds().map(DescriptorKind::name).collect();
+    }
+    row
 }
 
 fn stage_names(flags: vk::ShaderStageFlags) -> Vec<&'static str> {

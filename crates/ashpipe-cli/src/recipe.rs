@@ -17,6 +17,9 @@ pub(crate) const RUNTIME_ARRAY_COUNT: u32 = 4;
 pub(crate) struct RecipeArgs {
     #[command(flatten)]
     pub(crate) stages: StageArgs,
+    /// Give compute, task and mesh shaders this workgroup size
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_size)]
+    workgroup_size: Option<[u32; 3]>,
     /// Draw points instead of what the shaders imply
     #[arg(long)]
     points: bool,
@@ -31,6 +34,15 @@ pub(crate) struct RecipeArgs {
     render_pass: bool,
 }
 
+fn parse_size(text: &str) -> std::result::Result<[u32; 3], String> {
+    let mut size = [1; 3];
+    for (axis, side) in text.split(',').enumerate() {
+        let place = size.get_mut(axis).ok_or("a workgroup has at most three sides")?;
+        *place = side.trim().parse().map_err(|cause| format!("{cause}"))?;
+    }
+    Ok(size)
+}
+
 impl RecipeArgs {
     /// Wrong input is reported as such, before any device or profile is looked at.
     pub(crate) fn load(&self) -> Result<Recipe<'_>> {
@@ -43,6 +55,7 @@ impl RecipeArgs {
     /// Whether anything is given beside the files.
     pub(crate) fn has_options(&self) -> bool {
         self.points
+            || self.workgroup_size.is_some()
             || self.clamp_frag_depth
             || self.no_rewrites
             || self.render_pass
@@ -67,7 +80,7 @@ impl Recipe<'_> {
     pub(crate) fn builder(&self) -> PipelineBuilder<'_> {
         let mut builder = self
             .attachments
-            .add_targets(self.stages.builder())
+            .add_targets(self.stages.builder(self.args.workgroup_size))
             .overrides(Overrides::new().default_count(RUNTIME_ARRAY_COUNT))
             .rewrites(!self.args.no_rewrites);
         if self.args.points {

@@ -46,6 +46,10 @@ impl Input {
         Err(Failure::in_file(&path, cause))
     }
 
+    fn has_workgroups(&self) -> bool {
+        self.entries().any(|entry| entry.stage().has_workgroups())
+    }
+
     fn entries(&self) -> impl Iterator<Item = EntryPoint<'_>> {
         let wanted = self.entry_point.as_deref();
         let entries = self.specialized.entry_points();
@@ -107,7 +111,7 @@ impl Stages {
     }
 
     /// A builder with the shaders and their constants, and no context.
-    pub(crate) fn builder(&self) -> PipelineBuilder<'_> {
+    pub(crate) fn builder(&self, workgroup_size: Option<[u32; 3]>) -> PipelineBuilder<'_> {
         // clap requires at least one file.
         let mut builder = PipelineBuilder::without_context(&self.inputs[0].shader);
         for (index, input) in self.inputs.iter().enumerate() {
@@ -116,6 +120,14 @@ impl Stages {
             }
             if let Some(name) = &input.entry_point {
                 builder = builder.entry_point(name);
+            }
+            // If no file has workgroups, the builder is left to say so.
+            let takes_size =
+                input.has_workgroups() || !self.inputs.iter().any(Input::has_workgroups);
+            if let Some(size) = workgroup_size
+                && takes_size
+            {
+                builder = builder.workgroup_size(size);
             }
         }
         builder.specialize(self.values.clone())

@@ -21,8 +21,11 @@ const STAGES: [(Stage, Flags); 14] = [
     (Stage::Callable, Flags::CALLABLE_KHR),
 ];
 
+/// `VK_DESCRIPTOR_TYPE_TENSOR_ARM`, which ash lacks.
+const TENSOR: Type = Type::from_raw(1_000_460_000);
+
 /// Where several types serve one kind, the plain one comes first, for [`descriptor_type`] to find.
-const KINDS: [(Kind, Type); 13] = [
+const KINDS: [(Kind, Type); 15] = [
     (Kind::Sampler, Type::SAMPLER),
     (Kind::CombinedImageSampler, Type::COMBINED_IMAGE_SAMPLER),
     (Kind::SampledImage, Type::SAMPLED_IMAGE),
@@ -33,6 +36,8 @@ const KINDS: [(Kind, Type); 13] = [
     (Kind::StorageBuffer, Type::STORAGE_BUFFER),
     (Kind::InputAttachment, Type::INPUT_ATTACHMENT),
     (Kind::AccelerationStructure, Type::ACCELERATION_STRUCTURE_KHR),
+    (Kind::Tensor, TENSOR),
+    (Kind::Mutable, Type::MUTABLE_EXT),
     (Kind::UniformBuffer, Type::UNIFORM_BUFFER_DYNAMIC),
     (Kind::StorageBuffer, Type::STORAGE_BUFFER_DYNAMIC),
     (Kind::UniformBuffer, Type::INLINE_UNIFORM_BLOCK),
@@ -51,6 +56,15 @@ pub fn stage_flag(stage: Stage) -> vk::ShaderStageFlags {
 /// The stages in `flags`.
 pub fn stages_in(flags: vk::ShaderStageFlags) -> impl Iterator<Item = Stage> + Clone {
     STAGES.iter().filter(move |&&(_, flag)| flags.contains(flag)).map(|&(stage, _)| stage)
+}
+
+/// Whether `flags` has only stages that we know, or is Vulkan's word for all that there may be.
+pub(crate) fn are_known_stages(flags: Flags) -> bool {
+    let mut unknown = flags;
+    for (_, flag) in STAGES {
+        unknown &= !flag;
+    }
+    unknown.is_empty() || flags == Flags::ALL
 }
 
 /// The stages in `flags` for a message, such as `vertex + fragment`.

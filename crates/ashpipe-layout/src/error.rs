@@ -74,6 +74,9 @@ pub enum Fault {
         output: String,
         output_ty: String,
     },
+    #[error("the {stage} stage {problem}")]
+    #[non_exhaustive]
+    Between { stage: Stage, problem: String },
     #[error("the {stage} stage's interface takes {locations} locations; the limit is {limit}")]
     #[non_exhaustive]
     TooManyLocations { stage: Stage, locations: u64, limit: u32 },
@@ -136,7 +139,7 @@ impl VulkanError {
 /// A layout could not be created on a device.
 #[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is its error")]
+#[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum LayoutError {
     #[error(transparent)]
     Link(#[from] LinkError),
@@ -144,6 +147,9 @@ pub enum LayoutError {
     Limit(#[from] LimitError),
     #[error(transparent)]
     Vulkan(#[from] VulkanError),
+    #[error("{} has no mutable descriptors of {types:?}", Printable(device))]
+    #[non_exhaustive]
+    MutableTypes { device: String, types: Vec<vk::DescriptorType> },
 }
 
 ashpipe_reflect::debug_as_display!(LinkError, LimitError, VulkanError, LayoutError);

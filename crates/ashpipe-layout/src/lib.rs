@@ -42,7 +42,7 @@ pub use describe::{
 pub use device::{LayoutCache, Limits, PipelineLayout, Properties, SetLayout, SharedDevice};
 pub use error::{Fault, LayoutError, LimitError, LinkError, VulkanError};
 pub use format::{FormatInfo, NumericType};
-pub use link::{Linked, PipelineKind, link};
+pub use link::{Linked, PipelineKind, link, link_with_mutable};
 pub use selector::Selector;
 pub use vertex::{InputSelector, VertexBuffer, VertexLayout};
 pub use write::{

@@ -108,6 +108,8 @@ impl StoredSet {
 struct StoredBinding {
     binding: u32,
     ty: i32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    mutable_types: Vec<i32>,
     count: Option<u32>,
     stages: u32,
     flags: u32,
@@ -117,10 +119,20 @@ struct StoredBinding {
 
 impl StoredBinding {
     fn new(live: &BindingDescription) -> Self {
-        let BindingDescription { binding, ty, count, stages, flags, samplers, raw_samplers } = live;
+        let BindingDescription {
+            binding,
+            ty,
+            mutable_types,
+            count,
+            stages,
+            flags,
+            samplers,
+            raw_samplers,
+        } = live;
         Self {
             binding: *binding,
             ty: ty.as_raw(),
+            mutable_types: mutable_types.iter().map(|ty| ty.as_raw()).collect(),
             count: *count,
             stages: stages.as_raw(),
             flags: flags.as_raw(),
@@ -133,6 +145,11 @@ impl StoredBinding {
         BindingDescription {
             binding: self.binding,
             ty: vk::DescriptorType::from_raw(self.ty),
+            mutable_types: self
+                .mutable_types
+                .into_iter()
+                .map(vk::DescriptorType::from_raw)
+                .collect(),
             count: self.count,
             stages: vk::ShaderStageFlags::from_raw(self.stages),
             flags: vk::DescriptorBindingFlags::from_raw(self.flags),

@@ -162,6 +162,14 @@ impl From<LayoutError> for BuildError {
             LayoutError::Link(error) => error.into(),
             LayoutError::Limit(error) => error.into(),
             LayoutError::Vulkan(error) => error.into(),
+            LayoutError::MutableTypes { device, types, .. } => {
+                let name = format!("mutable descriptors of {types:?}");
+                let lack = Lack::property(name, "a mutable binding", "fewer types".into());
+                let lacking = vec![lack.to_string()];
+                let kind =
+                    BuildErrorKind::Unsupported { device, lacking, requirements: Vec::new() };
+                Self(Box::new(Details { subject: None, kind, lacks: vec![lack] }))
+            }
             other => BuildErrorKind::state(other.to_string()).into(),
         }
     }

@@ -68,8 +68,8 @@ pub use persist::{CacheFile, FileError, FileErrorKind, Recorder, Recording, repl
 pub use pipeline::{BindingTable, Pipeline, Regions};
 pub use plan::{GroupKind, Rewrite};
 pub use profile::{
-    Abilities, Enable, Enabled, Feature, FormatFeatures, Lack, LackKind, Profile, Property,
-    Requirement, Requirements,
+    Abilities, Enable, Enabled, Feature, FormatFeatures, Lack, LackKind, MatrixShape, Profile,
+    Property, Requirement, Requirements,
 };
 #[cfg(feature = "profiles")]
 pub use profile::{ProfileError, ProfileErrorKind, ProfileFile};

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use ashpipe_reflect::limits::MAX_MODULE_BYTES;
-use ashpipe_reflect::{EntryPoint, Module, SpecError, TypeKind, binary};
-use ashpipe_rewrite::{Change, Pass, rewrite};
+use ashpipe_reflect::{EntryPoint, Module, SpecError, Type, TypeKind, binary};
+use ashpipe_rewrite::{Change, Pass, RewriteError, rewrite};
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -24,6 +24,8 @@ struct Loaded {
     words: Vec<u32>,
     module: Arc<Module>,
     path: Option<PathBuf>,
+    /// How it was made from the shader that the caller gave, unless it is that one.
+    changes: Vec<Change>,
     can_change_shape: bool,
     defaults: OnceLock<std::result::Result<(), SpecError>>,
     /// One for each entry point. They are kept only if no constant can change them.
@@ -66,17 +68,40 @@ impl Shader {
     /// `hash` is that of `bytes`.
     pub(crate) fn load(bytes: &[u8], hash: u128, path: Option<PathBuf>) -> Result<Self> {
         let words = binary::words(bytes)?.into_owned();
-        let module = Arc::new(Module::from_words(&words)?);
-        let requirements = module.entry_points().map(|_| OnceLock::new()).collect();
         // A module has one hash, in whichever byte order it came.
         let native: &[u8] = bytemuck::cast_slice(&words);
         let hash = if bytes.starts_with(&native[..4]) { hash } else { xxh3_128(native) };
+        Self::new(words, hash, path, Vec::new())
+    }
+
+    /// The shader that a rewrite makes of this one.
+    pub(crate) fn derive(
+        &self,
+        rewrite: impl FnOnce(&[u32]) -> Result<ashpipe_rewrite::Rewritten, RewriteError>,
+    ) -> Result<Self> {
+        let outcome = rewrite(self.words())
+            .map_err(|error| BuildError::from(error).about(self.name().as_deref()))?;
+        let changes = [self.changes(), outcome.changes()].concat();
+        let words = outcome.into_words().into_owned();
+        let hash = xxh3_128(bytemuck::cast_slice(&words));
+        Self::new(words, hash, self.0.path.clone(), changes)
+    }
+
+    fn new(
+        words: Vec<u32>,
+        hash: u128,
+        path: Option<PathBuf>,
+        changes: Vec<Change>,
+    ) -> Result<Self> {
+        let module = Arc::new(Module::from_words(&words)?);
+        let requirements = module.entry_points().map(|_| OnceLock::new()).collect();
         Ok(Self(Arc::new(Loaded {
             hash,
             words,
             can_change_shape: can_change_shape(&module),
             module,
             path,
+            changes,
             defaults: OnceLock::new(),
             requirements,
             rewritten: Mutex::default(),
@@ -112,13 +137,22 @@ impl Shader {
         self.0.module.clone()
     }
 
-    /// `entry` is one of this shader's, under any specialization.
+    pub(crate) fn changes(&self) -> &[Change] {
+        &self.0.changes
+    }
+
+    /// What no pass can do away with. `entry` is one of this shader's, under any specialization.
     pub(crate) fn requirements(&self, entry: EntryPoint) -> Cow<'_, Requirements> {
+        let find = || {
+            let mut needs = Requirements::of_module(entry.module());
+            needs.add_entry_point(entry);
+            needs
+        };
         // An array's length decides where its elements lie, and so which block layout it needs.
         if self.can_change_shape() {
-            return Cow::Owned(Requirements::of(entry));
+            return Cow::Owned(find());
         }
-        Cow::Borrowed(self.0.requirements[entry.index()].get_or_init(|| Requirements::of(entry)))
+        Cow::Borrowed(self.0.requirements[entry.index()].get_or_init(find))
     }
 
     /// The module after `passes`. One shader is often in many pipelines, which share the result.
@@ -152,13 +186,24 @@ impl Shader {
     }
 }
 
-/// A constant can size an array, or pick from an array of descriptors.
+/// A constant can size an array or a vector, pick from an array of descriptors, or set the scope of
+/// a cooperative matrix.
 fn can_change_shape(module: &Module) -> bool {
     if module.spec_constants().len() == 0 {
         return false;
     }
-    module.types().any(|ty| matches!(ty.kind(), TypeKind::Array { length: Some(_), .. }))
+    module.types().any(|ty| settable_length(ty).is_some())
         || module.resources().any(|resource| resource.dimensions().next().is_some())
+        || module.cooperative_matrices().len() > 0
+}
+
+/// The length of a type that a constant may have sized.
+pub(crate) fn settable_length(ty: Type) -> Option<u32> {
+    match ty.kind() {
+        TypeKind::Array { length, .. } => length,
+        TypeKind::Vector { components, .. } if ty.is_specialized() => Some(components),
+        _ => None,
+    }
 }
 
 impl fmt::Debug for Shader {

@@ -78,8 +78,10 @@ pub struct ExecutionModes {
     pub depth_replacing: bool,
     /// Outputs are captured by transform feedback.
     pub transform_feedback: bool,
-    /// Derivatives are taken in a stage with workgroups.
-    pub derivative_groups: bool,
+    /// A stage with workgroups takes derivatives over squares of 2 x 2 invocations.
+    pub quad_derivatives: bool,
+    /// A stage with workgroups takes derivatives over runs of 4 invocations.
+    pub linear_derivatives: bool,
     /// Subgroups reconverge wherever control flow is uniform.
     pub subgroup_uniform_control_flow: bool,
     /// The fragment shader's sample mask has passed the depth and stencil tests.
@@ -128,9 +130,8 @@ impl ExecutionModes {
                 Mode::PointMode => modes.point_mode = true,
                 Mode::EarlyFragmentTests => modes.early_fragment_tests = true,
                 Mode::DepthReplacing => modes.depth_replacing = true,
-                Mode::DerivativeGroupQuadsKHR | Mode::DerivativeGroupLinearKHR => {
-                    modes.derivative_groups = true
-                }
+                Mode::DerivativeGroupQuadsKHR => modes.quad_derivatives = true,
+                Mode::DerivativeGroupLinearKHR => modes.linear_derivatives = true,
                 Mode::SubgroupUniformControlFlowKHR => modes.subgroup_uniform_control_flow = true,
                 Mode::PostDepthCoverage => modes.post_depth_coverage = true,
                 Mode::Shader64BitIndexingEXT => modes.wide_indexing = true,

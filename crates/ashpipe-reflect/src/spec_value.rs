@@ -39,6 +39,19 @@ value_from!(Signed as i64: i8, i16, i32, i64, isize);
 value_from!(Unsigned as u64: u8, u16, u32, u64, usize);
 value_from!(Float as f64: f32, f64);
 
+impl From<Scalar> for SpecValue {
+    fn from(value: Scalar) -> Self {
+        if let Some(float) = value.as_float() {
+            return Self::Float(float);
+        }
+        match value.as_integer() {
+            Some(negative @ ..0) => Self::Signed(negative as i64),
+            Some(integer) => Self::Unsigned(integer as u64),
+            None => Self::Bool(value.to_bits() != 0),
+        }
+    }
+}
+
 impl SpecValue {
     /// The value as a `ty`, or `None` if that would change it.
     pub fn convert(&self, ty: ScalarType) -> Option<Scalar> {

@@ -11,7 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use ashpipe_reflect::{Module, Specialization, binary};
-use ashpipe_rewrite::{Pass, RewriteError, Rewritten, depth_bounds_offset, freeze, rewrite};
+use ashpipe_rewrite::{
+    Pass, RewriteError, Rewritten, depth_bounds_offset, freeze, isolate, rewrite,
+};
 use testkit::{missing_program, spirv_val};
 
 #[derive(Default)]
@@ -73,9 +75,18 @@ fn survey(table: &mut Table, path: &Path, words: &[u32]) -> Result<(), Box<dyn E
             Pass::PruneInterface,
             Pass::SourceLanguage,
             Pass::CopiedNames,
+            Pass::PadTexels,
+            Pass::DropNonSemantic,
+            Pass::DropForwardReferences,
+            Pass::DropReflection,
+            Pass::WorkgroupSize([3, 2, 1]),
         ] {
             record(pass.to_string(), &|words| rewrite(words, entry.index(), &[pass]));
         }
+        // The second time, it is the only one.
+        record("isolate".to_owned(), &|given| {
+            isolate(given, &[if given == words { entry.index() } else { 0 }])
+        });
     }
     Ok(())
 }
@@ -113,10 +124,10 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     }
 
     println!("{} modules, of which spirv-val refuses {refused} as they are\n", paths.len());
-    println!("{:26} changed unchanged declined invalid", "");
+    println!("{:30} changed unchanged declined invalid", "");
     for (task, Counts { changed, unchanged, declined, invalid }) in &table {
         let total: usize = declined.values().sum();
-        println!("{task:26} {changed:7} {unchanged:9} {total:8} {invalid:7}");
+        println!("{task:30} {changed:7} {unchanged:9} {total:8} {invalid:7}");
         declined.iter().for_each(|(reason, count)| println!("    {count}: {reason}"));
     }
     let is_clean = table.values().all(|counts| counts.invalid == 0);

@@ -41,6 +41,21 @@ pub enum Change {
     /// This many names of structs and their members are gone.
     #[non_exhaustive]
     CopiedNamesDropped { count: usize },
+    /// This many writes to images have more components than before.
+    #[non_exhaustive]
+    TexelsPadded { count: usize },
+    /// These extensions are no longer declared, and their instructions, which only inform tools,
+    /// are gone.
+    #[non_exhaustive]
+    RemarksDropped { extensions: Vec<String>, instructions: usize },
+    /// The workgroup has this size, whatever constants are set.
+    #[non_exhaustive]
+    WorkgroupSizeSet { size: [u32; 3] },
+    /// This many entry points are gone, with all that only they needed.
+    #[non_exhaustive]
+    EntryPointsDropped { count: usize },
+    /// The module no longer declares a capability.
+    CapabilityDropped(Capability),
     /// The entry point has its own copies of what it shared, so that the others stay as they were.
     #[non_exhaustive]
     Unshared { functions: usize, variables: usize },
@@ -86,6 +101,22 @@ impl fmt::Display for Change {
                 "dropped {} from structs that OpCopyLogical copies",
                 counted(*count, "name")
             ),
+            Self::TexelsPadded { count } => {
+                write!(f, "padded the texels of {}", counted(*count, "image write"))
+            }
+            Self::RemarksDropped { extensions, instructions } => write!(
+                f,
+                "dropped {} and {} for tools",
+                extensions.join(", "),
+                counted(*instructions, "instruction")
+            ),
+            Self::WorkgroupSizeSet { size: [x, y, z] } => {
+                write!(f, "set the workgroup size to {x} x {y} x {z}")
+            }
+            Self::EntryPointsDropped { count } => {
+                write!(f, "dropped {}", counted(*count, "other entry point"))
+            }
+            Self::CapabilityDropped(capability) => write!(f, "dropped the {capability} capability"),
             Self::Unshared { functions, variables } => write!(
                 f,
                 "copied {} and {} shared with other entry points",

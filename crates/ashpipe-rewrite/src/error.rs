@@ -56,6 +56,10 @@ pub enum Reason {
     )]
     #[non_exhaustive]
     SharedLocation { input: String, other: String, location: u32 },
+    #[error("a workgroup needs at least one invocation on each axis")]
+    EmptyWorkgroup,
+    #[error("a module needs at least one")]
+    NoneLeft,
     #[error("the result would exceed the limit on {0}")]
     Limit(&'static str),
 }

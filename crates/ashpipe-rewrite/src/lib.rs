@@ -1,5 +1,5 @@
-//! Words in, words out: [`freeze`] a SPIR-V module's specialization constants, or [`rewrite`] an
-//! entry point's inputs and outputs so that they are legal in the pipeline that uses them.
+//! Words in, words out: [`freeze`] a SPIR-V module's specialization constants, [`isolate`] some of
+//! its entry points, or [`rewrite`] one so that it is legal in the pipeline that uses it.
 //!
 //! ```no_run
 //! use ashpipe_reflect::{binary, spec};
@@ -25,11 +25,13 @@ mod change;
 mod edit;
 mod error;
 mod freeze;
+mod isolate;
 mod passes;
 mod rewritten;
 
 pub use change::Change;
 pub use error::{Reason, RewriteError};
 pub use freeze::freeze;
+pub use isolate::isolate;
 pub use passes::{Pass, depth_bounds_offset, rewrite};
 pub use rewritten::Rewritten;

@@ -48,9 +48,9 @@ pub use device::{Device, DeviceBuilder, ExtraQueue, Message, Messages};
 pub use error::{Error, Result};
 pub use queue::Submission;
 pub use resource::{
-    AccelerationStructure, Bind, Binder, Buffer, BufferDescription, BufferRange, DescriptorSet,
-    DescriptorSetBuilder, Geometry, Image, ImageDescription, Memory, RayInstance, Sampler,
-    ShaderTable, TexelBuffer,
+    AccelerationStructure, Bind, BindAs, Binder, Buffer, BufferDescription, BufferRange,
+    DescriptorSet, DescriptorSetBuilder, Geometry, Image, ImageDescription, Memory, RayInstance,
+    Sampler, ShaderTable, TexelBuffer,
 };
 #[cfg(feature = "window")]
 pub use swapchain::Swapchain;

@@ -32,6 +32,11 @@ pub(super) fn modes(modes: &ExecutionModes) -> Vec<(&'static str, Value)> {
         ("early_fragment_tests", modes.early_fragment_tests),
         ("depth_replacing", modes.depth_replacing),
         ("transform_feedback", modes.transform_feedback),
+        ("quad_derivatives", modes.quad_derivatives),
+        ("linear_derivatives", modes.linear_derivatives),
+        ("subgroup_uniform_control_flow", modes.subgroup_uniform_control_flow),
+        ("post_depth_coverage", modes.post_depth_coverage),
+        ("wide_indexing", modes.wide_indexing),
     ];
     for (name, is_set) in flags {
         if is_set {
@@ -66,6 +71,14 @@ pub(super) fn structs(module: &Module) -> Vec<Type<'_>> {
     for block in module.blocks() {
         if seen.insert(block.ty().id()) {
             found.push(block.ty());
+        }
+    }
+    // What is reached through an untyped pointer or a heap has no block of its own.
+    for (_, view) in module.untyped_views() {
+        if let Some(ty) = struct_in(view)
+            && seen.insert(ty.id())
+        {
+            found.push(ty);
         }
     }
 

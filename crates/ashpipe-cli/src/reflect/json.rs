@@ -1,8 +1,8 @@
 //! A module as JSON.
 
 use ashpipe_reflect::{
-    Access, Binding, Block, BuiltInVariable, DescriptorUse, EntryPoint, ImageType,
-    InterfaceVariable, Member, Module, Resource, Scalar, SpecConstant, Type,
+    Access, Binding, Block, BuiltInVariable, CooperativeMatrix, DescriptorUse, EntryPoint, HeapUse,
+    ImageType, InterfaceVariable, Member, Module, Resource, Scalar, SpecConstant, Type,
 };
 use serde_json::{Value, json};
 
@@ -27,6 +27,8 @@ pub(super) fn module(file: &str, module: &Module) -> Value {
         "unrecognized": array(module.unrecognized(), text),
         "spec_constants": array(module.spec_constants(), spec_constant),
         "entry_points": array(module.entry_points(), entry_point),
+        "graphs": array(module.graphs(), text),
+        "cooperative_matrices": array(module.cooperative_matrices(), matrix),
         "resources": array(module.resources(), resource),
         "structs": array(facts::structs(module), structure),
     })
@@ -59,6 +61,7 @@ fn entry_point(entry: EntryPoint) -> Value {
         "task_payload_size": entry.task_payload_size(),
         "modes": Value::from_iter(facts::modes(&entry.modes())),
         "bindings": array(entry.bindings(), binding),
+        "heap_uses": array(entry.heap_uses(), heap_use),
         "push_constants": entry.push_constants().map(block_range),
         "shader_record": entry.shader_record().map(block_range),
         "inputs": array(entry.inputs(), variable),
@@ -77,6 +80,31 @@ fn resource(resource: Resource) -> Value {
         "image": resource.image().map(image),
         "input_attachment_index": resource.input_attachment_index(),
         "struct": resource.block().map(|block| block.ty().id()),
+        "user_type": resource.user_type(),
+        "counter": resource.counter().map(place),
+    })
+}
+
+fn place(resource: Resource) -> Value {
+    json!({ "set": resource.set(), "binding": resource.binding(), "name": resource.name() })
+}
+
+fn heap_use(used: HeapUse) -> Value {
+    json!({
+        "type": used.kind.name(),
+        "declared_as": used.ty.map(text),
+        "struct": used.ty.and_then(facts::struct_in).map(|ty| ty.id()),
+        "access": facts::access(used.access),
+    })
+}
+
+fn matrix(matrix: CooperativeMatrix) -> Value {
+    json!({
+        "type": text(matrix.scalar()),
+        "rows": matrix.rows(),
+        "columns": matrix.columns(),
+        "scope": text(matrix.scope()),
+        "role": matrix.role().map(|role| format!("{role:?}")),
     })
 }
 
@@ -153,6 +181,7 @@ fn variable(variable: InterfaceVariable) -> Value {
         "component": variable.component(),
         "index": variable.index(),
         "name": variable.name(),
+        "semantic": variable.semantic(),
         "locations": variable.locations(),
         "type": text(variable.ty()),
         "arrayed": variable.is_arrayed(),
@@ -163,6 +192,7 @@ fn variable(variable: InterfaceVariable) -> Value {
 fn built_in(variable: BuiltInVariable) -> Value {
     json!({
         "built_in": text(variable.built_in()),
+        "semantic": variable.semantic(),
         "storage_class": text(variable.storage_class()),
         "type": text(variable.ty()),
         "read": variable.access().contains(Access::READ),

@@ -30,6 +30,8 @@ impl Display for Report<'_> {
         write_fact(f, "capabilities", &list(module.capabilities()))?;
         write_fact(f, "extensions", &list(module.extensions()))?;
         write_fact(f, "stepped over", &list(module.unrecognized()))?;
+        write_fact(f, "data graphs", &list(module.graphs()))?;
+        write_fact(f, "cooperative matrices", &list(module.cooperative_matrices()))?;
         if let Err(error) = module.check_constants() {
             write_fact(f, "needs other values", &error.to_string())?;
         }
@@ -65,6 +67,8 @@ fn write_entry_point(f: &mut Formatter<'_>, entry: EntryPoint) -> fmt::Result {
     write_block(f, "shader record", entry.shader_record())?;
 
     binding_table(entry).fmt(f)?;
+    heap_table(entry).fmt(f)?;
+    hlsl_table(entry).fmt(f)?;
     interface_table("input", entry.inputs()).fmt(f)?;
     interface_table("output", entry.outputs()).fmt(f)?;
     built_in_table(entry).fmt(f)
@@ -113,6 +117,27 @@ fn binding_table(entry: EntryPoint) -> Table {
     Table::new(["resource", "set", "binding", "kind", "count", "type", "access"], rows)
 }
 
+fn heap_table(entry: EntryPoint) -> Table {
+    let mut rows = Vec::new();
+    for used in entry.heap_uses() {
+        let access = list(facts::access(used.access & SHOWN_ACCESS));
+        rows.push([used.kind.to_string(), optional(used.ty), access]);
+    }
+    Table::new(["from a heap", "type", "access"], rows)
+}
+
+/// What DXC and Slang record with `-fspv-reflect`.
+fn hlsl_table(entry: EntryPoint) -> Table {
+    let mut rows = Vec::new();
+    for binding in entry.bindings() {
+        if binding.user_type().is_some() || binding.counter().is_some() {
+            let name = optional(binding.name());
+            rows.push([name, optional(binding.user_type()), optional(binding.counter())]);
+        }
+    }
+    Table::new(["resource", "HLSL type", "counter"], rows)
+}
+
 fn interface_table<'m>(
     title: &str,
     variables: impl Iterator<Item = InterfaceVariable<'m>>,
@@ -122,6 +147,9 @@ fn interface_table<'m>(
         let mut qualifiers = facts::qualifiers(variable.qualifiers());
         if let Some(index) = variable.index() {
             qualifiers.push(format!("index {index}"));
+        }
+        if let Some(semantic) = variable.semantic() {
+            qualifiers.push(format!("semantic {semantic}"));
         }
         rows.push([
             optional(variable.name()),

@@ -1,11 +1,29 @@
 //! One binding of a descriptor set layout, as plain data.
 
 use ash::vk;
-use ash::vk::DescriptorBindingFlags as Flags;
+use ash::vk::{DescriptorBindingFlags as Flags, DescriptorType as Type};
 use ashpipe_reflect::{Count, DescriptorKind};
 
-use crate::convert::descriptor_kind;
+use crate::convert::{are_known_stages, descriptor_kind};
 use crate::{SamplerDescription, SetDescription};
+
+/// Every device with mutable descriptors allows any mix of these.
+const ALWAYS_MUTABLE: [Type; 6] = [
+    Type::SAMPLED_IMAGE,
+    Type::STORAGE_IMAGE,
+    Type::UNIFORM_TEXEL_BUFFER,
+    Type::STORAGE_TEXEL_BUFFER,
+    Type::UNIFORM_BUFFER,
+    Type::STORAGE_BUFFER,
+];
+
+/// Each device decides whether these can be mutable. No other type can.
+const PERHAPS_MUTABLE: [Type; 3] =
+    [Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER, Type::ACCELERATION_STRUCTURE_KHR];
+
+pub(super) fn may_be_mutable(ty: Type) -> bool {
+    ALWAYS_MUTABLE.contains(&ty) || PERHAPS_MUTABLE.contains(&ty)
+}
 
 /// One binding of a [`SetDescription`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +31,8 @@ use crate::{SamplerDescription, SetDescription};
 pub struct BindingDescription {
     pub(crate) binding: u32,
     pub(crate) ty: vk::DescriptorType,
+    /// What the descriptors of a mutable binding can be, ascending.
+    pub(crate) mutable_types: Vec<vk::DescriptorType>,
     /// `None` for a runtime array that has not been given a count.
     pub(crate) count: Option<u32>,
     pub(crate) stages: vk::ShaderStageFlags,
@@ -34,6 +54,7 @@ impl BindingDescription {
         Self {
             binding,
             ty,
+            mutable_types: Vec::new(),
             count: Some(count),
             stages,
             flags: Flags::empty(),
@@ -52,6 +73,14 @@ impl BindingDescription {
         Self { samplers: samplers.into_iter().collect(), ..self }
     }
 
+    /// Makes it a mutable binding, each of whose descriptors can be of any of these types.
+    pub fn with_mutable_types(self, types: impl IntoIterator<Item = vk::DescriptorType>) -> Self {
+        let mut mutable_types: Vec<_> = types.into_iter().collect();
+        mutable_types.sort_unstable();
+        mutable_types.dedup();
+        Self { ty: Type::MUTABLE_EXT, mutable_types, ..self }
+    }
+
     /// The binding number.
     pub fn binding(&self) -> u32 {
         self.binding
@@ -60,6 +89,18 @@ impl BindingDescription {
     /// The descriptor type.
     pub fn ty(&self) -> vk::DescriptorType {
         self.ty
+    }
+
+    /// What its descriptors can be: the types of a mutable binding, ascending, or else its one type.
+    /// [`raw`](Self::raw) has no place for that list, which goes in a
+    /// `vk::MutableDescriptorTypeCreateInfoEXT`.
+    pub fn types(&self) -> &[vk::DescriptorType] {
+        if self.is_mutable() { &self.mutable_types } else { std::slice::from_ref(&self.ty) }
+    }
+
+    /// The [`types`](Self::types) as a shader sees them.
+    pub fn kinds(&self) -> impl Iterator<Item = DescriptorKind> + Clone {
+        self.types().iter().map(|&ty| descriptor_kind(ty))
     }
 
     /// The type as a shader sees it, to which dynamic and inline buffers are plain ones.
@@ -92,7 +133,6 @@ impl BindingDescription {
 
     /// Whether it is a buffer that takes a dynamic offset.
     pub fn is_dynamic(&self) -> bool {
-        use vk::DescriptorType as Type;
         matches!(self.ty, Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC)
     }
 
@@ -106,11 +146,22 @@ impl BindingDescription {
     }
 
     #[inline]
+    pub(crate) fn is_mutable(&self) -> bool {
+        self.ty == Type::MUTABLE_EXT
+    }
+
+    /// Whether it is mutable among types that not every device can mix.
+    pub(super) fn is_unusually_mutable(&self) -> bool {
+        self.mutable_types.iter().any(|ty| !ALWAYS_MUTABLE.contains(ty))
+    }
+
+    #[inline]
     pub(crate) fn is_inline(&self) -> bool {
         self.ty == vk::DescriptorType::INLINE_UNIFORM_BLOCK
     }
 
-    pub(crate) fn has_immutable_samplers(&self) -> bool {
+    /// Whether it has immutable samplers, be they its own or those of an adopted set layout.
+    pub fn has_immutable_samplers(&self) -> bool {
         !self.samplers.is_empty() || !self.raw_samplers.is_empty()
     }
 
@@ -128,6 +179,22 @@ impl BindingDescription {
         let kind = self.kind();
         if kind == DescriptorKind::Other {
             return Some("has a descriptor type that ashpipe does not know");
+        }
+        if !are_known_stages(self.stages) {
+            return Some("is for stages that ashpipe does not know; `ALL` stands only by itself");
+        }
+        if self.is_mutable() || !self.mutable_types.is_empty() {
+            if !self.is_mutable() || self.mutable_types.is_empty() {
+                return Some("is mutable, so it needs types: see `with_mutable_types`");
+            }
+            if !self.mutable_types.is_sorted_by(|a, b| a < b)
+                || !self.mutable_types.iter().all(|&ty| may_be_mutable(ty))
+            {
+                return Some("is mutable, but has a type that cannot be");
+            }
+            if set.is_push_descriptor() {
+                return Some("is mutable, which push descriptors cannot be");
+            }
         }
         if let Some(problem) = self.flags_problem(set) {
             return Some(problem);
@@ -154,6 +221,13 @@ impl BindingDescription {
 
     /// The first rule that it breaks of those about its own flags and the flags of `set`.
     fn flags_problem(&self, set: &SetDescription) -> Option<&'static str> {
+        let known = Flags::UPDATE_AFTER_BIND
+            | Flags::UPDATE_UNUSED_WHILE_PENDING
+            | Flags::PARTIALLY_BOUND
+            | Flags::VARIABLE_DESCRIPTOR_COUNT;
+        if !known.contains(self.flags) {
+            return Some("has a flag that ashpipe does not know");
+        }
         if self.flags.contains(Flags::VARIABLE_DESCRIPTOR_COUNT) {
             let is_last = set.bindings.last().is_some_and(|last| last.binding == self.binding);
             if !is_last {

@@ -81,6 +81,9 @@ fn describe_binding(binding: Option<&BindingDescription>) -> String {
         None => "any number".into(),
     };
     let mut text = format!("{count} x {:?} for {}", binding.ty, stage_list(binding.stages));
+    if binding.is_mutable() {
+        text += &format!(" of {:?}", binding.mutable_types);
+    }
     if !binding.flags.is_empty() {
         text += &format!(" ({:?})", binding.flags);
     }

@@ -5,6 +5,7 @@ use ashpipe_reflect::{Count, DescriptorKind as Kind, EntryPoint, Resource, Stage
 use smallvec::SmallVec;
 
 use super::PushRange;
+use super::binding::may_be_mutable;
 use crate::convert::descriptor_type;
 use crate::{BindingDescription, Fault, LayoutDescription, MAX_SETS, stage_flag};
 
@@ -33,7 +34,7 @@ impl Use<'_> {
         } else if resource.dimensions().count() > 1 {
             Some(format!("is {}, but Vulkan allows descriptor arrays one dimension", resource.ty()))
         } else if resource.kind() == Kind::Other {
-            Some("needs a kind of descriptor that is newer than Vulkan 1.3.281".into())
+            Some("needs a kind of descriptor that is newer than ashpipe".into())
         } else if resource.kind() == Kind::InputAttachment && stage != Stage::Fragment {
             Some("is an input attachment, which only a fragment stage can read".into())
         } else {
@@ -43,7 +44,12 @@ impl Use<'_> {
 }
 
 /// The layout that serves all of `entries`. Bindings that add to `faults` are left out of it.
-pub(crate) fn merge(entries: &[EntryPoint], faults: &mut Vec<Fault>) -> LayoutDescription {
+/// `is_mutable` tells of a set and binding whether the caller has a mutable binding for it.
+pub(crate) fn merge(
+    entries: &[EntryPoint],
+    is_mutable: &dyn Fn(u32, u32) -> bool,
+    faults: &mut Vec<Fault>,
+) -> LayoutDescription {
     let mut layout = LayoutDescription::default();
     let mut uses = SmallVec::<[Use; 8]>::new();
     for entry in entries {
@@ -70,8 +76,8 @@ pub(crate) fn merge(entries: &[EntryPoint], faults: &mut Vec<Fault>) -> LayoutDe
         false
     });
     for aliases in uses.chunk_by(|a, b| a.number() == b.number()) {
-        let set = aliases[0].resource.set();
-        match merge_aliases(aliases) {
+        let (set, binding) = aliases[0].number();
+        match merge_aliases(aliases, || is_mutable(set, binding)) {
             // The uses are sorted, so pushing keeps each set's bindings ascending.
             Ok(binding) => layout.set_mut(set).bindings.push(binding),
             Err(fault) => faults.push(fault),
@@ -98,32 +104,43 @@ fn check_constants(entry: &EntryPoint, faults: &mut Vec<Fault>) {
 }
 
 /// The one binding that serves all of `aliases`, which have the same set and binding number.
-fn merge_aliases(aliases: &[Use]) -> Result<BindingDescription, Fault> {
+fn merge_aliases(
+    aliases: &[Use],
+    is_mutable: impl Fn() -> bool,
+) -> Result<BindingDescription, Fault> {
     let first = aliases[0];
     let (set, binding) = first.number();
     let mut kind = first.resource.kind();
+    let mut stranger = None;
     let mut count = Count::Fixed(0);
     let mut stages = vk::ShaderStageFlags::empty();
     for alias in aliases {
-        let Some(common) = common_kind(kind, alias.resource.kind()) else {
-            return Err(Fault::BindingConflict {
-                set,
-                binding,
-                first: first.describe(),
-                second: alias.describe(),
-            });
-        };
-        kind = common;
+        match common_kind(kind, alias.resource.kind()) {
+            Some(common) => kind = common,
+            None => stranger = stranger.or(Some(alias)),
+        }
         // A runtime array compares as longer than any fixed one.
         count = count.max(alias.resource.count());
         stages |= stage_flag(alias.stage);
     }
-
-    // Only `Kind::Other` has no type, and `Use::problem` has refused that.
-    let ty = descriptor_type(kind).unwrap_or_default();
-    let mut merged = BindingDescription::new(binding, ty, 0, stages);
+    let mut merged = BindingDescription::new(binding, plain_type(kind), 0, stages);
     merged.count = count.fixed();
-    Ok(merged)
+    let Some(stranger) = stranger else { return Ok(merged) };
+
+    // This is how compilers write a heap of descriptors. Any other mix is most likely a mistake.
+    let is_heap = aliases.iter().all(|alias| alias.resource.count() == Count::Runtime);
+    let types = aliases.iter().map(|alias| plain_type(alias.resource.kind()));
+    if !types.clone().all(may_be_mutable) || !(is_heap || is_mutable()) {
+        let first = first.describe();
+        return Err(Fault::BindingConflict { set, binding, first, second: stranger.describe() });
+    }
+    // No element can suit every variable, so each must be free to pass some over.
+    Ok(merged.with_mutable_types(types).with_flags(vk::DescriptorBindingFlags::PARTIALLY_BOUND))
+}
+
+fn plain_type(kind: Kind) -> vk::DescriptorType {
+    // Only `Kind::Other` has no type, and `Use::problem` has refused that.
+    descriptor_type(kind).unwrap_or_default()
 }
 
 /// The kind of descriptor that serves variables of both kinds, if there is one.

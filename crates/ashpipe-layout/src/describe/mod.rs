@@ -49,7 +49,7 @@ impl LayoutDescription {
     /// of pipelines. Unlike [`link`](crate::link) it does not ask that they form one pipeline.
     pub fn merge(entries: &[EntryPoint<'_>]) -> Result<Self, LinkError> {
         let mut faults = Vec::new();
-        let layout = merge(entries, &mut faults);
+        let layout = merge(entries, &|_, _| false, &mut faults);
         LinkError::check(faults)?;
         Ok(layout)
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::vk;
 
-use crate::convert::{stage_list, stages_in};
+use crate::convert::{are_known_stages, stage_list, stages_in};
 use crate::{Fault, LayoutDescription, stage_flag};
 
 /// Vulkan measures push constants and inline uniform blocks in multiples of this many bytes.
@@ -57,7 +57,8 @@ impl PushRange {
         vk::PushConstantRange {
             stage_flags: self.stages,
             offset: self.start,
-            size: self.end - self.start,
+            // One from a damaged recording may be reversed, and is refused later.
+            size: self.end.saturating_sub(self.start),
         }
     }
 }
@@ -130,6 +131,17 @@ impl LayoutDescription {
         if wanted.is_empty() {
             return;
         }
+        // `ALL` is valid on every device, but its single stages are not, so it cannot be split.
+        let all = vk::ShaderStageFlags::ALL;
+        if wanted.stages == all || self.push_ranges.iter().any(|old| old.stages == all) {
+            let mut whole = PushRange { stages: all, ..wanted };
+            for old in &self.push_ranges {
+                whole.start = whole.start.min(old.start);
+                whole.end = whole.end.max(old.end);
+            }
+            self.push_ranges = vec![whole];
+            return;
+        }
         for stage in stages_in(wanted.stages).map(stage_flag) {
             let mut own = PushRange { stages: stage, ..wanted };
             // Vulkan allows a stage in only one range, so it leaves its old one and takes those
@@ -160,6 +172,8 @@ impl LayoutDescription {
                 Some("is empty")
             } else if !is_aligned {
                 Some("does not start and end on multiples of 4")
+            } else if !are_known_stages(range.stages) {
+                Some("is for stages that ashpipe does not know; `ALL` stands only by itself")
             } else if seen.intersects(range.stages) {
                 Some("has a stage that is in another range too")
             } else {

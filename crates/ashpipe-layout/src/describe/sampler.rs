@@ -161,14 +161,29 @@ impl SamplerDescription {
         }
 
         // `INT_OPAQUE_WHITE` is the last border colour of core Vulkan.
-        let is_core_border = self.border <= vk::BorderColor::INT_OPAQUE_WHITE;
+        let is_core_border =
+            is_up_to(self.border.as_raw(), vk::BorderColor::INT_OPAQUE_WHITE.as_raw());
         if !is_core_filter(self.magnify) || !is_core_filter(self.minify) || !is_core_border {
             return Some(
                 "has a filter or border from an extension; create such a sampler with ash",
             );
         }
+
+        let last_mode = vk::SamplerAddressMode::MIRROR_CLAMP_TO_EDGE.as_raw();
+        let modes = [self.address_u, self.address_v, self.address_w];
+        let is_defined = modes.iter().all(|mode| is_up_to(mode.as_raw(), last_mode))
+            && is_up_to(self.mipmap.as_raw(), vk::SamplerMipmapMode::LINEAR.as_raw())
+            && is_up_to(self.compare.unwrap_or_default().as_raw(), vk::CompareOp::ALWAYS.as_raw());
+        if !is_defined {
+            return Some("has a mode or a comparison that Vulkan does not define");
+        }
         None
     }
+}
+
+/// Any of ash's enumerations can be made from any number.
+fn is_up_to(value: i32, last: i32) -> bool {
+    (0..=last).contains(&value)
 }
 
 fn is_core_filter(filter: vk::Filter) -> bool {

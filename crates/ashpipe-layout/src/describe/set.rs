@@ -71,6 +71,17 @@ impl SetDescription {
             || self.bindings.iter().any(|binding| binding.flags.contains(Flags::UPDATE_AFTER_BIND))
     }
 
+    /// Whether only `vkGetDescriptorSetLayoutSupport` can tell if a device allows it: it has more
+    /// descriptors than `max_per_set_descriptors`, or mutable ones of types that are optional.
+    pub fn needs_support(&self, max_per_set_descriptors: u32) -> bool {
+        self.descriptors() > max_per_set_descriptors.into()
+            || self.bindings.iter().any(BindingDescription::is_unusually_mutable)
+    }
+
+    pub(crate) fn descriptors(&self) -> u64 {
+        self.bindings.iter().map(|binding| u64::from(binding.descriptors())).sum()
+    }
+
     /// What a descriptor pool needs for one such set.
     pub fn pool_sizes(&self) -> Vec<vk::DescriptorPoolSize> {
         pool_sizes(std::slice::from_ref(self))

@@ -93,9 +93,17 @@ fn binding_label(entries: &[EntryPoint], set: u32, binding: u32) -> String {
 
 /// Why the layout's binding `given` does not serve what `stage` declares there.
 fn binding_problem(given: &BindingDescription, used: Binding, stage: Stage) -> Option<String> {
-    if !given.kind().serves(used.kind()) {
-        let declared = used.kind();
-        return Some(format!("it has {:?} there, but the shader declares a {declared}", given.ty));
+    let declared = used.kind();
+    if !given.kinds().any(|kind| kind.serves(declared)) {
+        let types = match given.types() {
+            [only] => format!("{only:?}"),
+            several => format!("{several:?}"),
+        };
+        return Some(format!("it has {types} there, but the shader declares a {declared}"));
+    }
+    // 10391.
+    if given.is_inline() && used.dimensions().next().is_some() {
+        return Some("it has an inline block there, but the shader declares an array".into());
     }
     if !given.stages.contains(stage_flag(stage)) {
         if given.stages.is_empty() {

@@ -14,7 +14,20 @@ pub(super) unsafe fn describe_set(info: &vk::DescriptorSetLayoutCreateInfo<'_>) 
     // SAFETY: the caller's promise.
     let raw_bindings = unsafe { slice(info.p_bindings, info.binding_count) };
     // SAFETY: as above.
-    let flags = unsafe { binding_flags(info.p_next) };
+    let flags = match unsafe { find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next) }
+    {
+        // SAFETY: as above.
+        Some(found) => unsafe { slice(found.p_binding_flags, found.binding_count) },
+        None => &[],
+    };
+    // SAFETY: as above.
+    let type_lists = match unsafe { find::<vk::MutableDescriptorTypeCreateInfoEXT>(info.p_next) } {
+        // SAFETY: as above.
+        Some(found) => unsafe {
+            slice(found.p_mutable_descriptor_type_lists, found.mutable_descriptor_type_list_count)
+        },
+        None => &[],
+    };
 
     let mut bindings = Vec::new();
     for (index, raw) in raw_bindings.iter().enumerate() {
@@ -27,30 +40,34 @@ pub(super) unsafe fn describe_set(info: &vk::DescriptorSetLayoutCreateInfo<'_>) 
             let samplers = unsafe { slice(raw.p_immutable_samplers, count) };
             binding.raw_samplers = samplers.iter().map(|sampler| sampler.as_raw()).collect();
         }
+        if binding.is_mutable()
+            && let Some(list) = type_lists.get(index)
+        {
+            // SAFETY: the caller's promise.
+            let types = unsafe { slice(list.p_descriptor_types, list.descriptor_type_count) };
+            binding = binding.with_mutable_types(types.iter().copied());
+        }
         binding.flags = flags.get(index).copied().unwrap_or_default();
         bindings.push(binding);
     }
     SetDescription { flags: info.flags, ..SetDescription::new(bindings) }
 }
 
-/// The binding flags in a chain: one for each binding, or none.
+/// The struct of type `T` in a chain.
 ///
 /// # Safety
 ///
 /// `next` is null, or starts a valid chain that lives for `'a`.
-unsafe fn binding_flags<'a>(mut next: *const c_void) -> &'a [vk::DescriptorBindingFlags] {
+unsafe fn find<'a, T: vk::TaggedStructure>(mut next: *const c_void) -> Option<&'a T> {
     // SAFETY: every struct in a chain starts with this header.
     while let Some(header) = unsafe { next.cast::<vk::BaseInStructure>().as_ref() } {
-        if header.s_type == vk::StructureType::DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO {
-            // SAFETY: its `sType` says which struct it is, and its array has the stated length.
-            return unsafe {
-                let info = &*next.cast::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>();
-                slice(info.p_binding_flags, info.binding_count)
-            };
+        if header.s_type == T::STRUCTURE_TYPE {
+            // SAFETY: its `sType` says which struct it is.
+            return Some(unsafe { &*next.cast() });
         }
         next = header.p_next.cast();
     }
-    &[]
+    None
 }
 
 /// # Safety

@@ -11,8 +11,8 @@ use super::adopt::describe_set;
 use super::layout::{LayoutObject, SetLayout, SetObject, next_serial};
 use crate::describe::PushRange;
 use crate::{
-    Fault, LayoutDescription, LayoutError, LinkError, PipelineLayout, SamplerDescription,
-    SetDescription, SharedDevice, VulkanError,
+    BindingDescription, Fault, LayoutDescription, LayoutError, LinkError, PipelineLayout,
+    SamplerDescription, SetDescription, SharedDevice, VulkanError,
 };
 
 #[derive(PartialEq, Eq, Hash)]
@@ -144,16 +144,11 @@ impl LayoutCache {
         if let Some(known) = sets.get(description) {
             return Ok(known.clone());
         }
+        check_creatable(description)?;
         // From here on the object destroys whatever has been made, should a later step fail.
         let mut object = self.set_object(vk::DescriptorSetLayout::null(), description.clone());
         let mut samplers = Vec::new();
         for binding in &description.bindings {
-            if !binding.raw_samplers.is_empty() {
-                let item = format!("binding {}", binding.binding);
-                let problem =
-                    "has the samplers of an adopted set layout; pin that layout instead".into();
-                return Err(LinkError::from(Fault::Layout { item, problem }).into());
-            }
             let first = object.samplers.len();
             for sampler in &binding.samplers {
                 // SAFETY: the sampler is part of a valid description.
@@ -179,12 +174,57 @@ impl LayoutCache {
         if flags.iter().any(|flags| !flags.is_empty()) {
             info = info.push_next(&mut flags_info);
         }
+        let mut type_lists = Vec::new();
+        if description.bindings.iter().any(BindingDescription::is_mutable) {
+            // The lists go by position, so every binding has one.
+            for binding in &description.bindings {
+                let list = vk::MutableDescriptorTypeListEXT::default();
+                type_lists.push(list.descriptor_types(&binding.mutable_types));
+            }
+        }
+        let mut mutable_info = vk::MutableDescriptorTypeCreateInfoEXT::default()
+            .mutable_descriptor_type_lists(&type_lists);
+        if !type_lists.is_empty() {
+            info = info.push_next(&mut mutable_info);
+        }
         // SAFETY: the description is valid, and `samplers` outlives the call.
+        unsafe { self.check_support(description, &info) }?;
+        // SAFETY: as above, and the device supports it.
         object.raw = unsafe { self.device.raw().create_descriptor_set_layout(&info, None) }
             .map_err(VulkanError::of("vkCreateDescriptorSetLayout"))?;
         let layout = SetLayout(Arc::new(object));
         sets.insert(description.clone(), layout.clone());
         Ok(layout)
+    }
+
+    /// Asks the device about a set that its limits do not vouch for (09582).
+    ///
+    /// # Safety
+    ///
+    /// `info` is that of `description`, and is valid apart from this.
+    unsafe fn check_support(
+        &self,
+        description: &SetDescription,
+        info: &vk::DescriptorSetLayoutCreateInfo,
+    ) -> Result<(), LayoutError> {
+        let limits = self.device.limits();
+        let most = limits.properties().maintenance3.max_per_set_descriptors;
+        // A device that states no such limit may be too old to be asked.
+        if most == 0 || !description.needs_support(most) {
+            return Ok(());
+        }
+        let mut answer = vk::DescriptorSetLayoutSupport::default();
+        // SAFETY: the caller's promise.
+        unsafe { self.device.raw().get_descriptor_set_layout_support(info, &mut answer) };
+        if answer.supported != vk::FALSE {
+            return Ok(());
+        }
+        limits.check(description.descriptors(), ("maxPerSetDescriptors", most), |count| {
+            format!("a set of {count} descriptors")
+        })?;
+        let mutable = description.bindings.iter().filter(|binding| binding.is_mutable());
+        let types = mutable.flat_map(|binding| binding.types().iter().copied()).collect();
+        Err(LayoutError::MutableTypes { device: limits.device_name().into(), types })
     }
 
     /// Creates a sampler, which the caller must destroy.
@@ -257,6 +297,24 @@ impl LayoutCache {
     pub fn pipeline_layout_count(&self) -> usize {
         self.layouts.lock().len()
     }
+}
+
+/// A copy of an adopted set layout's description may hold what only its creator can provide.
+fn check_creatable(description: &SetDescription) -> Result<(), LinkError> {
+    use vk::DescriptorSetLayoutCreateFlags as Flags;
+    let refuse = |item: String, what: &str| {
+        let problem = format!("has the {what} of an adopted set layout; pin that layout instead");
+        Err(Fault::Layout { item, problem }.into())
+    };
+    if !(Flags::PUSH_DESCRIPTOR_KHR | Flags::UPDATE_AFTER_BIND_POOL).contains(description.flags) {
+        return refuse("the set".into(), "flags");
+    }
+    for binding in &description.bindings {
+        if !binding.raw_samplers.is_empty() {
+            return refuse(format!("binding {}", binding.binding), "samplers");
+        }
+    }
+    Ok(())
 }
 
 impl std::fmt::Debug for LayoutCache {

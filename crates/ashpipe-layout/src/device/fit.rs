@@ -60,6 +60,9 @@ impl Limits {
         targets: u32,
     ) -> Option<LimitError> {
         let mut fit = Fit::new(self, layout, entries);
+        if layout.sets.iter().any(|set| set.is_updated_after_bind()) {
+            fit.check_resources(Stage::Fragment, targets, Counted::AllSets);
+        }
         fit.check_resources(Stage::Fragment, targets, Counted::PlainSets);
         fit.exceeded.pop()
     }
@@ -179,6 +182,16 @@ impl<'a> Fit<'a> {
         }
         // The samplers of an array are often alike.
         self.exceeded.dedup();
+
+        // Only Vulkan 1.3 has this limit.
+        let most = self.limits.properties().vulkan_1_3.max_inline_uniform_total_size;
+        let blocks = self.layout.bindings().filter(|(_, binding)| binding.is_inline());
+        if most > 0 && blocks.clone().count() > 1 {
+            let bytes = blocks.clone().map(|(_, block)| u64::from(block.count.unwrap_or(0))).sum();
+            self.check(bytes, ("maxInlineUniformTotalSize", most), blocks, || {
+                format!("a total of {bytes} bytes of inline uniform blocks")
+            });
+        }
     }
 
     fn check_counts(&mut self, counted: Counted) {
@@ -195,8 +208,10 @@ impl<'a> Fit<'a> {
     }
 
     fn check_class(&mut self, class: &Class, stages: vk::ShaderStageFlags, counted: Counted) {
-        let members =
-            self.bindings(counted).filter(|(_, binding)| class.types.contains(&binding.ty));
+        // A mutable descriptor counts in every class that it can be of.
+        let members = self
+            .bindings(counted)
+            .filter(|(_, binding)| binding.types().iter().any(|ty| class.types.contains(ty)));
         let all = total(members.clone());
         let infix = counted.infix();
 

@@ -15,6 +15,7 @@ pub struct Properties {
     pub float_controls: vk::PhysicalDeviceFloatControlsProperties<'static>,
     pub graphics_pipeline_library: vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT<'static>,
     pub inline_uniform_block: vk::PhysicalDeviceInlineUniformBlockProperties<'static>,
+    pub maintenance3: vk::PhysicalDeviceMaintenance3Properties<'static>,
     pub mesh_shader: vk::PhysicalDeviceMeshShaderPropertiesEXT<'static>,
     pub multiview: vk::PhysicalDeviceMultiviewProperties<'static>,
     pub portability_subset: vk::PhysicalDevicePortabilitySubsetPropertiesKHR<'static>,
@@ -22,4 +23,5 @@ pub struct Properties {
     pub ray_tracing_pipeline: vk::PhysicalDeviceRayTracingPipelinePropertiesKHR<'static>,
     pub subgroup: vk::PhysicalDeviceSubgroupProperties<'static>,
     pub subgroup_size_control: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
+    pub vulkan_1_3: vk::PhysicalDeviceVulkan13Properties<'static>,
 }

@@ -1,5 +1,6 @@
 //! Checking that entry points fit together as one pipeline.
 
+mod built_ins;
 pub(crate) mod interface;
 mod stages;
 
@@ -69,6 +70,15 @@ pub struct Linked {
 /// Checks that `entries`, given in any order, form a pipeline and that each stage's inputs match
 /// the outputs before it, and merges their bindings. The error holds every fault found.
 pub fn link(entries: &[EntryPoint<'_>]) -> Result<Linked, LinkError> {
+    link_with_mutable(entries, |_, _| false)
+}
+
+/// Like [`link`], for a layout of yours. `is_mutable` tells of a set and a binding whether that is
+/// mutable there, and so can serve variables of several types even if they are no runtime arrays.
+pub fn link_with_mutable(
+    entries: &[EntryPoint<'_>],
+    is_mutable: impl Fn(u32, u32) -> bool,
+) -> Result<Linked, LinkError> {
     // `Stage` sorts in pipeline order, so this puts each stage right after the one that feeds it.
     let mut entries = SmallVec::<[_; 5]>::from_slice(entries);
     entries.sort_by_key(|entry| (entry.stage(), entry.name()));
@@ -89,9 +99,11 @@ pub fn link(entries: &[EntryPoint<'_>]) -> Result<Linked, LinkError> {
     // If a stage is missing or given twice, neighbours in the list do not feed each other.
     if kind == PipelineKind::Graphics && is_a_pipeline {
         stages::check_tessellation(&entries, &mut faults);
+        stages::check_captures(&entries, &mut faults);
+        built_ins::check(&entries, &mut faults);
         interface::check(&entries, &mut linked, &mut faults);
     }
-    linked.layout = crate::describe::merge(&entries, &mut faults);
+    linked.layout = crate::describe::merge(&entries, &is_mutable, &mut faults);
     LinkError::check(faults)?;
     Ok(linked)
 }

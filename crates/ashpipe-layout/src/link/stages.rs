@@ -1,6 +1,6 @@
 //! Which stages may stand together.
 
-use ashpipe_reflect::{EntryPoint, ExecutionModes, Primitive, Stage};
+use ashpipe_reflect::{Capability, EntryPoint, ExecutionModes, Primitive, Stage};
 
 use crate::{Fault, PipelineKind};
 
@@ -50,7 +50,32 @@ pub(super) fn check(kind: PipelineKind, entries: &[EntryPoint], faults: &mut Vec
     if has(Stage::Mesh) && first.stage() < Stage::Task {
         fault(format!("a mesh stage cannot be combined with a {} stage", first.stage()));
     }
+    if let [task, mesh, ..] = entries
+        && task.stage() == Stage::Task
+        && mesh.stage() == Stage::Mesh
+        && is_nvidias(task) != is_nvidias(mesh)
+    {
+        fault("of the task and mesh stages, only one is written for NVIDIA's own extension".into());
+    }
     faults.len() == earlier_faults
+}
+
+fn is_nvidias(entry: &EntryPoint) -> bool {
+    entry.module().capabilities().contains(&Capability::MESH_SHADING_NV)
+}
+
+/// Only the last stage before the rasterizer can have transform feedback, and no mesh stage (02317,
+/// 02318, 02322).
+pub(super) fn check_captures(entries: &[EntryPoint], faults: &mut Vec<Fault>) {
+    let before_fragment = entries.partition_point(|entry| entry.stage() < Stage::Fragment);
+    for (position, entry) in entries[..before_fragment].iter().enumerate() {
+        let can_capture = position + 1 == before_fragment && entry.stage() != Stage::Mesh;
+        if !can_capture && entry.modes().transform_feedback {
+            let problem = "has transform feedback, which only the last vertex, tessellation or \
+                           geometry stage can have";
+            faults.push(Fault::Between { stage: entry.stage(), problem: problem.into() });
+        }
+    }
 }
 
 /// Checks that the tessellation stages agree with each other and with the geometry stage.

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use ash::vk::{self, DescriptorType as Type, Handle};
+use ashpipe_reflect::DescriptorKind as Kind;
 use smallvec::SmallVec;
 
 use super::descriptor::Contents;
 use super::writes::{Bound, Position};
 use crate::SetLayout;
+use crate::convert::descriptor_type;
 
 /// A set of up to this many descriptors is written without allocating.
 const ON_STACK: usize = 8;
@@ -18,6 +20,8 @@ struct Run {
     /// The position of the binding in its set.
     slot: u32,
     first_element: u32,
+    /// A write has one type, even in a mutable binding.
+    kind: Kind,
     /// Where its descriptors are, in the list for their type.
     listed: Range<usize>,
 }
@@ -58,7 +62,7 @@ impl<'a> Batch<'a> {
     /// image sampler.
     #[inline]
     pub(super) fn add<T>(&mut self, halves: &'a [Bound<T>]) {
-        let Position { slot, element, .. } = halves[0].at;
+        let Position { slot, element, kind, .. } = halves[0].at;
         let index = match halves[0].descriptor.contents() {
             Contents::Buffer { info, .. } => append(&mut self.buffers, *info),
             Contents::Texels { view, .. } => append(&mut self.texels, *view),
@@ -69,7 +73,7 @@ impl<'a> Batch<'a> {
                 append(&mut self.images, info)
             }
         };
-        self.extend_run(slot, element, index);
+        self.extend_run(slot, element, kind, index);
     }
 
     /// `None` for a combined image sampler that lacks one half, which Vulkan cannot write. Only a
@@ -87,7 +91,7 @@ impl<'a> Batch<'a> {
             }
         }
         let has_sampler = !info.sampler.is_null() || binding.has_immutable_samplers();
-        let is_half = binding.ty == Type::COMBINED_IMAGE_SAMPLER
+        let is_half = halves[0].at.kind == Kind::CombinedImageSampler
             && (info.image_view.is_null() || !has_sampler);
         if is_half { None } else { Some(info) }
     }
@@ -102,23 +106,24 @@ impl<'a> Batch<'a> {
             for element in 0..binding.descriptors() {
                 // The layout has the sampler, and Vulkan ignores this.
                 let index = append(&mut self.images, vk::DescriptorImageInfo::default());
-                self.extend_run(slot, element, index);
+                self.extend_run(slot, element, Kind::Sampler, index);
             }
         }
     }
 
     /// Schedules the descriptor at `index` of its list to be written to this element.
     #[inline]
-    fn extend_run(&mut self, slot: u32, element: u32, index: usize) {
+    fn extend_run(&mut self, slot: u32, element: u32, kind: Kind, index: usize) {
         // Descriptors arrive in order, so the next element is also the next in its list.
         if let Some(last) = self.runs.last_mut()
             && last.slot == slot
+            && last.kind == kind
             && last.first_element + last.listed.len() as u32 == element
         {
             last.listed.end += 1;
             return;
         }
-        self.runs.push(Run { slot, first_element: element, listed: index..index + 1 });
+        self.runs.push(Run { slot, first_element: element, kind, listed: index..index + 1 });
     }
 
     /// Calls `send` with the writes to `target`, unless there are none.
@@ -137,12 +142,16 @@ impl<'a> Batch<'a> {
         for run in &self.runs {
             let binding = &self.layout.description().bindings()[run.slot as usize];
             let listed = run.listed.clone();
+            let mut ty = binding.ty;
+            if binding.is_mutable() {
+                ty = descriptor_type(run.kind).unwrap_or(ty);
+            }
             let write = vk::WriteDescriptorSet::default()
                 .dst_set(target)
                 .dst_binding(binding.binding)
                 .dst_array_element(run.first_element)
-                .descriptor_type(binding.ty);
-            let write = match binding.ty {
+                .descriptor_type(ty);
+            let write = match ty {
                 Type::UNIFORM_BUFFER
                 | Type::STORAGE_BUFFER
                 | Type::UNIFORM_BUFFER_DYNAMIC

@@ -37,7 +37,12 @@ impl<T> DescriptorWrites<T> {
         let is_named = false;
         for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
             for bound in self.in_binding(slot) {
-                bound.descriptor.check(slot, bound.at.element, is_named, limits)?;
+                bound.descriptor.check(
+                    slot.variant(bound.at.kind),
+                    bound.at.element,
+                    is_named,
+                    limits,
+                )?;
             }
         }
         self.check_slots(layout, set)
@@ -48,12 +53,33 @@ impl<T> DescriptorWrites<T> {
     fn check_slots(&self, layout: &PipelineLayout, set: u32) -> Result<(), BindError> {
         // Vulkan lets a binding that no shader uses stay unwritten.
         for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
+            if slot.kind == Kind::Mutable {
+                self.check_mutable(layout, slot)?;
+                continue;
+            }
             let takes_sampler = slot.kind.serves(Kind::Sampler);
             if !slot.layout.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND) {
                 self.check_filled(slot, takes_sampler)?;
             }
             if takes_sampler {
                 self.check_pairs(layout, slot)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_mutable(&self, layout: &PipelineLayout, slot: &Slot) -> Result<(), BindError> {
+        // Only one that was described by hand, or adopted, can lack this flag.
+        if !slot.layout.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND) {
+            for element in 0..self.allocated_count(slot) {
+                if self.in_element(slot, element).is_empty() {
+                    return Err(BindError::Unbound(slot.element_label(element)));
+                }
+            }
+        }
+        for variant in &slot.variants {
+            if variant.is_used() && variant.kind.serves(Kind::Sampler) {
+                self.check_pairs(layout, variant)?;
             }
         }
         Ok(())

@@ -10,6 +10,7 @@ mod descriptor;
 mod dynamic;
 mod error;
 mod image;
+mod mutable;
 mod numbers;
 mod push;
 mod push_table;

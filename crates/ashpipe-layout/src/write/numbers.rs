@@ -95,7 +95,7 @@ impl Numbers {
     pub(super) fn lie_like(self, other: Self) -> bool {
         // Signed and unsigned integers store the values that both can hold in the same way.
         self.scalar.size() == other.scalar.size()
-            && self.scalar.is_float() == other.scalar.is_float()
+            && (self.scalar == other.scalar || !(self.scalar.is_float() || other.scalar.is_float()))
             && self.columns.lies_like(other.columns)
             && self.lanes.lies_like(other.lanes)
     }

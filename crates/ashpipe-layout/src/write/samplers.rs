@@ -23,7 +23,10 @@ impl<T> DescriptorWrites<T> {
     ) -> Result<(), BindError> {
         if slot.kind == Kind::CombinedImageSampler {
             for halves in self.in_binding(slot).chunk_by(|a, b| a.at.element == b.at.element) {
-                check_combined(slot, halves)?;
+                // A mutable binding holds other kinds too.
+                if halves[0].at.kind == slot.kind {
+                    check_combined(slot, halves)?;
+                }
             }
         }
         for &pairing in &slot.pairings {
@@ -99,7 +102,7 @@ impl<T> DescriptorWrites<T> {
         }
     }
 
-    fn in_element(&self, slot: &Slot, element: u32) -> &[Bound<T>] {
+    pub(super) fn in_element(&self, slot: &Slot, element: u32) -> &[Bound<T>] {
         equal_range(self.in_binding(slot), element, |bound| bound.at.element)
     }
 }

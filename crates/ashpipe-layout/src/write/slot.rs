@@ -2,11 +2,15 @@
 //!
 //! A *table* is a partially bound array. Several variables may alias it, and it may hold elements
 //! that are there only for other shaders, so less can be demanded of each element.
+//!
+//! A mutable binding is a table with a *variant* for each of its kinds: a slot of its own, which
+//! knows only of the variables of that kind.
 
 use ash::vk;
 use ashpipe_reflect::{Access, Binding, DescriptorKind, ImageType, Resource};
 
 use super::equal_range;
+use crate::selector::names;
 use crate::{BindError, BindingDescription};
 
 /// What shaders ask of a descriptor, beyond what its binding does.
@@ -24,7 +28,8 @@ impl Demand<'_> {
 
 /// One of the variables through which shaders see a table.
 pub(super) struct Alias {
-    name: Option<Box<str>>,
+    /// The variable's, then its block's.
+    names: Vec<Box<str>>,
     pub(super) kind: DescriptorKind,
     pub(super) image: Option<ImageType>,
     pub(super) access: Access,
@@ -80,6 +85,8 @@ pub(crate) struct Slot {
     pub(super) is_table: bool,
     /// A table's variables, used or not.
     pub(super) aliases: Vec<Alias>,
+    /// Empty unless it is mutable.
+    pub(super) variants: Vec<Slot>,
 }
 
 impl Slot {
@@ -91,6 +98,17 @@ impl Slot {
     #[inline]
     pub(super) fn is_used(&self) -> bool {
         !self.stages.is_empty()
+    }
+
+    /// The slot that has a descriptor which was bound as `kind`.
+    #[inline]
+    pub(super) fn variant(&self, kind: DescriptorKind) -> &Self {
+        self.variants.iter().find(|variant| variant.kind == kind).unwrap_or(self)
+    }
+
+    /// Whether one of a table's variables has this name.
+    pub(super) fn answers_to(&self, name: &str) -> bool {
+        self.aliases.iter().flat_map(|alias| &alias.names).any(|own| **own == *name)
     }
 
     /// All that the shaders may do to this element.
@@ -165,6 +183,11 @@ impl Slot {
     pub(super) fn new(set: u32, position: u32, binding: &BindingDescription) -> Self {
         let is_partially_bound =
             binding.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND);
+        let mut variants = Vec::new();
+        for &ty in &binding.mutable_types {
+            let plain = BindingDescription { ty, mutable_types: Vec::new(), ..binding.clone() };
+            variants.push(Self { is_table: true, ..Self::new(set, position, &plain) });
+        }
         Self {
             set,
             position,
@@ -178,13 +201,17 @@ impl Slot {
             access: Access::empty(),
             picks: Vec::new(),
             pairings: Vec::new(),
-            is_table: is_partially_bound && binding.descriptors() > 1,
+            is_table: binding.is_mutable() || (is_partially_bound && binding.descriptors() > 1),
             aliases: Vec::new(),
+            variants,
         }
     }
 
     /// Adds what `stage` asks of it through one variable.
     pub(super) fn add_use(&mut self, binding: Binding, stage: vk::ShaderStageFlags) {
+        if let Some(variant) = self.variant_for(binding.kind()) {
+            variant.add_use(binding, stage);
+        }
         // Of an image and a sampler on one binding, the image is the better name for both.
         if !self.is_used() || (binding.image().is_some() && self.images.is_empty()) {
             self.label = binding.resource().to_string();
@@ -225,10 +252,16 @@ impl Slot {
         }
     }
 
+    /// The variant that serves a variable of `kind`: its own kind, if the binding has that.
+    pub(super) fn variant_for(&mut self, kind: DescriptorKind) -> Option<&mut Self> {
+        let serving = self.variants.iter_mut().filter(|variant| variant.kind.serves(kind));
+        serving.min_by_key(|variant| variant.kind != kind)
+    }
+
     /// Adds a variable of a table, with what is done through it.
     pub(super) fn add_alias(&mut self, resource: Resource, access: Access) {
         let new = Alias {
-            name: resource.name().map(Box::from),
+            names: names(resource).map(Box::from).collect(),
             kind: resource.kind(),
             image: resource.image(),
             access,
@@ -236,7 +269,7 @@ impl Slot {
         };
         // Several stages may declare one variable, and not all of them use it.
         let is_same = |old: &&mut Alias| {
-            old.name == new.name && old.image == new.image && old.block_size == new.block_size
+            old.names == new.names && old.image == new.image && old.block_size == new.block_size
         };
         match self.aliases.iter_mut().find(is_same) {
             Some(old) => old.access |= access,
@@ -247,5 +280,11 @@ impl Slot {
     /// Prepares it for lookups, once every use has been added.
     pub(super) fn finish(&mut self) {
         self.picks.sort_by_key(|pick| pick.element);
+        for variant in &mut self.variants {
+            if !variant.is_used() {
+                variant.label.clone_from(&self.label);
+            }
+            variant.finish();
+        }
     }
 }

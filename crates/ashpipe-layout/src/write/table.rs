@@ -114,9 +114,13 @@ impl Table {
         // all. So an unused name on a table can still be bound to.
         if let Some(index) = self.position(number)
             && self.slots[index].is_table
-            && self.slots[index].kind.serves(resource.kind())
+            && self.slots[index].layout.kinds().any(|kind| kind.serves(resource.kind()))
         {
-            self.slots[index].add_alias(resource, Access::empty());
+            let slot = &mut self.slots[index];
+            match slot.variant_for(resource.kind()) {
+                Some(variant) => variant.add_alias(resource, Access::empty()),
+                None => slot.add_alias(resource, Access::empty()),
+            }
             rank = Rank::UnusedOnTable;
             meaning = Meaning::Slot(index);
         }
@@ -139,7 +143,8 @@ impl Table {
         let end = self.slots.partition_point(|slot| slot.set <= set);
         let slots = &self.slots[start..end];
 
-        let has_samplers = slots.iter().any(|slot| slot.kind.serves(DescriptorKind::Sampler));
+        let mut kinds = slots.iter().flat_map(|slot| slot.layout.kinds());
+        let has_samplers = kinds.any(|kind| kind.serves(DescriptorKind::Sampler));
         let count: u64 = slots.iter().map(|slot| u64::from(slot.layout.descriptors())).sum();
         SetFacts {
             slots: start..end,

@@ -56,7 +56,7 @@ impl<T> DescriptorWrites<T> {
     #[inline]
     pub fn append_key(&self, set: u32, key: &mut Vec<u64>) {
         for Bound { at, descriptor, .. } in self.in_set(set) {
-            // The binding decides what kind of contents follow, so the key needs no tag for that.
+            // The position says what kind of contents follow.
             key.push(position_key(*at));
             match descriptor.contents() {
                 Contents::Buffer { info, .. } => {
@@ -102,12 +102,15 @@ impl<T> DescriptorWrites<T> {
     }
 }
 
-/// Packs a position within one set into a number: its slot, its element, and which half it is.
+/// Packs a position within one set into a number: its kind, slot, element and half.
 #[inline]
 fn position_key(at: Position) -> u64 {
     const ELEMENT_SHIFT: u32 = 1;
     const SLOT_SHIFT: u32 = ELEMENT_SHIFT + u32::BITS;
+    // A set has far fewer bindings than would reach this.
+    const KIND_SHIFT: u32 = 58;
+    let kind = (at.kind as u64) << KIND_SHIFT;
     let slot = u64::from(at.slot) << SLOT_SHIFT;
     let element = u64::from(at.element) << ELEMENT_SHIFT;
-    slot | element | u64::from(at.is_sampler)
+    kind | slot | element | u64::from(at.is_sampler)
 }

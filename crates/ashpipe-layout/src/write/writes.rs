@@ -7,7 +7,7 @@ use super::buffer::check_buffer;
 use super::descriptor::{Contents, Descriptor};
 use super::equal_range;
 use super::slot::Slot;
-use crate::{BindError, PipelineLayout, Selector};
+use crate::{BindError, Limits, PipelineLayout, Selector};
 
 /// Where a descriptor goes. The sampler of a combined image sampler sorts right after its image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,6 +17,8 @@ pub(super) struct Position {
     pub(super) slot: u32,
     pub(super) element: u32,
     pub(super) is_sampler: bool,
+    /// That of its binding, or in a mutable binding the one that it was bound as.
+    pub(super) kind: Kind,
 }
 
 /// A descriptor that has been checked, or one half of a combined image sampler.
@@ -33,7 +35,7 @@ pub(super) struct Bound<T> {
 pub struct Usage<'a, T> {
     /// What was bound along with it.
     pub owner: &'a T,
-    /// The kind of its binding.
+    /// The kind of its binding, or in a mutable binding the one that it was bound as.
     pub kind: Kind,
     /// The stages that use it. There are none if its binding is only there for other pipelines.
     pub stages: vk::ShaderStageFlags,
@@ -103,6 +105,7 @@ impl<T> DescriptorWrites<T> {
             slot: slot.position,
             element,
             is_sampler: descriptor.is_sampler(),
+            kind: slot.kind,
         };
         let limits = self.layout.device().limits();
         let bound = &mut self.bound;
@@ -124,9 +127,62 @@ impl<T> DescriptorWrites<T> {
             return Ok(());
         }
 
-        let is_named = resource.name().is_some();
-        descriptor.check(slot, element, is_named, limits)?;
-        Self::insert(bound, Bound { at, descriptor, owner });
+        let new = Bound { at, descriptor, owner };
+        if slot.kind == Kind::Mutable {
+            return Self::insert_mutable(bound, slot, resource.name(), None, limits, new);
+        }
+        new.descriptor.check(slot, element, resource.name().is_some(), limits)?;
+        Self::insert(bound, new);
+        Ok(())
+    }
+
+    /// Like [`bind_with`](Self::bind_with), and says what kind of descriptor it is to be.
+    ///
+    /// A mutable binding needs that where the name leaves a choice: Slang gives every view of its
+    /// heap one name, and an image may do as a sampled image and as a storage image alike.
+    pub fn bind_as<'s>(
+        &mut self,
+        resource: impl Into<Selector<'s>>,
+        element: u32,
+        kind: Kind,
+        descriptor: Descriptor,
+        owner: T,
+    ) -> Result<(), BindError> {
+        let resource = resource.into();
+        let Some(slot) = self.layout.table().find(&resource)? else { return Ok(()) };
+        if slot.kind == kind && kind != Kind::Mutable {
+            return self.bind_with(resource, element, descriptor, owner);
+        }
+        if slot.kind != Kind::Mutable {
+            return Err(slot.unsuited(element, format!("is a {}, and not a {kind}", slot.kind)));
+        }
+        let is_sampler = descriptor.is_sampler();
+        let at = Position { set: slot.set, slot: slot.position, element, is_sampler, kind };
+        let limits = self.layout.device().limits();
+        let new = Bound { at, descriptor, owner };
+        Self::insert_mutable(&mut self.bound, slot, resource.name(), Some(kind), limits, new)
+    }
+
+    #[inline(never)]
+    fn insert_mutable(
+        all: &mut Vec<Bound<T>>,
+        slot: &Slot,
+        name: Option<&str>,
+        wanted: Option<Kind>,
+        limits: &Limits,
+        mut new: Bound<T>,
+    ) -> Result<(), BindError> {
+        let Position { set, slot: position, element, .. } = new.at;
+        new.at.kind = new.descriptor.choose_variant(slot, element, name, wanted, limits)?.kind;
+
+        // An element has one kind, so what it held as another goes.
+        let place = |bound: &Bound<T>| (bound.at.set, bound.at.slot, bound.at.element);
+        let start = all.partition_point(|old| place(old) < (set, position, element));
+        let end = all.partition_point(|old| place(old) <= (set, position, element));
+        if all[start..end].iter().any(|old| old.at.kind != new.at.kind) {
+            all.drain(start..end);
+        }
+        Self::insert(all, new);
         Ok(())
     }
 
@@ -198,7 +254,7 @@ impl<T> DescriptorWrites<T> {
         let slots = layout.table().set(set);
         self.in_set(set).iter().filter_map(|bound| {
             // `layout` is the caller's choice, and may have fewer bindings in this set.
-            let slot = slots.get(bound.at.slot as usize)?;
+            let slot = slots.get(bound.at.slot as usize)?.variant(bound.at.kind);
             Some(Usage {
                 owner: &bound.owner,
                 kind: slot.kind,

@@ -1,10 +1,12 @@
 //! From a plan to Vulkan objects. The plan has been checked, and `cache` keeps the results.
 
 mod compile;
+mod cooperative;
 mod driver;
 mod graphics;
 mod libraries;
 mod module;
+mod newer;
 mod program;
 mod query;
 mod rays;

@@ -4,8 +4,10 @@ use ash::{ext, khr, vk};
 use ashpipe_layout::{Limits, Properties, VulkanError};
 use foldhash::HashMap;
 
+use super::cooperative::Asker;
 use crate::profile::{
-    Abilities, Enabled, FORMAT_GROUPS, FormatFeatures, Profile, Reported, V1_4, is_known_to_layer,
+    Abilities, Answers, Enabled, FORMAT_GROUPS, FormatFeatures, Profile, Reported, V1_4,
+    is_known_to_layer, is_older_than_tables,
 };
 
 impl Enabled {
@@ -125,6 +127,9 @@ unsafe fn query_extended(
         ($($field:ident: $extension:expr,)*) => {
             let mut head = vk::PhysicalDeviceProperties2::default();
             head = head.push_next(&mut properties.subgroup);
+            if enabled.api_version() >= vk::API_VERSION_1_3 {
+                head = head.push_next(&mut properties.vulkan_1_3);
+            }
             $(if enabled.has_extension_or_core($extension) {
                 head = head.push_next(&mut properties.$field);
             })*
@@ -132,6 +137,7 @@ unsafe fn query_extended(
             unsafe { instance.get_physical_device_properties2(physical_device, &mut head) };
             // The structs are about to move, which would leave their links dangling.
             properties.subgroup.p_next = std::ptr::null_mut();
+            properties.vulkan_1_3.p_next = std::ptr::null_mut();
             $(properties.$field.p_next = std::ptr::null_mut();)*
         };
     }
@@ -142,6 +148,7 @@ unsafe fn query_extended(
         float_controls: khr::shader_float_controls::NAME,
         graphics_pipeline_library: ext::graphics_pipeline_library::NAME,
         inline_uniform_block: ext::inline_uniform_block::NAME,
+        maintenance3: khr::maintenance3::NAME,
         mesh_shader: ext::mesh_shader::NAME,
         multiview: khr::multiview::NAME,
         portability_subset: khr::portability_subset::NAME,
@@ -156,8 +163,9 @@ impl Profile {
     ///
     /// # Safety
     ///
-    /// As for [`Abilities::query`].
+    /// As for [`Abilities::query`], and `instance` was created from any `entry`.
     pub(crate) unsafe fn query(
+        entry: Option<&ash::Entry>,
         instance: &ash::Instance,
         physical_device: vk::PhysicalDevice,
         enabled: Enabled,
@@ -180,6 +188,20 @@ impl Profile {
         let version = abilities.enabled().api_version();
         let has_wide_flags = version >= vk::API_VERSION_1_3;
 
+        let has_older_layer = layer_patch.is_some_and(is_older_than_tables);
+        let mut answers = Answers { has_older_layer, ..Answers::default() };
+        // SAFETY: as above.
+        let families =
+            unsafe { instance.get_physical_device_queue_family_properties(physical_device) };
+        for family in families {
+            *answers.queues.get_or_insert_default() |= family.queue_flags;
+        }
+        if let Some(entry) = entry {
+            let asker = Asker { entry, instance, physical_device };
+            // SAFETY: as above.
+            answers.cooperative = Some(unsafe { asker.cooperative(abilities.enabled()) }?);
+        }
+
         let mut formats = HashMap::default();
         for group in &FORMAT_GROUPS {
             if !group.may_be_queried(version, &offered) {
@@ -190,10 +212,47 @@ impl Profile {
                 let features =
                     unsafe { query_format(instance, physical_device, format, has_wide_flags) };
                 formats.insert(format, features);
+                // SAFETY: as above.
+                let samples = unsafe { query_samples(instance, physical_device, format, features) };
+                if let Some(samples) = samples {
+                    answers.samples.insert(format, samples);
+                }
             }
         }
-        Ok(Self::new(abilities, formats))
+        Ok(Self::new(abilities, formats, answers))
     }
+}
+
+/// The sample counts of a target of `format`, if it can be one.
+///
+/// # Safety
+///
+/// `physical_device` belongs to `instance`, and has `features` for `format`.
+unsafe fn query_samples(
+    instance: &ash::Instance,
+    physical_device: vk::PhysicalDevice,
+    format: vk::Format,
+    features: FormatFeatures,
+) -> Option<vk::SampleCountFlags> {
+    let usage = if features.image.contains(vk::FormatFeatureFlags2::COLOR_ATTACHMENT) {
+        vk::ImageUsageFlags::COLOR_ATTACHMENT
+    } else if features.image.contains(vk::FormatFeatureFlags2::DEPTH_STENCIL_ATTACHMENT) {
+        vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT
+    } else {
+        return None;
+    };
+    // SAFETY: the caller's promise.
+    let found = unsafe {
+        instance.get_physical_device_image_format_properties(
+            physical_device,
+            format,
+            vk::ImageType::TYPE_2D,
+            vk::ImageTiling::OPTIMAL,
+            usage,
+            vk::ImageCreateFlags::empty(),
+        )
+    };
+    Some(found.ok()?.sample_counts)
 }
 
 /// # Safety

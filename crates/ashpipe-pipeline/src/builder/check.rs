@@ -14,8 +14,11 @@ use crate::profile::{Profile, Requirements};
 impl PipelineBuilder<'_> {
     /// The version, extensions and features that the shaders, the layout and the state need. This
     /// checks the shaders against each other and against the state too.
+    ///
+    /// It leaves out what only an unused entry point or reflection decorations need, as
+    /// [`rewrites`](Self::rewrites) drop those where a device lacks it.
     pub fn requirements(&self) -> Result<Requirements> {
-        match self.draft() {
+        match self.draft(None) {
             Ok(draft) => Ok(draft.requirements),
             Err(error) => Err(self.request.blame(error)),
         }
@@ -44,13 +47,13 @@ impl PipelineBuilder<'_> {
         }
     }
 
-    fn draft(&self) -> Result<Draft<'_>> {
+    fn draft(&self, profile: Option<&Profile>) -> Result<Draft<'_>> {
         let stages = Stages::new(&self.request, |code| code.source().load())?;
-        Draft::new(&self.request, stages, None)
+        Draft::new(&self.request, stages, None, profile)
     }
 
     fn plan(&self, profile: &Profile) -> Result<Plan> {
-        let mut draft = self.draft()?;
+        let mut draft = self.draft(Some(profile))?;
         // On a device, this is checked when the context is made.
         draft.requirements.push(own_requirement());
         draft.fit(profile)

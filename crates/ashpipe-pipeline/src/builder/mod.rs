@@ -116,6 +116,16 @@ impl<'a> PipelineBuilder<'a> {
         self
     }
 
+    /// Sets the workgroup size of the module that was added last, in place of the shader's own.
+    ///
+    /// Where the size has constant ids, they are set, and win over any other values for them.
+    /// Otherwise the module is rewritten. What a compiler has computed from a fixed size stays as it
+    /// is, as glslang's `gl_WorkGroupSize` does.
+    pub fn workgroup_size(mut self, size: [u32; 3]) -> Self {
+        self.last_module().workgroup_size = Some(size);
+        self
+    }
+
     /// Requires a subgroup size of the module that was added last.
     pub fn subgroup_size(mut self, size: u32) -> Self {
         self.last_module().subgroups.size = Some(size);

@@ -52,7 +52,8 @@ impl Cache {
         let key = Shape::key(request, &stages);
         let known = self.programs.read().get(key.bytes()).cloned();
         let known_shape = known.as_ref().map(|program| program.shape.clone());
-        let plan = Draft::new(request, stages, known_shape)?.fit(&self.driver.profile)?;
+        let profile = &self.driver.profile;
+        let plan = Draft::new(request, stages, known_shape, Some(profile))?.fit(profile)?;
         if let Some(program) = known {
             return Ok((program, plan));
         }

@@ -18,6 +18,9 @@ use crate::profile::{Enabled, Profile, Requirements};
 impl Context {
     /// Adopts a device. The create infos say what was enabled, and nothing else is used.
     ///
+    /// To have cooperative matrices checked, use [`builder`](Self::builder) and give it the
+    /// [`entry`](ContextBuilder::entry).
+    ///
     /// # Safety
     ///
     /// `instance` and `device` were created from these infos, whose pointers are still valid, and
@@ -68,6 +71,7 @@ impl Context {
         enabled: Enabled,
     ) -> ContextBuilder<'a> {
         ContextBuilder {
+            entry: None,
             instance,
             physical_device,
             device,
@@ -82,6 +86,7 @@ impl Context {
 /// The choices in adopting a device; see [`Context::builder`].
 #[must_use = "a builder does nothing until it is built"]
 pub struct ContextBuilder<'a> {
+    entry: Option<&'a ash::Entry>,
     instance: &'a ash::Instance,
     physical_device: vk::PhysicalDevice,
     device: &'a ash::Device,
@@ -91,7 +96,17 @@ pub struct ContextBuilder<'a> {
     owner: Box<dyn Any + Send + Sync>,
 }
 
-impl ContextBuilder<'_> {
+impl<'a> ContextBuilder<'a> {
+    /// Lets it ask the device for its [shapes](crate::Profile::matrix_shapes) of cooperative
+    /// matrices and vectors, and so refuse others. ash cannot ask through an instance alone.
+    ///
+    /// # Safety
+    ///
+    /// The instance was created from `entry`.
+    pub unsafe fn entry(self, entry: &'a ash::Entry) -> Self {
+        Self { entry: Some(entry), ..self }
+    }
+
     /// Names pipelines and shader modules for debuggers.
     ///
     /// # Safety
@@ -117,7 +132,8 @@ impl ContextBuilder<'_> {
     pub fn build(self) -> Result<Context> {
         let Self { instance, physical_device, device, .. } = self;
         // SAFETY: these are the promises made to `Context::builder`.
-        let profile = unsafe { Profile::query(instance, physical_device, self.enabled) }?;
+        let profile =
+            unsafe { Profile::query(self.entry, instance, physical_device, self.enabled) }?;
         let limits = profile.abilities().named_limits().clone();
         // SAFETY: as above.
         let device = unsafe { SharedDevice::new(instance, device, limits, self.owner) };

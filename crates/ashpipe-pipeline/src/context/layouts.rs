@@ -26,6 +26,7 @@ impl Context {
     ) -> Result<PipelineLayout> {
         let mut needs = Requirements::default();
         needs.add_layout(&description);
+        needs.add_visibility(&description, &[]);
         self.check(&needs)?;
         // SAFETY: the device has what the layout needs.
         Ok(unsafe { self.layouts().pipeline_layout(description, given, entries) }?)
@@ -35,6 +36,7 @@ impl Context {
     pub fn set_layout(&self, description: &SetDescription) -> Result<SetLayout> {
         let mut needs = Requirements::default();
         needs.add_set(description);
+        needs.add_visibility(&LayoutDescription::new([description.clone()], &[]), &[]);
         self.check(&needs)?;
         // SAFETY: the device has what the layout needs.
         Ok(unsafe { self.layouts().set_layout(description) }?)

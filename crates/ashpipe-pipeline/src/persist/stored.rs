@@ -46,6 +46,8 @@ pub(super) struct StoredModuleOptions {
     stage: Option<Stage>,
     values: Specialization,
     subgroups: StoredSubgroups,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workgroup_size: Option<[u32; 3]>,
     pub(super) hit_group: u32,
 }
 
@@ -63,6 +65,7 @@ impl StoredModuleOptions {
             stage: options.stage,
             values: options.values.clone(),
             subgroups: StoredSubgroups { size, are_full },
+            workgroup_size: options.workgroup_size,
             hit_group: options.hit_group,
         }
     }
@@ -73,6 +76,7 @@ impl StoredModuleOptions {
             stage: self.stage,
             values: self.values.clone(),
             subgroups: Subgroups { size, are_full },
+            workgroup_size: self.workgroup_size,
             hit_group: self.hit_group,
         }
     }

@@ -1,14 +1,18 @@
 //! What follows from the shaders and the layout's settings, on any device.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use ashpipe_layout::{LayoutDescription, PipelineKind, VertexLayout, link};
-use ashpipe_reflect::EntryPoint;
-use ashpipe_rewrite::depth_bounds_offset;
+use ash::vk;
+use ashpipe_layout::{LayoutDescription, PipelineKind, VertexLayout, link_with_mutable};
+use ashpipe_reflect::{Access, Capability, DescriptorKind, EntryPoint, Operation, Stage};
+use ashpipe_rewrite::{Pass, depth_bounds_offset};
 
-use super::{Groups, Stages, limits};
+use super::isolation::{Isolated, isolate};
+use super::{Groups, ShaderStage, Stages, limits, refusals};
 use crate::error::Result;
-use crate::profile::{Audit, Feature, Requirements};
+use crate::profile::{Audit, Feature, Lack, Profile, REMARK_PASSES, Requirements};
 use crate::request::Request;
 
 /// Stages that fit together, with their layout.
@@ -22,28 +26,26 @@ pub(crate) struct Linkage {
     /// Where the bounds of a depth clamp are among the push constants.
     pub(crate) depth_bounds: Option<u32>,
     pub(super) interpolation_differs: bool,
+    /// Whether the fragment stage's module declares any, used or not.
+    pub(super) declares_input_attachments: bool,
+    /// By the position of the stage. Layouts and names still go by the whole module.
+    isolated: BTreeMap<usize, Isolated>,
     /// The vertex input of a request that describes none, once one has asked for it.
     pub(super) packed_vertices: OnceLock<Arc<VertexLayout>>,
 }
 
 impl Linkage {
-    /// Adds to `needs` what the shaders and the layout need of a device.
+    /// Adds to `needs` what the shaders and the layout need of a device. With its `profile`, modules
+    /// stay whole where they can.
     pub(super) fn new(
         request: &Request,
         stages: &Stages,
+        profile: Option<&Profile>,
         needs: &mut Requirements,
     ) -> Result<Self> {
         let entries = stages.entries();
-        let linked = link(&entries)?;
-        for stage in stages.iter() {
-            needs.merge(&stage.shader.requirements(stage.entry()));
-            if stage.subgroups.size.is_some() {
-                needs.need(Feature::SUBGROUP_SIZE_CONTROL, "a required subgroup size");
-            }
-            if stage.subgroups.are_full {
-                needs.need(Feature::COMPUTE_FULL_SUBGROUPS, "full subgroups");
-            }
-        }
+        let linked =
+            link_with_mutable(&entries, |set, binding| is_given_mutable(request, set, binding))?;
         needs.add_linked(&linked);
 
         let mut linkage = Self {
@@ -53,8 +55,19 @@ impl Linkage {
             groups: Groups::default(),
             depth_bounds: None,
             interpolation_differs: linked.interpolation_differs,
+            declares_input_attachments: false,
+            isolated: isolate(request, stages, profile)?,
             packed_vertices: OnceLock::new(),
         };
+        for (position, stage) in stages.iter().enumerate() {
+            let stage = linkage.as_built(position, stage)?;
+            let entry = stage.entry();
+            refusals::check(entry, request.foreign().next.is_some())?;
+            require_for(&stage, request, profile, needs);
+            linkage.declares_input_attachments |= entry.stage() == Stage::Fragment
+                && entry.module().capabilities().contains(&Capability::INPUT_ATTACHMENT);
+        }
+
         let options = request.options();
         if linkage.kind == PipelineKind::RayTracing {
             linkage.groups = Groups::new(stages, &options);
@@ -63,7 +76,35 @@ impl Linkage {
             linkage.depth_bounds = Some(place_depth_bounds(request, &entries));
         }
         linkage.settle_layout(request, &entries, needs)?;
+        linkage.require_for_comparisons(&entries, needs);
         Ok(linkage)
+    }
+
+    /// The stage at `position`, in the module that the driver is to get.
+    pub(super) fn as_built<'s>(
+        &self,
+        position: usize,
+        stage: &'s ShaderStage,
+    ) -> Result<Cow<'s, ShaderStage>> {
+        match self.isolated.get(&position) {
+            Some(Isolated { shader, index }) => Ok(Cow::Owned(stage.moved_to(shader, *index)?)),
+            None => Ok(Cow::Borrowed(stage)),
+        }
+    }
+
+    /// A portability device may take a comparing sampler only as an immutable one (04450).
+    fn require_for_comparisons(&self, entries: &[EntryPoint], needs: &mut Requirements) {
+        for used in entries.iter().flat_map(EntryPoint::bindings) {
+            if used.access().contains(Access::COMPARE)
+                && used.kind().serves(DescriptorKind::Sampler)
+                && let Some(binding) = self.layout.binding(used.set(), used.binding())
+                && !binding.has_immutable_samplers()
+            {
+                let reason =
+                    format!("comparing with {}, unless its sampler is immutable", used.resource());
+                needs.need(Feature::MUTABLE_COMPARISON_SAMPLERS, reason);
+            }
+        }
     }
 
     /// An adopted layout adds no needs: its creator had them met, perhaps by means unknown to us.
@@ -78,6 +119,7 @@ impl Linkage {
             self.is_adopted = given.is_adopted();
             if !self.is_adopted {
                 needs.add_layout(&self.layout);
+                needs.add_visibility(&self.layout, entries);
             }
             return Ok(());
         }
@@ -89,6 +131,7 @@ impl Linkage {
             self.layout.reserve_depth_bounds(offset);
         }
         needs.add_layout(&self.layout);
+        needs.add_visibility(&self.layout, entries);
         for (index, given) in request.given_sets() {
             self.layout.replace_set(*index, given.description().clone())?;
             if !given.is_adopted() {
@@ -99,10 +142,14 @@ impl Linkage {
     }
 
     /// Holds the shaders and the layout against a device's limits.
-    pub(super) fn audit(&self, entries: &[EntryPoint], audit: &mut Audit) -> Result<()> {
-        for &entry in entries {
-            limits::audit(entry, audit);
+    pub(super) fn audit(&self, stages: &Stages, audit: &mut Audit) -> Result<()> {
+        self.audit_queues(audit);
+        for (position, stage) in stages.iter().enumerate() {
+            let stage = self.as_built(position, stage)?;
+            limits::audit(stage.entry(), audit);
+            audit_scopes(stage.entry(), audit);
         }
+        let entries = &stages.entries();
         self.groups.audit(audit);
 
         // This needs no device, but waits for one: a runtime array's count often comes from a
@@ -117,6 +164,70 @@ impl Linkage {
             self.layout.check_depth_bounds(offset)?;
         }
         Ok(())
+    }
+
+    fn audit_queues(&self, audit: &mut Audit) {
+        let wanted = match self.kind {
+            PipelineKind::Graphics => vk::QueueFlags::GRAPHICS,
+            _ => vk::QueueFlags::COMPUTE,
+        };
+        if let Some(offered) = audit.profile().answers().queues
+            && !offered.contains(wanted)
+        {
+            let name = format!("a queue for {wanted:?}");
+            audit.lack(Lack::property(
+                name,
+                format!("a {} pipeline", self.kind),
+                format!("{offered:?}"),
+            ));
+        }
+    }
+}
+
+fn is_given_mutable(request: &Request, set: u32, binding: u32) -> bool {
+    let given = match &request.layout {
+        Some(layout) => layout.description().binding(set, binding),
+        None => match request.given_sets().iter().rfind(|(index, _)| *index == set) {
+            Some((_, given)) => given.description().binding(binding),
+            None => None,
+        },
+    };
+    given.is_some_and(|given| given.kind() == DescriptorKind::Mutable)
+}
+
+fn require_for(
+    stage: &ShaderStage,
+    request: &Request,
+    profile: Option<&Profile>,
+    needs: &mut Requirements,
+) {
+    let entry = stage.entry();
+    needs.merge(&stage.shader.requirements(entry));
+    for pass in REMARK_PASSES {
+        // Whoever asks what to enable would miss their `printf`.
+        let is_wanted = pass == Pass::DropNonSemantic && profile.is_none();
+        if is_wanted || request.options().skips_rewrites {
+            needs.add_remarks(entry.module(), pass);
+        }
+    }
+    if stage.subgroups.size.is_some() {
+        needs.need(Feature::SUBGROUP_SIZE_CONTROL, "a required subgroup size");
+    }
+    if stage.subgroups.are_full {
+        needs.need(Feature::COMPUTE_FULL_SUBGROUPS, "full subgroups");
+    }
+}
+
+/// Turning the memory model on takes the device's scope away from every shader (06265).
+fn audit_scopes(entry: EntryPoint, audit: &mut Audit) {
+    if entry.module().operations().contains(&Operation::DeviceScope)
+        && audit.profile().is_of_device()
+        && audit.profile().abilities().has(Feature::VULKAN_MEMORY_MODEL)
+    {
+        let mut needs = Requirements::default();
+        let reason = format!("the scope of the device in the {entry}, as vulkanMemoryModel is on");
+        needs.need(Feature::VULKAN_MEMORY_MODEL_DEVICE_SCOPE, reason);
+        audit.require(&needs, Default::default);
     }
 }
 

@@ -8,9 +8,12 @@
 //! | [`Draft::fit`] finds what a device lacks, and rewrites the shaders for it | a profile | `check` |
 //! | the backend makes objects from the [`Plan`] | a device | `build` |
 
+mod cooperative;
 mod groups;
+mod isolation;
 mod limits;
 mod linkage;
+mod refusals;
 mod rewrites;
 mod shape;
 mod stages;
@@ -66,17 +69,20 @@ impl Shaders {
 }
 
 impl<'r> Draft<'r> {
-    /// `known` is the shape of an earlier plan with the same [key](Shape::key), for the profile
-    /// that this will be fitted to. It saves work, and changes no result.
+    /// `profile` is the one that this will be fitted to, if any. `known` is the shape of an earlier
+    /// plan for it with the same [key](Shape::key). That saves work, and changes no result.
     pub(crate) fn new(
         request: &'r Request<'r>,
         stages: Stages,
         known: Option<Arc<Shape>>,
+        profile: Option<&Profile>,
     ) -> Result<Self> {
         let mut requirements = Requirements::default();
         let shaders = match known {
             Some(shape) => Shaders::Known(shape),
-            None => Shaders::New(Box::new(Linkage::new(request, &stages, &mut requirements)?)),
+            None => {
+                Shaders::New(Box::new(Linkage::new(request, &stages, profile, &mut requirements)?))
+            }
         };
 
         // Other kinds of pipeline ignore any state that they were given.
@@ -84,7 +90,7 @@ impl<'r> Draft<'r> {
         let mut graphics = None;
         if linkage.kind == PipelineKind::Graphics {
             let entries = stages.entries();
-            let around = surroundings(request, &entries);
+            let around = surroundings(request, linkage, &entries);
             let state = request.state.clone().unwrap_or_default();
             let settled = GraphicsState::new(state, &around, &linkage.packed_vertices)?;
             settled.require(&around, &mut requirements);
@@ -104,7 +110,7 @@ impl<'r> Draft<'r> {
         let shape = match self.shaders {
             Shaders::Known(shape) => shape,
             Shaders::New(linkage) => {
-                Arc::new(Shape::new(*linkage, self.request, &self.stages, profile.abilities())?)
+                Arc::new(Shape::new(*linkage, self.request, &self.stages, profile)?)
             }
         };
         Ok(Plan { shape, stages: self.stages, graphics: self.graphics })
@@ -116,15 +122,18 @@ impl<'r> Draft<'r> {
         let linkage = self.shaders.linkage();
         audit.require(&self.requirements, || Culprits::find(&entries, &linkage.layout));
         if let Shaders::New(linkage) = &self.shaders {
-            linkage.audit(&entries, audit)?;
+            linkage.audit(&self.stages, audit)?;
         }
 
         // Constants and state can differ between the pipelines of one shape.
-        for stage in self.stages.iter() {
-            workgroups::audit(stage, audit)?;
+        for (position, stage) in self.stages.iter().enumerate() {
+            let stage = linkage.as_built(position, stage)?;
+            limits::audit_module(stage.entry().module(), audit);
+            cooperative::audit(&stage, audit);
+            workgroups::audit(&stage, audit)?;
         }
         if let Some(graphics) = &self.graphics {
-            graphics.audit(&surroundings(self.request, &entries), audit);
+            graphics.audit(&surroundings(self.request, linkage, &entries), audit);
             self.audit_targets(graphics, &entries, audit);
         }
         Ok(())
@@ -145,12 +154,17 @@ impl<'r> Draft<'r> {
     }
 }
 
-fn surroundings<'a>(request: &Request, entries: &'a [EntryPoint<'a>]) -> Surroundings<'a> {
+fn surroundings<'a>(
+    request: &Request,
+    linkage: &Linkage,
+    entries: &'a [EntryPoint<'a>],
+) -> Surroundings<'a> {
     let foreign = request.foreign();
     Surroundings {
         entries,
         has_next: foreign.next.is_some(),
         has_render_pass: foreign.render_pass.is_some(),
+        declares_input_attachments: linkage.declares_input_attachments,
     }
 }
 

@@ -7,7 +7,7 @@ use ashpipe_reflect::{EntryPoint, Primitive, Stage};
 use ashpipe_rewrite::{Change, Pass};
 use smallvec::SmallVec;
 
-use crate::profile::{Abilities, Feature};
+use crate::profile::{Abilities, Feature, Profile, REMARK_PASSES, Requirements};
 use crate::request::Request;
 
 /// What was done to a shader to make it valid in a pipeline. Displays as a sentence.
@@ -45,13 +45,19 @@ pub(super) fn choose(
     entry: EntryPoint,
     entries: &[EntryPoint],
     depth_bounds: Option<u32>,
-    abilities: &Abilities,
+    profile: &Profile,
     request: &Request,
 ) -> Choice {
+    let abilities = profile.abilities();
     let mut choice = Choice::default();
     let mut candidates = SmallVec::<[Pass; 8]>::new();
     if !request.options().skips_rewrites {
-        candidates.extend([Pass::PruneInterface, Pass::Flat, Pass::SampleMask]);
+        candidates.extend([Pass::PruneInterface, Pass::Flat, Pass::SampleMask, Pass::PadTexels]);
+        for pass in REMARK_PASSES {
+            if pass.is_needed(entry) && !can_keep(pass, entry, profile) {
+                candidates.push(pass);
+            }
+        }
         if is_older_than_language(abilities, entry.module().newest_source_language()) {
             candidates.push(Pass::SourceLanguage);
         }
@@ -73,6 +79,17 @@ pub(super) fn choose(
     }
     choice.passes = candidates.into_iter().filter(|pass| pass.is_needed(entry)).collect();
     choice
+}
+
+/// Whether the device takes what `pass` would drop.
+fn can_keep(pass: Pass, entry: EntryPoint, profile: &Profile) -> bool {
+    // A layer allows forward references only in the versions of debug information that it knows.
+    if pass == Pass::DropForwardReferences && profile.answers().has_older_layer {
+        return false;
+    }
+    let mut needs = Requirements::default();
+    needs.add_remarks(entry.module(), pass);
+    needs.iter().all(|requirement| profile.meets(requirement))
 }
 
 fn may_write_point_size(stage: Stage, abilities: &Abilities) -> bool {

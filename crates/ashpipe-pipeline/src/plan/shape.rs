@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::{PipelineKind, stage_flag};
-use ashpipe_rewrite::Pass;
+use ashpipe_reflect::InstructionGroup;
+use ashpipe_rewrite::{Change, Pass};
 
 use super::{Linkage, Rewrite, ShaderStage, Stages, rewrites};
 use crate::error::Result;
 use crate::key::Key;
-use crate::profile::{Abilities, Feature};
+use crate::profile::{Abilities, Feature, Profile};
 use crate::request::{Request, Subgroups};
 use crate::shader::{Rewritten, Shader};
 
@@ -49,16 +50,20 @@ impl Shape {
         linkage: Linkage,
         request: &Request,
         stages: &Stages,
-        abilities: &Abilities,
+        profile: &Profile,
     ) -> Result<Self> {
         let entries = stages.entries();
         let mut planned = Vec::with_capacity(stages.len());
         let mut rewrites = Vec::new();
         let mut interpolation_differs = linkage.interpolation_differs;
-        for stage in stages.iter() {
+        let mut flags = request.options().flags;
+        for (position, stage) in stages.iter().enumerate() {
+            let stage = linkage.as_built(position, stage)?;
             let entry = stage.entry();
-            let choice =
-                rewrites::choose(entry, &entries, linkage.depth_bounds, abilities, request);
+            if entry.executes(InstructionGroup::Motion) {
+                flags |= vk::PipelineCreateFlags::RAY_TRACING_ALLOW_MOTION_NV;
+            }
+            let choice = rewrites::choose(entry, &entries, linkage.depth_bounds, profile, request);
             // This pass changes an input, and not the output that feeds it.
             interpolation_differs |= choice.passes.contains(&Pass::Flat);
             if choice.is_point_size_forbidden {
@@ -66,26 +71,23 @@ impl Shape {
             }
 
             let words = Words::new(&stage.shader, entry.index(), &choice.passes)?;
-            if let Some(rewritten) = &words.rewritten {
-                for change in &rewritten.changes {
-                    rewrites.push(Rewrite::Applied(entry.stage(), change.clone()));
-                }
+            for change in words.changes() {
+                rewrites.push(Rewrite::Applied(entry.stage(), change.clone()));
             }
             planned.push(PlannedStage {
                 words,
-                name: entry_name(stage),
+                name: entry_name(&stage),
                 stage: stage_flag(entry.stage()),
                 subgroups: stage.subgroups,
             });
         }
 
         // We cannot tell which library a flag, a chain or a render pass would belong to.
-        let flags = request.options().flags;
         let foreign = request.foreign();
         let can_fast_link = linkage.kind == PipelineKind::Graphics
             && flags.is_empty()
             && foreign.is_empty()
-            && links_fast(abilities, interpolation_differs);
+            && links_fast(profile.abilities(), interpolation_differs);
         Ok(Self {
             linkage,
             stages: planned,
@@ -140,6 +142,12 @@ impl Words {
             rewritten = Some(shader.rewritten(entry_point, passes)?);
         }
         Ok(Self { original: shader.clone(), rewritten, key: key.bytes().into() })
+    }
+
+    /// All that was done to the module that the caller gave.
+    fn changes(&self) -> impl Iterator<Item = &Change> {
+        let by_passes = self.rewritten.iter().flat_map(|rewritten| &rewritten.changes);
+        self.original.changes().iter().chain(by_passes)
     }
 
     pub(crate) fn as_slice(&self) -> &[u32] {

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{EntryPoint, Module, Scalar, Specialization, Stage, TypeKind};
+use ashpipe_reflect::{EntryPoint, InstructionGroup, Module, Scalar, Specialization, Stage};
+use ashpipe_rewrite::{Pass, rewrite};
 use smallvec::SmallVec;
 
 use super::GroupKind;
 use crate::error::{BuildError, BuildErrorKind, Result};
 use crate::key::Key;
 use crate::request::{Code, ModuleRequest, Request, Subgroups};
-use crate::shader::Shader;
+use crate::shader::{Shader, settable_length};
 
 /// How many of a module's entry points an error lists.
 const MOST_LISTED: usize = 16;
@@ -36,6 +37,27 @@ impl ShaderStage {
         self.module
             .spec_constants()
             .filter_map(|constant| Some((constant.id(), constant.changed_value()?)))
+    }
+
+    /// The same stage, as entry point `index` of a `shader` that was derived from its own.
+    pub(super) fn moved_to(&self, shader: &Shader, index: usize) -> Result<Self> {
+        let mut values = Specialization::new();
+        for (id, value) in self.values() {
+            values.set(id, value);
+        }
+        let module = Arc::new(shader.module().specialize_declared(&values)?);
+        let mut moved = Self { shader: shader.clone(), module, index, ..*self };
+        moved.workgroup_size = moved.entry().workgroup_size();
+        Ok(moved)
+    }
+
+    fn with_workgroup_size(self, size: [u32; 3]) -> Result<Self> {
+        if self.workgroup_size == Some(size) {
+            return Ok(self);
+        }
+        let passes = [Pass::WorkgroupSize(size)];
+        let resized = self.shader.derive(|words| rewrite(words, self.index, &passes))?;
+        self.moved_to(&resized, self.index)
     }
 
     pub(crate) fn write_values(&self, key: &mut Key) {
@@ -88,25 +110,38 @@ impl Stages {
         shared: &Specialization,
     ) -> Result<()> {
         let options = request.options();
-        let module = specialize(shader, shared, &options.values)?;
         let name = request.entry_point.as_deref();
-        let known = self.0.len();
-        for entry in module.entry_points() {
-            let has_name = name.is_none_or(|name| name == entry.name());
-            let has_stage = options.stage.is_none_or(|stage| stage == entry.stage());
-            if has_name && has_stage {
-                self.0.push(ShaderStage {
-                    shader: shader.clone(),
-                    module: module.clone(),
-                    index: entry.index(),
-                    workgroup_size: entry.workgroup_size(),
-                    subgroups: options.subgroups,
-                    hit_group: options.hit_group,
-                });
-            }
+        let is_picked = |entry: &EntryPoint| {
+            name.is_none_or(|name| name == entry.name())
+                && options.stage.is_none_or(|stage| stage == entry.stage())
+        };
+        if !shader.module().entry_points().any(|entry| is_picked(&entry)) {
+            return Err(no_entry_point(shader.module(), name, options.stage));
         }
-        if self.0.len() == known {
-            return Err(no_entry_point(&module, name, options.stage));
+        let module = match options.workgroup_size {
+            Some(size) => {
+                let picked = shader.module().entry_points().filter(is_picked);
+                specialize(shader, shared, &with_sides(&options.values, picked, size)?)?
+            }
+            None => specialize(shader, shared, &options.values)?,
+        };
+
+        for entry in module.entry_points().filter(is_picked) {
+            let mut stage = ShaderStage {
+                shader: shader.clone(),
+                module: module.clone(),
+                index: entry.index(),
+                workgroup_size: entry.workgroup_size(),
+                subgroups: options.subgroups,
+                hit_group: options.hit_group,
+            };
+            stage.subgroups.are_full |= needs_full_subgroups(entry);
+            if let Some(size) = options.workgroup_size
+                && entry.stage().has_workgroups()
+            {
+                stage = stage.with_workgroup_size(size)?;
+            }
+            self.0.push(stage);
         }
         Ok(())
     }
@@ -125,9 +160,12 @@ impl Stages {
                 continue;
             }
             for ty in stage.module.types() {
-                if let TypeKind::Array { length: Some(length), .. } = ty.kind() {
+                if let Some(length) = settable_length(ty) {
                     key.add(length);
                 }
+            }
+            for matrix in stage.module.cooperative_matrices() {
+                key.add(matrix.scope());
             }
             for binding in stage.entry().bindings() {
                 let is_array = binding.dimensions().next().is_some();
@@ -139,6 +177,46 @@ impl Stages {
             }
         }
     }
+}
+
+/// Before SPIR-V 1.6, cooperative matrices have to ask for them (10770).
+fn needs_full_subgroups(entry: EntryPoint) -> bool {
+    let module = entry.module();
+    if module.version() >= (1, 6) || !entry.stage().has_workgroups() {
+        return false;
+    }
+    // Matrices that only another entry point uses will be dropped with it.
+    let is_alone = module.entry_points().len() == 1;
+    module.cooperative_matrices().any(|matrix| matrix.role().is_some())
+        && (is_alone || entry.executes(InstructionGroup::CooperativeMatrix))
+}
+
+/// `values`, and over those the constants that give the `entries` a workgroup of `size`.
+fn with_sides<'m>(
+    values: &Specialization,
+    entries: impl Iterator<Item = EntryPoint<'m>>,
+    size: [u32; 3],
+) -> Result<Specialization> {
+    let [x, y, z] = size;
+    let refuse =
+        |problem| BuildErrorKind::state(format!("workgroup size {x} x {y} x {z} {problem}"));
+    if size.contains(&0) {
+        return Err(refuse("has no invocations").into());
+    }
+    let mut values = values.clone();
+    let mut has_workgroups = false;
+    for entry in entries {
+        has_workgroups |= entry.stage().has_workgroups();
+        for (id, side) in entry.workgroup_size_ids().into_iter().zip(size) {
+            if let Some(id) = id {
+                values.set(id, side);
+            }
+        }
+    }
+    if !has_workgroups {
+        return Err(refuse("is given to a stage that has no workgroups").into());
+    }
+    Ok(values)
 }
 
 /// The module with the values of the whole pipeline, and over those its `own`.

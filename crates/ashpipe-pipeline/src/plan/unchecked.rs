@@ -1,22 +1,21 @@
 //! What a plan depends on that its profile does not tell, or that planning does not work out.
 
 use ash::{khr, vk};
-use ashpipe_reflect::{Capability, Count, DescriptorKind, EntryPoint, Stage};
+use ashpipe_layout::SetDescription;
+use ashpipe_reflect::Capability;
 
 use super::Plan;
-use super::limits::locations_end;
 use super::workgroups::are_subgroup_sizes_known;
 use crate::profile::{Feature, Profile};
 use crate::request::Request;
 
-const IMAGE_GATHER_EXTENDED: Capability = Capability::from_raw(25);
 const READ_WITHOUT_FORMAT: Capability = Capability::from_raw(55);
 const WRITE_WITHOUT_FORMAT: Capability = Capability::from_raw(56);
-const COOPERATIVE_MATRIX_NV: Capability = Capability::from_raw(5357);
-const COOPERATIVE_MATRIX_KHR: Capability = Capability::from_raw(6022);
 
-/// Every device has room for this many outputs and storage resources in a fragment stage.
-const LEAST_FRAGMENT_OUTPUTS: u64 = 4;
+/// Vendors' capabilities with rules of their own that planning does not check: `TensorsARM`,
+/// Qualcomm's weighted sampling, block matching, tile shading, matrix conversion and wait queues,
+/// and `PerViewAttributesNV`.
+const WITH_VENDOR_RULES: [u32; 8] = [4174, 4484, 4486, 4495, 4496, 4498, 4539, 5260];
 
 impl Plan {
     /// Each item reads after "not checked".
@@ -25,11 +24,23 @@ impl Plan {
         let properties = profile.abilities().named_limits().properties();
 
         // A device answers these through calls of their own, which the format has no place for.
-        if self.declares(COOPERATIVE_MATRIX_KHR) || self.declares(COOPERATIVE_MATRIX_NV) {
+        let answers = profile.answers();
+        let is_cooperative = self.declares(Capability::COOPERATIVE_VECTOR_NV)
+            || self
+                .stages
+                .iter()
+                .any(|stage| stage.shader.module().cooperative_matrices().len() > 0);
+        if is_cooperative && answers.cooperative.is_none() {
             unchecked.push("the shapes and types of cooperative matrices, which no profile lists");
+        }
+        let most_per_set = properties.maintenance3.max_per_set_descriptors;
+        let is_large = |set: &SetDescription| set.needs_support(most_per_set);
+        if self.shape.linkage.layout.sets().iter().any(is_large) {
+            unchecked.push("a set over maxPerSetDescriptors or of unusual mutable types, which only a device can allow");
         }
         if let Some(graphics) = &self.graphics
             && graphics.samples() != vk::SampleCountFlags::TYPE_1
+            && answers.samples.is_empty()
         {
             unchecked.push("the sample counts of each target's format, which no profile lists");
         }
@@ -61,7 +72,9 @@ impl Plan {
         {
             unchecked.push("writing storage images with no format, which depends on each image's");
         }
-        self.add_limits(&mut unchecked);
+        if WITH_VENDOR_RULES.iter().any(|&number| self.declares(Capability::from_raw(number))) {
+            unchecked.push("the rules of a vendor's own extension");
+        }
 
         let foreign = request.foreign();
         if foreign.render_pass.is_some() {
@@ -70,7 +83,7 @@ impl Plan {
         if foreign.next.is_some() {
             unchecked.push("the `pNext` chain");
         }
-        if !self.shape.flags.is_empty() {
+        if !request.options().flags.is_empty() {
             unchecked.push("the create flags");
         }
         if request.has_adopted_layout() {
@@ -79,52 +92,7 @@ impl Plan {
         unchecked
     }
 
-    /// The limits that building leaves to the validation layer.
-    fn add_limits(&self, unchecked: &mut Vec<&'static str>) {
-        let has_nvidia_meshes = self.declares(Capability::MESH_SHADING_NV);
-        if has_nvidia_meshes {
-            unchecked.push("the limits of NVIDIA's own mesh shaders");
-        }
-        if self.declares(IMAGE_GATHER_EXTENDED) {
-            unchecked.push("the range of gather offsets");
-        }
-        for stage in self.stages.iter() {
-            let entry = stage.entry();
-            match entry.stage() {
-                Stage::TessControl => unchecked.push("the total output of a tessellation stage"),
-                Stage::Geometry => unchecked.push("the total output of a geometry stage"),
-                Stage::Mesh if !has_nvidia_meshes => {
-                    unchecked.push("the total memory of task and mesh stages");
-                }
-                Stage::Fragment if fragment_outputs(entry) > LEAST_FRAGMENT_OUTPUTS => {
-                    unchecked
-                        .push("a fragment stage's outputs, counted with its storage resources");
-                }
-                _ => {}
-            }
-        }
-    }
-
     fn declares(&self, capability: Capability) -> bool {
         self.stages.iter().any(|stage| stage.shader.module().capabilities().contains(&capability))
     }
-}
-
-/// What `maxFragmentCombinedOutputResources` counts, or more.
-fn fragment_outputs(entry: EntryPoint) -> u64 {
-    let mut count = entry.outputs().map(locations_end).max().unwrap_or(0);
-    for binding in entry.bindings() {
-        if matches!(
-            binding.kind(),
-            DescriptorKind::StorageBuffer
-                | DescriptorKind::StorageImage
-                | DescriptorKind::StorageTexelBuffer
-        ) {
-            count += match binding.count() {
-                Count::Fixed(length) => u64::from(length),
-                Count::Runtime => u64::from(u32::MAX),
-            };
-        }
-    }
-    count
 }

@@ -4,13 +4,14 @@ use ashpipe_layout::{Properties, stage_flag};
 use ashpipe_reflect::{EntryPoint, SpecConstant, Stage};
 
 use super::ShaderStage;
-use super::limits::has_mesh_limits;
+use super::limits::is_nvidia_mesh;
 use crate::error::{BuildErrorKind, Result};
 use crate::profile::{Audit, Lack, stage_list};
 
 pub(super) fn audit(stage: &ShaderStage, audit: &mut Audit) -> Result<()> {
     if let Some(size) = stage.workgroup_size {
         audit_size(stage.entry(), size, audit);
+        check_derivatives(stage.entry(), size)?;
     }
     if let Some(size) = stage.subgroups.size {
         audit_required_subgroups(stage.entry(), size, audit)?;
@@ -34,21 +35,21 @@ struct WorkgroupLimits {
     sides: [u32; 3],
 }
 
-fn workgroup_limits(stage: Stage, properties: &Properties) -> Option<WorkgroupLimits> {
+fn workgroup_limits(entry: EntryPoint, properties: &Properties) -> Option<WorkgroupLimits> {
     let core = &properties.core.limits;
     let mesh = &properties.mesh_shader;
-    match stage {
+    match entry.stage() {
         Stage::Compute => Some(WorkgroupLimits {
             stage: "Compute",
             invocations: core.max_compute_work_group_invocations,
             sides: core.max_compute_work_group_size,
         }),
-        Stage::Task if has_mesh_limits(properties) => Some(WorkgroupLimits {
+        Stage::Task if !is_nvidia_mesh(entry) => Some(WorkgroupLimits {
             stage: "Task",
             invocations: mesh.max_task_work_group_invocations,
             sides: mesh.max_task_work_group_size,
         }),
-        Stage::Mesh if has_mesh_limits(properties) => Some(WorkgroupLimits {
+        Stage::Mesh if !is_nvidia_mesh(entry) => Some(WorkgroupLimits {
             stage: "Mesh",
             invocations: mesh.max_mesh_work_group_invocations,
             sides: mesh.max_mesh_work_group_size,
@@ -58,7 +59,9 @@ fn workgroup_limits(stage: Stage, properties: &Properties) -> Option<WorkgroupLi
 }
 
 fn audit_size(entry: EntryPoint, size: [u32; 3], audit: &mut Audit) {
-    let Some(limits) = workgroup_limits(entry.stage(), audit.properties()) else { return };
+    let Some(limits) = workgroup_limits(entry, audit.properties()) else {
+        return audit_nvidia_size(entry, size, audit);
+    };
     let stage = limits.stage;
     audit.limit(
         invocations(size),
@@ -72,6 +75,33 @@ fn audit_size(entry: EntryPoint, size: [u32; 3], audit: &mut Audit) {
             || describe(entry),
         );
     }
+}
+
+fn audit_nvidia_size(entry: EntryPoint, size: [u32; 3], audit: &mut Audit) {
+    const OWNER: &str = "VkPhysicalDeviceMeshShaderPropertiesNV";
+    let stage = if entry.stage() == Stage::Task { "Task" } else { "Mesh" };
+    let name = format!("{OWNER}::max{stage}WorkGroupInvocations");
+    audit.named_limit(invocations(size), (&name, 32), || describe(entry));
+    for (axis, least) in [32, 1, 1].into_iter().enumerate() {
+        let name = format!("{OWNER}::max{stage}WorkGroupSize[{axis}]");
+        audit.named_limit(size[axis].into(), (&name, least), || describe(entry));
+    }
+}
+
+/// Derivatives are taken among four invocations, so a workgroup must be made of whole such groups
+/// (10151, 10152).
+fn check_derivatives(entry: EntryPoint, size: [u32; 3]) -> Result<()> {
+    let modes = entry.modes();
+    let [x, y, _] = size;
+    let wanted = if modes.quad_derivatives && !(x.is_multiple_of(2) && y.is_multiple_of(2)) {
+        "an even width and height"
+    } else if modes.linear_derivatives && !invocations(size).is_multiple_of(4) {
+        "a multiple of 4 invocations"
+    } else {
+        return Ok(());
+    };
+    let problem = format!("the derivatives in the {entry} need {wanted}, not {}", describe(entry));
+    Err(BuildErrorKind::state(problem).into())
 }
 
 fn audit_required_subgroups(entry: EntryPoint, size: u32, audit: &mut Audit) -> Result<()> {
@@ -115,15 +145,7 @@ fn check_full_subgroups(stage: &ShaderStage, properties: &Properties) -> Result<
         let problem = format!("full subgroups need workgroups, which the {entry} does not have");
         return Err(BuildErrorKind::state(problem).into());
     };
-    let size = match stage.subgroups.size {
-        Some(required) => required,
-        None if !are_subgroup_sizes_known(properties) => return Ok(()),
-        // From SPIR-V 1.6 the size may vary, up to the largest.
-        None if entry.module().version() >= (1, 6) => {
-            properties.subgroup_size_control.max_subgroup_size
-        }
-        None => properties.subgroup.subgroup_size,
-    };
+    let Some(size) = subgroup_size(stage, properties) else { return Ok(()) };
     if width.is_multiple_of(size) {
         return Ok(());
     }
@@ -134,12 +156,26 @@ fn check_full_subgroups(stage: &ShaderStage, properties: &Properties) -> Result<
     Err(BuildErrorKind::state(problem).into())
 }
 
-fn invocations([x, y, z]: [u32; 3]) -> u64 {
+/// The largest that the stage's subgroups can be, if the device says.
+pub(super) fn subgroup_size(stage: &ShaderStage, properties: &Properties) -> Option<u32> {
+    let size = match stage.subgroups.size {
+        Some(required) => required,
+        None if !are_subgroup_sizes_known(properties) => return None,
+        // From SPIR-V 1.6 the size may vary, up to the largest.
+        None if stage.entry().module().version() >= (1, 6) => {
+            properties.subgroup_size_control.max_subgroup_size
+        }
+        None => properties.subgroup.subgroup_size,
+    };
+    if size == 0 { None } else { Some(size) }
+}
+
+pub(super) fn invocations([x, y, z]: [u32; 3]) -> u64 {
     u64::from(x).saturating_mul(y.into()).saturating_mul(z.into())
 }
 
 /// The workgroup's size, with the constants that set it.
-fn describe(entry: EntryPoint) -> String {
+pub(super) fn describe(entry: EntryPoint) -> String {
     let [x, y, z] = entry.workgroup_size().unwrap_or_default();
     let sources = SpecConstant::sources_note(&entry.workgroup_size_constants());
     format!("workgroup size {x} x {y} x {z}{sources}")

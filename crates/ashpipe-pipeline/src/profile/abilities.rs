@@ -135,7 +135,21 @@ impl Abilities {
                 subgroup.quad_operations_in_all_stages != vk::FALSE
             }
             Property::FloatControl { mode, bits } => self.has_float_control(mode, bits),
+            Property::FloatIndependence { name, least } => {
+                let all = vk::ShaderFloatControlsIndependence::ALL;
+                self.property_bits(name).is_some_and(|offered| {
+                    offered == least.as_raw() as u32 || offered == all.as_raw() as u32
+                })
+            }
+            Property::Named(name) => self.property_bits(name).is_some_and(|bits| bits != 0),
+            Property::NamedStages { name, stage } => {
+                self.property_bits(name).is_some_and(|bits| bits & stage_flag(stage).as_raw() != 0)
+            }
         }
+    }
+
+    fn property_bits(&self, name: &str) -> Option<u32> {
+        Some(self.property(name)?.to_bits() as u32)
     }
 
     fn has_float_control(&self, mode: FloatMode, bits: u32) -> bool {

@@ -19,6 +19,19 @@ impl<'p> Audit<'p> {
         Self { profile, lacks: Vec::new(), has_unmet_requirement: false }
     }
 
+    pub(crate) fn profile(&self) -> &'p Profile {
+        self.profile
+    }
+
+    pub(crate) fn has_unmet_requirement(&self) -> bool {
+        self.has_unmet_requirement
+    }
+
+    /// An integer property by its name in Vulkan. It takes a search, which suits only rare ones.
+    pub(crate) fn property(&self, name: &str) -> Option<i64> {
+        self.profile.abilities().property(name)?.as_integer()?.try_into().ok()
+    }
+
     pub(crate) fn limits(&self) -> &'p Limits {
         self.profile.abilities().named_limits()
     }
@@ -60,6 +73,26 @@ impl<'p> Audit<'p> {
     ) {
         if let Err(error) = self.limits().check(value, limit, |_| what()) {
             self.exceeded(error);
+        }
+    }
+
+    /// Like [`limit`](Self::limit), for a [`property`](Self::property). The figure beside its name
+    /// is what Vulkan guarantees, and stands where a profile is silent.
+    pub(crate) fn named_limit(
+        &mut self,
+        value: u64,
+        (name, guaranteed): (&str, u32),
+        what: impl FnOnce() -> String,
+    ) {
+        let stated = self.property(name);
+        // A device states nothing of an extension that is missing, which has been noted.
+        if stated.is_none() && self.has_unmet_requirement {
+            return;
+        }
+        let most = stated.map_or(guaranteed.into(), |most| most.max(0) as u64);
+        let member = name.rsplit("::").next().unwrap_or(name);
+        if let Err(error) = self.limits().check(value, (member, most), |_| what()) {
+            self.lacks.push(Lack::limit(error, stated.is_none()));
         }
     }
 

@@ -60,6 +60,22 @@ pub enum Property {
         /// 16, 32 or 64.
         bits: u32,
     },
+    /// Floats of different widths may have different modes.
+    FloatIndependence {
+        /// `denormBehaviorIndependence` or `roundingModeIndependence`.
+        name: &'static str,
+        /// How independent they must be.
+        least: vk::ShaderFloatControlsIndependence,
+    },
+    /// The property of this name is true; see [`Abilities::property`](super::Abilities::property).
+    Named(&'static str),
+    /// A property that is a set of stages has this one.
+    NamedStages {
+        /// Its name in Vulkan.
+        name: &'static str,
+        /// The stage.
+        stage: Stage,
+    },
 }
 
 impl fmt::Display for Property {
@@ -71,6 +87,9 @@ impl fmt::Display for Property {
             Self::SubgroupStage(stage) => write!(f, "subgroupSupportedStages with {stage}"),
             Self::QuadOperationsInAllStages => f.write_str("subgroupQuadOperationsInAllStages"),
             Self::FloatControl { mode, bits } => write!(f, "shader{mode:?}Float{bits}"),
+            Self::FloatIndependence { name, least } => write!(f, "{name} of {least:?}"),
+            Self::Named(name) => f.write_str(name),
+            Self::NamedStages { name, stage } => write!(f, "{name} with {stage}"),
         }
     }
 }

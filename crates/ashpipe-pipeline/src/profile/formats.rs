@@ -6,6 +6,7 @@ use ash::vk::{self, Format};
 use ash::{ext, img, khr, nv};
 
 use super::tables::{NEVER, V1_0, V1_1, V1_3, V1_4};
+use super::{Enable, Requirement, Requirements};
 
 /// What a device can do with a format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +40,24 @@ impl FormatGroup {
     }
 }
 
-/// Every format that ash has.
+impl Requirements {
+    /// A device may be asked about the formats of an extension that it only offers, but not be
+    /// given them.
+    pub(crate) fn add_format(&mut self, format: Format) {
+        for group in &FORMAT_GROUPS[1..] {
+            if !(group.first..=group.last).contains(&format) {
+                continue;
+            }
+            let mut any_of = Vec::from_iter(group.extension.map(Enable::Extension));
+            if group.core != NEVER {
+                any_of.insert(0, Enable::Version(group.core));
+            }
+            self.push(Requirement::new(format!("the format {format:?}"), any_of));
+        }
+    }
+}
+
+/// Every format that ash has, starting with those of Vulkan 1.0.
 pub(crate) const FORMAT_GROUPS: [FormatGroup; 8] = [
     FormatGroup {
         first: Format::R4G4_UNORM_PACK8,

@@ -3,6 +3,7 @@
 mod abilities;
 mod audit;
 mod chain;
+mod cooperative;
 mod create_info;
 mod enable;
 mod enabled;
@@ -31,6 +32,8 @@ use foldhash::HashMap;
 
 pub use self::abilities::Abilities;
 pub(crate) use self::audit::Audit;
+pub use self::cooperative::MatrixShape;
+pub(crate) use self::cooperative::{Cooperative, VectorShape, scalar_type};
 pub use self::enable::{Enable, Property};
 pub use self::enabled::Enabled;
 pub use self::feature::Feature;
@@ -39,11 +42,11 @@ pub use self::formats::FormatFeatures;
 #[cfg(feature = "profiles")]
 pub use self::json::{ProfileError, ProfileErrorKind, ProfileFile};
 pub use self::lack::{Lack, LackKind};
-pub(crate) use self::needs::Culprits;
+pub(crate) use self::needs::{Culprits, REMARK_PASSES};
 pub(crate) use self::property_struct::Reported;
 use self::requirement::Declaration;
 pub use self::requirement::{Requirement, Requirements};
-pub(crate) use self::tables::{V1_4, is_known_to_layer};
+pub(crate) use self::tables::{V1_4, is_known_to_layer, is_older_than_tables};
 
 /// What pipelines are planned against: a device's version, extensions, features, limits and formats.
 ///
@@ -60,6 +63,20 @@ struct Offer {
     doubtful: Doubtful,
     /// The limits that its file does not state, by the name of ash's field.
     unsaid: BTreeSet<&'static str>,
+    answers: Answers,
+}
+
+/// What a device tells through calls of their own, which a file has no place for.
+#[derive(Clone, Default)]
+pub(crate) struct Answers {
+    /// It is `None` for a device too, unless its context was given an `ash::Entry`.
+    pub(crate) cooperative: Option<Cooperative>,
+    /// The sample counts of each format that can be a target.
+    pub(crate) samples: HashMap<vk::Format, vk::SampleCountFlags>,
+    /// What any of its queues can do.
+    pub(crate) queues: Option<vk::QueueFlags>,
+    /// The validation layer is on, and is older than our tables.
+    pub(crate) has_older_layer: bool,
 }
 
 /// What only some of the devices that match a profile have.
@@ -72,12 +89,17 @@ struct Doubtful {
 
 impl Profile {
     /// That of one device.
-    pub(crate) fn new(abilities: Abilities, formats: HashMap<vk::Format, FormatFeatures>) -> Self {
+    pub(crate) fn new(
+        abilities: Abilities,
+        formats: HashMap<vk::Format, FormatFeatures>,
+        answers: Answers,
+    ) -> Self {
         Self(Arc::new(Offer {
             abilities,
             formats,
             doubtful: Doubtful::default(),
             unsaid: BTreeSet::new(),
+            answers,
         }))
     }
 
@@ -95,6 +117,33 @@ impl Profile {
     /// a vertex format or a target.
     pub fn format_features(&self, format: vk::Format) -> FormatFeatures {
         self.0.formats.get(&format).copied().unwrap_or_default()
+    }
+
+    /// The products of cooperative matrices that the device can do; none unless it has
+    /// `VK_KHR_cooperative_matrix` enabled. A shader's matrices must fit one of them.
+    ///
+    /// It is `None` where they are not known, and so not checked: for a profile from a file, and
+    /// for an adopted device with no [`entry`](crate::ContextBuilder::entry).
+    ///
+    /// ```no_run
+    /// # use ashpipe_pipeline::{Context, reflect::ScalarType};
+    /// # fn tile(context: &Context) -> Option<[u32; 3]> {
+    /// let shapes = context.profile().matrix_shapes()?;
+    /// let shape = shapes.iter().find(|shape| shape.a == ScalarType::F16 && shape.c == ScalarType::F32)?;
+    /// Some([shape.m, shape.n, shape.k])
+    /// # }
+    /// ```
+    pub fn matrix_shapes(&self) -> Option<&[MatrixShape]> {
+        Some(&self.answers().cooperative.as_ref()?.matrices)
+    }
+
+    /// Whether it is a context's, and so tells what is enabled and not only what could be.
+    pub(crate) fn is_of_device(&self) -> bool {
+        self.answers().queues.is_some()
+    }
+
+    pub(crate) fn answers(&self) -> &Answers {
+        &self.0.answers
     }
 
     /// The same, taken to allow `capability` too; see [`Enabled::vouch_for`].
@@ -132,7 +181,7 @@ impl Profile {
         self.0.unsaid.iter().any(|field| field.replace('_', "").eq_ignore_ascii_case(name))
     }
 
-    fn meets(&self, requirement: &Requirement) -> bool {
+    pub(crate) fn meets(&self, requirement: &Requirement) -> bool {
         if self.abilities().meets(requirement) {
             return true;
         }

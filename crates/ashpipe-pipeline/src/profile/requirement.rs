@@ -8,7 +8,7 @@ use ashpipe_reflect::text::Printable;
 use smallvec::SmallVec;
 
 use super::tables::REGISTRY_VERSION;
-use super::{Enable, Feature};
+use super::{Enable, Feature, Property};
 
 /// What a module declares, and a user can vouch for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -125,6 +125,10 @@ impl Requirements {
     /// Adds the requirement of one feature.
     pub fn need(&mut self, feature: Feature, reason: impl Into<Cow<'static, str>>) {
         self.push(Requirement::new(reason, [feature.into()]));
+    }
+
+    pub(crate) fn need_property(&mut self, property: Property, reason: &'static str) {
+        self.push(Requirement::new(reason, [Enable::Property(property)]));
     }
 
     /// Adds all of `other`.

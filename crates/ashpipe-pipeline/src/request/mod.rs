@@ -49,6 +49,7 @@ pub(crate) struct ModuleOptions {
     pub(crate) stage: Option<Stage>,
     pub(crate) values: Specialization,
     pub(crate) subgroups: Subgroups,
+    pub(crate) workgroup_size: Option<[u32; 3]>,
     /// How often `hit_group` was called before this module was added.
     pub(crate) hit_group: u32,
 }

@@ -170,6 +170,9 @@ pub(super) fn require_for(
     dynamic: &DynamicStates,
     needs: &mut Requirements,
 ) {
+    for attribute in vertex.attributes() {
+        needs.add_format(attribute.format);
+    }
     // A dynamic stride is 0 here, and is not known until it is set.
     if dynamic.has(Dynamic::VERTEX_INPUT_BINDING_STRIDE) {
         return;
@@ -187,8 +190,13 @@ pub(super) fn require_for(
     }
 }
 
-pub(super) fn audit(vertex: &VertexLayout, around: &Surroundings, audit: &mut Audit) {
-    audit_buffers(vertex, audit);
+pub(super) fn audit(
+    vertex: &VertexLayout,
+    around: &Surroundings,
+    dynamic: &DynamicStates,
+    audit: &mut Audit,
+) {
+    audit_buffers(vertex, dynamic, audit);
 
     let core = &audit.properties().core.limits;
     // They are sorted by location.
@@ -212,7 +220,7 @@ pub(super) fn audit(vertex: &VertexLayout, around: &Surroundings, audit: &mut Au
     }
 }
 
-fn audit_buffers(vertex: &VertexLayout, audit: &mut Audit) {
+fn audit_buffers(vertex: &VertexLayout, dynamic: &DynamicStates, audit: &mut Audit) {
     let properties = audit.properties();
     let core = &properties.core.limits;
     let count = vertex.bindings().len() as u64;
@@ -220,14 +228,23 @@ fn audit_buffers(vertex: &VertexLayout, audit: &mut Audit) {
         format!("a vertex buffer count of {count}")
     });
 
-    // Only a portability device states an alignment.
-    let alignment = properties.portability_subset.min_vertex_input_binding_stride_alignment.max(1);
+    // Only a portability device states an alignment, which is its least stride too (04456).
+    let mut alignment = properties.portability_subset.min_vertex_input_binding_stride_alignment;
+    if dynamic.has(Dynamic::VERTEX_INPUT_BINDING_STRIDE) {
+        alignment = 0;
+    }
     for &vk::VertexInputBindingDescription { binding, stride, .. } in vertex.bindings() {
         let limit = ("maxVertexInputBindingStride", core.max_vertex_input_binding_stride);
         audit.limit(stride, limit, || format!("a vertex stride of {stride}"));
-        if !stride.is_multiple_of(alignment) {
+        if alignment > 0 && (stride == 0 || !stride.is_multiple_of(alignment)) {
+            let name = match stride {
+                0 => "vertex strides of 0".into(),
+                _ => {
+                    format!("vertex strides such as {stride} that are not multiples of {alignment}")
+                }
+            };
             audit.lack(Lack::property(
-                format!("vertex strides such as {stride} that are not multiples of {alignment}"),
+                name,
                 format!("vertex buffer {binding}"),
                 format!("minVertexInputBindingStrideAlignment {alignment}"),
             ));

@@ -113,6 +113,14 @@ pub(super) fn match_targets(
         if has_dynamic_masks || target.mask == stored {
             target.mask = Mask::RGBA;
         }
+        // Its components share an exponent (09043).
+        let is_partial = !target.mask.is_empty() && target.mask != Mask::RGBA;
+        if is_partial && target.format == vk::Format::E5B9G9R9_UFLOAT_PACK32 {
+            problems.push(format!(
+                "colour target {location} ({:?}) can only be written whole",
+                target.format
+            ));
+        }
     }
 }
 
@@ -128,9 +136,7 @@ fn stored_components(format: vk::Format) -> Option<Mask> {
     Some(Mask::from_raw((1 << info.components()) - 1))
 }
 
-pub(super) fn input_attachments<'a>(
-    around: &Surroundings<'a>,
-) -> impl Iterator<Item = Binding<'a>> {
+fn input_attachments<'a>(around: &Surroundings<'a>) -> impl Iterator<Item = Binding<'a>> {
     let bindings = around.entries.iter().flat_map(|entry| entry.bindings());
     bindings.filter(|binding| binding.kind() == DescriptorKind::InputAttachment)
 }
@@ -145,9 +151,10 @@ pub(super) fn check_input_attachments(
         return;
     }
     for input in input_attachments(around) {
-        if let Some(index) = input.input_attachment_index()
-            && index as usize >= targets.len()
-        {
+        let Some(first) = input.input_attachment_index() else { continue };
+        // An array takes the indices that follow its own too (09652).
+        let index = first.saturating_add(input.count().fixed().unwrap_or(1).saturating_sub(1));
+        if index as usize >= targets.len() {
             problems.push(format!(
                 "{} is input attachment {index}, which takes a `render_pass` or else a colour \
                  target {index}",

@@ -22,12 +22,14 @@ mod multiview;
 mod output;
 mod raster;
 mod tessellation;
+mod tiles;
+mod values;
 
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use ashpipe_layout::VertexLayout;
-use ashpipe_reflect::{EntryPoint, Stage};
+use ashpipe_reflect::{Capability, EntryPoint, Stage};
 
 pub(crate) use self::assembly::Assembly;
 #[cfg(feature = "persist")]
@@ -64,6 +66,8 @@ pub(crate) struct Surroundings<'a> {
     /// Whether the caller gave a `pNext` chain, and so vouches for state from extensions.
     pub(crate) has_next: bool,
     pub(crate) has_render_pass: bool,
+    /// Whether the fragment stage's module declares any, used or not.
+    pub(crate) declares_input_attachments: bool,
 }
 
 impl<'a> Surroundings<'a> {
@@ -73,6 +77,11 @@ impl<'a> Surroundings<'a> {
 
     fn has(&self, stage: Stage) -> bool {
         self.stage(stage).is_some()
+    }
+
+    fn fragment_declares(&self, capability: Capability) -> bool {
+        let Some(fragment) = self.stage(Stage::Fragment) else { return false };
+        fragment.module().capabilities().contains(&capability)
     }
 }
 
@@ -116,6 +125,8 @@ impl GraphicsState {
         around: &Surroundings,
         packed: &OnceLock<Arc<VertexLayout>>,
     ) -> Result<Self> {
+        let mut problems = Vec::new();
+        values::check(&state, &mut problems);
         let State {
             assembly,
             tessellation,
@@ -126,7 +137,6 @@ impl GraphicsState {
             multiview,
             dynamic,
         } = &mut state;
-        let mut problems = Vec::new();
 
         // Every block depends on what is dynamic, and the later ones on whether anything is drawn.
         dynamic.normalize(around, &mut problems);
@@ -138,6 +148,7 @@ impl GraphicsState {
         output.normalize(around, dynamic, raster, &mut problems);
         depth_stencil.normalize(dynamic, raster, output, &mut problems);
         multiview.check(around, &mut problems);
+        tiles::check(&state, around, &mut problems);
 
         if !problems.is_empty() {
             return Err(BuildErrorKind::State(problems).into());
@@ -148,21 +159,21 @@ impl GraphicsState {
     pub(crate) fn require(&self, around: &Surroundings, needs: &mut Requirements) {
         assembly::require_for(&self.vertex, &self.state.dynamic, needs);
         self.state.assembly.require(needs);
-        self.state.raster.require(needs);
+        self.state.raster.require(around, &self.state.dynamic, needs);
         self.state.multisample.require(needs);
         self.state.depth_stencil.require(needs);
-        self.state.output.require(around, needs);
+        self.state.output.require(around, &self.state.raster, needs);
         self.state.multiview.require(around, needs);
         self.state.dynamic.require(needs);
     }
 
     pub(crate) fn audit(&self, around: &Surroundings, audit: &mut Audit) {
-        assembly::audit(&self.vertex, around, audit);
+        assembly::audit(&self.vertex, around, &self.state.dynamic, audit);
         self.state.tessellation.audit(audit);
         self.state.raster.audit(audit);
         self.state.output.audit(around, audit);
-        self.state.multisample.audit(&self.state.output, audit);
-        self.state.multiview.audit(audit);
+        self.state.multisample.audit(around, &self.state.output, audit);
+        self.state.multiview.audit(around, &self.state.raster, &self.state.dynamic, audit);
     }
 
     /// The vertex buffers and attributes.

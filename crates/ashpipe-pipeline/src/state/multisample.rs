@@ -2,10 +2,13 @@
 
 use ash::vk::{self, DynamicState as Dynamic, ImageAspectFlags as Aspect};
 use ashpipe_layout::plain::Float;
+use ashpipe_reflect::Capability;
 
 use super::dynamic::Needs::{self, Always};
 use super::{DynamicStates, Output, Raster, Surroundings, fragment};
 use crate::profile::{Audit, Feature, Lack, Requirements};
+
+const SAMPLE_RATE_SHADING: Capability = Capability::from_raw(35);
 
 pub(super) const DYNAMIC: &[(Dynamic, Needs)] = &[
     (
@@ -108,7 +111,7 @@ impl Multisample {
     }
 
     /// A device states its sample counts for each kind of target.
-    pub(super) fn audit(&self, output: &Output, audit: &mut Audit) {
+    pub(super) fn audit(&self, around: &Surroundings, output: &Output, audit: &mut Audit) {
         let core = &audit.properties().core.limits;
         let has_color = output.colors.iter().any(|target| !target.is_gap());
         let has_depth = output.has(Aspect::DEPTH);
@@ -126,6 +129,21 @@ impl Multisample {
             let offered = core.framebuffer_no_attachments_sample_counts;
             self.audit_count("targetless passes", offered, audit);
         }
+
+        // Where samples are shaded apart, each format must have them too (08744).
+        if self.samples == vk::SampleCountFlags::TYPE_1 || !self.shades_samples(around) {
+            return;
+        }
+        let formats = output.colors.iter().map(|target| target.format);
+        for format in formats.chain([output.depth_format]) {
+            if let Some(&offered) = audit.profile().answers().samples.get(&format) {
+                self.audit_count(&format!("{format:?} targets"), offered, audit);
+            }
+        }
+    }
+
+    fn shades_samples(&self, around: &Surroundings) -> bool {
+        self.shading.is_some() || around.fragment_declares(SAMPLE_RATE_SHADING)
     }
 
     fn audit_count(&self, what: &str, offered: vk::SampleCountFlags, audit: &mut Audit) {

@@ -151,7 +151,10 @@ impl Output {
         self.blends().any(|blend| blend.is_dual_source())
     }
 
-    pub(super) fn require(&self, around: &Surroundings, needs: &mut Requirements) {
+    pub(super) fn require(&self, around: &Surroundings, raster: &Raster, needs: &mut Requirements) {
+        for target in &self.colors {
+            needs.add_format(target.format);
+        }
         if self.has_logic_op {
             needs.need(Feature::LOGIC_OP, "a logic operation");
         }
@@ -170,7 +173,8 @@ impl Output {
         }
         if !around.has_render_pass {
             needs.need(Feature::DYNAMIC_RENDERING, "a pipeline with no render pass");
-            if fragment::input_attachments(around).next().is_some() {
+            // This goes by the capability, even if nothing is read (06061).
+            if around.declares_input_attachments && !raster.discards {
                 let reason = "input attachments with no render pass";
                 needs.need(Feature::DYNAMIC_RENDERING_LOCAL_READ, reason);
             }

@@ -2,11 +2,15 @@
 
 use ash::vk::{self, DynamicState as Dynamic};
 use ashpipe_layout::plain::Float;
+use ashpipe_reflect::{BuiltIn, Capability};
 
 use super::dynamic::Needs::{self, Always, Nothing};
 use super::dynamic::{EXTENDED, EXTENDED_2};
 use super::{DynamicStates, Surroundings, needs_next};
-use crate::profile::{Audit, Feature, Requirements};
+use crate::profile::{Audit, Feature, Property, Requirements};
+
+const FRAGMENT_SHADING_RATE: Capability = Capability::from_raw(4422);
+const VIEWPORT_MASK: BuiltIn = BuiltIn::from_raw(5253);
 
 pub(super) const DYNAMIC: &[(Dynamic, Needs)] = &[
     (Dynamic::VIEWPORT, Nothing),
@@ -123,7 +127,12 @@ impl Raster {
         }
     }
 
-    pub(super) fn require(&self, needs: &mut Requirements) {
+    pub(super) fn require(
+        &self,
+        around: &Surroundings,
+        dynamic: &DynamicStates,
+        needs: &mut Requirements,
+    ) {
         if self.viewports > 1 {
             needs.need(Feature::MULTI_VIEWPORT, "several viewports");
         }
@@ -141,6 +150,20 @@ impl Raster {
         }
         if self.line_width.0 != 1.0 {
             needs.need(Feature::WIDE_LINES, "a line width other than 1");
+        }
+
+        // 04503 to 04505.
+        let has_several = self.viewports > 1 && !dynamic.has(Dynamic::VIEWPORT_WITH_COUNT);
+        for entry in around.entries {
+            if entry.module().capabilities().contains(&FRAGMENT_SHADING_RATE)
+                && entry.writes(BuiltIn::PRIMITIVE_SHADING_RATE)
+                && (has_several
+                    || entry.writes(BuiltIn::VIEWPORT_INDEX)
+                    || entry.writes(VIEWPORT_MASK))
+            {
+                let property = Property::Named("primitiveFragmentShadingRateWithMultipleViewports");
+                needs.need_property(property, "a shading rate with several viewports");
+            }
         }
     }
 

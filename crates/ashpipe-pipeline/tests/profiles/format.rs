@@ -67,8 +67,8 @@ fn one_vendors_feature_is_not_anothers_of_the_same_name() {
     assert!(has(&profile, Feature::MESH_SHADER_NV));
     assert!(!has(&profile, Feature::MESH_SHADER));
     assert!(!has(&profile, Feature::RAY_TRACING_INVOCATION_REORDER));
-    let mesh = stages(&["tests/requirements/stage_nv.mesh"]).check(&profile).unwrap();
-    assert!(mesh.unchecked().eq(["the limits of NVIDIA's own mesh shaders"]));
+    let mesh = stages(&["tests/requirements/stage_nv.mesh"]);
+    assert_eq!(lacking(&mesh, &profile), ["maxMeshOutputVertices"]);
 }
 
 #[test]

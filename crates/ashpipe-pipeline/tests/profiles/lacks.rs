@@ -101,12 +101,3 @@ fn what_no_profile_says_is_not_checked() {
     let full = saxpy(24).full_subgroups(true).check(&bare("1.3.0")).unwrap();
     assert_contains(&format!("{:?}", full.unchecked()), &["size of subgroups"]);
 }
-
-#[test]
-fn limits_that_planning_leaves_out_are_not_checked() {
-    let patches =
-        ["tests/pipelines/cover.vert", "tests/pipelines/pass.tesc", "tests/pipelines/points.tese"];
-    let profile = profile("1.4.0", core_features(json!({ "tessellationShader": true })));
-    let checked = stages(&patches).check(&profile).unwrap();
-    assert_contains(&format!("{:?}", checked.unchecked()), &["total output of a tessellation"]);
-}

@@ -90,7 +90,9 @@ fn of_vertex_input() {
 #[test]
 fn between_stages() {
     let triangle = stages(&["triangle.vert", "triangle.frag"]).color_target(RGBA);
-    assert_contains(&edge(&triangle, CORE, "maxVertexOutputComponents", 4), &["vertex output `"]);
+    // Three are its own, and seven are those of `gl_PerVertex`.
+    let lack = edge(&triangle, CORE, "maxVertexOutputComponents", 10);
+    assert_contains(&lack, &["vertex output `", "7 more for the built-ins"]);
     assert_contains(&edge(&triangle, CORE, "maxFragmentInputComponents", 4), &["fragment input `"]);
     let patches =
         ["tests/pipelines/cover.vert", "tests/pipelines/pass.tesc", "tests/pipelines/points.tese"];

@@ -43,13 +43,22 @@ impl Editor<'_> {
             match op {
                 Op::GroupDecorate => self.copy_membership(inst, ID_TARGET_WORDS, copies),
                 Op::GroupMemberDecorate => self.copy_membership(inst, MEMBER_TARGET_WORDS, copies),
-                _ if op.is_annotation() || is_name_or_mode(op) => {
-                    // All of these have their target as the first operand.
-                    if let Some(&copy) = copies.get(&inst.operand(0)) {
+                _ => {
+                    if let Some(target) = inst.annotated()
+                        && let Some(&copy) = copies.get(&target)
+                    {
                         self.append(Section::of(op)).patch(inst, [(0, copy)]);
                     }
                 }
-                _ => {}
+            }
+        }
+    }
+
+    /// Removes the names and decorations of ids that are gone.
+    pub(crate) fn remove_annotations(&mut self, is_gone: impl Fn(u32) -> bool) {
+        for inst in self.source.preamble() {
+            if inst.annotated().is_some_and(&is_gone) {
+                self.remove(inst);
             }
         }
     }
@@ -67,10 +76,6 @@ impl Editor<'_> {
             self.append(Section::Annotations).copy(inst, &operands);
         }
     }
-}
-
-fn is_name_or_mode(op: Op) -> bool {
-    matches!(op, Op::Name | Op::MemberName | Op::ExecutionMode | Op::ExecutionModeId)
 }
 
 /// What a group is applied to, `width` words each.

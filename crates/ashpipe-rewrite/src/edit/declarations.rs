@@ -25,7 +25,7 @@ pub(super) fn reusable(source: &Source) -> HashMap<Key, u32> {
         let Some(op) = inst.op() else { continue };
         match (op, inst.operands()) {
             (
-                TypeVoid | TypeBool | TypeInt | TypeFloat | TypePointer | TypeFunction,
+                TypeVoid | TypeBool | TypeInt | TypeFloat | TypeVector | TypePointer | TypeFunction,
                 [id, operands @ ..],
             ) => {
                 declared.insert(Key { op, words: operands.to_vec() }, *id);
@@ -76,6 +76,11 @@ impl Editor<'_> {
         self.declare(Op::TypeFloat, None, &[Operand::LiteralBit32(32)])
     }
 
+    pub(crate) fn vector_type(&mut self, scalar: u32, components: u32) -> u32 {
+        let operands = [Operand::IdRef(scalar), Operand::LiteralBit32(components)];
+        self.declare(Op::TypeVector, None, &operands)
+    }
+
     /// The float type for use ahead of `user`. It is moved there if it is declared later.
     pub(crate) fn float_type_before(&mut self, user: &Instruction) -> u32 {
         let key = Key { op: Op::TypeFloat, words: vec![32] };
@@ -110,6 +115,10 @@ impl Editor<'_> {
     pub(crate) fn float(&mut self, value: f32) -> u32 {
         let ty = self.float_type();
         self.declare(Op::Constant, Some(ty), &[Operand::LiteralBit32(value.to_bits())])
+    }
+
+    pub(crate) fn null(&mut self, ty: u32) -> u32 {
+        self.declare(Op::ConstantNull, Some(ty), &[])
     }
 
     pub(crate) fn variable(&mut self, class: StorageClass, ty: u32, name: &str) -> u32 {

@@ -41,7 +41,11 @@ impl Section {
 /// Reads an instruction that nothing has validated.
 pub(crate) trait Decode {
     /// `None` if it is newer than our grammar.
-    fn op(&self) -> Option<Op>;
+    fn grammar(&self) -> Option<&'static grammar::Instruction<'static>>;
+
+    fn op(&self) -> Option<Op> {
+        self.grammar().map(|known| known.opcode)
+    }
 
     /// A missing operand reads as 0, which is no id.
     fn operand(&self, position: usize) -> u32;
@@ -52,11 +56,31 @@ pub(crate) trait Decode {
     fn is(&self, op: Op) -> bool {
         self.op() == Some(op)
     }
+
+    /// The id of the set that it is from, if it is an extended instruction.
+    fn extended_set(&self) -> Option<u32> {
+        match self.op()? {
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => Some(self.operand(2)),
+            _ => None,
+        }
+    }
+
+    /// The one id that it gives a name, a decoration or an execution mode.
+    fn annotated(&self) -> Option<u32> {
+        match self.op()? {
+            Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate => None,
+            Op::Name | Op::MemberName | Op::ExecutionMode | Op::ExecutionModeId => {
+                Some(self.operand(0))
+            }
+            op if op.is_annotation() => Some(self.operand(0)),
+            _ => None,
+        }
+    }
 }
 
 impl Decode for Instruction<'_> {
-    fn op(&self) -> Option<Op> {
-        lookup(self.opcode()).map(|known| known.opcode)
+    fn grammar(&self) -> Option<&'static grammar::Instruction<'static>> {
+        lookup(self.opcode())
     }
 
     fn operand(&self, position: usize) -> u32 {
@@ -65,7 +89,7 @@ impl Decode for Instruction<'_> {
 
     fn result(&self) -> Option<u32> {
         // The result comes first, or second if it has a type.
-        let mut leading = lookup(self.opcode())?.operands.iter().take(2);
+        let mut leading = self.grammar()?.operands.iter().take(2);
         let position = leading.position(|operand| operand.kind == OperandKind::IdResult)?;
         self.operands().get(position).copied()
     }
@@ -85,7 +109,7 @@ fn lookup(opcode: u16) -> Option<&'static grammar::Instruction<'static>> {
 }
 
 /// The string at the start of `words`.
-pub(super) fn string(words: &[u32]) -> String {
+pub(crate) fn string(words: &[u32]) -> String {
     let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
     String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
 }

@@ -21,7 +21,7 @@ impl<'s> Interface<'s> {
         Self::read(preamble[index])
     }
 
-    pub(super) fn read(declaration: Instruction<'s>) -> Self {
+    pub(crate) fn read(declaration: Instruction<'s>) -> Self {
         // The name follows the execution model and the function.
         let rest = declaration.operands().get(2..).unwrap_or_default();
         let (name, variables) = rest.split_at(string_length(rest));

@@ -11,7 +11,7 @@ mod unshare;
 
 pub(crate) use code::Code;
 pub(crate) use editor::Editor;
-pub(crate) use grammar::{Decode, Section};
+pub(crate) use grammar::{Decode, Section, string};
 pub(crate) use interface::Interface;
 pub(crate) use source::{Source, reachable};
 pub(crate) use unshare::{Footprint, unshare};

@@ -62,6 +62,10 @@ impl<'a> Source<'a> {
         Ok(Self { words, instructions, preamble, functions, definitions, names, debug_sets })
     }
 
+    pub(crate) fn instructions(&self) -> &[Instruction<'a>] {
+        &self.instructions
+    }
+
     /// Everything before the first function.
     pub(crate) fn preamble(&self) -> &[Instruction<'a>] {
         &self.instructions[..self.preamble]
@@ -125,20 +129,25 @@ impl<'a> Source<'a> {
 
     /// The id under which an extended instruction set is imported.
     pub(crate) fn import(&self, name: &str) -> Option<u32> {
+        self.imports(|imported| imported == name).into_iter().min()
+    }
+
+    /// The ids of the extended instruction sets whose names are `wanted`.
+    pub(crate) fn imports(&self, wanted: impl Fn(&str) -> bool) -> HashSet<u32> {
+        let mut ids = HashSet::new();
         for import in self.all(Op::ExtInstImport) {
-            if let [id, imported @ ..] = import.operands()
-                && grammar::string(imported) == name
+            if let [id, name @ ..] = import.operands()
+                && wanted(&grammar::string(name))
             {
-                return Some(*id);
+                ids.insert(*id);
             }
         }
-        None
+        ids
     }
 
     /// Whether the instruction only describes the source code to a debugger.
     pub(crate) fn is_debug_info(&self, inst: &Instruction) -> bool {
-        matches!(inst.op(), Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR))
-            && self.debug_sets.contains(&inst.operand(2))
+        inst.extended_set().is_some_and(|set| self.debug_sets.contains(&set))
     }
 
     /// Where an instruction in a function has one of the `wanted` ids among its operands.

@@ -9,8 +9,11 @@ mod output;
 mod point_size;
 mod prune;
 mod push_constants;
+mod remarks;
 mod sample_mask;
 mod source_language;
+mod texels;
+mod workgroup_size;
 
 use std::fmt;
 
@@ -21,6 +24,7 @@ use crate::edit::{Editor, Footprint, Source, unshare};
 use crate::{Reason, RewriteError, Rewritten};
 
 pub use push_constants::depth_bounds_offset;
+pub(crate) use workgroup_size::is_size_built_in;
 
 /// A rewrite of one entry point. It changes nothing in a stage that it is not meant for.
 ///
@@ -58,9 +62,35 @@ pub enum Pass {
     /// Drops the names of the structs that an `OpCopyLogical` copies, and of their members. Older
     /// Mesa drivers fail on a copy between structs whose names differ, which Slang writes.
     CopiedNames,
+    /// Pads with zeros each texel that is written to an image whose format has more components, as
+    /// HLSL allows and Vulkan does not. It changes the module's other entry points too.
+    PadTexels,
+    /// Drops `SPV_KHR_non_semantic_info` and all its instructions: debug information, and `printf`.
+    DropNonSemantic,
+    /// Drops `SPV_KHR_relaxed_extended_instruction`, and the debug information that needs it to
+    /// describe a type that points to itself.
+    DropForwardReferences,
+    /// Drops HLSL's semantics, user types and counter links, and Google's extensions for them.
+    DropReflection,
+    /// Gives a compute, task or mesh shader this workgroup size, whatever constants are set.
+    ///
+    /// The `WorkgroupSize` built-in changes too, and with it any other entry point of the module
+    /// that has workgroups. What a compiler has computed from the old size stays as it is: glslang
+    /// does that with `gl_WorkGroupSize` unless the size has constant ids.
+    WorkgroupSize([u32; 3]),
 }
 
 impl Pass {
+    /// The SPIR-V extensions that a module no longer declares after the pass.
+    pub fn dropped_extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::DropNonSemantic => remarks::NON_SEMANTIC_EXTENSIONS,
+            Self::DropForwardReferences => remarks::FORWARD_REFERENCE_EXTENSIONS,
+            Self::DropReflection => remarks::REFLECTION_EXTENSIONS,
+            _ => &[],
+        }
+    }
+
     /// Whether the pass may change this entry point. If not, [`rewrite`] can be skipped.
     pub fn is_needed(self, entry: EntryPoint) -> bool {
         match self {
@@ -71,6 +101,11 @@ impl Pass {
             Self::PruneInterface => entry.listed_unused().next().is_some(),
             Self::SourceLanguage => source_language::is_needed(entry),
             Self::CopiedNames => entry.module().has_logical_copies(),
+            Self::PadTexels => texels::is_needed(entry),
+            Self::DropNonSemantic | Self::DropForwardReferences | Self::DropReflection => {
+                remarks::declares_any(entry, self.dropped_extensions())
+            }
+            Self::WorkgroupSize(size) => workgroup_size::is_needed(entry, size),
         }
     }
 
@@ -79,9 +114,8 @@ impl Pass {
             Self::PointSize => point_size::footprint(source, entry),
             Self::ClampFragDepth { .. } => frag_depth::footprint(entry),
             Self::Flat => flat::footprint(entry),
-            Self::SampleMask | Self::PruneInterface | Self::SourceLanguage | Self::CopiedNames => {
-                Footprint::default()
-            }
+            Self::WorkgroupSize(_) => workgroup_size::footprint(entry),
+            _ => Footprint::default(),
         }
     }
 
@@ -100,6 +134,11 @@ impl Pass {
             Self::PruneInterface => prune::apply(&mut editor, entry),
             Self::SourceLanguage => source_language::apply(&mut editor),
             Self::CopiedNames => copied_names::apply(&mut editor, entry),
+            Self::PadTexels => texels::apply(&mut editor),
+            Self::DropNonSemantic => remarks::drop_non_semantic(&mut editor),
+            Self::DropForwardReferences => remarks::drop_forward_references(&mut editor),
+            Self::DropReflection => remarks::drop_reflection(&mut editor),
+            Self::WorkgroupSize(size) => workgroup_size::apply(&mut editor, entry, size)?,
         }
         editor.finish()
     }
@@ -140,6 +179,11 @@ impl fmt::Display for Pass {
             Self::PruneInterface => "unlist unused resources",
             Self::SourceLanguage => "hide the source language",
             Self::CopiedNames => "unname copied structs",
+            Self::PadTexels => "pad texels",
+            Self::DropNonSemantic => "drop non-semantic instructions",
+            Self::DropForwardReferences => "drop forward references",
+            Self::DropReflection => "drop reflection decorations",
+            Self::WorkgroupSize(_) => "set the workgroup size",
         })
     }
 }

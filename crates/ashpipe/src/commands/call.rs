@@ -81,6 +81,7 @@ impl<'c, K> Call<'c, K> {
                 writes: &mut call.bindings.writes,
                 resource: &resource.into(),
                 element,
+                kind: None,
                 tracker: Some((call.tracker)(&mut call.kind)),
             })
         })

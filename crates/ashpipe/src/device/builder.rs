@@ -321,6 +321,8 @@ impl DeviceBuilder {
         // and all that is made with it are gone.
         let mut context =
             unsafe { Context::builder(&owner.instance.raw, physical_device, &owner.raw, enabled) };
+        // SAFETY: the instance keeps the entry that it was created from.
+        context = unsafe { context.entry(&owner.instance.entry) };
         if owner.instance.has(ext::debug_utils::NAME) {
             // SAFETY: just checked.
             context = unsafe { context.debug_names() };

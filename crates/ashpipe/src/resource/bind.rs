@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::{BlockData, Descriptor, DescriptorWrites, Selector};
+use ashpipe_reflect::DescriptorKind;
 
 use super::Object;
 use super::image::View;
@@ -36,6 +37,7 @@ pub(crate) enum Held {
 /// - an [`AccelerationStructure`]
 /// - [`BlockData`], for an inline uniform block
 /// - an array or slice of any of these, for as many elements of an array
+/// - [`BindAs`] around any of these, where a mutable binding leaves a choice
 ///
 /// For a type of your own, hand on one of them.
 pub trait Bind {
@@ -49,6 +51,8 @@ pub struct Binder<'a> {
     pub(crate) writes: &'a mut DescriptorWrites<Held>,
     pub(crate) resource: &'a Selector<'a>,
     pub(crate) element: u32,
+    /// What a [`BindAs`] has said that it is to be.
+    pub(crate) kind: Option<DescriptorKind>,
     /// The recording's tracker, or `None` if this is for a kept set.
     pub(crate) tracker: Option<&'a mut Tracker>,
 }
@@ -61,7 +65,12 @@ impl Binder<'_> {
             "what is given for the resource {} belongs to another device",
             self.resource
         );
-        self.writes.bind_with(self.resource, self.element, descriptor, held)?;
+        match self.kind {
+            None => self.writes.bind_with(self.resource, self.element, descriptor, held)?,
+            Some(kind) => {
+                self.writes.bind_as(self.resource, self.element, kind, descriptor, held)?
+            }
+        }
         Ok(())
     }
 
@@ -74,6 +83,7 @@ impl Binder<'_> {
             writes: self.writes,
             resource: self.resource,
             element,
+            kind: self.kind,
             tracker: self.tracker.as_deref_mut(),
         }
     }
@@ -153,6 +163,31 @@ impl Bind for BlockData<'_> {
     fn bind(&self, binder: Binder<'_>) -> Result {
         let gpu = binder.gpu;
         binder.put(gpu, Descriptor::inline(self.bytes()), Held::Nothing)
+    }
+}
+
+/// Binds a resource as one kind of descriptor.
+///
+/// Runtime arrays of several types on one binding make it mutable. The variable's name says which
+/// type an element is to have, and so does what is bound. But Slang gives all such variables one
+/// name, and a buffer can be a uniform or a storage buffer. This settles it.
+///
+/// ```no_run
+/// # use ashpipe::{BindAs, Buffer, Device, PipelineLayout, reflect::DescriptorKind};
+/// # fn heap(device: &Device, layout: &PipelineLayout, lights: &Buffer) -> ashpipe::Result {
+/// let set = device
+///     .descriptor_set(layout, 0)
+///     .bind_element("__slang_resource_heap", 7, BindAs(DescriptorKind::StorageBuffer, lights))
+///     .build()?;
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct BindAs<T>(pub DescriptorKind, pub T);
+
+impl<T: Bind> Bind for BindAs<T> {
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        let Self(kind, resource) = self;
+        resource.bind(Binder { kind: Some(*kind), ..binder })
     }
 }
 

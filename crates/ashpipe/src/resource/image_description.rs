@@ -198,6 +198,10 @@ fn check_image(
         device
             .require(Feature::SHADER_STORAGE_IMAGE_MULTISAMPLE, "a multisampled storage image")?;
     }
+    if info.samples != vk::SampleCountFlags::TYPE_1 && info.array_layers > 1 {
+        let reason = "a multisampled image with layers on a portability device";
+        device.require(Feature::MULTISAMPLE_ARRAY_IMAGE, reason)?;
+    }
     check_usage(device, info, features)?;
     check_limits(device, info)?;
 

@@ -15,7 +15,7 @@ mod shader_table;
 mod texels;
 
 pub(crate) use bind::Held;
-pub use bind::{Bind, Binder};
+pub use bind::{Bind, BindAs, Binder};
 pub(crate) use buffer::WORD;
 pub use buffer::{Buffer, BufferDescription, BufferRange, Memory};
 pub use image::Image;

@@ -108,6 +108,7 @@ impl DescriptorSetBuilder {
             writes: &mut self.writes,
             resource,
             element,
+            kind: None,
             tracker: None,
         })?;
         // The writes span the whole layout, so they take a resource of any set.

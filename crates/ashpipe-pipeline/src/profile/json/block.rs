@@ -18,12 +18,13 @@ type Result<T = ()> = std::result::Result<T, ProfileErrorKind>;
 
 /// The property structs that planning reads, without `VkPhysicalDevice` and a `KHR` or `EXT`.
 /// Others have members of the same names, such as `MeshShaderPropertiesNV`.
-const PROPERTY_STRUCTS: [&str; 13] = [
+const PROPERTY_STRUCTS: [&str; 14] = [
     "AccelerationStructureProperties",
     "DescriptorIndexingProperties",
     "DriverProperties",
     "FloatControlsProperties",
     "InlineUniformBlockProperties",
+    "Maintenance3Properties",
     "MeshShaderProperties",
     "MultiviewProperties",
     "PortabilitySubsetProperties",

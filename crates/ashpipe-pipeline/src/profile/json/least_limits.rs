@@ -11,7 +11,7 @@ use ashpipe_layout::Properties;
 use foldhash::HashMap;
 
 use super::figure::Figure;
-use crate::profile::tables::{V1_1, V1_4};
+use crate::profile::tables::{V1_1, V1_3, V1_4};
 use crate::profile::{Enabled, Feature as F};
 
 pub(super) struct Field {
@@ -82,6 +82,8 @@ const FIELDS: &[&[Field]] = fields! {
         max_vertex_input_binding_stride: Most(2048),
         max_vertex_output_components: Most(64),
         max_fragment_input_components: Most(64),
+        max_fragment_output_attachments: Most(4),
+        max_fragment_combined_output_resources: Most(4),
         max_compute_shared_memory_size: Most(16_384),
         max_compute_work_group_invocations: Most(128),
         max_compute_work_group_size: Sides([128, 128, 64]),
@@ -112,6 +114,7 @@ const FIELDS: &[&[Field]] = fields! {
         max_descriptor_set_storage_images: Most(144),
         max_compute_work_group_invocations: Most(256),
         max_compute_work_group_size: Sides([256, 256, 64]),
+        max_fragment_combined_output_resources: Most(16),
         max_sampler_lod_bias: Ratio(14.0),
         max_color_attachments: Most(8),
     }
@@ -119,6 +122,8 @@ const FIELDS: &[&[Field]] = fields! {
         max_tessellation_patch_size: Most(32),
         max_tessellation_control_per_vertex_input_components: Most(64),
         max_tessellation_control_per_vertex_output_components: Most(64),
+        max_tessellation_control_per_patch_output_components: Most(120),
+        max_tessellation_control_total_output_components: Most(2048),
         max_tessellation_evaluation_input_components: Most(64),
         max_tessellation_evaluation_output_components: Most(64),
     }
@@ -127,6 +132,7 @@ const FIELDS: &[&[Field]] = fields! {
         max_geometry_input_components: Most(64),
         max_geometry_output_components: Most(64),
         max_geometry_output_vertices: Most(256),
+        max_geometry_total_output_components: Most(1024),
     }
     When::Feature(F::DUAL_SRC_BLEND) => core.limits {
         max_fragment_dual_src_attachments: Most(1),
@@ -168,6 +174,12 @@ const FIELDS: &[&[Field]] = fields! {
         max_subgroup_size: Most(0),
         max_compute_workgroup_subgroups: Most(0),
         required_subgroup_size_stages: Stages(ShaderStageFlags::empty()),
+    }
+    When::Version(V1_1) => maintenance3 {
+        max_per_set_descriptors: Most(1024),
+    }
+    When::Version(V1_3) => vulkan_1_3 {
+        max_inline_uniform_total_size: Most(256),
     }
     When::Feature(F::MULTIVIEW) => multiview {
         max_multiview_view_count: Most(6),
@@ -225,6 +237,13 @@ const FIELDS: &[&[Field]] = fields! {
         max_mesh_output_components: Most(128),
         max_mesh_output_vertices: Most(256),
         max_mesh_output_primitives: Most(256),
+        max_task_payload_and_shared_memory_size: Most(32_768),
+        max_mesh_payload_and_shared_memory_size: Most(28_672),
+        max_mesh_output_memory_size: Most(32_768),
+        max_mesh_payload_and_output_memory_size: Most(48_128),
+        max_mesh_multiview_view_count: Most(1),
+        mesh_output_per_vertex_granularity: Least(32),
+        mesh_output_per_primitive_granularity: Least(32),
     }
     When::Version(V1_4) => float_controls {
         shader_signed_zero_inf_nan_preserve_float16: Flag(vk::TRUE),

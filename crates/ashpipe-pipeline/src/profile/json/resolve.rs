@@ -24,7 +24,8 @@ pub(super) fn resolve(name: &str, gathered: Gathered) -> Profile {
         doubtful.choices.push(each_alone(choice, version));
     }
     doubtful.optional = each_alone(&optional, version);
-    Profile(Arc::new(Offer { abilities, formats, doubtful, unsaid: unsaid(&said) }))
+    let unsaid = unsaid(&said);
+    Profile(Arc::new(Offer { abilities, formats, doubtful, unsaid, answers: Default::default() }))
 }
 
 fn each_alone(blocks: &[Named], version: u32) -> Vec<Abilities> {

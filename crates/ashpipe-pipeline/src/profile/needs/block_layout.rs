@@ -22,6 +22,14 @@ impl Requirements {
                 self.push(Requirement::new(reason(), any_of.map(Into::into)));
             }
         }
+        for (class, ty) in module.variable_types() {
+            if class == StorageClass::WORKGROUP && ty.is_block() {
+                self.add_view(class, ty, &mut nested);
+            }
+        }
+        for (class, ty) in module.untyped_views() {
+            self.add_view(class, ty, &mut nested);
+        }
         if !module.capabilities().contains(&PHYSICAL_STORAGE_BUFFER_ADDRESSES) {
             return;
         }
@@ -37,6 +45,19 @@ impl Requirements {
                 self.need(Feature::SCALAR_BLOCK_LAYOUT, reason);
                 break;
             }
+        }
+    }
+
+    /// Adds what it takes to see memory of `class` as a `ty`.
+    fn add_view(&mut self, class: StorageClass, ty: Type, nested: &mut Nested) {
+        let feature = match class {
+            StorageClass::WORKGROUP => {
+                Feature::WORKGROUP_MEMORY_EXPLICIT_LAYOUT_SCALAR_BLOCK_LAYOUT
+            }
+            _ => Feature::SCALAR_BLOCK_LAYOUT,
+        };
+        if Layout::of(ty, None, nested).is_scalar_only() {
+            self.need(feature, format!("the layout of `{ty}` in storage class {class}"));
         }
     }
 }
@@ -96,7 +117,8 @@ impl Layout {
         let size = width * u64::from(components);
         // The offsets from which it would cross into the next 16 bytes. Only 0 suits a longer one.
         let straddles = u16::MAX.unbounded_shl(17 - size.min(16) as u32);
-        let base_alignment = width * u64::from(components).next_power_of_two();
+        // A long vector is aligned as one of four components.
+        let base_alignment = width * u64::from(components.min(4)).next_power_of_two();
         Self { size, base_alignment, straddles, ..Self::default() }
     }
 

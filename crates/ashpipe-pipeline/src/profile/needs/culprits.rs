@@ -7,9 +7,11 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use ashpipe_layout::LayoutDescription;
-use ashpipe_reflect::{BuiltIn, EntryPoint, ScalarType, StorageClass, Type, TypeKind};
+use ashpipe_reflect::{BuiltIn, EntryPoint, ScalarType, StorageClass, Type};
 use foldhash::HashMap;
 
+use super::entry_point::non_uniform_indexing_feature;
+use super::storage::{Scalars, storage_feature};
 use crate::profile::{Enable, Feature, Requirement, Requirements};
 
 /// How many an error names.
@@ -21,9 +23,7 @@ pub(crate) struct Culprits {
     variables: HashMap<Enable, BTreeSet<String>>,
     /// These are named where the need comes from code, and not from a variable.
     stages: HashMap<Enable, BTreeSet<String>>,
-    /// The narrow and wide scalars in each struct, by id. Structs that share members would
-    /// otherwise take exponential time.
-    structs: HashMap<u32, Vec<ScalarType>>,
+    scalars: Scalars,
 }
 
 impl Culprits {
@@ -31,7 +31,7 @@ impl Culprits {
         let mut culprits = Self::default();
         for &entry in entries {
             // Ids mean nothing in another module.
-            culprits.structs.clear();
+            culprits.scalars = Scalars::default();
             for requirement in &Requirements::of(entry) {
                 for &enable in requirement.any_of() {
                     let stages = culprits.stages.entry(enable).or_default();
@@ -83,7 +83,7 @@ impl Culprits {
                 }
             }
             if binding.is_dynamically_indexed()
-                && let Some(feature) = super::shader::non_uniform_indexing_feature(binding.kind())
+                && let Some(feature) = non_uniform_indexing_feature(binding.kind())
             {
                 self.blame(feature, resource);
             }
@@ -116,40 +116,23 @@ impl Culprits {
     }
 
     fn add_type(&mut self, ty: Type, class: StorageClass, name: impl Display) {
-        for scalar in self.scalars_in(ty) {
+        for scalar in self.scalars.unusual_in(ty) {
             if let Some(feature) = arithmetic_feature(scalar) {
                 self.blame(feature, &name);
             }
-            for &feature in storage_features(scalar, class) {
-                self.blame(feature, &name);
-            }
-        }
-    }
-
-    /// The scalar types in `ty` that need a feature, each once.
-    fn scalars_in(&mut self, ty: Type) -> Vec<ScalarType> {
-        let ty = ty.innermost();
-        let mut scalars = Vec::new();
-        if !matches!(ty.kind(), TypeKind::Struct) {
-            if let Some(scalar) = ty.scalar()
-                && arithmetic_feature(scalar).is_some()
-            {
-                scalars.push(scalar);
-            }
-            return scalars;
-        }
-        if let Some(known) = self.structs.get(&ty.id()) {
-            return known.clone();
-        }
-        for member in ty.members() {
-            for scalar in self.scalars_in(member.ty()) {
-                if !scalars.contains(&scalar) {
-                    scalars.push(scalar);
+            // Compilers declare the capability of either class for a buffer.
+            let classes = match class {
+                StorageClass::UNIFORM | StorageClass::STORAGE_BUFFER => {
+                    [StorageClass::UNIFORM, StorageClass::STORAGE_BUFFER]
+                }
+                _ => [class; 2],
+            };
+            for class in classes {
+                if let Some(feature) = storage_feature(scalar, class) {
+                    self.blame(feature, &name);
                 }
             }
         }
-        self.structs.insert(ty.id(), scalars.clone());
-        scalars
     }
 
     fn blame(&mut self, enable: impl Into<Enable>, name: impl Display) {
@@ -174,25 +157,10 @@ fn arithmetic_feature(scalar: ScalarType) -> Option<Feature> {
         ScalarType::I16 | ScalarType::U16 => Some(Feature::SHADER_INT16),
         ScalarType::I64 | ScalarType::U64 => Some(Feature::SHADER_INT64),
         ScalarType::F16 => Some(Feature::SHADER_FLOAT16),
+        ScalarType::BF16 => Some(Feature::SHADER_B_FLOAT16_TYPE),
+        ScalarType::F8E4M3 | ScalarType::F8E5M2 => Some(Feature::SHADER_FLOAT8),
         ScalarType::F64 => Some(Feature::SHADER_FLOAT64),
         _ => None,
-    }
-}
-
-fn storage_features(scalar: ScalarType, class: StorageClass) -> &'static [Feature] {
-    match (scalar.bits(), class) {
-        (8, StorageClass::PUSH_CONSTANT) => &[Feature::STORAGE_PUSH_CONSTANT8],
-        (16, StorageClass::PUSH_CONSTANT) => &[Feature::STORAGE_PUSH_CONSTANT16],
-        (16, StorageClass::INPUT | StorageClass::OUTPUT) => &[Feature::STORAGE_INPUT_OUTPUT16],
-        // Compilers declare either capability for a buffer.
-        (8, _) => {
-            &[Feature::STORAGE_BUFFER8_BIT_ACCESS, Feature::UNIFORM_AND_STORAGE_BUFFER8_BIT_ACCESS]
-        }
-        (16, _) => &[
-            Feature::STORAGE_BUFFER16_BIT_ACCESS,
-            Feature::UNIFORM_AND_STORAGE_BUFFER16_BIT_ACCESS,
-        ],
-        _ => &[],
     }
 }
 

@@ -1,11 +1,14 @@
 //! What a layout needs of a device.
 
-use ash::khr;
-use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Type};
+use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Type, ShaderStageFlags};
+use ash::{ext, khr, nv};
 use ashpipe_layout::{
-    BindingDescription, LayoutDescription, Linked, SamplerDescription, SetDescription,
+    BindingDescription, LayoutDescription, Linked, SamplerDescription, SetDescription, stage_flag,
+    stages_in,
 };
+use ashpipe_reflect::{DescriptorKind, EntryPoint, Stage};
 
+use super::entry_point::dynamic_indexing_feature;
 use crate::profile::{Enable, Feature, Requirement, Requirements};
 
 impl Requirements {
@@ -20,6 +23,34 @@ impl Requirements {
     pub fn add_layout(&mut self, layout: &LayoutDescription) {
         for set in layout.sets() {
             self.add_set(set);
+        }
+    }
+
+    /// Adds the extensions without which a device does not know the stages that `layout` names. Those
+    /// of `entries` have said so themselves.
+    pub(crate) fn add_visibility(&mut self, layout: &LayoutDescription, entries: &[EntryPoint]) {
+        let mut named = ShaderStageFlags::empty();
+        let of_bindings = layout.bindings().map(|(_, binding)| binding.stages());
+        let ranges = layout.push_constant_ranges();
+        for stages in of_bindings.chain(ranges.iter().map(|range| range.stage_flags)) {
+            // This one is valid on every device.
+            if stages != ShaderStageFlags::ALL {
+                named |= stages;
+            }
+        }
+        for entry in entries {
+            named &= !stage_flag(entry.stage());
+        }
+        for stage in stages_in(named) {
+            let any_of = match stage {
+                Stage::Task | Stage::Mesh => [ext::mesh_shader::NAME, nv::mesh_shader::NAME],
+                _ if stage.is_ray_tracing() => {
+                    [khr::ray_tracing_pipeline::NAME, nv::ray_tracing::NAME]
+                }
+                _ => continue,
+            };
+            let reason = format!("a layout that names the {stage} stage");
+            self.push(Requirement::new(reason, any_of.map(Enable::Extension)));
         }
     }
 
@@ -39,8 +70,18 @@ impl Requirements {
         if binding.ty() == Type::INLINE_UNIFORM_BLOCK {
             self.need(Feature::INLINE_UNIFORM_BLOCK, "an inline uniform block");
         }
-        if binding.ty() == Type::ACCELERATION_STRUCTURE_KHR {
+        if binding.types().contains(&Type::ACCELERATION_STRUCTURE_KHR) {
             self.need(Feature::ACCELERATION_STRUCTURE, "an acceleration structure");
+        }
+        if binding.kind() == DescriptorKind::Tensor {
+            self.need(Feature::TENSORS, "a tensor");
+        }
+        if binding.kind() == DescriptorKind::Mutable {
+            self.need(Feature::MUTABLE_DESCRIPTOR_TYPE, "several types on one binding");
+            // Indexing it as any type is defined only if every one of its types can be indexed.
+            for feature in binding.kinds().filter_map(dynamic_indexing_feature) {
+                self.need(feature, "indexing a mutable binding");
+            }
         }
 
         let flags = binding.flags();
@@ -55,7 +96,9 @@ impl Requirements {
             self.need(feature, "updates while pending");
         }
         if flags.contains(Flags::UPDATE_AFTER_BIND) {
-            self.need(update_after_bind_feature(binding.ty()), "updates after bind");
+            for (&ty, kind) in binding.types().iter().zip(binding.kinds()) {
+                self.need(update_after_bind_feature(ty, kind), "updates after bind");
+            }
         }
 
         for sampler in binding.samplers() {
@@ -83,7 +126,7 @@ impl Requirements {
     }
 }
 
-fn update_after_bind_feature(ty: Type) -> Feature {
+fn update_after_bind_feature(ty: Type, kind: DescriptorKind) -> Feature {
     match ty {
         Type::UNIFORM_BUFFER => Feature::DESCRIPTOR_BINDING_UNIFORM_BUFFER_UPDATE_AFTER_BIND,
         Type::STORAGE_BUFFER => Feature::DESCRIPTOR_BINDING_STORAGE_BUFFER_UPDATE_AFTER_BIND,
@@ -99,6 +142,9 @@ fn update_after_bind_feature(ty: Type) -> Feature {
         }
         Type::ACCELERATION_STRUCTURE_KHR => {
             Feature::DESCRIPTOR_BINDING_ACCELERATION_STRUCTURE_UPDATE_AFTER_BIND
+        }
+        _ if kind == DescriptorKind::Tensor => {
+            Feature::DESCRIPTOR_BINDING_STORAGE_TENSOR_UPDATE_AFTER_BIND
         }
         // Samplers share the feature of sampled images.
         _ => Feature::DESCRIPTOR_BINDING_SAMPLED_IMAGE_UPDATE_AFTER_BIND,

@@ -64,6 +64,11 @@ pub(crate) fn is_known_to_layer(name: &CStr, layer_patch: Option<u32>) -> bool {
     find(name).is_some_and(|row| row.patch <= layer_patch)
 }
 
+/// Whether a validation layer that was made for this patch of Vulkan is older than the tables.
+pub(crate) fn is_older_than_tables(layer_patch: u32) -> bool {
+    extensions::EXTENSIONS.iter().any(|row| row.patch > layer_patch)
+}
+
 /// The oldest version that an extension can be enabled in, from 1.1 up.
 pub(super) fn since(name: &CStr) -> u32 {
     match find(name) {

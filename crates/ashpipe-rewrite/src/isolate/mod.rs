@@ -1,0 +1,65 @@
+//! Cuts a module down to some of its entry points.
+
+mod declarations;
+mod evidence;
+mod live;
+
+use std::collections::HashSet;
+
+use ashpipe_reflect::{Module, binary};
+use rspirv::spirv::Op;
+
+use self::evidence::Evidence;
+use self::live::Live;
+use crate::edit::{Decode, Editor, Source};
+use crate::{Change, Reason, RewriteError, Rewritten};
+
+/// Keeps the entry points with these [indices](ashpipe_reflect::EntryPoint::index), in their order
+/// in the module, and drops the others. Vulkan judges a module as a whole, so an entry point that is
+/// not even used can make it invalid on a device.
+///
+/// The code, variables, types, constants, capabilities and extensions that only the others need go
+/// with them. So does debug information, which describes them all; names and lines stay.
+pub fn isolate<'a>(
+    words: &'a [u32],
+    entry_points: &[usize],
+) -> Result<Rewritten<'a>, RewriteError> {
+    let native = binary::words(bytemuck::cast_slice(words))?;
+    let module = Module::from_words(&native)?;
+    let count = module.entry_points().len();
+    let mut offsets = HashSet::new();
+    let mut has_workgroups = false;
+    for &index in entry_points {
+        let entry = module.entry_point(index).ok_or(RewriteError::NoEntryPoint { index, count })?;
+        offsets.insert(entry.word_offset());
+        has_workgroups |= entry.stage().has_workgroups();
+    }
+    if offsets.len() == count {
+        return Ok(Rewritten::unchanged(words));
+    }
+    let declined = |reason: Reason| reason.declined("drop entry points");
+    if offsets.is_empty() {
+        return Err(declined(Reason::NoneLeft));
+    }
+
+    let source = Source::new(&native)?;
+    let live = Live::find(&source, &offsets, has_workgroups);
+    let mut editor = Editor::new(&source);
+    let mut kept = Evidence::default();
+    let mut dropped = Evidence::default();
+    for (inst, is_live) in live.instructions() {
+        if inst.is(Op::Capability) || inst.is(Op::Extension) {
+            continue;
+        }
+        if is_live {
+            kept.add(inst);
+        } else {
+            dropped.add(inst);
+            editor.remove(inst);
+        }
+    }
+    editor.report(Change::EntryPointsDropped { count: count - offsets.len() });
+    declarations::drop_unneeded(&mut editor, kept, dropped);
+    let isolated = editor.finish().map_err(declined)?;
+    Ok(isolated.unwrap_or(Rewritten::unchanged(words)))
+}
