@@ -20,6 +20,7 @@ pub(crate) fn build_all(context: &Context) -> Result<Vec<Pipeline>> {
         constants(context).build(),
         PipelineBuilder::from_spirv(context, STORE.words()).specialize((7, 2.0, true)).build(),
         subgroups(context).build(),
+        constants(context).workgroup_size([3, 2, 1]).build(),
         fixed_functions(context).build(),
         material(context).logic_op(vk::LogicOp::XOR).clamp_frag_depth().rewrites(false).build(),
         triangle(context).depth_target(vk::Format::D16_UNORM).depth_bounds(0.25..=0.5).build(),

@@ -12,7 +12,33 @@ pub(crate) fn tests() -> Vec<Test> {
             .needs(Feature::COMPUTE_FULL_SUBGROUPS),
         test!(impossible_subgroups_are_refused).needs(Feature::COMPUTE_FULL_SUBGROUPS),
         test!(shared_memory_fills_the_limit_and_no_more),
+        test!(a_workgroup_takes_the_size_that_it_is_given),
+        test!(an_impossible_workgroup_is_refused),
     ]
+}
+
+fn a_workgroup_takes_the_size_that_it_is_given(device: &Device) -> Result {
+    let own = stages(device, &["fixed_size.comp"]).specialize(spec! { 0 => 9 });
+    // The first has only to set the constant, and the second takes a rewrite.
+    for (size, rewrites) in [([5, 3, 1], 0), ([4, 2, 3], 1)] {
+        let pipeline = own.clone().workgroup_size(size).build()?;
+        assert_eq!(pipeline.rewrites().len(), rewrites);
+        assert_eq!(pipeline.workgroup_size(), Some(size));
+        let result = device.buffer_from(&[0u32; 2])?;
+        device.run(|cmd| cmd.compute(&pipeline).bind("result", &result).dispatch([1, 1, 1]))?;
+        assert_eq!(result.read::<u32>()?, [size.iter().product(), size[0]]);
+        assert_eq!(own.clone().workgroup_size(size).build()?, pipeline);
+    }
+    Ok(())
+}
+
+fn an_impossible_workgroup_is_refused(device: &Device) -> Result {
+    let sized = |size| stages(device, &["add.comp"]).workgroup_size(size).build();
+    assert_error(sized([4, 0, 1]), &["4 x 0 x 1 has no invocations"]);
+    assert_error(sized([1 << 20, 1, 1]), &["maxComputeWorkGroupInvocations"]);
+    let vertex = stages(device, &["cover.vert"]).workgroup_size([1; 3]);
+    assert_error(vertex.build(), &["a stage that has no workgroups"]);
+    Ok(())
 }
 
 fn subgroups(device: &Device, width: u32) -> PipelineBuilder<'_> {

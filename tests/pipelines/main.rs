@@ -2,10 +2,14 @@
 
 mod compute;
 mod constants;
+mod dropping;
 mod expressions;
 mod layouts;
+mod matrices;
 mod mistakes;
+mod mutable;
 mod overrides;
+mod random;
 mod rays;
 mod render_pass;
 mod requirements;
@@ -20,9 +24,13 @@ fn main() -> std::process::ExitCode {
     let suites = [
         compute::tests(),
         constants::tests(),
+        dropping::tests(),
         layouts::tests(),
+        matrices::tests(),
         mistakes::tests(),
+        mutable::tests(),
         overrides::tests(),
+        random::tests(),
         rays::tests(),
         render_pass::tests(),
         requirements::tests(),

@@ -160,3 +160,21 @@ fn a_name_stays_text() {
         HOSTILE
     );
 }
+
+#[test]
+fn tells_of_hlsl_heaps_graphs_and_matrices() {
+    let hlsl = &describe("hlsl.spvasm", &[])["entry_points"][0];
+    assert_has(&hlsl["outputs"][0], &json!({ "semantic": "SV_Target0" }));
+    let counted = json!({
+        "user_type": "appendstructuredbuffer:<float4>",
+        "counter": { "set": 0, "binding": 5, "name": "count" },
+    });
+    assert_has(&hlsl["bindings"][0], &counted);
+
+    let heap = describe("heap.comp", &[]);
+    let buffer = json!({ "type": "storage_buffer", "access": ["write"], "struct": heap["structs"][0]["id"] });
+    assert_has(&heap["entry_points"][0]["heap_uses"][1], &buffer);
+    assert_eq!(describe("graph.spvasm", &[])["graphs"], json!(["copy"]));
+    let matrix = json!({ "type": "f32", "rows": 8, "scope": "subgroup", "role": "Accumulator" });
+    assert_has(&describe("callbacks.comp", &[])["cooperative_matrices"][0], &matrix);
+}

@@ -34,6 +34,29 @@ fn is_enough(enabled: &Enabled, shader: &str) -> bool {
 }
 
 #[test]
+fn operations_need_features_that_no_capability_tells_of() {
+    let found = features("hidden.comp");
+    for feature in [
+        F::MAINTENANCE8,
+        F::MAINTENANCE9,
+        F::SHADER_SUBGROUP_ROTATE_CLUSTERED,
+        F::SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY,
+        F::SUBGROUP_BROADCAST_DYNAMIC_ID,
+    ] {
+        assert!(found.contains(&feature), "{feature} is not in {found:?}");
+    }
+    assert_eq!(features("narrow.spvasm"), [F::SHADER_INT16, F::STORAGE_BUFFER16_BIT_ACCESS]);
+}
+
+#[test]
+fn shared_blocks_and_untyped_views_have_layouts_too() {
+    let shared = features("layout_shared.comp");
+    assert!(shared.contains(&F::WORKGROUP_MEMORY_EXPLICIT_LAYOUT_SCALAR_BLOCK_LAYOUT));
+    assert!(!shared.contains(&F::SCALAR_BLOCK_LAYOUT));
+    assert!(features("layout_untyped.spvasm").contains(&F::SCALAR_BLOCK_LAYOUT));
+}
+
+#[test]
 fn a_plain_shader_needs_nothing() {
     assert!(needs("plain.comp").is_empty(), "{}", needs("plain.comp"));
 }

@@ -14,6 +14,9 @@ use crate::{Module, Scalar, ScalarType, Type};
 pub struct SpecConstant<'m> {
     pub(crate) module: &'m Module,
     pub(crate) index: usize,
+    /// The value of the one constant that some figure came from. Until the id is set, its constants
+    /// may differ: glslang gives a workgroup size a default of its own.
+    pub(crate) reached: Option<Scalar>,
 }
 
 impl<'m> SpecConstant<'m> {
@@ -75,10 +78,11 @@ impl<'m> SpecConstant<'m> {
     }
 
     fn assignment(&self) -> String {
-        match self.name() {
-            Some(name) => format!("`{}` = {}", Printable(name), self.value()),
-            None => format!("id {} = {}", self.id(), self.value()),
-        }
+        let label = match self.name() {
+            Some(name) => format!("`{}`", Printable(name)),
+            None => format!("id {}", self.id()),
+        };
+        format!("{label} = {}", self.reached.unwrap_or(self.value()))
     }
 }
 

@@ -196,7 +196,10 @@ impl Module {
             seen[constant as usize] = true;
             match tables.constant(constant).definition {
                 Definition::Spec { spec_id, .. } => {
-                    if let Some(input) = self.spec_constant_by_id(spec_id) {
+                    if let Some(mut input) = self.spec_constant_by_id(spec_id) {
+                        if let Value::Scalar(value) = self.value(constant) {
+                            input.reached = Some(value);
+                        }
                         inputs.push(input);
                     }
                 }
@@ -324,12 +327,16 @@ impl Module {
     /// The specialization constants, one for each `SpecId`, ascending.
     #[inline]
     pub fn spec_constants(&self) -> impl ExactSizeIterator<Item = SpecConstant<'_>> + Clone {
-        (0..self.tables.spec_constants.len()).map(|index| SpecConstant { module: self, index })
+        (0..self.tables.spec_constants.len()).map(|index| SpecConstant {
+            module: self,
+            index,
+            reached: None,
+        })
     }
 
     fn spec_constant_by_id(&self, id: u32) -> Option<SpecConstant<'_>> {
         let index = self.tables.spec_constants.binary_search_by_key(&id, |row| row.spec_id).ok()?;
-        Some(SpecConstant { module: self, index })
+        Some(SpecConstant { module: self, index, reached: None })
     }
 
     /// The constants that `key` sets. Linked modules can give one name several ids.

@@ -4,12 +4,22 @@ mod support;
 
 use ashpipe_reflect::binary::HEADER_WORDS;
 use ashpipe_reflect::{Module, Specialization};
-use ashpipe_rewrite::{Pass, RewriteError, Rewritten, depth_bounds_offset, freeze, rewrite};
+use ashpipe_rewrite::{
+    Pass, RewriteError, Rewritten, depth_bounds_offset, freeze, isolate, rewrite,
+};
 use fastrand::Rng;
 use support::{PASSES, edited, shader};
 
 /// Set this to a number of seeds for each shader to search further than the default.
 const SEEDS: &str = "ASHPIPE_MUTATION_SEEDS";
+
+/// The passes that change a module which needs no repair.
+const ON_REQUEST: [Pass; 4] = [
+    Pass::DropNonSemantic,
+    Pass::DropForwardReferences,
+    Pass::DropReflection,
+    Pass::WorkgroupSize([3, 2, 1]),
+];
 
 /// Mostly keeps the instructions' framing, or few mutants would get past the parser.
 fn mutate(words: &[u32], rng: &mut Rng) -> Vec<u32> {
@@ -46,10 +56,12 @@ fn mutate(words: &[u32], rng: &mut Rng) -> Vec<u32> {
 
 fn every_rewrite(words: &[u32], entry: usize) -> Vec<Result<Rewritten<'_>, RewriteError>> {
     let mut outcomes = vec![freeze(words, &Specialization::new()), rewrite(words, entry, &PASSES)];
+    outcomes.push(isolate(words, &[entry]));
     if let Ok(module) = Module::from_words(words) {
         let offset = module.entry_point(entry).map_or(0, depth_bounds_offset) as u32;
         outcomes.push(rewrite(words, entry, &[Pass::ClampFragDepth { offset }]));
         outcomes.extend(PASSES.map(|pass| rewrite(words, entry, &[pass])));
+        outcomes.extend(ON_REQUEST.map(|pass| rewrite(words, entry, &[pass])));
     }
     outcomes
 }
@@ -109,4 +121,15 @@ fn shaders_with_illegal_inputs() {
 #[test]
 fn shaders_with_constants() {
     survive_mutation(&["sizes.comp", "expressions.spvasm", "long_insert.spvasm"]);
+}
+
+#[test]
+fn shaders_with_much_to_drop() {
+    survive_mutation(&[
+        "../pipelines/library.spvasm",
+        "../pipelines/recursive.comp",
+        "../pipelines/short_texel.spvasm",
+        "../pipelines/fixed_size.comp",
+        "../reflect/hlsl.spvasm",
+    ]);
 }

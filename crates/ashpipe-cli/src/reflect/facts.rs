@@ -74,7 +74,11 @@ pub(super) fn structs(module: &Module) -> Vec<Type<'_>> {
         }
     }
     // What is reached through an untyped pointer or a heap has no block of its own.
-    for (_, view) in module.untyped_views() {
+    let mut views: Vec<_> = module.untyped_views().map(|(_, view)| view).collect();
+    for entry in module.entry_points() {
+        views.extend(entry.heap_uses().filter_map(|used| used.ty));
+    }
+    for view in views {
         if let Some(ty) = struct_in(view)
             && seen.insert(ty.id())
         {

@@ -27,6 +27,16 @@ fn prints_its_rewrites() {
 }
 
 #[test]
+fn sets_the_workgroup_size() {
+    exits(0, &mut ashpipe("build tests/pipelines/add.comp.spv --workgroup-size 8,4"))
+        .prints(&["set the workgroup size to 8 x 4 x 1"]);
+    exits(1, &mut ashpipe("build triangle.vert.spv --workgroup-size 8"))
+        .complains(&["has no workgroups"]);
+    exits(2, &mut ashpipe("build saxpy.comp.spv --workgroup-size 1,1,1,1"))
+        .complains(&["three sides"]);
+}
+
+#[test]
 fn wrong_input_exits_with_1() {
     exits(1, &mut ashpipe("build tests/cache/plain.vert.spv triangle.frag.spv"))
         .complains(&["triangle.frag.spv", "`tint`"]);

@@ -1,9 +1,11 @@
 //! Linking and layouts, with no device.
 
+mod built_ins;
 mod compatibility;
 mod limits;
 mod linking;
 mod merging;
+mod mutable;
 mod overrides;
 mod pinned;
 mod vertex;

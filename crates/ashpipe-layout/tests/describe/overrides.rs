@@ -117,3 +117,17 @@ fn what_vulkan_forbids_is_refused_by_name() {
     }
     assert_error(apply(counted().push_descriptors(u32::MAX)), &["past the limit"]);
 }
+
+/// Its single stages are valid only on a device with their extensions.
+#[test]
+fn all_stages_stay_one_range_of_push_constants() {
+    let all = ash::vk::ShaderStageFlags::ALL;
+    let mut layout = crate::merged(&["scale.comp"]);
+    layout.apply(&Overrides::new().push_constants(all, 8..16), &[]).unwrap();
+    layout.reserve_depth_bounds(16);
+    assert_eq!(crate::spans(layout.push_constant_ranges()), [(all, 0..24)]);
+
+    let nearly_all = crate::range(all & !ash::vk::ShaderStageFlags::VERTEX, 0..4);
+    let by_hand = ashpipe_layout::LayoutDescription::new([], &[nearly_all]);
+    testkit::assert_error(by_hand.check(&[]), &["stages that ashpipe does not know"]);
+}

@@ -15,6 +15,7 @@ fn roomy(owner: &str, members: Value) -> Profile {
     let block = json!({
         "extensions": {
             "VK_EXT_mesh_shader": 1,
+            "VK_EXT_transform_feedback": 1,
             "VK_KHR_acceleration_structure": 13,
             "VK_KHR_ray_tracing_pipeline": 1,
         },
@@ -23,7 +24,8 @@ fn roomy(owner: &str, members: Value) -> Profile {
             "geometryShader": true,
             "multiViewport": true,
             "tessellationShader": true,
-        } },
+            "fragmentStoresAndAtomics": true,
+        }, "VkPhysicalDeviceMeshShaderFeaturesEXT": { "multiviewMeshShader": true } },
         "properties": { owner: members },
     });
     profile("1.4.0", block)
@@ -121,6 +123,63 @@ fn of_mesh_shaders_and_rays() {
     edge(&mesh, MESH, "maxMeshWorkGroupInvocations", 1);
     let rays = stages(&["tests/cache/plain.rgen"]).recursion_depth(5);
     edge(&rays, "VkPhysicalDeviceRayTracingPipelinePropertiesKHR", "maxRayRecursionDepth", 5);
+}
+
+#[test]
+fn of_what_a_stage_makes_in_all() {
+    let patches =
+        ["tests/pipelines/cover.vert", "tests/pipelines/pass.tesc", "tests/pipelines/points.tese"];
+    edge(&stages(&patches), CORE, "maxTessellationControlPerPatchOutputComponents", 4);
+    edge(&stages(&patches), CORE, "maxTessellationControlTotalOutputComponents", 3 * 4 + 4);
+    let grown = stages(&["tests/pipelines/cover.vert", "tests/pipelines/grow.geom"]);
+    let lack = edge(&grown, CORE, "maxGeometryTotalOutputComponents", 24);
+    assert_contains(&lack, &["3 vertices of 8 components"]);
+
+    let two = stages(&["tests/pipelines/cover.vert", "tests/pipelines/two.frag"]);
+    edge(&two.color_target(RGBA).color_target(RGBA), CORE, "maxFragmentOutputAttachments", 2);
+    let storing = stages(&["tests/pipelines/cover.vert", "tests/commands/store.frag"]);
+    let storing = storing.color_target(vk::Format::R32_UINT);
+    edge(&storing, CORE, "maxFragmentCombinedOutputResources", 2);
+}
+
+#[test]
+fn of_the_memory_of_task_and_mesh_stages() {
+    let both = stages(&["tests/requirements/memory.task", "tests/pipelines/cover.mesh"]);
+    let lack = edge(&both, MESH, "maxTaskPayloadAndSharedMemorySize", 400 + 16);
+    assert_contains(&lack, &["`WORDS` = 100", "16 of payload"]);
+    edge(&both, MESH, "maxMeshPayloadAndSharedMemorySize", 16);
+    // One location for each vertex and one for each primitive, with room for 32 of both.
+    edge(&both, MESH, "maxMeshOutputMemorySize", 2 * 16 * 32);
+    edge(&both, MESH, "maxMeshPayloadAndOutputMemorySize", 2 * 16 * 32 + 16);
+    edge(&both.view_mask(0b11), MESH, "maxMeshMultiviewViewCount", 2);
+}
+
+#[test]
+fn of_transform_feedback() {
+    const FEEDBACK: &str = "VkPhysicalDeviceTransformFeedbackPropertiesEXT";
+    let capturing = stages(&["tests/requirements/captures.vert"]);
+    edge(&capturing, FEEDBACK, "maxTransformFeedbackBufferDataStride", 48);
+    edge(&capturing, FEEDBACK, "maxTransformFeedbackStreamDataSize", 32);
+    edge(&capturing, FEEDBACK, "maxTransformFeedbackStreams", 1);
+}
+
+#[test]
+fn of_all_inline_blocks() {
+    use ashpipe_pipeline::layout::{BindingDescription, LayoutDescription, SetDescription};
+
+    let block = |binding| {
+        let ty = vk::DescriptorType::INLINE_UNIFORM_BLOCK;
+        BindingDescription::new(binding, ty, 200, vk::ShaderStageFlags::COMPUTE)
+    };
+    let layout = LayoutDescription::new([SetDescription::new([block(0), block(1)])], &[]);
+    let mut properties = ashpipe_pipeline::layout::Properties::default();
+    properties.vulkan_1_3.max_inline_uniform_total_size = 399;
+    let limits = ashpipe_pipeline::layout::Limits::named("tiny", properties);
+    let exceeded = format!("{:?}", limits.exceeded_by(&layout, &[]));
+    assert_contains(
+        &exceeded,
+        &["400 bytes of inline uniform blocks exceeds maxInlineUniformTotalSize"],
+    );
 }
 
 #[test]

@@ -2,12 +2,14 @@
 
 #![cfg(feature = "profiles")]
 
+mod dropping;
 mod errors;
 mod format;
 mod guarantees;
 mod lacks;
 mod limits;
 mod portability;
+mod rules;
 
 use ashpipe_pipeline::{Lack, PipelineBuilder, Profile, ProfileFile, Shader, vk};
 use serde_json::{Value, json};

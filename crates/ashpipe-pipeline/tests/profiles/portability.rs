@@ -127,3 +127,22 @@ fn a_report_lacks_the_formats_that_it_leaves_out() {
         json!({ "VK_FORMAT_R8_UNORM": { "VkFormatProperties": { "bufferFeatures": [] } } });
     assert_eq!(lacks(&packed, &profile("1.3.0", block)).len(), 1);
 }
+
+#[test]
+fn a_comparing_sampler_must_be_immutable() {
+    let shadow = stages(&["tests/commands/shadow.comp"]);
+    assert_needs(&shadow, &["mutableComparisonSamplers"]);
+    let less = SamplerDescription::nearest().compare(vk::CompareOp::LESS);
+    assert_needs(&shadow.overrides(Overrides::new().immutable_samplers("shadow", [less])), &[]);
+}
+
+#[test]
+fn a_stride_cannot_be_0() {
+    let mut block = subset(json!({ "vertexAttributeAccessBeyondStride": true }));
+    block["properties"] = json!({
+        "VkPhysicalDevicePortabilitySubsetPropertiesKHR": { "minVertexInputBindingStrideAlignment": 4 },
+    });
+    let buffer = VertexBuffer::per_vertex().attribute(0).attribute(1).stride(0);
+    let constant = stages(&["triangle.vert"]).vertex_buffer(buffer);
+    assert_eq!(lacking(&constant, &profile("1.3.0", block)), ["vertex strides of 0"]);
+}

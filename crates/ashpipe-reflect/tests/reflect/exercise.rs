@@ -25,8 +25,15 @@ pub(crate) fn exercise(module: &Module) {
     }
     for resource in module.resources() {
         black_box((resource.to_string(), resource.count(), resource.is_declared_read_only()));
+        black_box((resource.user_type(), resource.counter()));
         assert!(resource.name().is_none_or(|name| module.resource(name).is_some()));
     }
+    for matrix in module.cooperative_matrices() {
+        black_box((matrix.to_string(), matrix.scope(), matrix.constants()));
+    }
+    black_box((module.matrix_products().count(), module.vector_products().count()));
+    black_box((module.texel_offsets(), module.gather_offsets(), module.emitted_streams()));
+    black_box((module.untyped_views().count(), module.graphs().count()));
     module.entry_points().for_each(entry_point);
 }
 
@@ -56,6 +63,9 @@ fn entry_point(entry: EntryPoint) {
     black_box((entry.built_ins().count(), entry.listed_unused().count(), entry.modes()));
     black_box((entry.push_constants(), entry.shader_record()));
     black_box((entry.workgroup_size(), entry.workgroup_size_constants()));
+    black_box((entry.workgroup_size_ids(), entry.captures(), entry.task_payload()));
+    black_box(entry.heap_uses().map(|used| format!("{used:?}")).collect::<Vec<_>>());
+    black_box(entry.built_ins().filter_map(|variable| variable.semantic()).count());
     black_box((entry.shared_memory_size(), entry.task_payload_size()));
 }
 

@@ -4,6 +4,7 @@ mod blocks;
 mod entry_points;
 mod evaluation;
 mod exercise;
+mod extensions;
 mod interface;
 mod limits;
 mod malformed;

@@ -80,4 +80,13 @@ mutants! {
     of_pointers: "pointers.spvasm",
     of_samplers: "samplers.frag",
     of_untyped_pointers: "untyped.spvasm",
+    of_callbacks: "callbacks.comp",
+    of_copies: "copies.spvasm",
+    of_graphs: "graph.spvasm",
+    of_heaps: "heap.comp",
+    of_hlsl: "hlsl.spvasm",
+    of_long_vectors: "long_vectors.comp",
+    of_matrices: "../pipelines/matrix.comp",
+    of_captures: "../requirements/captures.vert",
+    of_offsets: "../requirements/offsets.frag",
 }

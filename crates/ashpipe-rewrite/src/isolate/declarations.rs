@@ -52,7 +52,10 @@ pub(super) fn drop_unneeded(editor: &mut Editor, mut kept: Evidence, mut dropped
         }
     }
     // A capability declares those that it builds on, as `Geometry` does `Shader`.
-    let still_declared = with_implied(&(&declared - &unwanted));
+    let mut still_declared = &declared - &unwanted;
+    for &capability in &wanted {
+        still_declared.extend(Operand::Capability(capability).required_capabilities());
+    }
     for &capability in wanted.difference(&still_declared) {
         editor.append(Section::Capabilities).emit(Op::Capability, None, None, [capability.into()]);
     }

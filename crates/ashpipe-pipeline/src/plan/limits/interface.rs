@@ -92,8 +92,11 @@ fn audit_side<'m>(
         return;
     }
     let mut built_in = 0;
-    for variable in entry.built_ins().filter(|variable| variable.storage_class() == class) {
-        built_in += built_in_components(stage, variable);
+    for variable in entry.built_ins() {
+        // The tessellation levels are no part of a vertex.
+        if variable.storage_class() == class && !variable.qualifiers().contains(Qualifiers::PATCH) {
+            built_in += built_in_components(stage, variable);
+        }
     }
     audit.limit(highest.saturating_add(built_in), limit, || {
         format!(

@@ -1,5 +1,7 @@
 //! The limits on all that a stage makes: vertices, primitives and fragment outputs.
 
+use std::collections::BTreeSet;
+
 use ashpipe_reflect::{
     Access, BuiltIn, DescriptorKind, EntryPoint, Qualifiers, Stage, StorageClass,
 };
@@ -35,14 +37,29 @@ struct Written {
 }
 
 impl Written {
-    /// Counts in units of `unit` components. Each scalar or vector starts a new one.
-    fn new(entry: EntryPoint, unit: u64) -> Self {
-        let mut written = Self::default();
-        for output in entry.outputs() {
-            for slot in output.slots() {
-                written.add(slot.qualifiers(), components(slot.ty()).div_ceil(unit));
+    fn components(entry: EntryPoint) -> Self {
+        let mut written = Self::built_ins(entry, 1);
+        for slot in entry.outputs().flat_map(|output| output.slots()) {
+            written.add(slot.qualifiers(), components(slot.ty()));
+        }
+        written
+    }
+
+    fn locations(entry: EntryPoint) -> Self {
+        let mut written = Self::built_ins(entry, COMPONENTS_PER_LOCATION);
+        // Several outputs may share one.
+        let mut seen = BTreeSet::new();
+        for slot in entry.outputs().flat_map(|output| output.slots()) {
+            if seen.insert(slot.location()) {
+                written.add(slot.qualifiers(), slot.locations().into());
             }
         }
+        written
+    }
+
+    /// Counts in units of `unit` components, of which each built-in starts a new one.
+    fn built_ins(entry: EntryPoint, unit: u64) -> Self {
+        let mut written = Self::default();
         for variable in entry.built_ins() {
             if variable.storage_class() == StorageClass::OUTPUT
                 && variable.access().contains(Access::WRITE)
@@ -87,7 +104,7 @@ fn audit_patch(entry: EntryPoint, audit: &mut Audit) {
     let limit = ("maxTessellationControlPerPatchOutputComponents", most);
     audit_count(entry, per_patch, "output components for each patch", limit, audit);
 
-    let total = Written::new(entry, 1).total(vertices.into(), 0).saturating_add(per_patch);
+    let total = Written::components(entry).total(vertices.into(), 0).saturating_add(per_patch);
     let most = core.max_tessellation_control_total_output_components;
     let limit = ("maxTessellationControlTotalOutputComponents", most);
     audit_count(entry, total, "output components in all", limit, audit);
@@ -102,7 +119,7 @@ fn audit_geometry(entry: EntryPoint, audit: &mut Audit) {
     let limit = ("maxGeometryShaderInvocations", core.max_geometry_shader_invocations);
     audit_count(entry, modes.invocations.unwrap_or(0), "invocations", limit, audit);
 
-    let written = Written::new(entry, 1);
+    let written = Written::components(entry);
     let limit = ("maxGeometryTotalOutputComponents", core.max_geometry_total_output_components);
     audit.limit(written.total(vertices.into(), 0), limit, || {
         format!("the {entry}, with {vertices} vertices of {} components,", written.per_vertex)
@@ -122,7 +139,7 @@ fn audit_mesh(entry: EntryPoint, audit: &mut Audit) {
 
     // A device makes room for whole groups of them.
     let room = |count: u32, group: u32| u64::from(count).next_multiple_of(group.max(1).into());
-    let locations = Written::new(entry, COMPONENTS_PER_LOCATION).total(
+    let locations = Written::locations(entry).total(
         room(vertices, mesh.mesh_output_per_vertex_granularity),
         room(primitives, mesh.mesh_output_per_primitive_granularity),
     );

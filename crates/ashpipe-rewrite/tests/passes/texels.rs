@@ -1,0 +1,19 @@
+//! `Pass::PadTexels`.
+
+use ashpipe_rewrite::{Pass::PadTexels, rewrite};
+use rspirv::spirv::Op;
+
+use crate::outcome::{Outcome, assert_untouched};
+
+tests![a_short_texel_gets_four_components];
+
+fn a_short_texel_gets_four_components() {
+    let words = testkit::shader("tests/pipelines/short_texel.spvasm");
+    let output = rewrite(&words, 0, &[PadTexels]).unwrap();
+    let outcome = Outcome::new(&output);
+    assert_eq!(outcome.changes, ["padded the texels of 1 image write"]);
+    let texel = outcome.all(Op::ImageWrite).next().unwrap().operands[2];
+    // The vector of two, and two zeros.
+    assert_eq!(outcome.operands(Op::CompositeConstruct, texel).len(), 3);
+    assert_untouched(output.words(), 0, PadTexels);
+}

@@ -1,0 +1,105 @@
+//! Drawing entry points that link, from all the shaders in the repository.
+
+use std::path::Path;
+
+use ashpipe::layout::link;
+use ashpipe::reflect::EntryPoint;
+use ashpipe::{PipelineBuilder, Shader, Stage};
+use devicekit::Result;
+use fastrand::Rng;
+
+/// Shaders that are invalid on purpose and beyond repair, and one that the validation layer hangs on.
+const LEFT_OUT: &[&str] = &[
+    "codegen/names.spvasm",
+    "reflect/groups.spvasm",
+    "reflect/handles.spvasm",
+    "reflect/stages.spvasm",
+    "rewrite/flat_conflicts.spvasm",
+    "rewrite/shared_input.spvasm",
+];
+
+/// The stages of each kind of pipeline. Those that come more often here are drawn more often.
+const OUTLINES: &[&[Stage]] = {
+    use Stage::*;
+    &[
+        &[Compute],
+        &[Compute],
+        &[Compute],
+        &[Vertex],
+        &[Vertex, Fragment],
+        &[Vertex, Fragment],
+        &[Vertex, Fragment],
+        &[Vertex, Geometry, Fragment],
+        &[Vertex, TessControl, TessEval, Fragment],
+        &[Vertex, TessControl, TessEval, Geometry],
+        &[Mesh, Fragment],
+        &[Task, Mesh, Fragment],
+        &[RayGen, Miss, ClosestHit],
+        &[RayGen, Intersection, AnyHit, ClosestHit, Callable],
+    ]
+};
+
+/// Most draws do not link. The last is kept in any case, to be refused.
+const ATTEMPTS: usize = 30;
+
+pub(super) struct Library(Vec<Shader>);
+
+impl Library {
+    pub(super) fn load() -> Result<Self> {
+        let mut shaders = Vec::new();
+        add_folder(&testkit::root().join("shaders"), &mut shaders)?;
+        Ok(Self(shaders))
+    }
+
+    /// A builder with no context, and the entry points that it has.
+    pub(super) fn draw(&self, rng: &mut Rng) -> (PipelineBuilder<'_>, Vec<EntryPoint<'_>>) {
+        let outline = rng.choice(OUTLINES).unwrap();
+        let mut shaders = Vec::new();
+        let mut entries = Vec::new();
+        for _ in 0..ATTEMPTS {
+            (shaders, entries) = outline.iter().map(|&stage| self.draw_stage(stage, rng)).unzip();
+            if link(&entries).is_ok() {
+                break;
+            }
+        }
+
+        let mut builder = PipelineBuilder::without_context(shaders[0]);
+        for (position, entry) in entries.iter().enumerate() {
+            if position > 0 {
+                builder = builder.stage(shaders[position]);
+            }
+            builder = builder.entry_point(entry.name()).entry_stage(entry.stage());
+            builder = super::options::draw_for_stage(builder, *entry, rng);
+        }
+        (builder, entries)
+    }
+
+    fn draw_stage(&self, stage: Stage, rng: &mut Rng) -> (&Shader, EntryPoint<'_>) {
+        let mut candidates = Vec::new();
+        for shader in &self.0 {
+            for entry in shader.module().entry_points().filter(|entry| entry.stage() == stage) {
+                candidates.push((shader, entry));
+            }
+        }
+        rng.choice(candidates).unwrap()
+    }
+}
+
+fn add_folder(folder: &Path, shaders: &mut Vec<Shader>) -> Result {
+    let mut paths = Vec::new();
+    for entry in folder.read_dir()? {
+        paths.push(entry?.path());
+    }
+    // A seed must mean the same on every machine.
+    paths.sort();
+    for path in paths {
+        if path.is_dir() {
+            add_folder(&path, shaders)?;
+        } else if path.extension().is_some_and(|extension| extension == "spv")
+            && !LEFT_OUT.iter().any(|name| path.ends_with(format!("{name}.spv")))
+        {
+            shaders.push(Shader::from_file(path)?);
+        }
+    }
+    Ok(())
+}
