@@ -12,6 +12,7 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(debug_information_of_a_recursive_type_is_no_obstacle)
             .needs(Feature::BUFFER_DEVICE_ADDRESS),
         test!(a_short_texel_is_padded),
+        test!(a_geometry_stage_says_how_often_it_runs).needs(Feature::GEOMETRY_SHADER),
     ]
 }
 
@@ -50,5 +51,13 @@ fn a_short_texel_is_padded(device: &Device) -> Result {
     let target = device.image_from(description, &[[9.0f32; 4]])?;
     device.run(|cmd| cmd.compute(&pipeline).bind("target", &target).dispatch([1, 1, 1]))?;
     assert_eq!(target.read::<[f32; 4]>()?, [[3.0, 3.0, 0.0, 0.0]]);
+    Ok(())
+}
+
+fn a_geometry_stage_says_how_often_it_runs(device: &Device) -> Result {
+    let pipeline =
+        stages(device, &["cover.vert", "link/stages.spvasm"]).entry_point("geometry").build()?;
+    let stated = "geometry: stated that it runs once for each primitive";
+    assert!(pipeline.rewrites().iter().any(|rewrite| rewrite.to_string() == stated));
     Ok(())
 }

@@ -145,6 +145,9 @@ pub enum SpecError {
     )]
     #[non_exhaustive]
     Overlap { block: String, member: String, end: u64, next: String, offset: u64, inputs: String },
+    #[error("{what} has {length} elements, but the shader takes element {index} of it{inputs}")]
+    #[non_exhaustive]
+    TooShort { what: String, length: u32, index: u32, inputs: String },
     #[error("evaluating the constants takes more steps than the limit for a module of this size")]
     TooComplex,
 }

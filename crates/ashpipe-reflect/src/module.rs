@@ -8,7 +8,7 @@ use crate::eval::{self, Value, Values};
 use crate::extents::{self, Extent, SharedLayout};
 use crate::limits::Exhausted;
 use crate::specialization::Resolved;
-use crate::tables::{Definition, SpecName, Tables, rows_with};
+use crate::tables::{Definition, LeastLength, SpecName, Tables, rows_with};
 use crate::text::label;
 use crate::{
     Block, Capability, Constant, ConstantValue, DescriptorKind, EntryPoint, Member, Operation,
@@ -108,10 +108,23 @@ impl Module {
     }
 
     /// Checks that every length of an array or a vector, and every workgroup size, is defined and
-    /// at least 1.
+    /// at least 1, and that no length falls short of a literal index.
     pub fn check_constants(&self) -> Result<(), SpecError> {
         for ty in 0..self.tables.types.len() as u32 {
             self.check_length(ty)?;
+        }
+        for &LeastLength { ty, last_index: index } in &self.tables.least_lengths {
+            let length = self.extents[ty as usize].length;
+            // A length of 0 has got this far only if the driver alone can compute it.
+            if (1..=index).contains(&length) {
+                let inputs = self.inputs_note(self.tables.ty(ty).shape.length().as_slice());
+                return Err(SpecError::TooShort {
+                    what: self.array_label(ty),
+                    length,
+                    index,
+                    inputs,
+                });
+            }
         }
         for entry in self.entry_points() {
             entry.check_workgroup_size()?;

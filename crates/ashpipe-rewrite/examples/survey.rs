@@ -75,6 +75,7 @@ fn survey(table: &mut Table, path: &Path, words: &[u32]) -> Result<(), Box<dyn E
             Pass::PruneInterface,
             Pass::SourceLanguage,
             Pass::CopiedNames,
+            Pass::Invocations,
             Pass::PadTexels,
             Pass::DropNonSemantic,
             Pass::DropForwardReferences,

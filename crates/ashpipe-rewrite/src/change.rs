@@ -41,6 +41,8 @@ pub enum Change {
     /// This many names of structs and their members are gone.
     #[non_exhaustive]
     CopiedNamesDropped { count: usize },
+    /// A geometry shader says that it runs once for each primitive.
+    InvocationsStated,
     /// This many writes to images have more components than before.
     #[non_exhaustive]
     TexelsPadded { count: usize },
@@ -101,6 +103,7 @@ impl fmt::Display for Change {
                 "dropped {} from structs that OpCopyLogical copies",
                 counted(*count, "name")
             ),
+            Self::InvocationsStated => f.write_str("stated that it runs once for each primitive"),
             Self::TexelsPadded { count } => {
                 write!(f, "padded the texels of {}", counted(*count, "image write"))
             }

@@ -12,7 +12,8 @@ use fastrand::Rng;
 
 use self::shaders::Library;
 
-/// Set this to a range of seeds, such as `1000..3000`, to search further than the default.
+/// Set this to a range of seeds, such as `1000..3000`, to search further than the default. Each
+/// round is then printed.
 const SEEDS: &str = "ASHPIPE_RANDOM_SEEDS";
 
 /// Making a device takes as long as many builds.
@@ -51,6 +52,10 @@ fn whatever_builds_is_valid(host: &Device) -> Result {
         let mut rng = Rng::with_seed(seed);
         let (builder, entries) = library.draw(&mut rng);
         let builder = options::draw(builder, &entries, &mut rng);
+        // A driver's crash would leave no other trace.
+        if std::env::var_os(SEEDS).is_some() {
+            eprintln!("seed {seed}: {builder:?}");
+        }
 
         match builder.clone().with_context(&device).build() {
             Ok(_) => tally.built += 1,

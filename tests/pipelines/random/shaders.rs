@@ -8,14 +8,21 @@ use ashpipe::{PipelineBuilder, Shader, Stage};
 use devicekit::Result;
 use fastrand::Rng;
 
-/// Shaders that are invalid on purpose and beyond repair, and one that the validation layer hangs on.
 const LEFT_OUT: &[&str] = &[
+    // These are invalid on purpose, and no rewrite of one entry point mends them.
     "codegen/names.spvasm",
-    "reflect/groups.spvasm",
     "reflect/handles.spvasm",
     "reflect/stages.spvasm",
     "rewrite/flat_conflicts.spvasm",
+    "rewrite/scalar_masks.spvasm",
     "rewrite/shared_input.spvasm",
+    // The validation layer hangs on decoration groups for members.
+    "reflect/groups.spvasm",
+    "rewrite/whole_block.spvasm",
+    // The layer's optimizer puts a constant after its use, for some values.
+    "rewrite/sizes.comp",
+    // lavapipe crashes on a constant that is inserted into a null array.
+    "rewrite/long_insert.spvasm",
 ];
 
 /// The stages of each kind of pipeline. Those that come more often here are drawn more often.
@@ -78,7 +85,10 @@ impl Library {
         let mut candidates = Vec::new();
         for shader in &self.0 {
             for entry in shader.module().entry_points().filter(|entry| entry.stage() == stage) {
-                candidates.push((shader, entry));
+                // The layer looks for the domain only here, although the control stage may have it.
+                if stage != Stage::TessEval || entry.modes().input.is_some() {
+                    candidates.push((shader, entry));
+                }
             }
         }
         rng.choice(candidates).unwrap()

@@ -99,6 +99,7 @@ pub fn link_with_mutable(
     // If a stage is missing or given twice, neighbours in the list do not feed each other.
     if kind == PipelineKind::Graphics && is_a_pipeline {
         stages::check_tessellation(&entries, &mut faults);
+        stages::check_counts(&entries, &mut faults);
         stages::check_captures(&entries, &mut faults);
         built_ins::check(&entries, &mut faults);
         interface::check(&entries, &mut linked, &mut faults);

@@ -64,6 +64,24 @@ fn is_nvidias(entry: &EntryPoint) -> bool {
     entry.module().capabilities().contains(&Capability::MESH_SHADING_NV)
 }
 
+/// SPIR-V allows a count of 0, and Vulkan does not (00713 to 00715).
+pub(super) fn check_counts(entries: &[EntryPoint], faults: &mut Vec<Fault>) {
+    for entry in entries {
+        let stage = entry.stage();
+        if !matches!(stage, Stage::TessControl | Stage::TessEval | Stage::Geometry) {
+            continue;
+        }
+        let modes = entry.modes();
+        let is_silent = stage == Stage::Geometry && modes.output_vertices.is_none();
+        if is_silent || modes.output_vertices == Some(0) {
+            faults.push(Fault::Between { stage, problem: "has room for no vertices".into() });
+        }
+        if modes.invocations == Some(0) {
+            faults.push(Fault::Between { stage, problem: "has no invocations".into() });
+        }
+    }
+}
+
 /// Only the last stage before the rasterizer can have transform feedback, and no mesh stage (02317,
 /// 02318, 02322).
 pub(super) fn check_captures(entries: &[EntryPoint], faults: &mut Vec<Fault>) {

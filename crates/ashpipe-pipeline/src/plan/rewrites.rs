@@ -50,9 +50,10 @@ pub(super) fn choose(
 ) -> Choice {
     let abilities = profile.abilities();
     let mut choice = Choice::default();
-    let mut candidates = SmallVec::<[Pass; 8]>::new();
+    let mut candidates = SmallVec::<[Pass; 12]>::new();
     if !request.options().skips_rewrites {
-        candidates.extend([Pass::PruneInterface, Pass::Flat, Pass::SampleMask, Pass::PadTexels]);
+        candidates.extend([Pass::PruneInterface, Pass::Flat, Pass::SampleMask]);
+        candidates.extend([Pass::Invocations, Pass::PadTexels]);
         for pass in REMARK_PASSES {
             if pass.is_needed(entry) && !can_keep(pass, entry, profile) {
                 candidates.push(pass);

@@ -82,11 +82,13 @@ impl Shape {
             });
         }
 
-        // We cannot tell which library a flag, a chain or a render pass would belong to.
+        // We cannot tell which library a flag, a chain or a render pass would belong to. And
+        // input attachments need the targets, which the fragment stage's library does not have.
         let foreign = request.foreign();
         let can_fast_link = linkage.kind == PipelineKind::Graphics
             && flags.is_empty()
             && foreign.is_empty()
+            && !linkage.declares_input_attachments
             && links_fast(profile.abilities(), interpolation_differs);
         Ok(Self {
             linkage,

@@ -73,10 +73,12 @@ fn reflection_decorations_go_unless_the_device_has_their_extensions() {
 
 #[test]
 fn debug_information_goes_before_vulkan_1_3() {
-    let debug = stages(&["tests/reflect/debug_info.comp"]);
+    let debug = stages(&["tests/pipelines/cover.vert", "tests/rewrite/depth_debug.frag"]);
+    let debug = debug.color_target(RGBA);
     let is_dropped = |version| {
         let done = rewrites(&debug.check(&bare(version)).unwrap());
-        done.iter().any(|rewrite| rewrite.starts_with("compute: dropped SPV_KHR_non_semantic_info"))
+        done.iter()
+            .any(|rewrite| rewrite.starts_with("fragment: dropped SPV_KHR_non_semantic_info"))
     };
     assert!(is_dropped("1.2.0"));
     assert!(!is_dropped("1.3.0"));

@@ -1,11 +1,13 @@
 //! Things that a module does which a device must allow, and that no capability names exactly.
 
 mod cooperative;
+mod literal_indices;
 mod scan;
 mod value_types;
 
 use rspirv::spirv::{self, Op};
 
+pub(crate) use self::literal_indices::has_specialized_values;
 pub(crate) use self::scan::scan;
 pub(crate) use self::value_types::ValueTypes;
 use crate::{Capability, ScalarType, StorageClass};

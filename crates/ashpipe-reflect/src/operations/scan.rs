@@ -78,6 +78,13 @@ impl Scanner<'_> {
                 | Op::UntypedInBoundsPtrAccessChainKHR,
                 &[_ty, _result, viewed_as, pointer, ..],
             ) => self.untyped_view(pointer, self.ids.meaning(viewed_as).ty()?)?,
+            (Op::CompositeExtract, &[_, _, composite, ref path @ ..])
+            | (Op::CompositeInsert, &[_, _, _, composite, ref path @ ..]) => {
+                self.literal_indices(composite, path)?;
+            }
+            (Op::SpecConstantOp, &[_, _, op, ref operands @ ..]) => {
+                self.constant_indices(op, operands)?;
+            }
             (Op::Load, &[_ty, result, pointer, ..]) => {
                 self.untyped_view(pointer, self.types.of(result)?)?
             }

@@ -55,7 +55,7 @@ pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent
 
     let Parser { ids, tables, .. } = &mut parser;
     usage::trace(words, first_function, ids, tables)?;
-    if tables.needs_scan {
+    if tables.needs_scan || operations::has_specialized_values(words, ids, tables) {
         operations::scan(words, ids, tables);
     }
     tables.tidy();

@@ -11,8 +11,8 @@ use rspirv::spirv::Op;
 use smallvec::SmallVec;
 
 pub(crate) use self::rare::{
-    Cooperative, HeapView, Initializer, MatrixProductRow, MatrixRow, Remark, UntypedView,
-    VectorProductRow,
+    Cooperative, HeapView, Initializer, LeastLength, MatrixProductRow, MatrixRow, Remark,
+    UntypedView, VectorProductRow,
 };
 use crate::operations::InstructionGroups;
 use crate::{
@@ -110,6 +110,7 @@ pub(crate) struct Tables {
     pub(crate) remarks: Vec<Remark>,
     pub(crate) graphs: Vec<Span>,
     pub(crate) cooperative: Option<Box<Cooperative>>,
+    pub(crate) least_lengths: Vec<LeastLength>,
     // These three list constants.
     pub(crate) texel_offsets: Vec<u32>,
     pub(crate) gather_offsets: Vec<u32>,
@@ -162,6 +163,8 @@ impl Tables {
         tidy(&mut self.operations);
         tidy(&mut self.texel_offsets);
         tidy(&mut self.gather_offsets);
+        tidy(&mut self.emitted_streams);
+        tidy(&mut self.least_lengths);
         tidy(&mut self.untyped_views);
         if let Some(cooperative) = &mut self.cooperative {
             tidy(&mut cooperative.matrix_products);

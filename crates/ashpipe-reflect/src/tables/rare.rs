@@ -81,3 +81,10 @@ pub(crate) struct VectorProductRow {
     pub(crate) bias_as: Option<u32>,
     pub(crate) transposes: u32,
 }
+
+/// A literal index into a value whose type, in row `ty`, has its length from a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct LeastLength {
+    pub(crate) ty: u32,
+    pub(crate) last_index: u32,
+}

@@ -142,3 +142,18 @@ fn captures_and_texel_offsets_are_found() {
     assert_eq!(module.texel_offsets().unwrap().least, -9);
     assert_eq!(module.gather_offsets().unwrap().most, 20);
 }
+
+#[test]
+fn an_array_cannot_shrink_under_a_literal_index() {
+    let module = reflect_in("rewrite", "long_insert.spvasm");
+    module.specialize(&spec! { "LENGTH" => 2 }).unwrap();
+    assert_error(module.specialize(&spec! { "LENGTH" => 1 }), &["takes element 1", "`LENGTH` = 1"]);
+}
+
+#[test]
+fn a_message_gives_the_default_that_a_figure_came_from() {
+    let module = reflect_in("reflect", "two_defaults.comp");
+    let constants = first_entry(&module).workgroup_size_constants();
+    assert_eq!(constants[0].value().to_bits(), 64);
+    assert_eq!(ashpipe_reflect::SpecConstant::sources_note(&constants), " (from `WIDTH` = 1)");
+}

@@ -32,10 +32,11 @@ pub(super) fn drop_unneeded(editor: &mut Editor, mut kept: Evidence, mut dropped
         declared.insert(capability);
     }
 
+    let theirs = with_implied(&dropped.capabilities);
     let mut wanted = BTreeSet::new();
     let mut unwanted = BTreeSet::new();
     for capability in with_implied(&declared) {
-        let is_theirs = dropped.capabilities.contains(&capability)
+        let is_theirs = theirs.contains(&capability)
             && !kept.capabilities.contains(&capability)
             && !NEVER_DROPPED.contains(&capability);
         if is_theirs {

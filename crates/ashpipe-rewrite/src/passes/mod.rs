@@ -4,6 +4,7 @@ mod copied_names;
 mod extend_block;
 mod flat;
 mod frag_depth;
+mod invocations;
 mod mesh_sizes;
 mod output;
 mod point_size;
@@ -62,6 +63,8 @@ pub enum Pass {
     /// Drops the names of the structs that an `OpCopyLogical` copies, and of their members. Older
     /// Mesa drivers fail on a copy between structs whose names differ, which Slang writes.
     CopiedNames,
+    /// Has a geometry shader that does not say how often it runs say that it runs once.
+    Invocations,
     /// Pads with zeros each texel that is written to an image whose format has more components, as
     /// HLSL allows and Vulkan does not. It changes the module's other entry points too.
     PadTexels,
@@ -101,6 +104,7 @@ impl Pass {
             Self::PruneInterface => entry.listed_unused().next().is_some(),
             Self::SourceLanguage => source_language::is_needed(entry),
             Self::CopiedNames => entry.module().has_logical_copies(),
+            Self::Invocations => invocations::is_needed(entry),
             Self::PadTexels => texels::is_needed(entry),
             Self::DropNonSemantic | Self::DropForwardReferences | Self::DropReflection => {
                 remarks::declares_any(entry, self.dropped_extensions())
@@ -134,6 +138,7 @@ impl Pass {
             Self::PruneInterface => prune::apply(&mut editor, entry),
             Self::SourceLanguage => source_language::apply(&mut editor),
             Self::CopiedNames => copied_names::apply(&mut editor, entry),
+            Self::Invocations => invocations::apply(&mut editor, entry),
             Self::PadTexels => texels::apply(&mut editor),
             Self::DropNonSemantic => remarks::drop_non_semantic(&mut editor),
             Self::DropForwardReferences => remarks::drop_forward_references(&mut editor),
@@ -179,6 +184,7 @@ impl fmt::Display for Pass {
             Self::PruneInterface => "unlist unused resources",
             Self::SourceLanguage => "hide the source language",
             Self::CopiedNames => "unname copied structs",
+            Self::Invocations => "state the invocations",
             Self::PadTexels => "pad texels",
             Self::DropNonSemantic => "drop non-semantic instructions",
             Self::DropForwardReferences => "drop forward references",

@@ -11,7 +11,7 @@ use rspirv::spirv::{Decoration, Op, StorageClass};
 /// An offset that every test shader leaves free.
 pub(crate) const CLAMP: Pass = Pass::ClampFragDepth { offset: 64 };
 
-pub(crate) const PASSES: [Pass; 8] = [
+pub(crate) const PASSES: [Pass; 9] = [
     Pass::PointSize,
     CLAMP,
     Pass::Flat,
@@ -19,6 +19,7 @@ pub(crate) const PASSES: [Pass; 8] = [
     Pass::PruneInterface,
     Pass::SourceLanguage,
     Pass::CopiedNames,
+    Pass::Invocations,
     Pass::PadTexels,
 ];
 
