@@ -3,7 +3,7 @@
 use ashpipe::{Device, Feature, ImageDescription, spec, vk};
 use devicekit::{Result, Test, assert_error, test};
 
-use crate::support::stages;
+use crate::support::{WHITE, paint_triangle, painter, stages};
 
 pub(crate) fn tests() -> Vec<Test> {
     vec![
@@ -12,6 +12,9 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(debug_information_of_a_recursive_type_is_no_obstacle)
             .needs(Feature::BUFFER_DEVICE_ADDRESS),
         test!(a_short_texel_is_padded),
+        test!(an_overlap_counts_only_where_it_is_used).needs(Feature::BUFFER_DEVICE_ADDRESS),
+        test!(an_unread_input_attachment_needs_no_feature)
+            .device(|device| device.without(Feature::DYNAMIC_RENDERING_LOCAL_READ)),
         test!(a_geometry_stage_says_how_often_it_runs).needs(Feature::GEOMETRY_SHADER),
     ]
 }
@@ -59,5 +62,27 @@ fn a_geometry_stage_says_how_often_it_runs(device: &Device) -> Result {
         stages(device, &["cover.vert", "link/stages.spvasm"]).entry_point("geometry").build()?;
     let stated = "geometry: stated that it runs once for each primitive";
     assert!(pipeline.rewrites().iter().any(|rewrite| rewrite.to_string() == stated));
+    Ok(())
+}
+
+fn an_overlap_counts_only_where_it_is_used(device: &Device) -> Result {
+    let with = |values| stages(device, &["overlaps.comp"]).specialize(values).build();
+    let pipeline = with(spec! { "IDLE" => 5 })?;
+    assert!(
+        pipeline
+            .rewrites()
+            .iter()
+            .any(|rewrite| rewrite.to_string().contains("unused instructions"))
+    );
+    assert_error(
+        with(spec! { "REACHED" => 5 }),
+        &["`Record` behind a buffer address", "`REACHED` = 5"],
+    );
+    Ok(())
+}
+
+fn an_unread_input_attachment_needs_no_feature(device: &Device) -> Result {
+    let pixels = paint_triangle(device, painter(device, &["cover.vert", "idle_subpass.frag"]))?;
+    assert_eq!(pixels[0], WHITE);
     Ok(())
 }

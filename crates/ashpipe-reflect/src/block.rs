@@ -1,12 +1,12 @@
 //! The view of a block.
 
-use std::collections::HashSet;
 use std::fmt;
 
 use crate::tables::{Flags, VariableRow};
 use crate::text::label;
 use crate::{
-    EntryPoint, Member, Module, PathError, Resource, SpecError, StorageClass, Type, TypeKind, path,
+    EntryPoint, Member, Module, PathError, Resource, SpecError, StorageClass, Type, TypeKind,
+    overlap, path,
 };
 
 /// Memory with an explicit layout: a uniform or storage buffer, push constants or a shader record.
@@ -110,77 +110,8 @@ impl<'m> Block<'m> {
 
     /// Checks that no array which specialization has grown runs into what follows it.
     pub fn check_overlap(&self) -> Result<(), SpecError> {
-        if !self.ty().is_specialized() {
-            return Ok(());
-        }
-        let mut open = vec![self.ty()];
-        // A struct can be reached along exponentially many paths, so each is checked only once.
-        let mut seen = HashSet::new();
-        while let Some(ty) = open.pop() {
-            // Members need not be declared in the order of their offsets.
-            let mut members: Vec<_> = ty.members().collect();
-            members.sort_by_key(Member::offset);
-            for (position, &member) in members.iter().enumerate() {
-                if !member.ty().is_specialized() {
-                    continue;
-                }
-                if let Some(next) = members.get(position + 1)
-                    && member.end() > next.offset()
-                {
-                    return Err(self.overlap(
-                        member,
-                        member.size(),
-                        next.to_string(),
-                        next.offset(),
-                    ));
-                }
-                let inner = self.check_strides(member)?;
-                if seen.insert(inner.index) {
-                    open.push(inner);
-                }
-            }
-        }
-        Ok(())
+        overlap::check(self.ty(), self)
     }
-
-    /// Checks that the elements of each dimension of `member` still fit their stride, and returns
-    /// the type inside those dimensions.
-    fn check_strides(&self, member: Member<'m>) -> Result<Type<'m>, SpecError> {
-        let mut array = member;
-        while let Some(stride) = array.array_stride()
-            && let Some(element) = array.element(0)
-        {
-            if element.size() > stride.into() {
-                let next = "its second element".to_owned();
-                let next_offset = member.offset().saturating_add(stride.into());
-                return Err(self.overlap(member, element.size(), next, next_offset));
-            }
-            array = element;
-        }
-        Ok(array.ty())
-    }
-
-    /// The error for `size` bytes of `member` that run into `next`, which is at `offset`.
-    fn overlap(&self, member: Member, size: u64, next: String, offset: u64) -> SpecError {
-        SpecError::Overlap {
-            block: self.to_string(),
-            member: member.to_string(),
-            end: member.offset().saturating_add(size),
-            next,
-            offset,
-            inputs: self.module.inputs_note(&lengths(member.ty())),
-        }
-    }
-}
-
-/// The constants that are lengths of `ty`'s own array dimensions, or of the vector inside them.
-fn lengths(mut ty: Type) -> Vec<u32> {
-    let mut lengths = Vec::from_iter(ty.row().shape.length());
-    while let Some(element) = ty.row().shape.element() {
-        ty = ty.sibling(element);
-        lengths.extend(ty.row().shape.length());
-    }
-    lengths
 }
 
 impl fmt::Display for Block<'_> {

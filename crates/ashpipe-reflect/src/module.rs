@@ -1,6 +1,5 @@
 //! A reflected module, and specializing it.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -11,9 +10,9 @@ use crate::specialization::Resolved;
 use crate::tables::{Definition, LeastLength, SpecName, Tables, rows_with};
 use crate::text::label;
 use crate::{
-    Block, Capability, Constant, ConstantValue, DescriptorKind, EntryPoint, Member, Operation,
-    ParseError, Resource, SpecConstant, SpecError, SpecKey, Specialization, StorageClass, Type,
-    Unrecognized, binary, parse,
+    Block, Capability, Constant, DescriptorKind, EntryPoint, Member, Operation, ParseError,
+    Resource, SpecConstant, SpecError, SpecKey, Specialization, StorageClass, Type, Unrecognized,
+    binary, parse,
 };
 
 /// The description of a SPIR-V module under one set of values for its specialization constants:
@@ -94,17 +93,6 @@ impl Module {
             *new = new.or(*old);
         }
         Self::derive(self.tables.clone(), given).map_err(|_| SpecError::TooComplex)
-    }
-
-    /// [`Block::check_overlap`] for every block, used or not, and once for each type.
-    pub fn check_overlaps(&self) -> Result<(), SpecError> {
-        let mut seen = HashSet::new();
-        for block in self.blocks() {
-            if seen.insert(block.ty().id()) {
-                block.check_overlap()?;
-            }
-        }
-        Ok(())
     }
 
     /// Checks that every length of an array or a vector, and every workgroup size, is defined and
@@ -275,34 +263,6 @@ impl Module {
         &self.tables.operations
     }
 
-    /// The range of the constant offsets that texels are sampled or fetched with, if any are.
-    pub fn texel_offsets(&self) -> Option<TexelOffsets<'_>> {
-        self.offset_range(&self.tables.texel_offsets)
-    }
-
-    /// The range of the constant offsets that texels are gathered with, if any are.
-    pub fn gather_offsets(&self) -> Option<TexelOffsets<'_>> {
-        self.offset_range(&self.tables.gather_offsets)
-    }
-
-    fn offset_range(&self, constants: &[u32]) -> Option<TexelOffsets<'_>> {
-        let mut values = Vec::new();
-        for &constant in constants {
-            // An offset is a number, a vector, or an array of four vectors.
-            let mut open = vec![(Constant::declared(self, constant), 0)];
-            while let Some((constant, depth)) = open.pop() {
-                if let ConstantValue::Scalar(value) = constant.value() {
-                    values.push(value.sign_extended());
-                } else if depth < 2 {
-                    open.extend((0..4).filter_map(|part| Some((constant.part(part)?, depth + 1))));
-                }
-            }
-        }
-        let least = *values.iter().min()?;
-        let most = *values.iter().max()?;
-        Some(TexelOffsets { least, most, constants: self.inputs(constants) })
-    }
-
     /// The structs and arrays that memory is taken for through untyped pointers, each with the
     /// storage class of that memory. Buffers from a descriptor heap are among them.
     pub fn untyped_views(&self) -> impl Iterator<Item = (StorageClass, Type<'_>)> {
@@ -423,18 +383,6 @@ impl Module {
     pub fn find_member<'m>(&'m self, path: &str) -> impl Iterator<Item = (Block<'m>, Member<'m>)> {
         self.blocks().filter_map(move |block| Some((block, block.member(path).ok()?)))
     }
-}
-
-/// The range of some constant texel offsets, on any axis.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct TexelOffsets<'m> {
-    /// The lowest.
-    pub least: i64,
-    /// The highest.
-    pub most: i64,
-    /// The specialization constants that they depend on, ascending by id.
-    pub constants: Vec<SpecConstant<'m>>,
 }
 
 impl fmt::Debug for Module {

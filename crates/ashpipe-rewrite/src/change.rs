@@ -56,6 +56,9 @@ pub enum Change {
     /// This many entry points are gone, with all that only they needed.
     #[non_exhaustive]
     EntryPointsDropped { count: usize },
+    /// This many instructions that no entry point needs are gone.
+    #[non_exhaustive]
+    UnusedDropped { instructions: usize },
     /// The module no longer declares a capability.
     CapabilityDropped(Capability),
     /// The entry point has its own copies of what it shared, so that the others stay as they were.
@@ -118,6 +121,9 @@ impl fmt::Display for Change {
             }
             Self::EntryPointsDropped { count } => {
                 write!(f, "dropped {}", counted(*count, "other entry point"))
+            }
+            Self::UnusedDropped { instructions } => {
+                write!(f, "dropped {}", counted(*instructions, "unused instruction"))
             }
             Self::CapabilityDropped(capability) => write!(f, "dropped the {capability} capability"),
             Self::Unshared { functions, variables } => write!(

@@ -6,7 +6,7 @@ mod shaders;
 
 use std::ops::Range;
 
-use ashpipe::{Context, Device, Enabled, Feature, PipelineBuilder, vk};
+use ashpipe::{Context, Device, Enable, Enabled, Feature, PipelineBuilder, vk};
 use devicekit::{Result, Test, test};
 use fastrand::Rng;
 
@@ -23,11 +23,13 @@ const ROUNDS_PER_DEVICE: u64 = 25;
 const ROUNDS_PER_BARE_DEVICE: u64 = 5;
 
 pub(crate) fn tests() -> Vec<Test> {
-    vec![test!(whatever_builds_is_valid)]
+    // The layers that come with older drivers raise false alarms, as they misread constants.
+    let vulkan_1_4 = Enable::Version(vk::make_api_version(0, 1, 4, 0));
+    vec![test!(whatever_builds_is_valid).needs(vulkan_1_4)]
 }
 
 fn seeds() -> Result<Range<u64>> {
-    let Ok(text) = std::env::var(SEEDS) else { return Ok(0..400) };
+    let Ok(text) = std::env::var(SEEDS) else { return Ok(0..1000) };
     let (start, end) = text.split_once("..").ok_or(anyhow::anyhow!("{SEEDS} is no range"))?;
     Ok(start.parse()?..end.parse()?)
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::cooperative::Asker;
 use crate::profile::{
     Abilities, Answers, Enabled, FORMAT_GROUPS, FormatFeatures, Profile, Reported, V1_4,
-    is_known_to_layer, is_older_than_tables,
+    is_known_to_layer,
 };
 
 impl Enabled {
@@ -188,8 +188,7 @@ impl Profile {
         let version = abilities.enabled().api_version();
         let has_wide_flags = version >= vk::API_VERSION_1_3;
 
-        let has_older_layer = layer_patch.is_some_and(is_older_than_tables);
-        let mut answers = Answers { has_older_layer, ..Answers::default() };
+        let mut answers = Answers { layer_patch, ..Answers::default() };
         // SAFETY: as above.
         let families =
             unsafe { instance.get_physical_device_queue_family_properties(physical_device) };

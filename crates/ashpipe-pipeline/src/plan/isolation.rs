@@ -1,14 +1,15 @@
-//! Dropping the entry points that would make a module invalid. Vulkan judges a module as a whole,
-//! however little of it a stage uses.
+//! Dropping the entry points and declarations that would make a module invalid. Vulkan judges a module
+//! as a whole, however little of it a stage uses.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use ashpipe_layout::MAX_LOCATIONS;
-use ashpipe_reflect::{Capability, EntryPoint, InstructionGroup, Module, Stage};
+use ashpipe_reflect::{Capability, DescriptorKind, EntryPoint, InstructionGroup, Module, Stage};
+use ashpipe_rewrite::{Pass, rewrite};
 
 use super::{ShaderStage, Stages, limits};
 use crate::error::Result;
-use crate::profile::{Audit, Culprits, Feature, Profile, Requirements};
+use crate::profile::{Audit, Culprits, Profile, Requirements};
 use crate::request::Request;
 use crate::shader::Shader;
 
@@ -33,14 +34,15 @@ pub(super) fn isolate(
     // A ray-tracing pipeline may take hundreds of stages from one module.
     let mut users = BTreeMap::<u128, Vec<usize>>::new();
     for (position, stage) in stages.iter().enumerate() {
-        if stage.shader.module().entry_points().len() > 1 {
+        if stage.shader.module().entry_points().len() > 1 || has_harmful_leftovers(stage, request) {
             users.entry(stage.shader.hash()).or_default().push(position);
         }
     }
     for positions in users.values() {
         let module = stages[positions[0]].entry().module();
         let can_stay = match profile {
-            Some(profile) => is_valid_whole(module, request, profile),
+            _ if positions.iter().any(|&at| has_harmful_leftovers(&stages[at], request)) => false,
+            Some(profile) => is_valid_whole(module, profile),
             None => indices(stages, positions).len() == module.entry_points().len(),
         };
         if !can_stay {
@@ -48,6 +50,21 @@ pub(super) fn isolate(
         }
     }
     Ok(isolated)
+}
+
+/// Whether something that the stage does not use may be wrong for this pipeline on any device.
+fn has_harmful_leftovers(stage: &ShaderStage, request: &Request) -> bool {
+    let entry = stage.entry();
+    let module = entry.module();
+    // Linking has refused an overlap in any block that is used.
+    if stage.shader.can_change_shape() && module.check_overlaps().is_err() {
+        return true;
+    }
+    // Without a render pass, the mere capability calls for a feature (06061).
+    entry.stage() == Stage::Fragment
+        && module.capabilities().contains(&Capability::INPUT_ATTACHMENT)
+        && request.foreign().render_pass.is_none()
+        && entry.bindings().all(|used| used.kind() != DescriptorKind::InputAttachment)
 }
 
 /// Makes a module for each kind of stage among those at `positions`, which share one.
@@ -63,7 +80,12 @@ fn split(
     for positions in kinds.values() {
         let whole = &stages[positions[0]].shader;
         let kept = indices(stages, positions);
-        let shader = whole.derive(|words| ashpipe_rewrite::isolate(words, &kept))?;
+        // An entry point may list variables that it does not use, which would keep them.
+        let mut shader = whole.clone();
+        if let [only] = kept[..] {
+            shader = shader.derive(|words| rewrite(words, only, &[Pass::PruneInterface]))?;
+        }
+        let shader = shader.derive(|words| ashpipe_rewrite::isolate(words, &kept))?;
         for &position in positions {
             // Those that are kept stay in order.
             let index = kept.partition_point(|&other| other < stages[position].entry().index());
@@ -79,7 +101,7 @@ fn indices(stages: &[ShaderStage], positions: &[usize]) -> Vec<usize> {
     indices.into_iter().collect()
 }
 
-fn is_valid_whole(module: &Module, request: &Request, profile: &Profile) -> bool {
+fn is_valid_whole(module: &Module, profile: &Profile) -> bool {
     // The answer has to hold for every value of the constants.
     if limits::depend_on_constants(module) || module.entry_points().any(has_endless_interface) {
         return false;
@@ -94,11 +116,6 @@ fn is_valid_whole(module: &Module, request: &Request, profile: &Profile) -> bool
         if has_subgroups {
             needs.add_subgroup_stage(entry.stage(), has_quads);
         }
-    }
-    if request.foreign().render_pass.is_none()
-        && module.capabilities().contains(&Capability::INPUT_ATTACHMENT)
-    {
-        needs.need(Feature::DYNAMIC_RENDERING_LOCAL_READ, "input attachments");
     }
 
     let mut audit = Audit::new(profile);

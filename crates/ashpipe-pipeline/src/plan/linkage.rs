@@ -63,6 +63,9 @@ impl Linkage {
             let stage = linkage.as_built(position, stage)?;
             let entry = stage.entry();
             refusals::check(entry, request.foreign().next.is_some())?;
+            if stage.shader.can_change_shape() && !request.options().skips_rewrites {
+                entry.module().check_overlaps()?;
+            }
             require_for(&stage, request, profile, needs);
             linkage.declares_input_attachments |= entry.stage() == Stage::Fragment
                 && entry.module().capabilities().contains(&Capability::INPUT_ATTACHMENT);

@@ -7,7 +7,9 @@ use ashpipe_reflect::{EntryPoint, Primitive, Stage};
 use ashpipe_rewrite::{Change, Pass};
 use smallvec::SmallVec;
 
-use crate::profile::{Abilities, Feature, Profile, REMARK_PASSES, Requirements};
+use crate::profile::{
+    Abilities, Feature, Profile, REMARK_PASSES, Requirements, is_older_than_tables,
+};
 use crate::request::Request;
 
 /// What was done to a shader to make it valid in a pipeline. Displays as a sentence.
@@ -59,7 +61,7 @@ pub(super) fn choose(
                 candidates.push(pass);
             }
         }
-        if is_older_than_language(abilities, entry.module().newest_source_language()) {
+        if is_older_than_language(profile, entry.module().newest_source_language()) {
             candidates.push(Pass::SourceLanguage);
         }
         if is_old_mesa(abilities) {
@@ -85,7 +87,8 @@ pub(super) fn choose(
 /// Whether the device takes what `pass` would drop.
 fn can_keep(pass: Pass, entry: EntryPoint, profile: &Profile) -> bool {
     // A layer allows forward references only in the versions of debug information that it knows.
-    if pass == Pass::DropForwardReferences && profile.answers().has_older_layer {
+    let has_older_layer = profile.answers().layer_patch.is_some_and(is_older_than_tables);
+    if pass == Pass::DropForwardReferences && has_older_layer {
         return false;
     }
     let mut needs = Requirements::default();
@@ -98,8 +101,8 @@ fn may_write_point_size(stage: Stage, abilities: &Abilities) -> bool {
         || abilities.has(Feature::SHADER_TESSELLATION_AND_GEOMETRY_POINT_SIZE)
 }
 
-/// The driver's age stands in for that of the layers above it, which a context cannot know.
-fn is_older_than_language(abilities: &Abilities, language: u32) -> bool {
+/// Whether the driver or the validation layer is. The driver's age stands in for that of any others.
+fn is_older_than_language(profile: &Profile, language: u32) -> bool {
     // The patch number of the first Vulkan SDK whose SPIR-V headers have it.
     let known_since = match language {
         ..=7 => 0,
@@ -109,7 +112,8 @@ fn is_older_than_language(abilities: &Abilities, language: u32) -> bool {
         13 => 309,     // Rust
         _ => u32::MAX,
     };
-    vk::api_version_patch(abilities.properties().api_version) < known_since
+    let driver_patch = vk::api_version_patch(profile.abilities().properties().api_version);
+    driver_patch.min(profile.answers().layer_patch.unwrap_or(u32::MAX)) < known_since
 }
 
 /// Mesa 22.3 compares the names of the structs in an `OpCopyLogical`, and 26.2 is known not to.

@@ -75,8 +75,8 @@ pub(crate) struct Answers {
     pub(crate) samples: HashMap<vk::Format, vk::SampleCountFlags>,
     /// What any of its queues can do.
     pub(crate) queues: Option<vk::QueueFlags>,
-    /// The validation layer is on, and is older than our tables.
-    pub(crate) has_older_layer: bool,
+    /// The patch of Vulkan that the validation layer is of, if that is on.
+    pub(crate) layer_patch: Option<u32>,
 }
 
 /// What only some of the devices that match a profile have.

@@ -76,7 +76,10 @@ fn debug_information_goes_before_vulkan_1_3() {
     let debug = stages(&["tests/pipelines/cover.vert", "tests/rewrite/depth_debug.frag"]);
     let debug = debug.color_target(RGBA);
     let is_dropped = |version| {
-        let done = rewrites(&debug.check(&bare(version)).unwrap());
+        let features =
+            json!({ "VkPhysicalDeviceDynamicRenderingFeaturesKHR": { "dynamicRendering": true } });
+        let done =
+            rewrites(&debug.check(&profile(version, json!({ "features": features }))).unwrap());
         done.iter()
             .any(|rewrite| rewrite.starts_with("fragment: dropped SPV_KHR_non_semantic_info"))
     };

@@ -18,8 +18,9 @@ use crate::{Change, Reason, RewriteError, Rewritten};
 /// in the module, and drops the others. Vulkan judges a module as a whole, so an entry point that is
 /// not even used can make it invalid on a device.
 ///
-/// The code, variables, types, constants, capabilities and extensions that only the others need go
-/// with them. So does debug information, which describes them all; names and lines stay.
+/// All that the kept ones do not need goes too: code, variables, types, constants, and the
+/// capabilities and extensions for those. So does debug information, which describes it all; names
+/// and lines stay.
 pub fn isolate<'a>(
     words: &'a [u32],
     entry_points: &[usize],
@@ -34,9 +35,6 @@ pub fn isolate<'a>(
         offsets.insert(entry.word_offset());
         has_workgroups |= entry.stage().has_workgroups();
     }
-    if offsets.len() == count {
-        return Ok(Rewritten::unchanged(words));
-    }
     let declined = |reason: Reason| reason.declined("drop entry points");
     if offsets.is_empty() {
         return Err(declined(Reason::NoneLeft));
@@ -47,6 +45,7 @@ pub fn isolate<'a>(
     let mut editor = Editor::new(&source);
     let mut kept = Evidence::default();
     let mut dropped = Evidence::default();
+    let mut instructions = 0;
     for (inst, is_live) in live.instructions() {
         if inst.is(Op::Capability) || inst.is(Op::Extension) {
             continue;
@@ -56,9 +55,14 @@ pub fn isolate<'a>(
         } else {
             dropped.add(inst);
             editor.remove(inst);
+            instructions += 1;
         }
     }
-    editor.report(Change::EntryPointsDropped { count: count - offsets.len() });
+    if offsets.len() < count {
+        editor.report(Change::EntryPointsDropped { count: count - offsets.len() });
+    } else if instructions > 0 {
+        editor.report(Change::UnusedDropped { instructions });
+    }
     declarations::drop_unneeded(&mut editor, kept, dropped);
     let isolated = editor.finish().map_err(declined)?;
     Ok(isolated.unwrap_or(Rewritten::unchanged(words)))

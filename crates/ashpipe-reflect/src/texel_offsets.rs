@@ -1,0 +1,45 @@
+//! The constant offsets that a module reads texels with.
+
+use crate::{Constant, ConstantValue, Module, SpecConstant};
+
+/// The range of some constant texel offsets, on any axis.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TexelOffsets<'m> {
+    /// The lowest.
+    pub least: i64,
+    /// The highest.
+    pub most: i64,
+    /// The specialization constants that they depend on, ascending by id.
+    pub constants: Vec<SpecConstant<'m>>,
+}
+
+impl Module {
+    /// The range of the constant offsets that texels are sampled or fetched with, if any are.
+    pub fn texel_offsets(&self) -> Option<TexelOffsets<'_>> {
+        self.offset_range(&self.tables.texel_offsets)
+    }
+
+    /// The range of the constant offsets that texels are gathered with, if any are.
+    pub fn gather_offsets(&self) -> Option<TexelOffsets<'_>> {
+        self.offset_range(&self.tables.gather_offsets)
+    }
+
+    fn offset_range(&self, constants: &[u32]) -> Option<TexelOffsets<'_>> {
+        let mut values = Vec::new();
+        for &constant in constants {
+            // An offset is a number, a vector, or an array of four vectors.
+            let mut open = vec![(Constant::declared(self, constant), 0)];
+            while let Some((constant, depth)) = open.pop() {
+                if let ConstantValue::Scalar(value) = constant.value() {
+                    values.push(value.sign_extended());
+                } else if depth < 2 {
+                    open.extend((0..4).filter_map(|part| Some((constant.part(part)?, depth + 1))));
+                }
+            }
+        }
+        let least = *values.iter().min()?;
+        let most = *values.iter().max()?;
+        Some(TexelOffsets { least, most, constants: self.inputs(constants) })
+    }
+}
