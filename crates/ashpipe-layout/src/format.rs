@@ -82,7 +82,7 @@ const fn row(
 }
 
 impl FormatInfo {
-    /// The facts about `format`; `None` if it is `UNDEFINED` or newer than ash.
+    /// The facts about `format`; `None` if it is `UNDEFINED` or newer than ashpipe.
     pub fn of(format: vk::Format) -> Option<Self> {
         table::info(format)
     }

@@ -62,7 +62,7 @@ impl Texels {
         access: Access,
     ) -> Option<String> {
         let format = self.format;
-        // Nothing can be told of a format that is newer than ash.
+        // Nothing can be told of a format that is newer than ashpipe.
         let info = FormatInfo::of(format)?;
         // `info` describes the depth of a format that has a stencil as well.
         let numeric = if aspects == Some(vk::ImageAspectFlags::STENCIL) {
