@@ -1,6 +1,6 @@
 //! What a builder says that it needs is enough to build it.
 
-use ashpipe::{Blend, ColorTarget, Context, Device, Enabled, Feature, Overrides, PipelineBuilder};
+use ashpipe::{Blend, ColorTarget, Device, Enabled, Feature, Overrides, PipelineBuilder};
 use ashpipe::{spec, vk};
 use devicekit::{Result, Test, assert_error, test};
 
@@ -16,26 +16,6 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(they_follow_the_constants_in_any_order)
             .device(|device| device.without(Feature::SCALAR_BLOCK_LAYOUT)),
     ]
-}
-
-/// Builds on a device of its own, on the validated instance, that has only `enabled`.
-fn build_with(host: &Device, enabled: &Enabled, builder: &PipelineBuilder) -> Result {
-    let instance = host.instance();
-    let physical_device = host.physical_device();
-    let queues = [vk::DeviceQueueCreateInfo::default()
-        .queue_family_index(host.queue_family())
-        .queue_priorities(&[1.0])];
-    // SAFETY: the device is made with `enabled`, and is destroyed after its context.
-    unsafe {
-        let device = enabled.with_create_info(|info| {
-            instance.create_device(physical_device, &info.queue_create_infos(&queues), None)
-        })?;
-        let built = Context::builder(instance, physical_device, &device, enabled.clone())
-            .build()
-            .and_then(|context| builder.clone().with_context(&context).build().map(drop));
-        device.destroy_device(None);
-        Ok(built?)
-    }
 }
 
 /// The list is enough at each version, and a device with nothing is told of `features`.

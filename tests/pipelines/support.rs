@@ -1,8 +1,8 @@
 //! Shaders, and a canvas of 4 x 4 pixels to draw on.
 
 use ashpipe::{
-    Call, Device, Draw, Image, ImageDescription, Pass, Pipeline, PipelineBuilder, Shader, Target,
-    vk,
+    Call, Context, Device, Draw, Enabled, Image, ImageDescription, Pass, Pipeline, PipelineBuilder,
+    Shader, Target, vk,
 };
 use devicekit::Result;
 
@@ -92,4 +92,26 @@ pub(crate) fn covered_samples(
 /// The indices of the pixels that are not blank.
 pub(crate) fn lit(pixels: &[Pixel]) -> Vec<usize> {
     (0..pixels.len()).filter(|&index| pixels[index] != BLANK).collect()
+}
+
+/// Builds on a device of its own, on the validated instance, that has only `enabled`.
+pub(crate) fn build_with(host: &Device, enabled: &Enabled, builder: &PipelineBuilder) -> Result {
+    let instance = host.instance();
+    let physical_device = host.physical_device();
+    let queues = [vk::DeviceQueueCreateInfo::default()
+        .queue_family_index(host.queue_family())
+        .queue_priorities(&[1.0])];
+    // SAFETY: the device is made with `enabled` on the instance of this entry, and is destroyed after
+    // its context.
+    unsafe {
+        let device = enabled.with_create_info(|info| {
+            instance.create_device(physical_device, &info.queue_create_infos(&queues), None)
+        })?;
+        let built = Context::builder(instance, physical_device, &device, enabled.clone())
+            .entry(host.entry())
+            .build()
+            .and_then(|context| builder.clone().with_context(&context).build().map(drop));
+        device.destroy_device(None);
+        Ok(built?)
+    }
 }

@@ -6,11 +6,12 @@ mod shaders;
 
 use std::ops::Range;
 
-use ashpipe::{Context, Device, Enable, Enabled, Feature, PipelineBuilder, vk};
+use ashpipe::{Device, Enable, Enabled, Feature, PipelineBuilder, vk};
 use devicekit::{Result, Test, test};
 use fastrand::Rng;
 
 use self::shaders::Library;
+use crate::support::build_with;
 
 /// Set this to a range of seeds, such as `1000..3000`, to search further than the default. Each
 /// round is then printed.
@@ -67,7 +68,7 @@ fn whatever_builds_is_valid(host: &Device) -> Result {
         device.context().wait_for_background();
         assert_silent(&device, seed, &builder);
         if seed % ROUNDS_PER_BARE_DEVICE == 0 {
-            tally.built_bare += u64::from(builds_on_bare_device(host, &builder, &mut rng)?);
+            tally.built_bare += u64::from(builds_on_bare_device(host, &builder, &mut rng));
             assert_silent(host, seed, &builder);
         }
     }
@@ -103,32 +104,14 @@ fn poorer_device(host: &Device, seed: u64) -> Result<Device> {
 
 /// Builds on a device of any version that has nothing but the builder's requirements, if `host` has
 /// them.
-fn builds_on_bare_device(host: &Device, builder: &PipelineBuilder, rng: &mut Rng) -> Result<bool> {
-    let Ok(requirements) = builder.requirements() else { return Ok(false) };
+fn builds_on_bare_device(host: &Device, builder: &PipelineBuilder, rng: &mut Rng) -> bool {
+    let Ok(requirements) = builder.requirements() else { return false };
     let abilities = host.context().abilities();
     if !abilities.lacks(&requirements).is_empty() {
-        return Ok(false);
+        return false;
     }
     let newest = vk::api_version_minor(abilities.enabled().api_version());
     let mut enabled = Enabled::new(vk::make_api_version(0, 1, rng.u32(1..=newest), 0));
     enabled.satisfy(&requirements, abilities);
-
-    let instance = host.instance();
-    let physical_device = host.physical_device();
-    let queues = [vk::DeviceQueueCreateInfo::default()
-        .queue_family_index(host.queue_family())
-        .queue_priorities(&[1.0])];
-    // SAFETY: the device is made with `enabled` on the instance of this entry, and is destroyed after
-    // its context.
-    unsafe {
-        let device = enabled.with_create_info(|info| {
-            instance.create_device(physical_device, &info.queue_create_infos(&queues), None)
-        })?;
-        let context = Context::builder(instance, physical_device, &device, enabled);
-        let context = context.entry(host.entry()).build()?;
-        let is_built = builder.clone().with_context(&context).build().is_ok();
-        drop(context);
-        device.destroy_device(None);
-        Ok(is_built)
-    }
+    build_with(host, &enabled, builder).is_ok()
 }
