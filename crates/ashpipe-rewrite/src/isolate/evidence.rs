@@ -107,6 +107,11 @@ fn implicit_capabilities(op: Op, inst: &Instruction) -> Vec<Capability> {
             StorageImageReadWithoutFormat,
             StorageImageWriteWithoutFormat,
         ],
+        (Op::TypePointer | Op::TypeUntypedPointerKHR, &[_, class, ..])
+            if class == spirv::StorageClass::Workgroup as u32 =>
+        {
+            vec![WorkgroupMemoryExplicitLayoutKHR]
+        }
         (Op::TypeRuntimeArray, _) => vec![RuntimeDescriptorArray],
         (Op::TypeCooperativeMatrixKHR, _) => vec![
             BFloat16CooperativeMatrixKHR,

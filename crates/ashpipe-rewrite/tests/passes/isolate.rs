@@ -11,6 +11,7 @@ use crate::support::{Instruction, edited, shader};
 tests![
     what_only_the_others_need_goes,
     what_a_dropped_capability_implied_is_declared,
+    a_shared_block_keeps_its_capability,
     shared_functions_stay,
     an_unknown_instruction_keeps_every_capability,
     keeping_all_or_none_changes_nothing,
@@ -54,6 +55,14 @@ fn what_a_dropped_capability_implied_is_declared() {
     assert_eq!(capabilities(&outcome.module), ["GroupNonUniformVote", "Shader"]);
     let outcome = Outcome::new(&isolate(&library(), &[PLAIN]).unwrap());
     assert_eq!(capabilities(&outcome.module), ["Shader"]);
+}
+
+fn a_shared_block_keeps_its_capability() {
+    let words = shader("shared_block.spvasm");
+    let block = Outcome::new(&isolate(&words, &[0]).unwrap());
+    assert_eq!(capabilities(&block.module), ["Shader", "WorkgroupMemoryExplicitLayoutKHR"]);
+    let bytes = Outcome::new(&isolate(&words, &[1]).unwrap());
+    assert_eq!(capabilities(&bytes.module), ["Shader", "Int8"]);
 }
 
 fn shared_functions_stay() {
