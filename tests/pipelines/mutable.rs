@@ -1,9 +1,11 @@
 //! Bindings whose descriptors are of several types.
 
+use ashpipe::layout::{BindingDescription, SetDescription};
 use ashpipe::reflect::DescriptorKind as Kind;
 use ashpipe::vk::{self, DescriptorType as Type};
 use ashpipe::{
     BindAs, Device, Feature, Image, ImageDescription, Overrides, Pipeline, SamplerDescription,
+    SetLayout,
 };
 use devicekit::{Result, Test, assert_error, test};
 
@@ -15,6 +17,8 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_choice_of_types_is_the_callers),
         test!(an_element_takes_the_type_that_was_bound_last),
         test!(an_element_can_be_an_image_with_its_sampler),
+        test!(a_constant_index_settles_the_type),
+        test!(a_single_descriptor_has_its_variables_type),
         test!(an_adopted_mutable_layout_is_accepted),
     ]
     .map(|test| test.needs(Feature::MUTABLE_DESCRIPTOR_TYPE))
@@ -122,6 +126,41 @@ fn an_element_can_be_an_image_with_its_sampler(device: &Device) -> Result {
 
     let halved = device.descriptor_set(pipeline.layout(), 0).bind("pictures", &picture);
     assert_error(halved.build(), &["the sampler of", "is not bound"]);
+    Ok(())
+}
+
+/// A set whose only binding holds `count` descriptors of these `types`.
+fn described(device: &Device, count: u32, types: &[Type]) -> Result<SetLayout> {
+    let binding = BindingDescription::new(0, Type::MUTABLE_EXT, count, vk::ShaderStageFlags::ALL)
+        .with_mutable_types(types.to_vec())
+        .with_flags(vk::DescriptorBindingFlags::PARTIALLY_BOUND);
+    Ok(device.context().set_layout(&SetDescription::new([binding]))?)
+}
+
+fn a_constant_index_settles_the_type(device: &Device) -> Result {
+    let layout = described(device, 2, &[Type::SAMPLED_IMAGE, Type::STORAGE_BUFFER])?;
+    let fixed = stages(device, &["heap_fixed.comp"]).set_layout(0, &layout).build()?;
+    let total = device.buffer_from(&[0.0f32])?;
+    let refusal = ["element 0", "is used as a sampled_image, but is bound as a storage_buffer"];
+    assert_error(device.descriptor_set(fixed.layout(), 0).bind("totals", &total).build(), &refusal);
+
+    // A set that suits other shaders is checked again for these.
+    let single = stages(device, &["heap_single.comp"]).set_layout(0, &layout).build()?;
+    let set = device.descriptor_set(single.layout(), 0).bind("total", &total).build()?;
+    assert_error(device.run(|cmd| cmd.compute(&fixed).set(&set).dispatch([1, 1, 1])), &refusal);
+    Ok(())
+}
+
+fn a_single_descriptor_has_its_variables_type(device: &Device) -> Result {
+    let layout = described(device, 1, &[Type::UNIFORM_BUFFER, Type::STORAGE_BUFFER])?;
+    let pipeline = stages(device, &["heap_single.comp"]).set_layout(0, &layout).build()?;
+    let total = device.buffer_from(&[0.0f32])?;
+    device.run(|cmd| cmd.compute(&pipeline).bind((0, 0), &total).dispatch([1, 1, 1]))?;
+    assert_eq!(total.read::<f32>()?, [1.0]);
+
+    let set = device.descriptor_set(pipeline.layout(), 0);
+    let uniform = set.bind((0, 0), BindAs(Kind::UniformBuffer, &total));
+    assert_error(uniform.build(), &["is used as a storage_buffer"]);
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 use ash::vk;
 use ashpipe_reflect::DescriptorKind as Kind;
 
+use super::mutable::check_picked_as;
 use super::samplers::unpaired;
 use super::slot::Slot;
 use super::writes::Bound;
@@ -37,12 +38,11 @@ impl<T> DescriptorWrites<T> {
         let is_named = false;
         for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
             for bound in self.in_binding(slot) {
-                bound.descriptor.check(
-                    slot.variant(bound.at.kind),
-                    bound.at.element,
-                    is_named,
-                    limits,
-                )?;
+                let variant = slot.variant(bound.at.kind);
+                if slot.kind == Kind::Mutable {
+                    check_picked_as(slot, variant, bound.at.element)?;
+                }
+                bound.descriptor.check(variant, bound.at.element, is_named, limits)?;
             }
         }
         self.check_slots(layout, set)

@@ -27,7 +27,13 @@ impl Descriptor {
                 return Err(slot.unsuited(element, problem));
             }
         }
-        narrow(&mut variants, |variant| name.is_some_and(|name| variant.answers_to(name)));
+        if let Some(name) = name {
+            narrow(&mut variants, |variant| variant.aliases_named(name).next().is_some());
+            // The name of a separate image or sampler is known to the combined variant too.
+            narrow(&mut variants, |variant| {
+                variant.aliases_named(name).any(|alias| alias.kind == variant.kind)
+            });
+        }
         narrow(&mut variants, |variant| !variant.may_pass_over(element));
         narrow(&mut variants, |variant| self.can_be(variant.kind));
 
@@ -40,7 +46,10 @@ impl Descriptor {
             }
         }
         match (&suited[..], refusal) {
-            ([only], _) => Ok(only),
+            ([only], _) => {
+                check_picked_as(slot, only, element)?;
+                Ok(only)
+            }
             ([], Some(refusal)) => Err(refusal),
             _ => {
                 let kinds = kinds(suited.iter().copied());
@@ -62,6 +71,17 @@ impl Descriptor {
             Contents::Inline(_) => false,
         }
     }
+}
+
+/// Checks that an `element` which the shaders pick by a constant index is bound as a `variant` that
+/// they can read it as.
+pub(super) fn check_picked_as(slot: &Slot, variant: &Slot, element: u32) -> Result<(), BindError> {
+    if slot.may_pass_over(element) || !variant.may_pass_over(element) {
+        return Ok(());
+    }
+    let picking = slot.variants.iter().filter(|other| !other.may_pass_over(element));
+    let problem = format!("is used as {}, but is bound as a {}", kinds(picking), variant.kind);
+    Err(variant.unsuited(element, problem))
 }
 
 /// Keeps the variants that are `preferred`, unless none is.

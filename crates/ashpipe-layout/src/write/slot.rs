@@ -106,9 +106,9 @@ impl Slot {
         self.variants.iter().find(|variant| variant.kind == kind).unwrap_or(self)
     }
 
-    /// Whether one of a table's variables has this name.
-    pub(super) fn answers_to(&self, name: &str) -> bool {
-        self.aliases.iter().flat_map(|alias| &alias.names).any(|own| **own == *name)
+    /// The variables of a table that have this name.
+    pub(super) fn aliases_named(&self, name: &str) -> impl Iterator<Item = &Alias> {
+        self.aliases.iter().filter(move |alias| alias.names.iter().any(|own| **own == *name))
     }
 
     /// All that the shaders may do to this element.
@@ -209,8 +209,11 @@ impl Slot {
 
     /// Adds what `stage` asks of it through one variable.
     pub(super) fn add_use(&mut self, binding: Binding, stage: vk::ShaderStageFlags) {
-        if let Some(variant) = self.variant_for(binding.kind()) {
-            variant.add_use(binding, stage);
+        // A separate image or sampler can also read its half of a combined one.
+        for variant in &mut self.variants {
+            if variant.kind.serves(binding.kind()) {
+                variant.add_use(binding, stage);
+            }
         }
         // Of an image and a sampler on one binding, the image is the better name for both.
         if !self.is_used() || (binding.image().is_some() && self.images.is_empty()) {
@@ -227,9 +230,9 @@ impl Slot {
         }
 
         for descriptor in binding.descriptors() {
-            // With a single descriptor there is nothing to tell apart, so it needs no picks.
+            // A single descriptor of a single kind has nothing to tell apart, and needs no picks.
             if let Some(element) = descriptor.index()
-                && self.layout.descriptors() > 1
+                && (self.layout.descriptors() > 1 || self.is_table)
             {
                 self.picks.push(Pick { element, access: descriptor.access(), block_size });
             } else {

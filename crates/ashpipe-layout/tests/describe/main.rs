@@ -2,6 +2,7 @@
 
 mod built_ins;
 mod compatibility;
+mod halves;
 mod limits;
 mod linking;
 mod merging;
