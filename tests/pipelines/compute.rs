@@ -13,6 +13,7 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(impossible_subgroups_are_refused).needs(Feature::COMPUTE_FULL_SUBGROUPS),
         test!(shared_memory_fills_the_limit_and_no_more),
         test!(a_workgroup_takes_the_size_that_it_is_given),
+        test!(a_given_size_wins_over_a_named_constant),
         test!(an_impossible_workgroup_is_refused),
     ]
 }
@@ -28,6 +29,23 @@ fn a_workgroup_takes_the_size_that_it_is_given(device: &Device) -> Result {
         device.run(|cmd| cmd.compute(&pipeline).bind("result", &result).dispatch([1, 1, 1]))?;
         assert_eq!(result.read::<u32>()?, [size.iter().product(), size[0]]);
         assert_eq!(own.clone().workgroup_size(size).build()?, pipeline);
+    }
+    Ok(())
+}
+
+fn a_given_size_wins_over_a_named_constant(device: &Device) -> Result {
+    let shader = devicekit::shader("saxpy.comp");
+    let saxpy = PipelineBuilder::from_spirv(device, &shader);
+    // Alone, a width of 0 would be refused.
+    for width in [0, 16] {
+        let values = spec! { "GROUP_SIZE" => width };
+        let shared = saxpy.clone().specialize(values.clone());
+        let own = saxpy.clone().specialize_stage(values);
+        for builder in [shared, own] {
+            let pipeline = builder.workgroup_size([8, 1, 1]).build()?;
+            assert_eq!(pipeline.workgroup_size(), Some([8, 1, 1]));
+            assert!(pipeline.rewrites().is_empty());
+        }
     }
     Ok(())
 }

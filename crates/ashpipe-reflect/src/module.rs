@@ -87,7 +87,8 @@ impl Module {
     }
 
     /// The description with `values` set, whether or not they leave it valid.
-    pub(crate) fn with_values(&self, values: &Specialization) -> Result<Self, SpecError> {
+    #[doc(hidden)]
+    pub fn with_values(&self, values: &Specialization) -> Result<Self, SpecError> {
         let mut given = values.resolve(self)?;
         for (new, old) in given.iter_mut().zip(&self.given) {
             *new = new.or(*old);

@@ -121,7 +121,8 @@ impl Stages {
         let module = match options.workgroup_size {
             Some(size) => {
                 let picked = shader.module().entry_points().filter(is_picked);
-                specialize(shader, shared, &with_sides(&options.values, picked, size)?)?
+                let sides = side_values(picked, size)?;
+                specialize_under(shader, shared, &options.values, &sides)?
             }
             None => specialize(shader, shared, &options.values)?,
         };
@@ -191,9 +192,8 @@ fn needs_full_subgroups(entry: EntryPoint) -> bool {
         && (is_alone || entry.executes(InstructionGroup::CooperativeMatrix))
 }
 
-/// `values`, and over those the constants that give the `entries` a workgroup of `size`.
-fn with_sides<'m>(
-    values: &Specialization,
+/// The constants that give the `entries` a workgroup of `size`.
+fn side_values<'m>(
     entries: impl Iterator<Item = EntryPoint<'m>>,
     size: [u32; 3],
 ) -> Result<Specialization> {
@@ -203,7 +203,7 @@ fn with_sides<'m>(
     if size.contains(&0) {
         return Err(refuse("has no invocations").into());
     }
-    let mut values = values.clone();
+    let mut values = Specialization::new();
     let mut has_workgroups = false;
     for entry in entries {
         has_workgroups |= entry.stage().has_workgroups();
@@ -227,10 +227,7 @@ fn specialize(
 ) -> Result<Arc<Module>> {
     let module = shader.module();
     if !own.is_empty() {
-        own.check_keys(std::iter::once(module))?;
-        let mut values = shared.clone();
-        values.merge(own.clone());
-        return Ok(Arc::new(module.specialize_declared(&values)?));
+        return Ok(Arc::new(module.specialize_declared(&merged(module, shared, own)?)?));
     }
     if !shared.is_empty() && module.spec_constants().len() > 0 {
         return Ok(Arc::new(module.specialize_declared(shared)?));
@@ -238,6 +235,32 @@ fn specialize(
     // SPIR-V allows defaults that make a module invalid, until they are used.
     shader.check_defaults()?;
     Ok(shader.shared_module())
+}
+
+/// Like [`specialize`], with the `sides` of the workgroup over all.
+fn specialize_under(
+    shader: &Shader,
+    shared: &Specialization,
+    own: &Specialization,
+    sides: &Specialization,
+) -> Result<Arc<Module>> {
+    if sides.is_empty() {
+        return specialize(shader, shared, own);
+    }
+    // This takes two steps, because in one an id would conflict with a name for the same constant.
+    let module = shader.module().with_values(&merged(shader.module(), shared, own)?)?;
+    Ok(Arc::new(module.specialize_declared(sides)?))
+}
+
+fn merged(
+    module: &Module,
+    shared: &Specialization,
+    own: &Specialization,
+) -> Result<Specialization> {
+    own.check_keys(std::iter::once(module))?;
+    let mut values = shared.clone();
+    values.merge(own.clone());
+    Ok(values)
 }
 
 #[cold]
