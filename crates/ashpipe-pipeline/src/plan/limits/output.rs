@@ -119,6 +119,7 @@ fn audit_geometry(entry: EntryPoint, audit: &mut Audit) {
     let limit = ("maxGeometryShaderInvocations", core.max_geometry_shader_invocations);
     audit_count(entry, modes.invocations.unwrap_or(0), "invocations", limit, audit);
 
+    // Drivers make room for the declared vertices, however few are emitted.
     let written = Written::components(entry);
     let limit = ("maxGeometryTotalOutputComponents", core.max_geometry_total_output_components);
     audit.limit(written.total(vertices.into(), 0), limit, || {
