@@ -140,6 +140,9 @@ impl Words {
         let mut rewritten = None;
         // A module that is left as it is serves all its entry points.
         if !passes.is_empty() {
+            // So does one that is changed as a whole, and a library may have hundreds of them.
+            let is_shared = passes.iter().all(|pass| pass.is_for_whole_module());
+            let entry_point = if is_shared { 0 } else { entry_point };
             key.add((entry_point, passes));
             rewritten = Some(shader.rewritten(entry_point, passes)?);
         }
@@ -163,5 +166,24 @@ impl Words {
 impl Hash for Words {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.key.hash(state);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entry_points_share_a_rewrite_of_the_whole_module() {
+        let shader =
+            Shader::from_spirv(&testkit::shader("tests/pipelines/library.spvasm")).unwrap();
+        let is_shared = |passes: &[Pass]| {
+            let first = Words::new(&shader, 1, passes).unwrap();
+            let second = Words::new(&shader, 2, passes).unwrap();
+            assert_eq!(first.key == second.key, std::ptr::eq(first.as_slice(), second.as_slice()));
+            first.key == second.key
+        };
+        assert!(is_shared(&[Pass::DropReflection, Pass::PadTexels]));
+        assert!(!is_shared(&[Pass::DropReflection, Pass::Flat]));
     }
 }

@@ -94,6 +94,19 @@ impl Pass {
         }
     }
 
+    /// Whether the pass gives the same module whichever entry point it is run for, so that one run
+    /// serves them all.
+    pub fn is_for_whole_module(self) -> bool {
+        matches!(
+            self,
+            Self::SourceLanguage
+                | Self::PadTexels
+                | Self::DropNonSemantic
+                | Self::DropForwardReferences
+                | Self::DropReflection
+        )
+    }
+
     /// Whether the pass may change this entry point. If not, [`rewrite`] can be skipped.
     pub fn is_needed(self, entry: EntryPoint) -> bool {
         match self {
