@@ -32,6 +32,10 @@ pub(super) fn drop_unneeded(editor: &mut Editor, mut kept: Evidence, mut dropped
         declared.insert(capability);
     }
 
+    let certain = &kept.capabilities & &with_implied(&declared);
+    kept.settle(&certain);
+    dropped.settle(&BTreeSet::new());
+
     let theirs = with_implied(&dropped.capabilities);
     let mut wanted = BTreeSet::new();
     let mut unwanted = BTreeSet::new();

@@ -9,7 +9,18 @@ use rspirv::spirv::{self, Capability, Decoration, ExecutionModel, Op};
 
 use crate::edit::{Decode, string};
 
-/// Where one of several capabilities will do, all of them count.
+/// Each of these allows much that the others do too, such as `OutputVertices` or `PrimitiveId`.
+const STAGE_CAPABILITIES: [Capability; 6] = [
+    Capability::Geometry,
+    Capability::Tessellation,
+    Capability::MeshShadingNV,
+    Capability::MeshShadingEXT,
+    Capability::RayTracingNV,
+    Capability::RayTracingKHR,
+];
+
+/// Where one of several capabilities will do, all of them count, but those of stages wait for
+/// [`settle`](Self::settle).
 #[derive(Default)]
 pub(super) struct Evidence {
     pub(super) capabilities: BTreeSet<Capability>,
@@ -17,6 +28,8 @@ pub(super) struct Evidence {
     /// There is an instruction or an operand that is newer than our grammar.
     pub(super) is_incomplete: bool,
     ops: HashSet<Op>,
+    /// The lists of alternatives that have a stage's capability among them.
+    choices: BTreeSet<Vec<Capability>>,
 }
 
 impl Evidence {
@@ -26,8 +39,7 @@ impl Evidence {
             return;
         };
         if self.ops.insert(grammar.opcode) {
-            self.capabilities.extend(grammar.capabilities);
-            self.extensions.extend(grammar.extensions.iter().map(|&name| name.to_owned()));
+            self.add_any_of(grammar.capabilities, grammar.extensions);
         }
         self.capabilities.extend(implicit_capabilities(grammar.opcode, inst));
         // A vendor's instruction set has the name of its extension.
@@ -68,8 +80,32 @@ impl Evidence {
     }
 
     pub(super) fn add_operand(&mut self, operand: &Operand) {
-        self.capabilities.extend(operand.required_capabilities());
-        self.extensions.extend(operand.required_extensions().into_iter().map(str::to_owned));
+        self.add_any_of(&operand.required_capabilities(), &operand.required_extensions());
+    }
+
+    fn add_any_of(&mut self, capabilities: &[Capability], extensions: &[&str]) {
+        let mut extensions = extensions.to_vec();
+        for &capability in capabilities {
+            if capabilities.len() > 1 && STAGE_CAPABILITIES.contains(&capability) {
+                self.choices.insert(capabilities.to_vec());
+                // Its extensions stay or go with it.
+                let operand = Operand::Capability(capability);
+                let own = operand.required_extensions();
+                extensions.retain(|name| !own.contains(name));
+            } else {
+                self.capabilities.insert(capability);
+            }
+        }
+        self.extensions.extend(extensions.into_iter().map(str::to_owned));
+    }
+
+    /// Counts every alternative of each choice that none of the `certain` capabilities meets.
+    pub(super) fn settle(&mut self, certain: &BTreeSet<Capability>) {
+        for choice in &self.choices {
+            if !choice.iter().any(|capability| certain.contains(capability)) {
+                self.capabilities.extend(choice);
+            }
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! `isolate`.
 
-use ashpipe_reflect::{Module, spec};
+use ashpipe_reflect::{Module, Stage, spec};
 use ashpipe_rewrite::isolate;
 use rspirv::spirv::Op;
 use testkit::assert_error;
@@ -12,6 +12,8 @@ tests![
     what_only_the_others_need_goes,
     what_a_dropped_capability_implied_is_declared,
     a_shared_block_keeps_its_capability,
+    a_stages_capability_goes_where_another_will_do,
+    a_ray_query_needs_no_ray_tracing,
     shared_functions_stay,
     an_unknown_instruction_keeps_every_capability,
     keeping_all_or_none_changes_nothing,
@@ -63,6 +65,32 @@ fn a_shared_block_keeps_its_capability() {
     assert_eq!(capabilities(&block.module), ["Shader", "WorkgroupMemoryExplicitLayoutKHR"]);
     let bytes = Outcome::new(&isolate(&words, &[1]).unwrap());
     assert_eq!(capabilities(&bytes.module), ["Shader", "Int8"]);
+}
+
+fn a_stages_capability_goes_where_another_will_do() {
+    let words = testkit::shader("tests/pipelines/link/stages.spvasm");
+    for entry in Module::from_words(&words).unwrap().entry_points() {
+        let alone = Outcome::new(&isolate(&words, &[entry.index()]).unwrap()).module;
+        let has = |name: &str| capabilities(&alone).contains(&name.to_owned());
+        match entry.stage() {
+            Stage::Geometry => {
+                assert!(!has("MeshShadingEXT"), "{entry}");
+                assert_eq!(alone.extensions().count(), 0);
+            }
+            Stage::Mesh => assert!(!has("Geometry"), "{entry}"),
+            _ => {}
+        }
+    }
+}
+
+fn a_ray_query_needs_no_ray_tracing() {
+    let words = shader("query_and_rays.spvasm");
+    let query = Outcome::new(&isolate(&words, &[0]).unwrap()).module;
+    assert_eq!(capabilities(&query), ["RayQueryKHR"]);
+    assert!(query.extensions().eq(["SPV_KHR_ray_query"]));
+    let rays = Outcome::new(&isolate(&words, &[1]).unwrap()).module;
+    assert_eq!(capabilities(&rays), ["RayTracingKHR"]);
+    assert!(rays.extensions().eq(["SPV_KHR_ray_tracing"]));
 }
 
 fn shared_functions_stay() {
