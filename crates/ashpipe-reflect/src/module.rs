@@ -34,10 +34,11 @@ impl Module {
     /// Reflects a module stored with any alignment and in either byte order.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ParseError> {
         let words = binary::words(bytes)?;
-        let mut tables = Tables::default();
+        // They are large, and so are filled where they will stay.
+        let mut tables = Arc::<Tables>::default();
+        let unshared = Arc::get_mut(&mut tables).expect("it was just made");
         let mut extents = Vec::new();
-        parse::parse(&words, &mut tables, &mut extents)?;
-        let tables = Arc::new(tables);
+        parse::parse(&words, unshared, &mut extents)?;
         if tables.has_computed_constants || tables.has_shared_memory {
             return Ok(Self::derive(tables, Resolved::new())?);
         }

@@ -5,7 +5,7 @@ mod operands;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand};
+use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind};
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 
 pub use self::operands::{Positions, id_positions, string_length};
@@ -176,16 +176,25 @@ pub fn instructions(words: &[u32]) -> impl Iterator<Item = Result<Instruction<'_
 pub(crate) struct Grammar {
     ops: Vec<Option<Op>>,
     operands: Vec<&'static [LogicalOperand]>,
+    has_result_type: Vec<bool>,
 }
 
 impl Grammar {
     pub(crate) fn get() -> &'static Self {
         static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
             let count = INSTRUCTION_TABLE.iter().map(|i| i.opcode as usize + 1).max().unwrap_or(0);
-            let mut grammar = Grammar { ops: vec![None; count], operands: vec![&[]; count] };
+            let mut grammar = Grammar {
+                ops: vec![None; count],
+                operands: vec![&[]; count],
+                has_result_type: vec![false; count],
+            };
             for known in INSTRUCTION_TABLE.iter() {
                 grammar.ops[known.opcode as usize] = Some(known.opcode);
                 grammar.operands[known.opcode as usize] = known.operands;
+                grammar.has_result_type[known.opcode as usize] = known
+                    .operands
+                    .first()
+                    .is_some_and(|first| first.kind == OperandKind::IdResultType);
             }
             grammar
         });
@@ -195,6 +204,12 @@ impl Grammar {
     #[inline]
     pub(crate) fn op(&self, opcode: u16) -> Option<Op> {
         self.ops.get(usize::from(opcode)).copied().flatten()
+    }
+
+    /// Whether the instruction defines a value, and so starts with its type and its id.
+    #[inline]
+    pub(crate) fn has_result_type(&self, opcode: u16) -> bool {
+        self.has_result_type.get(usize::from(opcode)) == Some(&true)
     }
 
     pub(crate) fn operands(&self, op: Op) -> &'static [LogicalOperand] {

@@ -1,6 +1,5 @@
 //! Finding how long the arrays that constants size have to be, for the literal indices into them.
 
-use rspirv::grammar::OperandKind;
 use rspirv::spirv::Op;
 
 use super::scan::Scanner;
@@ -18,8 +17,7 @@ pub(crate) fn has_specialized_values(words: &[u32], ids: &Ids, tables: &Tables) 
     for inst in instructions(words).map_while(Result::ok) {
         if let Some(&first) = inst.operands().first()
             && ids.meaning(first).ty().is_some_and(is_specialized)
-            && let Some(op) = grammar.op(inst.opcode())
-            && grammar.operands(op).first().is_some_and(|it| it.kind == OperandKind::IdResultType)
+            && grammar.has_result_type(inst.opcode())
         {
             return true;
         }

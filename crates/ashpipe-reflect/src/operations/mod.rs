@@ -4,12 +4,14 @@ mod cooperative;
 mod literal_indices;
 mod scan;
 mod value_types;
+mod whole_texels;
 
 use rspirv::spirv::{self, Op};
 
 pub(crate) use self::literal_indices::has_specialized_values;
 pub(crate) use self::scan::scan;
 pub(crate) use self::value_types::ValueTypes;
+pub(crate) use self::whole_texels::writes_whole_texel;
 use crate::{Capability, ScalarType, StorageClass};
 
 /// Something done anywhere in a module that a device must allow.
@@ -167,12 +169,13 @@ fn is_bit_operation(op: Op) -> bool {
     is_between(op, Op::BitFieldInsert, Op::BitCount)
 }
 
-/// Whether `op` is a reason to [`scan`] its module.
+/// Whether `op` is a reason to [`scan`] its module. `OpImageWrite` can be one too.
+#[inline]
 pub(crate) fn calls_for_scan(op: Op) -> bool {
     atomic_kind(op).is_some()
         || is_subgroup_on_values(op)
         || is_bit_operation(op)
-        || matches!(op, Op::ReadClockKHR | Op::ImageWrite | Op::FmaKHR)
+        || matches!(op, Op::ReadClockKHR | Op::FmaKHR)
 }
 
 /// Whether declaring `capability` is a reason to [`scan`] a module.

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use rspirv::grammar::OperandKind;
 use rspirv::spirv::{Decoration, ExecutionMode, FPFastMathMode, Op, Scope};
 
 use super::{AtomicKind, Operation, ValueTypes};
@@ -14,32 +13,34 @@ use crate::{ScalarType, StorageClass};
 pub(super) struct Scanner<'a> {
     pub(super) ids: &'a Ids,
     pub(super) tables: &'a mut Tables,
-    pub(super) types: &'a ValueTypes,
+    pub(super) types: ValueTypes,
     /// The `FPFastMathMode` of each instruction that has one, by its result.
     fast_math: HashMap<u32, u32>,
 }
 
-#[cold]
-pub(crate) fn scan(words: &[u32], ids: &Ids, tables: &mut Tables) {
+/// Unless it `is_thorough`, it looks only at the instructions that call for a scan themselves.
+#[inline(never)]
+pub(crate) fn scan(words: &[u32], ids: &Ids, tables: &mut Tables, is_thorough: bool) {
     let grammar = Grammar::get();
-    let types = &ValueTypes::find(words, ids);
+    let types = ValueTypes::new(ids);
     let mut scanner = Scanner { ids, tables, types, fast_math: HashMap::new() };
     for inst in instructions(words).map_while(Result::ok) {
+        // A value is defined before its uses, except in an `OpPhi`, whose result has the same type.
+        scanner.types.note(inst, ids, grammar);
         let Some(op) = grammar.op(inst.opcode()) else { continue };
+        if !is_thorough && !super::calls_for_scan(op) && op != Op::ImageWrite {
+            continue;
+        }
         // An instruction that is cut short, or that names what is not there, tells nothing.
         let _ = scanner.instruction(op, inst);
-        if !scanner.fast_math.is_empty()
-            && grammar
-                .operands(op)
-                .get(1)
-                .is_some_and(|second| second.kind == OperandKind::IdResult)
-        {
+        if !scanner.fast_math.is_empty() && grammar.has_result_type(inst.opcode()) {
             let _ = scanner.fast_math_instruction(inst);
         }
     }
 }
 
 impl Scanner<'_> {
+    #[inline(never)]
     fn instruction(&mut self, op: Op, inst: Instruction) -> Option<()> {
         match (op, inst.operands()) {
             (Op::Decorate, &[id, decoration, mode]) => {

@@ -55,8 +55,11 @@ pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent
 
     let Parser { ids, tables, .. } = &mut parser;
     usage::trace(words, first_function, ids, tables)?;
-    if tables.needs_scan || operations::has_specialized_values(words, ids, tables) {
-        operations::scan(words, ids, tables);
+    let is_thorough =
+        tables.capabilities.iter().any(|&declared| operations::is_scanned_for(declared))
+            || operations::has_specialized_values(words, ids, tables);
+    if is_thorough || tables.needs_scan {
+        operations::scan(words, ids, tables, is_thorough);
     }
     tables.tidy();
     Ok(())
@@ -228,9 +231,7 @@ impl Parser<'_> {
         if spirv::Capability::from_u32(number).is_none() {
             self.tables.unrecognized.push(Unrecognized::Capability(number));
         }
-        let capability = Capability::from_raw(number);
-        self.tables.needs_scan |= operations::is_scanned_for(capability);
-        self.tables.capabilities.push(capability);
+        self.tables.capabilities.push(Capability::from_raw(number));
     }
 
     fn import(&mut self, inst: Instruction) -> Result {

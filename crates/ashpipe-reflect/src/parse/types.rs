@@ -61,6 +61,9 @@ impl Parser<'_> {
         let is_reference = row.flags.contains(Flags::REFERS);
         let meaning = if is_reference { Meaning::Reference(index) } else { Meaning::Data(index) };
         self.ids.define(row.id, meaning, inst)?;
+        if let Shape::Struct(_) | Shape::Array { .. } = row.shape {
+            self.tables.has_referring_aggregates |= is_reference;
+        }
         // No constant is evaluated yet. If a length needs that, all types are measured again.
         self.extents.push(extents::of(&row, self.tables, &Values::default(), self.extents));
         self.tables.types.push(row);
@@ -101,6 +104,8 @@ impl Parser<'_> {
         if matches!(row.shape, Shape::Other) && row.id != 0 {
             row.flags |= Flags::REFERS;
             *self.ids.slot(row.id, inst)? = Meaning::Reference(ty);
+            // Arrays of it may have been declared already.
+            self.tables.has_referring_aggregates = true;
         }
         Ok(())
     }

@@ -78,8 +78,10 @@ pub(crate) struct Tables {
     pub(crate) extensions: SmallVec<[Span; 3]>,
     pub(crate) unrecognized: Vec<Unrecognized>,
     pub(crate) operations: Vec<Operation>,
-    /// There is a capability or an instruction that `operations` must look at.
+    /// There is an instruction that `operations` must look at.
     pub(crate) needs_scan: bool,
+    /// A struct or an array can hold a handle or a logical pointer.
+    pub(crate) has_referring_aggregates: bool,
     /// A variable is a descriptor heap.
     pub(crate) has_heaps: bool,
     /// A variable is `Workgroup` memory or a task payload.

@@ -28,7 +28,7 @@ type Result<T = ()> = std::result::Result<T, ParseError>;
 /// Traces the functions that start at word `start`, and completes the entry points in `tables`.
 pub(crate) fn trace(words: &[u32], start: usize, ids: &mut Ids, tables: &mut Tables) -> Result {
     let mut outline = Outline::default();
-    outline.scan(words, start, ids)?;
+    outline.scan(words, start, ids, tables)?;
     let mut flow = Flow::new(words, ids, tables, outline.functions.len());
     // The calls being followed. Recursing instead would let a long chain overflow the stack.
     let mut path = SmallVec::<[u32; 16]>::new();

@@ -5,13 +5,15 @@ use smallvec::SmallVec;
 
 use super::Result;
 use crate::binary::{Instruction, id_positions};
+use crate::operations::writes_whole_texel;
 use crate::parse::ids::{Ids, Meaning};
-use crate::tables::Span;
+use crate::tables::{Span, Tables};
 use crate::{ParseError, ParseErrorKind as Kind};
 
 const FUNCTION: u16 = Op::Function as u16;
 const END: u16 = Op::FunctionEnd as u16;
 const CALL: u16 = Op::FunctionCall as u16;
+const IMAGE_WRITE: u16 = Op::ImageWrite as u16;
 
 /// Up to this opcode, only `OpFunctionCall` has a shader run a function.
 pub(super) const LAST_CORE: u16 = Op::PtrDiff as u16;
@@ -23,6 +25,7 @@ pub(super) struct Outline {
     /// The offsets of those instructions, followed by spare room.
     pub(super) instructions: Vec<u32>,
     pub(super) calls: SmallVec<[Call; 16]>,
+    unfinished: Option<Start>,
 }
 
 /// An operand that names a function, or may.
@@ -61,55 +64,73 @@ struct Start {
 impl Outline {
     /// Checks the framing of every function from `offset` on, and notes what is of interest in it.
     #[inline(never)]
-    pub(super) fn scan(&mut self, words: &[u32], mut offset: usize, ids: &mut Ids) -> Result {
-        let Self { functions, instructions, calls } = self;
+    pub(super) fn scan(
+        &mut self,
+        words: &[u32],
+        mut offset: usize,
+        ids: &mut Ids,
+        tables: &mut Tables,
+    ) -> Result {
+        let least_to_examine =
+            if tables.has_referring_aggregates { Interest::Aggregate } else { Interest::ByType };
         let mut kept = 0;
-        let mut unfinished = None;
         while offset < words.len() {
             let inst = Instruction::read(words, offset)?;
-            if kept >= instructions.len() {
-                instructions.resize((kept * 4).max(128), 0);
+            if kept >= self.instructions.len() {
+                self.instructions.resize((kept * 4).max(128), 0);
             }
+            let interest = Interest::of(inst.opcode());
             // Always written and seldom kept, which spares a branch that could not be predicted.
-            instructions[kept] = offset as u32;
-            // Only `ByType` instructions depend on this word, and in those it is the result type.
-            let ty = words[(offset + 1).min(words.len() - 1)];
-            let is_reference = matches!(ids.meaning(ty), Meaning::Reference(_));
-            let threshold = if is_reference { Interest::ByType } else { Interest::Always };
-            kept += usize::from(Interest::of(inst.opcode()) >= threshold);
+            self.instructions[kept] = offset as u32;
+            kept += usize::from(interest == Interest::Always);
             offset += 1 + inst.operands().len();
-
-            // The three opcodes lie close together, so one test rules out nearly all others.
-            if !(FUNCTION..=CALL).contains(&inst.opcode()) && inst.opcode() <= LAST_CORE {
+            if interest < least_to_examine {
                 continue;
             }
-            match (inst.opcode(), unfinished) {
-                (CALL, _) => {
-                    let &[_, _, callee] = inst.first()?;
-                    calls.push(Call { offset: inst.offset() as u32, callee, is_plain: true });
-                }
-                (opcode, Some(_)) if opcode > LAST_CORE => add_candidates(inst, ids, calls),
-                (FUNCTION, None) => {
-                    let &[_, id] = inst.first()?;
-                    ids.define(id, Meaning::Function(functions.len() as u32), inst)?;
-                    unfinished = Some(Start { instruction: kept, call: calls.len() });
-                }
-                (END, Some(start)) => {
-                    functions.push(Function {
-                        body: Span::new(start.instruction, kept),
-                        calls_left: Span::new(start.call, calls.len()),
-                        progress: Progress::Waiting,
-                    });
-                    unfinished = None;
-                }
-                (FUNCTION | END, _) => {
-                    return Err(inst.malformed("OpFunction and OpFunctionEnd do not pair up"));
-                }
-                _ => {}
+
+            if interest != Interest::Landmark {
+                let Some(&ty) = inst.operands().first() else { continue };
+                kept += usize::from(matches!(ids.meaning(ty), Meaning::Reference(_)));
+            } else if inst.opcode() == IMAGE_WRITE {
+                kept += 1;
+                let earlier = &self.instructions[..kept];
+                tables.needs_scan |= !writes_whole_texel(inst, words, earlier, ids, tables);
+            } else {
+                kept += usize::from(!matches!(inst.opcode(), FUNCTION | END));
+                self.add_structure(inst, kept, ids)?;
             }
         }
-        if unfinished.is_some() {
+        if self.unfinished.is_some() {
             return Err(ParseError::at(offset, Kind::Truncated("inside a function")));
+        }
+        Ok(())
+    }
+
+    /// Takes an instruction that may start, end or name a function, after `kept` of interest.
+    fn add_structure(&mut self, inst: Instruction, kept: usize, ids: &mut Ids) -> Result {
+        match (inst.opcode(), self.unfinished) {
+            (CALL, _) => {
+                let &[_, _, callee] = inst.first()?;
+                self.calls.push(Call { offset: inst.offset() as u32, callee, is_plain: true });
+            }
+            (opcode, Some(_)) if opcode > LAST_CORE => add_candidates(inst, ids, &mut self.calls),
+            (FUNCTION, None) => {
+                let &[_, id] = inst.first()?;
+                ids.define(id, Meaning::Function(self.functions.len() as u32), inst)?;
+                self.unfinished = Some(Start { instruction: kept, call: self.calls.len() });
+            }
+            (END, Some(start)) => {
+                self.functions.push(Function {
+                    body: Span::new(start.instruction, kept),
+                    calls_left: Span::new(start.call, self.calls.len()),
+                    progress: Progress::Waiting,
+                });
+                self.unfinished = None;
+            }
+            (FUNCTION | END, _) => {
+                return Err(inst.malformed("OpFunction and OpFunctionEnd do not pair up"));
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -136,20 +157,22 @@ fn add_candidates(inst: Instruction, ids: &Ids, calls: &mut SmallVec<[Call; 16]>
 enum Interest {
     /// It can have neither a pointer nor a handle among its operands.
     Never,
+    Always,
+    /// Like `ByType`, but only where a struct or an array can hold a pointer or a handle.
+    Aggregate,
     /// It moves values about, so only if its result is a pointer or a handle.
     ByType,
-    Always,
+    /// The outline has more to do with it than to list it.
+    Landmark,
 }
 
 impl Interest {
     #[inline(always)]
     fn of(opcode: u16) -> Self {
         // The first and last opcode of each run. Whatever is in none is always of interest.
-        const RUNS: [(Op, Op, Interest); 17] = [
+        const RUNS: [(Op, Op, Interest); 19] = [
             (Op::Line, Op::Line, Interest::Never),
             (Op::NoLine, Op::NoLine, Interest::Never),
-            (Op::Function, Op::Function, Interest::Never),
-            (Op::FunctionEnd, Op::FunctionEnd, Interest::Never),
             (Op::VectorExtractDynamic, Op::VectorShuffle, Interest::Never),
             (Op::Transpose, Op::Transpose, Interest::Never),
             (Op::ConvertFToU, Op::QuantizeToF16, Interest::Never),
@@ -160,13 +183,19 @@ impl Interest {
             (Op::LoopMerge, Op::Return, Interest::Never),
             (Op::Unreachable, Op::Unreachable, Interest::Never),
             (Op::Undef, Op::Undef, Interest::ByType),
-            (Op::CompositeConstruct, Op::CopyObject, Interest::ByType),
+            (Op::CompositeConstruct, Op::CompositeInsert, Interest::Aggregate),
+            (Op::CopyObject, Op::CopyObject, Interest::ByType),
             (Op::Bitcast, Op::Bitcast, Interest::ByType),
             (Op::Select, Op::Select, Interest::ByType),
             (Op::Phi, Op::Phi, Interest::ByType),
+            (Op::Function, Op::Function, Interest::Landmark),
+            (Op::FunctionEnd, Op::FunctionCall, Interest::Landmark),
+            (Op::ImageWrite, Op::ImageWrite, Interest::Landmark),
         ];
-        const TABLE: [Interest; 512] = {
-            let mut table = [Interest::Always; 512];
+        const EXTENSIONS: usize = LAST_CORE as usize + 1;
+        const TABLE: [Interest; EXTENSIONS + 1] = {
+            let mut table = [Interest::Always; EXTENSIONS + 1];
+            table[EXTENSIONS] = Interest::Landmark;
             let mut run = 0;
             while run < RUNS.len() {
                 let (first, last, interest) = RUNS[run];
@@ -179,7 +208,7 @@ impl Interest {
             }
             table
         };
-        // Higher opcodes share the last entry, which is `Always`.
-        TABLE[usize::from(opcode).min(TABLE.len() - 1)]
+        // Higher opcodes share the last entry.
+        TABLE[usize::from(opcode).min(EXTENSIONS)]
     }
 }

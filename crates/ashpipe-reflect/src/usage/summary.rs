@@ -139,6 +139,11 @@ impl Flow<'_> {
     /// does to any parameter may be done to any of the other operands.
     #[cold]
     pub(super) fn call_operands(&mut self, inst: Instruction) -> Result {
+        // Few name one, and this is quicker to see than which of the words are ids.
+        let is_function = |&word: &u32| matches!(self.ids.meaning(word), Meaning::Function(_));
+        if !inst.operands().iter().any(is_function) {
+            return Ok(());
+        }
         let positions = id_positions(&inst, 2);
         let mut access = Access::empty();
         for &position in &positions {
