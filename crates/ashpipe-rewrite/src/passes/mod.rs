@@ -167,7 +167,13 @@ impl Pass {
         words: &[u32],
         entry: EntryPoint,
     ) -> Result<Option<Rewritten<'static>>, RewriteError> {
-        let declined = |reason: Reason| reason.declined(format!("{self} in the {entry}"));
+        let declined = |reason: Reason| {
+            if self.is_for_whole_module() {
+                reason.declined(format!("{self} in the module"))
+            } else {
+                reason.declined(format!("{self} in the {entry}"))
+            }
+        };
         let source = Source::new(words)?;
         let mut editor = Editor::new(&source);
         unshare(&mut editor, entry, self.footprint(&source, entry)).map_err(declined)?;
