@@ -185,7 +185,7 @@ impl Flow<'_> {
     }
 
     /// `result` refers to whatever `source` does.
-    #[inline]
+    #[inline(always)]
     fn forward(&mut self, result: u32, source: u32, inst: Instruction) -> Result {
         let meaning = self.ids.meaning(source);
         if matches!(meaning, Meaning::Variable(_) | Meaning::Origin(_)) {
@@ -241,7 +241,7 @@ impl Flow<'_> {
     }
 
     /// An access chain whose base is operand `base`.
-    #[inline]
+    #[inline(always)]
     fn chain(&mut self, inst: Instruction, base: usize, first_index: FirstIndex) -> Result {
         let &[_, result, _] = inst.first()?;
         let Some((&base, mut indices)) = inst.operands()[base..].split_first() else {
@@ -343,7 +343,7 @@ impl Flow<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn extended(&mut self, inst: Instruction) -> Result {
         const MODF: u32 = GlslStd450Op::Modf as u32;
         const FREXP: u32 = GlslStd450Op::Frexp as u32;

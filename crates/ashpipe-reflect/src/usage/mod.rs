@@ -18,7 +18,8 @@ mod summary;
 use smallvec::SmallVec;
 
 use self::flow::Flow;
-use self::outline::{Call, Outline, Progress};
+use self::outline::{Call, Outline, Progress, named_functions};
+use crate::binary::Instruction;
 use crate::parse::ids::{Ids, Meaning};
 use crate::tables::Tables;
 use crate::{ParseError, ParseErrorKind as Kind};
@@ -30,7 +31,7 @@ pub(crate) fn trace(words: &[u32], start: usize, ids: &mut Ids, tables: &mut Tab
     let mut outline = Outline::default();
     outline.scan(words, start, ids, tables)?;
     let mut flow = Flow::new(words, ids, tables, outline.functions.len());
-    // The calls being followed. Recursing instead would let a long chain overflow the stack.
+    // The functions still to finish. Recursing instead would let a long chain overflow the stack.
     let mut path = SmallVec::<[u32; 16]>::new();
     for row in 0..flow.tables.entry_points.len() {
         let entry = flow.tables.entry_points[row];
@@ -46,19 +47,25 @@ pub(crate) fn trace(words: &[u32], start: usize, ids: &mut Ids, tables: &mut Tab
                 flow.summarize(index, current.body.of(&outline.instructions))?;
             } else {
                 current.progress = Progress::Open;
-                let Call { offset, callee: callee_id, is_plain } =
-                    outline.calls[current.calls_left.start as usize];
+                let call = outline.calls[current.calls_left.start as usize];
                 current.calls_left.start += 1;
-                let callee = match function(flow.ids, callee_id, offset) {
-                    Ok(callee) => callee,
-                    Err(error) if is_plain => return Err(error),
-                    // Any other instruction's operands are only candidates.
-                    Err(_) => continue,
-                };
-                if !matches!(outline.functions[callee as usize].progress, Progress::Open) {
-                    path.push(callee);
-                } else if is_plain {
-                    return Err(ParseError::at(offset as usize, Kind::Recursion(callee_id)));
+                match call {
+                    Call::Plain { offset, callee: id } => {
+                        let callee = function(flow.ids, id, offset)?;
+                        if outline.is_open(callee) {
+                            return Err(ParseError::at(offset as usize, Kind::Recursion(id)));
+                        }
+                        path.push(callee);
+                    }
+                    Call::Extension { offset } => {
+                        let inst = Instruction::read(words, offset as usize)?;
+                        for callee in named_functions(inst, flow.ids) {
+                            // In an unknown instruction, a literal can look like a caller's id.
+                            if !outline.is_open(callee) {
+                                path.push(callee);
+                            }
+                        }
+                    }
                 }
             }
         }

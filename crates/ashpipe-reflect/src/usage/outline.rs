@@ -13,7 +13,11 @@ use crate::{ParseError, ParseErrorKind as Kind};
 const FUNCTION: u16 = Op::Function as u16;
 const END: u16 = Op::FunctionEnd as u16;
 const CALL: u16 = Op::FunctionCall as u16;
+const FORWARD_REFERENCE: u16 = Op::ExtInstWithForwardRefsKHR as u16;
 const IMAGE_WRITE: u16 = Op::ImageWrite as u16;
+
+/// Room for the instructions of interest in most shaders.
+const USUAL_INSTRUCTIONS: usize = 128;
 
 /// Up to this opcode, only `OpFunctionCall` has a shader run a function.
 pub(super) const LAST_CORE: u16 = Op::PtrDiff as u16;
@@ -28,14 +32,13 @@ pub(super) struct Outline {
     unfinished: Option<Start>,
 }
 
-/// An operand that names a function, or may.
+/// The instruction at `offset` calls a function, or may.
 #[derive(Clone, Copy)]
-pub(super) struct Call {
-    /// Where its instruction is.
-    pub(super) offset: u32,
-    pub(super) callee: u32,
-    /// Whether that is an `OpFunctionCall`.
-    pub(super) is_plain: bool,
+pub(super) enum Call {
+    /// An `OpFunctionCall`.
+    Plain { offset: u32, callee: u32 },
+    /// An extension's instruction. Which functions it names is known only once all are defined.
+    Extension { offset: u32 },
 }
 
 pub(super) struct Function {
@@ -73,11 +76,12 @@ impl Outline {
     ) -> Result {
         let least_to_examine =
             if tables.has_referring_aggregates { Interest::Aggregate } else { Interest::ByType };
+        self.instructions = vec![u32::MAX; USUAL_INSTRUCTIONS];
         let mut kept = 0;
         while offset < words.len() {
             let inst = Instruction::read(words, offset)?;
             if kept >= self.instructions.len() {
-                self.instructions.resize((kept * 4).max(128), 0);
+                self.instructions.resize(kept * 4, u32::MAX);
             }
             let interest = Interest::of(inst.opcode());
             // Always written and seldom kept, which spares a branch that could not be predicted.
@@ -106,14 +110,22 @@ impl Outline {
         Ok(())
     }
 
+    pub(super) fn is_open(&self, function: u32) -> bool {
+        matches!(self.functions[function as usize].progress, Progress::Open)
+    }
+
     /// Takes an instruction that may start, end or name a function, after `kept` of interest.
     fn add_structure(&mut self, inst: Instruction, kept: usize, ids: &mut Ids) -> Result {
         match (inst.opcode(), self.unfinished) {
             (CALL, _) => {
                 let &[_, _, callee] = inst.first()?;
-                self.calls.push(Call { offset: inst.offset() as u32, callee, is_plain: true });
+                self.calls.push(Call::Plain { offset: inst.offset() as u32, callee });
             }
-            (opcode, Some(_)) if opcode > LAST_CORE => add_candidates(inst, ids, &mut self.calls),
+            // Debug information names functions, and runs none.
+            (FORWARD_REFERENCE, _) => {}
+            (opcode, Some(_)) if opcode > LAST_CORE => {
+                self.calls.push(Call::Extension { offset: inst.offset() as u32 });
+            }
             (FUNCTION, None) => {
                 let &[_, id] = inst.first()?;
                 ids.define(id, Meaning::Function(self.functions.len() as u32), inst)?;
@@ -136,23 +148,24 @@ impl Outline {
     }
 }
 
-/// Adds the operands of an extension's instruction that may name a function.
+/// The rows of the functions among the operands of an extension's instruction.
 #[cold]
-fn add_candidates(inst: Instruction, ids: &Ids, calls: &mut SmallVec<[Call; 16]>) {
-    // Debug information names functions, and runs none.
-    if inst.opcode() == Op::ExtInstWithForwardRefsKHR as u16 {
-        return;
+pub(super) fn named_functions(inst: Instruction, ids: &Ids) -> Vec<u32> {
+    let mut functions = Vec::new();
+    // Few name one, and this is quicker to see than which of the words are ids.
+    let is_function = |&word: &u32| matches!(ids.meaning(word), Meaning::Function(_));
+    if !inst.operands().iter().any(is_function) {
+        return functions;
     }
     for position in id_positions(&inst, 2) {
-        let callee = inst.operands()[position];
-        // A function may be defined after the one that names it.
-        if matches!(ids.meaning(callee), Meaning::Function(_) | Meaning::Undefined(_)) {
-            calls.push(Call { offset: inst.offset() as u32, callee, is_plain: false });
+        if let Meaning::Function(function) = ids.meaning(inst.operands()[position]) {
+            functions.push(function);
         }
     }
+    functions
 }
 
-/// When an instruction can involve a variable.
+/// When an instruction can involve a variable. The outline examines all from some variant on.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Interest {
     /// It can have neither a pointer nor a handle among its operands.

@@ -4,11 +4,11 @@ use smallvec::SmallVec;
 
 use super::Result;
 use super::flow::Flow;
+use super::outline::named_functions;
 use super::place::{Link, Place, PlaceUse, Relation, Root, merge_uses};
 use crate::Access;
 use crate::binary::{Instruction, id_positions};
 use crate::operations::InstructionGroups;
-use crate::parse::ids::Meaning;
 use crate::tables::Span;
 
 /// A callee with at most this many uses is folded into its caller, so that many entry points over
@@ -139,17 +139,8 @@ impl Flow<'_> {
     /// does to any parameter may be done to any of the other operands.
     #[cold]
     pub(super) fn call_operands(&mut self, inst: Instruction) -> Result {
-        // Few name one, and this is quicker to see than which of the words are ids.
-        let is_function = |&word: &u32| matches!(self.ids.meaning(word), Meaning::Function(_));
-        if !inst.operands().iter().any(is_function) {
-            return Ok(());
-        }
-        let positions = id_positions(&inst, 2);
         let mut access = Access::empty();
-        for &position in &positions {
-            let Meaning::Function(callee) = self.ids.meaning(inst.operands()[position]) else {
-                continue;
-            };
+        for callee in named_functions(inst, self.ids) {
             let summary = self.summaries[callee as usize];
             // In an unknown instruction, a literal can look like the id of a caller.
             if !summary.is_done {
@@ -163,7 +154,7 @@ impl Flow<'_> {
             }
         }
         if !access.is_empty() {
-            for position in positions {
+            for position in id_positions(&inst, 2) {
                 self.touch(inst.operands()[position], access);
             }
         }
