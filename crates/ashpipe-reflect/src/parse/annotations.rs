@@ -178,8 +178,7 @@ impl Parser<'_> {
                 }
                 NAME => {
                     let (&[_], words) = inst.split()?;
-                    let (name, _) = self.string(words, inst)?;
-                    notes.name = name;
+                    notes.name = self.name(words, inst)?;
                 }
                 MEMBER_DECORATE => {
                     let (&[_, member, decoration], operands) = inst.split()?;
@@ -189,7 +188,7 @@ impl Parser<'_> {
                     let (&[_, member], words) = inst.split()?;
                     // Optimizers that remove members can leave their names behind.
                     if (member as usize) < members.len() {
-                        let (name, _) = self.string(words, inst)?;
+                        let name = self.name(words, inst)?;
                         self.member(members, member, inst)?.name = name;
                     }
                 }

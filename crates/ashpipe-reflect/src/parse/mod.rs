@@ -4,6 +4,7 @@ mod annotations;
 mod constants;
 mod entry_points;
 pub(crate) mod ids;
+mod strings;
 mod types;
 
 use rspirv::spirv::{self, Op};
@@ -19,10 +20,6 @@ use crate::{
 };
 
 type Result<T = ()> = std::result::Result<T, ParseError>;
-
-// These test all four bytes of a word of text at once.
-const LOW_BITS: u32 = 0x0101_0101;
-const HIGH_BITS: u32 = 0x8080_8080;
 
 /// Fills `tables` from a module's words, which are in this machine's byte order. `extents` gets
 /// those of the types, which are right unless a length is computed.
@@ -194,37 +191,6 @@ impl Parser<'_> {
     /// Whether an instruction that was stepped over may have defined `id`.
     fn may_be_unknown(&self, id: u32) -> bool {
         self.has_unknown_declarations && matches!(self.ids.meaning(id), Meaning::Undefined(_))
-    }
-
-    /// Copies the string at the start of `words`, and returns it with the words after it.
-    #[inline(always)]
-    fn string<'w>(&mut self, words: &'w [u32], inst: Instruction) -> Result<(Span, &'w [u32])> {
-        let start = self.text.len();
-        let mut all_bits = 0;
-        for (index, &word) in words.iter().enumerate() {
-            // SPIR-V packs the first character of each word into its lowest byte.
-            self.text.extend_from_slice(&word.to_le_bytes());
-            all_bits |= word;
-            // The lowest set bit of this marks the first zero byte.
-            let zeros = word.wrapping_sub(LOW_BITS) & !word & HIGH_BITS;
-            if zeros != 0 {
-                let bytes_before_zero = zeros.trailing_zeros() as usize / 8;
-                self.text.truncate(start + index * 4 + bytes_before_zero);
-                // ASCII, which nearly every name is, needs no check for UTF-8.
-                if all_bits & HIGH_BITS != 0 {
-                    self.repair_text(start);
-                }
-                return Ok((Span::new(start, self.text.len()), &words[index + 1..]));
-            }
-        }
-        Err(inst.error(Kind::UnterminatedString))
-    }
-
-    /// Replaces whatever is not UTF-8 from `start` on.
-    #[cold]
-    fn repair_text(&mut self, start: usize) {
-        let raw = self.text.split_off(start);
-        self.text.extend_from_slice(String::from_utf8_lossy(&raw).as_bytes());
     }
 
     fn capability(&mut self, number: u32) {

@@ -143,3 +143,11 @@ fn a_used_resource_needs_a_binding() {
     writer.main = writer.code(Op::Load, writer.uint, &[buffer]);
     assert_error(writer.reflect(), &["resource `loose` is used, but has no Binding decoration"]);
 }
+
+#[test]
+fn a_name_does_not_run_on_into_the_next_instruction() {
+    let mut writer = Writer::new();
+    let (buffer, _) = writer.buffer(writer.uint, 0);
+    writer.preamble.extend(inst(Op::Name, &[buffer, u32::from_le_bytes(*b"name")]));
+    assert_eq!(writer.reflect().unwrap_err().kind(), &ParseErrorKind::UnterminatedString);
+}

@@ -126,3 +126,16 @@ fn a_module_may_have_no_entry_point() {
     let module = writer.reflect().unwrap();
     assert_eq!((module.entry_points().len(), module.resources().count()), (0, 1));
 }
+
+#[test]
+fn names_of_any_length_and_alphabet_are_kept_whole() {
+    for length in 1..40 {
+        for ending in ["", "é", "\u{1}", "\u{7f}x"] {
+            let name = "n".repeat(length) + ending;
+            let mut writer = Writer::new();
+            let (buffer, _) = writer.buffer(writer.uint, 0);
+            writer.name(buffer, name.as_bytes());
+            assert!(writer.reflect().unwrap().resource(&name).is_some(), "{name:?}");
+        }
+    }
+}
