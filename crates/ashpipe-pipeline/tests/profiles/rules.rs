@@ -109,6 +109,12 @@ fn a_shader_that_reads_a_heap_is_refused() {
 }
 
 #[test]
+fn a_length_of_64_bits_needs_its_execution_mode() {
+    let wide = stages(&["tests/requirements/wide_length.spvasm"]);
+    assert_error(wide.requirements(), &["64 bits", "Shader64BitIndexingEXT"]);
+}
+
+#[test]
 fn a_large_set_is_left_to_the_device() {
     let limits = json!({ "maxPerStageDescriptorStorageBuffers": 5000, "maxPerStageResources": 5000,
         "maxDescriptorSetStorageBuffers": 5000 });

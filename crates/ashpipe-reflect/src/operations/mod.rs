@@ -6,13 +6,16 @@ mod scan;
 mod value_types;
 mod whole_texels;
 
-use rspirv::spirv::{self, Op};
+use rspirv::spirv::Op;
 
 pub(crate) use self::literal_indices::has_specialized_values;
 pub(crate) use self::scan::scan;
 pub(crate) use self::value_types::ValueTypes;
 pub(crate) use self::whole_texels::writes_whole_texel;
-use crate::{Capability, ScalarType, StorageClass};
+use crate::binary::Instruction;
+use crate::parse::ids::Ids;
+use crate::tables::Tables;
+use crate::{ScalarType, StorageClass};
 
 /// Something done anywhere in a module that a device must allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -178,17 +181,13 @@ pub(crate) fn calls_for_scan(op: Op) -> bool {
         || matches!(op, Op::ReadClockKHR | Op::FmaKHR)
 }
 
-/// Whether declaring `capability` is a reason to [`scan`] a module.
-pub(crate) fn is_scanned_for(capability: Capability) -> bool {
-    use spirv::Capability::*;
-    const SCANNED: [spirv::Capability; 7] = [
-        GeometryStreams,
-        UntypedPointersKHR,
-        CooperativeMatrixNV,
-        CooperativeVectorNV,
-        Shader64BitIndexingEXT,
-        CooperativeMatrixKHR,
-        FloatControls2,
-    ];
-    SCANNED.iter().any(|&scanned| scanned as u32 == capability.as_raw())
+/// Notes an instruction whose result is an array's length or a descriptor's size.
+pub(crate) fn note_size(inst: Instruction, ids: &Ids, tables: &mut Tables) {
+    if let Some(&result_type) = inst.operands().first()
+        && let Some(ty) = ids.meaning(result_type).ty()
+        && let Some(scalar) = tables.ty(ty).shape.scalar()
+        && scalar.bits() != 32
+    {
+        tables.operations.push(Operation::WideIndex);
+    }
 }

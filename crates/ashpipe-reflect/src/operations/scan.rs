@@ -63,12 +63,6 @@ impl Scanner<'_> {
                 self.add(Operation::FusedMultiplyAdd(self.scalar(result)?));
             }
             (Op::ImageWrite, &[image, _coordinate, texel, ..]) => self.image_write(image, texel)?,
-            (
-                Op::ArrayLength | Op::UntypedArrayLengthKHR | Op::ConstantSizeOfEXT,
-                &[_, result, ..],
-            ) => {
-                self.index(result)?;
-            }
             (Op::EmitStreamVertex, &[stream]) => {
                 self.tables.emitted_streams.push(self.constant(stream)?)
             }

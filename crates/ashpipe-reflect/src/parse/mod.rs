@@ -53,8 +53,7 @@ pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent
     let Parser { ids, tables, .. } = &mut parser;
     usage::trace(words, first_function, ids, tables)?;
     let is_thorough =
-        tables.capabilities.iter().any(|&declared| operations::is_scanned_for(declared))
-            || operations::has_specialized_values(words, ids, tables);
+        tables.needs_thorough_scan || operations::has_specialized_values(words, ids, tables);
     if is_thorough || tables.needs_scan {
         operations::scan(words, ids, tables, is_thorough);
     }
@@ -168,7 +167,7 @@ impl Parser<'_> {
                     self.pointer_type(NONE, inst)?;
                 }
             }
-            Op::TypeUntypedPointerKHR => self.pointer_type(NONE, inst)?,
+            Op::TypeUntypedPointerKHR => self.untyped_pointer_type(inst)?,
             Op::TypeImage => self.image_type(inst)?,
             Op::TypeSampledImage => self.sampled_image_type(inst)?,
             Op::TypeSampler => self.handle_type(Shape::Sampler, inst)?,
@@ -180,7 +179,11 @@ impl Parser<'_> {
 
             Op::Variable | Op::UntypedVariableKHR => self.variable(op, inst)?,
             Op::Constant => self.literal_constant(inst)?,
-            Op::Undef | Op::ConstantSizeOfEXT => self.constant(op, inst)?,
+            Op::Undef => self.constant(op, inst)?,
+            Op::ConstantSizeOfEXT => {
+                self.constant(op, inst)?;
+                operations::note_size(inst, &self.ids, self.tables);
+            }
             _ if op.is_constant() => self.constant(op, inst)?,
             _ if op.is_type() => self.plain_type(Shape::Other, inst)?,
             _ => {}
@@ -194,8 +197,13 @@ impl Parser<'_> {
     }
 
     fn capability(&mut self, number: u32) {
-        if spirv::Capability::from_u32(number).is_none() {
-            self.tables.unrecognized.push(Unrecognized::Capability(number));
+        match spirv::Capability::from_u32(number) {
+            None => self.tables.unrecognized.push(Unrecognized::Capability(number)),
+            // No other capability implies these two, and no type shows that they are used.
+            Some(spirv::Capability::GeometryStreams | spirv::Capability::FloatControls2) => {
+                self.tables.needs_thorough_scan = true;
+            }
+            Some(_) => {}
         }
         self.tables.capabilities.push(Capability::from_raw(number));
     }

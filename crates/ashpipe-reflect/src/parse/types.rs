@@ -152,6 +152,7 @@ impl Parser<'_> {
     /// A long or cooperative vector, whose length is a constant.
     #[cold]
     pub(super) fn sized_vector_type(&mut self, inst: Instruction) -> Result {
+        self.tables.needs_thorough_scan = true;
         let &[id, lane, length] = inst.first()?;
         let lane = self.type_of(lane, inst)?;
         let Shape::Scalar(scalar) = self.tables.ty(lane).shape else {
@@ -165,6 +166,7 @@ impl Parser<'_> {
 
     #[cold]
     pub(super) fn cooperative_matrix_type(&mut self, inst: Instruction) -> Result {
+        self.tables.needs_thorough_scan = true;
         let (&[_, component, scope, rows, columns], role) = inst.split()?;
         if let Shape::Scalar(scalar) = self.shape_of(component, inst)? {
             let scope = self.constant_of(scope, inst)?;
@@ -219,6 +221,15 @@ impl Parser<'_> {
             return Ok(());
         }
         self.push_type(row, inst)
+    }
+
+    pub(super) fn untyped_pointer_type(&mut self, inst: Instruction) -> Result {
+        let &[_id, class] = inst.first()?;
+        // What is in `UniformConstant` is descriptors, which have no layout to find.
+        if StorageClass::from_raw(class) != StorageClass::UNIFORM_CONSTANT {
+            self.tables.needs_thorough_scan = true;
+        }
+        self.pointer_type(NONE, inst)
     }
 
     pub(super) fn array_type(&mut self, op: Op, inst: Instruction) -> Result {

@@ -80,6 +80,8 @@ pub(crate) struct Tables {
     pub(crate) operations: Vec<Operation>,
     /// There is an instruction that `operations` must look at.
     pub(crate) needs_scan: bool,
+    /// A declaration makes `operations` look at every instruction.
+    pub(crate) needs_thorough_scan: bool,
     /// A struct or an array can hold a handle or a logical pointer.
     pub(crate) has_referring_aggregates: bool,
     /// A variable is a descriptor heap.

@@ -31,6 +31,10 @@ impl Flow<'_> {
             | ImageDrefGather
             | ImageSparseGather
             | ImageSparseDrefGather => AFTER_EXTRA,
+            ArrayLength | UntypedArrayLengthKHR => {
+                operations::note_size(inst, self.ids, self.tables);
+                return;
+            }
             _ => {
                 self.tables.needs_scan |= operations::calls_for_scan(op);
                 self.groups.note(op);

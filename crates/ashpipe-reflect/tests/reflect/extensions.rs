@@ -1,10 +1,13 @@
 //! What recent extensions of SPIR-V add.
 
 use ashpipe_reflect::{
-    DescriptorKind, MatrixRole, MatrixScope, Module, ScalarType, StorageClass, spec,
+    DescriptorKind, MatrixRole, MatrixScope, Module, Operation, ScalarType, StorageClass, binary,
+    spec,
 };
+use rspirv::spirv::{self, Op};
 use testkit::assert_error;
 
+use crate::writer::Writer;
 use crate::{accesses, binding, first_entry, memory_access, reflect};
 
 fn reflect_in(folder: &str, name: &str) -> Module {
@@ -65,6 +68,54 @@ fn an_untyped_pointer_shows_what_memory_is_taken_for() {
     let module = reflect_in("requirements", "layout_untyped.spvasm");
     let views: Vec<_> = module.untyped_views().map(|(class, ty)| (class, ty.to_string())).collect();
     assert_eq!(views, [(StorageClass::STORAGE_BUFFER, "Packed".to_owned())]);
+}
+
+/// Reflects a shader that declares the capability `implying` in place of `implied`.
+fn reflect_implied(path: &str, implied: spirv::Capability, implying: spirv::Capability) -> Module {
+    let mut words = testkit::shader(path);
+    let declares = |inst: &binary::Instruction| {
+        inst.opcode() == Op::Capability as u16 && inst.operands() == [implied as u32]
+    };
+    let offset = binary::instructions(&words).flatten().find(declares).unwrap().offset();
+    words[offset + 1] = implying as u32;
+    Module::from_words(&words).unwrap()
+}
+
+#[test]
+fn a_capability_that_is_only_implied_hides_nothing() {
+    use spirv::Capability::*;
+    let path = "tests/requirements/layout_untyped.spvasm";
+    let module = reflect_implied(path, UntypedPointersKHR, DescriptorHeapEXT);
+    assert_eq!(module.untyped_views().count(), 1);
+
+    let path = "tests/pipelines/matrix.comp";
+    let module = reflect_implied(path, CooperativeMatrixKHR, BFloat16CooperativeMatrixKHR);
+    assert_eq!(module.matrix_products().count(), 1);
+}
+
+#[test]
+fn a_length_of_64_bits_is_found_without_its_capability() {
+    for bits in [32, 64] {
+        let mut writer = Writer::new();
+        let length = if bits == 32 { writer.uint } else { writer.ty(Op::TypeInt, &[bits, 0]) };
+        let array = writer.ty(Op::TypeRuntimeArray, &[writer.uint]);
+        let (buffer, _) = writer.buffer(array, 0);
+        writer.main = writer.code(Op::ArrayLength, length, &[buffer, 0]);
+        let module = writer.reflect().unwrap();
+        assert_eq!(module.operations().contains(&Operation::WideIndex), bits == 64);
+    }
+}
+
+#[test]
+fn a_descriptor_size_of_64_bits_is_found() {
+    for bits in [32, 64] {
+        let mut writer = Writer::new();
+        let size = if bits == 32 { writer.uint } else { writer.ty(Op::TypeInt, &[bits, 0]) };
+        let sampler = writer.ty(Op::TypeSampler, &[]);
+        writer.value(Op::ConstantSizeOfEXT, size, &[sampler]);
+        let module = writer.reflect().unwrap();
+        assert_eq!(module.operations().contains(&Operation::WideIndex), bits == 64);
+    }
 }
 
 #[test]
