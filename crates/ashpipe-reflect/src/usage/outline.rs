@@ -76,6 +76,7 @@ impl Outline {
     ) -> Result {
         let least_to_examine =
             if tables.has_referring_aggregates { Interest::Aggregate } else { Interest::ByType };
+        // The filler is never read. It is not zero, so that this asks for no zeroed memory.
         self.instructions = vec![u32::MAX; USUAL_INSTRUCTIONS];
         let mut kept = 0;
         while offset < words.len() {
