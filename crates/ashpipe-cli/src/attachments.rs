@@ -81,6 +81,23 @@ impl Attachments {
         }
         builder
     }
+
+    /// For dynamic rendering, adds a target for each input attachment that no output is written to.
+    pub(crate) fn add_inputs<'a>(&self, mut builder: PipelineBuilder<'a>) -> PipelineBuilder<'a> {
+        if self.inputs.is_empty() {
+            return builder;
+        }
+        let mut locations: Vec<_> = (0..self.colors.len() as u32).map(Some).collect();
+        let mut indices = vec![None; self.colors.len()];
+        for (index, input) in (0..).zip(&self.inputs) {
+            if let Some(input) = input {
+                builder = builder.color_target(input.format);
+                locations.push(None);
+                indices.push(Some(index));
+            }
+        }
+        builder.attachment_locations(&locations).input_attachment_indices(&indices, None, None)
+    }
 }
 
 /// Makes room for `index`, which Vulkan's `limit` bounds.

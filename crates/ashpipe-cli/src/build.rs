@@ -2,14 +2,14 @@
 
 mod render_pass;
 
-use ashpipe::{Device, Error, Message, Pipeline};
+use ashpipe::{DescriptorModel, Device, Error, Executable, Message, Pipeline};
 use ashpipe_reflect::text::Printable;
 
 use self::render_pass::RenderPass;
 use crate::device::DeviceArgs;
 use crate::failure::{Failure, Fault, Result};
 use crate::layout;
-use crate::output::{self, list};
+use crate::output::{self, Table, list};
 use crate::recipe::{self, Recipe, RecipeArgs};
 
 /// Link the files and create the real pipeline, with validation on and all state inferred
@@ -23,15 +23,19 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result {
     let recipe = args.recipe.load()?;
-    let device = match args.device.builder().validation(true).build() {
+    let mut builder = args.device.builder();
+    if let Some(feature) = args.recipe.form.feature() {
+        builder = builder.feature(feature);
+    }
+    let device = match builder.clone().validation(true).build() {
         Err(missing @ Error::NoValidationLayer) => {
             output::note(format_args!("warning: building unchecked: {missing}"));
-            args.device.builder().validation(false).build()
+            builder.validation(false).build()
         }
         other => other,
     }?;
 
-    let report = build(&recipe, &device).map(|pipeline| report(&pipeline, &device));
+    let report = build(&recipe, &device).and_then(|pipeline| report(&pipeline, &device));
     // The layer reports leaks only when the device is destroyed.
     let messages = device.messages();
     drop(device);
@@ -40,7 +44,7 @@ pub(crate) fn run(args: &Args) -> Result {
 }
 
 fn build(recipe: &Recipe, device: &Device) -> Result<Pipeline> {
-    let builder = recipe.builder().with_context(device);
+    let builder = recipe.builder().with_context(device).statistics(true);
     if !recipe.has_render_pass() {
         return Ok(builder.build()?);
     }
@@ -50,16 +54,39 @@ fn build(recipe: &Recipe, device: &Device) -> Result<Pipeline> {
     Ok(unsafe { builder.render_pass(pass.raw, 0, None) }.build()?)
 }
 
-fn report(pipeline: &Pipeline, device: &Device) -> String {
+fn report(pipeline: &Pipeline, device: &Device) -> Result<String> {
     let entries: Vec<_> = pipeline.entry_points().collect();
-    format!(
-        "built a {} pipeline ({}) on {} in {:.1?}{}",
-        pipeline.kind(),
+    let description = pipeline.layout().description();
+    let mut what = format!("a {} pipeline", pipeline.kind());
+    if pipeline.has_shader_objects() {
+        what = format!("{} shader objects", pipeline.kind());
+    }
+    if description.model() != DescriptorModel::Sets {
+        what = format!("{what} for {}", description.model());
+    }
+    let statistics = pipeline.executables()?.into_iter().flat_map(statistics_rows);
+    Ok(format!(
+        "built {what} ({}) on {} in {:.1?}{}{}",
         layout::stage_list(&entries),
         device.name(),
         pipeline.feedback().time,
-        recipe::tables(pipeline.layout().description(), &entries, pipeline.rewrites()),
-    )
+        recipe::tables(description, &entries, pipeline.rewrites()),
+        Table::new(["executable", "statistic", "value"], statistics),
+    ))
+}
+
+/// The names are the driver's own.
+fn statistics_rows(executable: Executable) -> Vec<[String; 3]> {
+    let name = Printable(&executable.name).to_string();
+    let mut rows = Vec::new();
+    for statistic in &executable.statistics {
+        rows.push([
+            name.clone(),
+            Printable(&statistic.name).to_string(),
+            statistic.value.to_string(),
+        ]);
+    }
+    rows
 }
 
 /// Prints what the validation layer said, and fails if any of it is an error.

@@ -15,7 +15,7 @@ pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
 pub(crate) enum Fault {
     /// The input is wrong.
     Input = 1,
-    /// The input is fine, but the device lacks something.
+    /// The input is fine, but the device lacks something, or the form cannot hold it.
     DeviceLacks = 3,
     /// The validation layer or the driver objected.
     Driver = 4,
@@ -62,6 +62,7 @@ impl From<BuildError> for Failure {
     fn from(error: BuildError) -> Self {
         match error.kind() {
             _ if error.is_device_lacking() => Self::new(Fault::DeviceLacks, error),
+            BuildErrorKind::Form(_) => Self::new(Fault::DeviceLacks, error),
             BuildErrorKind::Vulkan(_) => Self::new(Fault::Driver, error),
             _ => Self::input(error),
         }

@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod device;
 mod failure;
+mod form;
 mod input;
 mod layout;
 mod output;

@@ -6,6 +6,7 @@ use ashpipe_reflect::EntryPoint;
 
 use crate::attachments::Attachments;
 use crate::failure::Result;
+use crate::form::Form;
 use crate::layout;
 use crate::output::Table;
 use crate::stages::{StageArgs, Stages};
@@ -17,6 +18,9 @@ pub(crate) const RUNTIME_ARRAY_COUNT: u32 = 4;
 pub(crate) struct RecipeArgs {
     #[command(flatten)]
     pub(crate) stages: StageArgs,
+    /// What to make of the shaders
+    #[arg(long = "as", value_name = "FORM", default_value = "pipeline")]
+    pub(crate) form: Form,
     /// Give compute, task and mesh shaders this workgroup size
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_size)]
     workgroup_size: Option<[u32; 3]>,
@@ -55,6 +59,7 @@ impl RecipeArgs {
     /// Whether anything is given beside the files.
     pub(crate) fn has_options(&self) -> bool {
         self.points
+            || self.form != Form::Pipeline
             || self.workgroup_size.is_some()
             || self.clamp_frag_depth
             || self.no_rewrites
@@ -70,9 +75,10 @@ pub(crate) struct Recipe<'a> {
 }
 
 impl Recipe<'_> {
-    /// Input attachments without one would need an extension.
+    /// Input attachments without one would need an extension. Shader objects have no other way.
     pub(crate) fn has_render_pass(&self) -> bool {
-        self.args.render_pass || !self.attachments.inputs.is_empty()
+        let has_inputs = !self.attachments.inputs.is_empty();
+        self.args.render_pass || (has_inputs && self.args.form != Form::ShaderObjects)
     }
 
     /// A builder with no context. If there is to be a render pass, it has a null one, with which it
@@ -83,6 +89,7 @@ impl Recipe<'_> {
             .add_targets(self.stages.builder(self.args.workgroup_size))
             .overrides(Overrides::new().default_count(RUNTIME_ARRAY_COUNT))
             .rewrites(!self.args.no_rewrites);
+        builder = self.args.form.apply(builder);
         if self.args.points {
             builder = builder.topology(vk::PrimitiveTopology::POINT_LIST);
         }
@@ -93,7 +100,7 @@ impl Recipe<'_> {
             // SAFETY: with no context it cannot be built. Whoever adds one replaces the pass.
             unsafe { builder.render_pass(vk::RenderPass::null(), 0, None) }
         } else {
-            builder.depth_target(vk::Format::D16_UNORM)
+            self.attachments.add_inputs(builder).depth_target(vk::Format::D16_UNORM)
         }
     }
 }

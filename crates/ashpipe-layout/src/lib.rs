@@ -18,7 +18,8 @@
 //!
 //! On a device, a [`LayoutCache`] turns descriptions into shared [`PipelineLayout`]s. For one of
 //! those, [`DescriptorWrites`], [`PushConstants`] and [`BlockData`] take resources and values by
-//! name, and refuse what the shaders could not use.
+//! name, and refuse what the shaders could not use. They write to descriptor sets, descriptor
+//! buffers or [`DescriptorHeaps`], as the layout's [`DescriptorModel`] says.
 
 mod convert;
 mod describe;
@@ -36,18 +37,20 @@ mod write;
 
 pub use convert::{stage_flag, stages_in};
 pub use describe::{
-    BindingDescription, Compatibility, LayoutDescription, Overrides, SamplerDescription,
-    SetDescription,
+    BindingDescription, Compatibility, DescriptorModel, HeapBinding, HeapBytes, HeapTable,
+    LayoutDescription, Overrides, Placement, SamplerDescription, SetDescription,
 };
-pub use device::{LayoutCache, Limits, PipelineLayout, Properties, SetLayout, SharedDevice};
+pub use device::{
+    HeapProperties, LayoutCache, Limits, PipelineLayout, Properties, SetLayout, SharedDevice,
+};
 pub use error::{Fault, LayoutError, LimitError, LinkError, VulkanError};
 pub use format::{FormatInfo, NumericType};
 pub use link::{Linked, PipelineKind, link, link_with_mutable};
 pub use selector::Selector;
 pub use vertex::{InputSelector, VertexBuffer, VertexLayout};
 pub use write::{
-    BindError, BlockData, Descriptor, DescriptorWrites, DynamicOffset, Place, PushConstants,
-    ShaderValue, Usage,
+    BindError, BlockData, Descriptor, DescriptorHeaps, DescriptorWrites, DynamicOffset, Place,
+    PushConstants, ShaderValue, Usage,
 };
 
 /// Set numbers must be below this. Devices allow 4 to 32.

@@ -11,8 +11,8 @@ use crate::describe::{Change, PushRange};
 use crate::plain::Float;
 use crate::vertex::Attribute;
 use crate::{
-    BindingDescription, InputSelector, LayoutDescription, Overrides, SamplerDescription, Selector,
-    SetDescription, VertexBuffer,
+    BindingDescription, DescriptorModel, HeapBytes, InputSelector, LayoutDescription, Overrides,
+    Placement, SamplerDescription, Selector, SetDescription, VertexBuffer,
 };
 
 /// Has each type that a recording holds written and read as its stored form.
@@ -33,10 +33,69 @@ macro_rules! stored_as {
 }
 
 stored_as! {
+    DescriptorModel => StoredModel,
     LayoutDescription => StoredLayout,
     Overrides => StoredOverrides,
     SetDescription => StoredSet,
     VertexBuffer => StoredVertexBuffer,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+enum StoredModel {
+    #[default]
+    Sets,
+    Buffer,
+    Heap,
+}
+
+impl StoredModel {
+    fn new(model: &DescriptorModel) -> Self {
+        match model {
+            DescriptorModel::Sets => Self::Sets,
+            DescriptorModel::Buffer => Self::Buffer,
+            DescriptorModel::Heap => Self::Heap,
+        }
+    }
+
+    fn restore(self) -> DescriptorModel {
+        match self {
+            Self::Sets => DescriptorModel::Sets,
+            Self::Buffer => DescriptorModel::Buffer,
+            Self::Heap => DescriptorModel::Heap,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredPlacement {
+    Fixed { resources: u32, samplers: u32 },
+    PushedIndex(u32),
+    PushedAddress(u32),
+    PushedData(u32),
+}
+
+impl StoredPlacement {
+    fn new(placement: Placement) -> Self {
+        match placement {
+            Placement::Fixed(HeapBytes { resources, samplers }) => {
+                Self::Fixed { resources, samplers }
+            }
+            Placement::PushedIndex(offset) => Self::PushedIndex(offset),
+            Placement::PushedAddress(offset) => Self::PushedAddress(offset),
+            Placement::PushedData(offset) => Self::PushedData(offset),
+        }
+    }
+
+    fn restore(self) -> Placement {
+        match self {
+            Self::Fixed { resources, samplers } => {
+                Placement::Fixed(HeapBytes { resources, samplers })
+            }
+            Self::PushedIndex(offset) => Placement::PushedIndex(offset),
+            Self::PushedAddress(offset) => Placement::PushedAddress(offset),
+            Self::PushedData(offset) => Placement::PushedData(offset),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,15 +103,18 @@ struct StoredLayout {
     sets: Vec<StoredSet>,
     push_ranges: Vec<StoredPushRange>,
     depth_bounds: Option<u32>,
+    #[serde(default)]
+    model: StoredModel,
 }
 
 impl StoredLayout {
     fn new(layout: &LayoutDescription) -> Self {
-        let LayoutDescription { sets, push_ranges, depth_bounds } = layout;
+        let LayoutDescription { sets, push_ranges, depth_bounds, model } = layout;
         Self {
             sets: sets.iter().map(StoredSet::new).collect(),
             push_ranges: push_ranges.iter().map(StoredPushRange::new).collect(),
             depth_bounds: *depth_bounds,
+            model: StoredModel::new(model),
         }
     }
 
@@ -61,6 +123,7 @@ impl StoredLayout {
             sets: self.sets.into_iter().map(StoredSet::restore).collect(),
             push_ranges: self.push_ranges.into_iter().map(StoredPushRange::restore).collect(),
             depth_bounds: self.depth_bounds,
+            model: self.model.restore(),
         }
     }
 }
@@ -88,18 +151,25 @@ impl StoredPushRange {
 struct StoredSet {
     bindings: Vec<StoredBinding>,
     flags: u32,
+    #[serde(default)]
+    model: StoredModel,
 }
 
 impl StoredSet {
     fn new(set: &SetDescription) -> Self {
-        let SetDescription { bindings, flags } = set;
-        Self { bindings: bindings.iter().map(StoredBinding::new).collect(), flags: flags.as_raw() }
+        let SetDescription { bindings, flags, model } = set;
+        Self {
+            bindings: bindings.iter().map(StoredBinding::new).collect(),
+            flags: flags.as_raw(),
+            model: StoredModel::new(model),
+        }
     }
 
     fn restore(self) -> SetDescription {
         SetDescription {
             bindings: self.bindings.into_iter().map(StoredBinding::restore).collect(),
             flags: vk::DescriptorSetLayoutCreateFlags::from_raw(self.flags),
+            model: self.model.restore(),
         }
     }
 }
@@ -115,6 +185,8 @@ struct StoredBinding {
     flags: u32,
     samplers: Vec<StoredSampler>,
     raw_samplers: Vec<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    placement: Option<StoredPlacement>,
 }
 
 impl StoredBinding {
@@ -128,6 +200,7 @@ impl StoredBinding {
             flags,
             samplers,
             raw_samplers,
+            placement,
         } = live;
         Self {
             binding: *binding,
@@ -138,6 +211,7 @@ impl StoredBinding {
             flags: flags.as_raw(),
             samplers: samplers.iter().map(StoredSampler::new).collect(),
             raw_samplers: raw_samplers.clone(),
+            placement: placement.map(StoredPlacement::new),
         }
     }
 
@@ -155,6 +229,7 @@ impl StoredBinding {
             flags: vk::DescriptorBindingFlags::from_raw(self.flags),
             samplers: self.samplers.into_iter().map(StoredSampler::restore).collect(),
             raw_samplers: self.raw_samplers,
+            placement: self.placement.map(StoredPlacement::restore),
         }
     }
 }
@@ -281,6 +356,7 @@ enum StoredChange {
     Count(u32),
     Stages(u32),
     Flags(u32),
+    Place(StoredPlacement),
 }
 
 impl StoredChange {
@@ -292,6 +368,7 @@ impl StoredChange {
             Change::Count(count) => Self::Count(*count),
             Change::Stages(stages) => Self::Stages(stages.as_raw()),
             Change::Flags(flags) => Self::Flags(flags.as_raw()),
+            Change::Place(placement) => Self::Place(StoredPlacement::new(*placement)),
         }
     }
 
@@ -305,6 +382,7 @@ impl StoredChange {
             Self::Count(count) => Change::Count(count),
             Self::Stages(stages) => Change::Stages(vk::ShaderStageFlags::from_raw(stages)),
             Self::Flags(flags) => Change::Flags(vk::DescriptorBindingFlags::from_raw(flags)),
+            Self::Place(placement) => Change::Place(placement.restore()),
         }
     }
 }
@@ -314,6 +392,7 @@ impl StoredChange {
 struct StoredVertexBuffer {
     is_per_instance: bool,
     stride: Option<u32>,
+    divisor: Option<u32>,
     attributes: Vec<StoredAttribute>,
 }
 
@@ -322,6 +401,7 @@ impl StoredVertexBuffer {
         Self {
             is_per_instance: buffer.is_per_instance,
             stride: buffer.stride,
+            divisor: buffer.divisor,
             attributes: buffer.attributes.iter().map(StoredAttribute::new).collect(),
         }
     }
@@ -330,6 +410,7 @@ impl StoredVertexBuffer {
         VertexBuffer {
             is_per_instance: self.is_per_instance,
             stride: self.stride,
+            divisor: self.divisor,
             attributes: self.attributes.into_iter().map(StoredAttribute::restore).collect(),
         }
     }

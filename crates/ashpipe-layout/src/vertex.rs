@@ -52,6 +52,7 @@ impl From<u32> for InputSelector {
 pub struct VertexBuffer {
     pub(crate) is_per_instance: bool,
     pub(crate) stride: Option<u32>,
+    pub(crate) divisor: Option<u32>,
     pub(crate) attributes: Vec<Attribute>,
 }
 
@@ -71,6 +72,12 @@ impl VertexBuffer {
     /// A buffer with an element for each instance.
     pub fn per_instance() -> Self {
         Self { is_per_instance: true, ..Self::default() }
+    }
+
+    /// Has this many instances share each element of a [per-instance](Self::per_instance) buffer.
+    /// With 0, all share the first. The default is 1.
+    pub fn divisor(self, instances: u32) -> Self {
+        Self { divisor: Some(instances), ..self }
     }
 
     /// Sets the bytes from one element to the next. By default that is where the attributes end.
@@ -210,6 +217,7 @@ impl Packing {
 pub struct VertexLayout {
     bindings: Vec<vk::VertexInputBindingDescription>,
     attributes: Vec<vk::VertexInputAttributeDescription>,
+    divisors: Vec<vk::VertexInputBindingDivisorDescriptionKHR>,
 }
 
 impl VertexLayout {
@@ -299,6 +307,15 @@ impl VertexLayout {
                 ),
             });
         }
+        if let Some(divisor) = buffer.divisor
+            && divisor != 1
+        {
+            if !buffer.is_per_instance {
+                let problem = "has a divisor, which only a buffer that is per instance can".into();
+                faults.push(Fault::Layout { item: format!("vertex buffer {binding}"), problem });
+            }
+            self.divisors.push(vk::VertexInputBindingDivisorDescriptionKHR { binding, divisor });
+        }
         let input_rate = vk::VertexInputRate::from_raw(buffer.is_per_instance.into());
         self.bindings.push(vk::VertexInputBindingDescription { binding, stride, input_rate });
     }
@@ -313,12 +330,25 @@ impl VertexLayout {
         &self.attributes
     }
 
+    /// The [divisors](VertexBuffer::divisor) other than 1, ascending by binding.
+    pub fn divisors(&self) -> &[vk::VertexInputBindingDivisorDescriptionKHR] {
+        &self.divisors
+    }
+
+    /// How many instances share each element of a buffer.
+    pub fn divisor(&self, binding: u32) -> u32 {
+        match self.divisors.iter().find(|listed| listed.binding == binding) {
+            Some(listed) => listed.divisor,
+            None => 1,
+        }
+    }
+
     /// ash's structs cannot be compared or hashed, so these stand for them.
     fn numbers(&self) -> impl Iterator<Item = [u32; 4]> {
         let bindings = self
             .bindings
             .iter()
-            .map(|b| [u32::MAX, b.binding, b.stride, b.input_rate.as_raw() as u32]);
+            .map(|b| [u32::MAX, self.divisor(b.binding), b.stride, b.input_rate.as_raw() as u32]);
         bindings.chain(
             self.attributes
                 .iter()

@@ -116,6 +116,9 @@ pub enum BuildErrorKind {
     NoContext,
     #[error("the build was abandoned: its context was dropped, or its thread panicked")]
     Abandoned,
+    /// The request is sound, but not in the form that it asks for, on any device.
+    #[error("{0}")]
+    Form(String),
 }
 
 impl BuildErrorKind {

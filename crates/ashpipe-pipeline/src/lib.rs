@@ -52,13 +52,13 @@ mod watch;
 
 pub use ash::{self, vk};
 pub use ashpipe_layout::{
-    self as layout, BindError, BlockData, Overrides, PipelineKind, PipelineLayout,
-    SamplerDescription, Selector, SetLayout, ShaderValue, VertexBuffer,
+    self as layout, BindError, BlockData, DescriptorModel, Overrides, PipelineKind, PipelineLayout,
+    Placement, SamplerDescription, Selector, SetLayout, ShaderValue, VertexBuffer,
 };
 pub use ashpipe_reflect::{self as reflect, Access, Specialization, Stage, spec};
 pub use ashpipe_rewrite as rewrite;
 
-pub use backend::Feedback;
+pub use backend::{Executable, ExecutableStatistic, Feedback, StatisticValue};
 pub use builder::{Checked, PipelineBuilder, Progress};
 pub use cache::{PendingPipeline, Statistics};
 pub use context::{Context, ContextBuilder};
@@ -75,5 +75,6 @@ pub use profile::{
 pub use profile::{ProfileError, ProfileErrorKind, ProfileFile};
 #[cfg(feature = "reload")]
 pub use reload::{LivePipeline, Reload};
+pub use request::{Robustness, ShaderObjects};
 pub use shader::{AsSpirv, Shader, Spirv};
-pub use state::{Blend, ColorTarget, GraphicsState};
+pub use state::{AdvancedBlend, Blend, ColorTarget, GraphicsState, StateBlock};

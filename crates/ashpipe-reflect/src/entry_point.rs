@@ -325,6 +325,18 @@ impl<'m> EntryPoint<'m> {
         self.memory_size(StorageClass::TASK_PAYLOAD)
     }
 
+    /// Enough bytes for any payload or callable data that the entry point lists.
+    pub fn ray_payload_size(&self) -> u64 {
+        let mut largest = 0;
+        for (_, variable) in self.listed() {
+            if variable.class.is_ray_payload() {
+                let layout = self.module.shared_layouts[variable.ty as usize];
+                largest = largest.max(layout.size);
+            }
+        }
+        largest
+    }
+
     fn memory_size(&self, class: StorageClass) -> u64 {
         let module = self.module;
         let tables = &*module.tables;

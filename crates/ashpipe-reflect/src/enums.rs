@@ -105,6 +105,10 @@ open_enum! {
         SHADER_RECORD_BUFFER = ShaderRecordBufferKHR,
         PHYSICAL_STORAGE_BUFFER = PhysicalStorageBuffer,
         TASK_PAYLOAD = TaskPayloadWorkgroupEXT,
+        RAY_PAYLOAD = RayPayloadKHR,
+        INCOMING_RAY_PAYLOAD = IncomingRayPayloadKHR,
+        CALLABLE_DATA = CallableDataKHR,
+        INCOMING_CALLABLE_DATA = IncomingCallableDataKHR,
     }
 }
 
@@ -237,5 +241,18 @@ impl fmt::Display for Unrecognized {
             Self::ExecutionModel(number) => write!(f, "execution model {number}"),
             Self::ExecutionMode(number) => write!(f, "execution mode {number}"),
         }
+    }
+}
+
+impl StorageClass {
+    /// Whether it is for what a ray or a call carries from one shader to another.
+    pub(crate) fn is_ray_payload(self) -> bool {
+        matches!(
+            self,
+            Self::RAY_PAYLOAD
+                | Self::INCOMING_RAY_PAYLOAD
+                | Self::CALLABLE_DATA
+                | Self::INCOMING_CALLABLE_DATA
+        )
     }
 }

@@ -38,12 +38,27 @@ impl<'m> InterfaceVariable<'m> {
 impl<'m> BuiltInVariable<'m> {
     /// The HLSL semantic, such as `SV_Position`. DXC and Slang record it with `-fspv-reflect`.
     pub fn semantic(&self) -> Option<&'m str> {
+        self.ty().module.remark_text(self.decorated_id(), self.member(), Decoration::UserSemantic)
+    }
+
+    /// The vertex stream that a geometry shader writes it to.
+    pub fn stream(&self) -> u32 {
         let module = self.ty().module;
-        let id = match self.member() {
-            Some(_) => module.tables.ty(module.tables.innermost(self.variable.ty)).id,
+        let own = module.remark(self.decorated_id(), self.member(), Decoration::Stream);
+        // A member takes from its variable what it does not state itself.
+        match own.or(module.remark(self.id(), None, Decoration::Stream)) {
+            Some(remark) => remark.value,
+            None => 0,
+        }
+    }
+
+    /// A member's decorations are on its struct.
+    fn decorated_id(&self) -> u32 {
+        let tables = &self.ty().module.tables;
+        match self.member() {
+            Some(_) => tables.ty(tables.innermost(self.variable.ty)).id,
             None => self.id(),
-        };
-        module.remark_text(id, self.member(), Decoration::UserSemantic)
+        }
     }
 }
 
@@ -52,6 +67,12 @@ impl<'m> Resource<'m> {
     /// `-fspv-reflect`.
     pub fn user_type(&self) -> Option<&'m str> {
         self.module.remark_text(self.id(), None, Decoration::UserTypeGOOGLE)
+    }
+
+    /// Whether the module asks for the length of the runtime array in this buffer. That is not
+    /// followed into an array of buffers.
+    pub fn is_measured(&self) -> bool {
+        self.module.tables.measured.binary_search(&self.id()).is_ok()
     }
 
     /// The buffer that holds this one's counter, as for HLSL's `AppendStructuredBuffer`. DXC and

@@ -22,6 +22,10 @@ pub enum SpecValue {
     Float(f64),
     /// Is read as the constant's own type: `true`, `-3`, `0x10`, `1.5`.
     Text(Box<str>),
+    /// Is taken as the bits of a 32-bit constant, as Vulkan would take it, and sets a `bool` if it
+    /// is not 0. An integer of another width takes its number. It is passed over where no module
+    /// declares its key.
+    Word(u32),
 }
 
 macro_rules! value_from {
@@ -64,6 +68,7 @@ impl SpecValue {
             Self::Unsigned(value) => from_integer(ty, value.into()),
             Self::Float(value) => from_float(ty, value),
             Self::Text(ref text) => from_text(ty, text.trim()),
+            Self::Word(word) => from_word(ty, word),
         }
     }
 
@@ -76,8 +81,22 @@ impl SpecValue {
             Self::Unsigned(value) => (2, *value, ""),
             Self::Float(value) => (3, value.to_bits(), ""),
             Self::Text(text) => (4, 0, text),
+            Self::Word(word) => (5, u64::from(*word), ""),
         }
     }
+}
+
+fn from_word(ty: ScalarType, word: u32) -> Option<Scalar> {
+    if ty == ScalarType::Bool || ty.bits() == 32 {
+        return Some(Scalar::from_bits(ty, word.into()));
+    }
+    // A word is not the bits of a float of any other width, and may not be meant as its number.
+    if !ty.is_integer() {
+        return None;
+    }
+    let is_signed = Scalar::from_bits(ty, u64::MAX).as_integer() == Some(-1);
+    let number = if is_signed { i128::from(word as i32) } else { i128::from(word) };
+    from_integer(ty, number)
 }
 
 fn from_integer(ty: ScalarType, value: i128) -> Option<Scalar> {
@@ -159,6 +178,7 @@ impl fmt::Display for SpecValue {
             Self::Unsigned(value) => write!(f, "{value}"),
             Self::Float(value) => write!(f, "{value:?}"),
             Self::Text(text) => write!(f, "`{}`", Printable(text)),
+            Self::Word(word) => write!(f, "the word {word:#x}"),
         }
     }
 }

@@ -84,6 +84,22 @@ impl Specialization {
         Self::default()
     }
 
+    /// Gives each [word](SpecValue::Word) to the constant whose id is its index, and passes over
+    /// ids that are not declared. One table can so serve all the variants of a kernel, even after
+    /// an optimizer has stripped their names and their unused constants.
+    ///
+    /// ```
+    /// let values = ashpipe_reflect::Specialization::from_words(&[128, 4, 0.5f32.to_bits()]);
+    /// assert_eq!(values.iter().count(), 3);
+    /// ```
+    pub fn from_words(words: &[u32]) -> Self {
+        let mut values = SmallVec::with_capacity(words.len());
+        for (id, &word) in (0..).zip(words) {
+            values.push((SpecKey::Id(id), SpecValue::Word(word)));
+        }
+        Self { values, positional: 0 }
+    }
+
     /// Sets a constant, replacing an earlier value for the same key.
     #[inline]
     pub fn set(&mut self, key: impl Into<SpecKey>, value: impl Into<SpecValue>) -> &mut Self {
@@ -128,12 +144,15 @@ impl Specialization {
         self.values.iter().skip(self.positional.into()).map(|(key, value)| (key, value))
     }
 
-    /// Checks that each key is declared by at least one of `modules`.
+    /// Checks that each key is declared by at least one of `modules`, unless it has a word.
     pub fn check_keys<'m>(
         &self,
         modules: impl Iterator<Item = &'m Module> + Clone,
     ) -> Result<(), SpecError> {
-        for (key, _) in self.iter() {
+        for (key, value) in self.iter() {
+            if matches!(value, SpecValue::Word(_)) {
+                continue;
+            }
             let is_declared =
                 modules.clone().any(|module| module.spec_constants_for(key).next().is_some());
             if !is_declared {

@@ -43,6 +43,9 @@ pub enum Change {
     CopiedNamesDropped { count: usize },
     /// A geometry shader says that it runs once for each primitive.
     InvocationsStated,
+    /// A tessellation shader states this many more execution modes.
+    #[non_exhaustive]
+    TessellationModesStated { count: usize },
     /// This many writes to images have more components than before.
     #[non_exhaustive]
     TexelsPadded { count: usize },
@@ -107,6 +110,9 @@ impl fmt::Display for Change {
                 counted(*count, "name")
             ),
             Self::InvocationsStated => f.write_str("stated that it runs once for each primitive"),
+            Self::TessellationModesStated { count } => {
+                write!(f, "stated {}", counted(*count, "tessellation mode"))
+            }
             Self::TexelsPadded { count } => {
                 write!(f, "padded the texels of {}", counted(*count, "image write"))
             }

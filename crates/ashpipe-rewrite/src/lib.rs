@@ -33,5 +33,5 @@ pub use change::Change;
 pub use error::{Reason, RewriteError};
 pub use freeze::freeze;
 pub use isolate::isolate;
-pub use passes::{Pass, depth_bounds_offset, rewrite};
+pub use passes::{Pass, TessellationModes, depth_bounds_offset, rewrite};
 pub use rewritten::Rewritten;

@@ -5,7 +5,7 @@ use ash::vk::{DescriptorBindingFlags as Flags, DescriptorType as Type};
 use ashpipe_reflect::{Count, DescriptorKind};
 
 use crate::convert::{are_known_stages, descriptor_kind};
-use crate::{SamplerDescription, SetDescription};
+use crate::{Placement, SamplerDescription, SetDescription};
 
 /// Every device with mutable descriptors allows any mix of these.
 const ALWAYS_MUTABLE: [Type; 6] = [
@@ -41,6 +41,7 @@ pub struct BindingDescription {
     pub(crate) samplers: Vec<SamplerDescription>,
     /// The immutable samplers of an adopted set layout, which only its creator knows.
     pub(crate) raw_samplers: Vec<u64>,
+    pub(crate) placement: Option<Placement>,
 }
 
 impl BindingDescription {
@@ -60,6 +61,7 @@ impl BindingDescription {
             flags: Flags::empty(),
             samplers: Vec::new(),
             raw_samplers: Vec::new(),
+            placement: None,
         }
     }
 
@@ -195,6 +197,9 @@ impl BindingDescription {
             if set.is_push_descriptor() {
                 return Some("is mutable, which push descriptors cannot be");
             }
+        }
+        if let Some(problem) = self.model_problem(set) {
+            return Some(problem);
         }
         if let Some(problem) = self.flags_problem(set) {
             return Some(problem);

@@ -28,6 +28,10 @@ impl fmt::Display for Compatibility {
 impl LayoutDescription {
     /// Up to which set this layout and `other` are compatible, and why not further.
     pub fn compatibility(&self, other: &Self) -> Compatibility {
+        if self.model != other.model {
+            let obstacle = format!("one is for {}, the other for {}", self.model, other.model);
+            return Compatibility { sets: 0, obstacle: Some(obstacle) };
+        }
         // Vulkan calls two layouts compatible for set N if they have the same push-constant ranges,
         // and the same sets from 0 to N.
         if self.push_ranges != other.push_ranges {
@@ -49,6 +53,9 @@ impl LayoutDescription {
 impl SetDescription {
     /// The first way in which this differs from `other`.
     pub(crate) fn difference(&self, other: &Self) -> String {
+        if self.model != other.model {
+            return format!("it is for {} against {}", self.model, other.model);
+        }
         let numbers = self.bindings.iter().chain(&other.bindings).map(|binding| binding.binding);
         let differing = numbers.filter(|&number| self.binding(number) != other.binding(number));
         let Some(number) = differing.min() else {
@@ -83,6 +90,9 @@ fn describe_binding(binding: Option<&BindingDescription>) -> String {
     let mut text = format!("{count} x {:?} for {}", binding.ty, stage_list(binding.stages));
     if binding.is_mutable() {
         text += &format!(" of {:?}", binding.mutable_types);
+    }
+    if let Some(placement) = binding.placement {
+        text += &format!(" at {placement:?}");
     }
     if !binding.flags.is_empty() {
         text += &format!(" ({:?})", binding.flags);

@@ -43,10 +43,12 @@ impl Use<'_> {
     }
 }
 
-/// The layout that serves all of `entries`. Bindings that add to `faults` are left out of it.
+/// The layout that serves `entries` in the first `sets` sets, or with `u32::MAX` in all. Bindings
+/// that add to `faults` are left out of it.
 /// `is_mutable` tells of a set and binding whether the caller has a mutable binding for it.
 pub(crate) fn merge(
     entries: &[EntryPoint],
+    sets: u32,
     is_mutable: &dyn Fn(u32, u32) -> bool,
     faults: &mut Vec<Fault>,
 ) -> LayoutDescription {
@@ -62,6 +64,10 @@ pub(crate) fn merge(
             let bytes = block.start()..block.size();
             layout.widen_push_constants(PushRange::covering(stage_flag(stage), bytes));
         }
+    }
+
+    if sets != u32::MAX {
+        uses.retain(|used| used.resource.set() < sets);
     }
 
     // Sorted down to the names, so that not even the messages depend on the input's order.

@@ -9,7 +9,8 @@ use super::PushRange;
 use super::push::round_up_to_word;
 use crate::selector::names;
 use crate::{
-    BindingDescription, Fault, LayoutDescription, LinkError, MAX_SETS, SamplerDescription, Selector,
+    BindingDescription, Fault, LayoutDescription, LinkError, MAX_SETS, Placement,
+    SamplerDescription, Selector,
 };
 
 /// Choices about a layout that shaders do not state.
@@ -44,6 +45,7 @@ pub(crate) enum Change {
     Count(u32),
     Stages(vk::ShaderStageFlags),
     Flags(Flags),
+    Place(Placement),
 }
 
 impl Overrides {
@@ -102,6 +104,12 @@ impl Overrides {
         self.change(resource, Change::Flags(Flags::UPDATE_AFTER_BIND))
     }
 
+    /// In a layout for [descriptor heaps](crate::DescriptorModel::Heap), takes a resource out of
+    /// its set's table, and has shaders find it at `placement`.
+    pub fn place<'a>(self, resource: impl Into<Selector<'a>>, placement: Placement) -> Self {
+        self.change(resource, Change::Place(placement))
+    }
+
     /// Lets these stages see a resource too.
     pub fn stages<'a>(
         self,
@@ -146,6 +154,12 @@ impl Change {
             Self::Count(count) => binding.count = Some(*count),
             Self::Stages(stages) => binding.stages |= *stages,
             Self::Flags(flags) => binding.flags |= *flags,
+            Self::Place(placement) => {
+                if let Placement::PushedData(_) = placement {
+                    make_inline(binding, block_size)?;
+                }
+                binding.placement = Some(*placement);
+            }
         }
         Ok(())
     }

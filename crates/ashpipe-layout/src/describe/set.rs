@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ash::vk;
 use ash::vk::DescriptorBindingFlags as Flags;
 
-use crate::{BindingDescription, Fault, SamplerDescription};
+use crate::{BindingDescription, DescriptorModel, Fault, SamplerDescription};
 
 /// What a `VkDescriptorSetLayout` is made of.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -13,6 +13,7 @@ use crate::{BindingDescription, Fault, SamplerDescription};
 pub struct SetDescription {
     pub(crate) bindings: Vec<BindingDescription>,
     pub(crate) flags: vk::DescriptorSetLayoutCreateFlags,
+    pub(crate) model: DescriptorModel,
 }
 
 impl SetDescription {
@@ -20,7 +21,7 @@ impl SetDescription {
     pub fn new(bindings: impl IntoIterator<Item = BindingDescription>) -> Self {
         let mut bindings: Vec<_> = bindings.into_iter().collect();
         bindings.sort_by_key(|binding| binding.binding);
-        Self { bindings, flags: Default::default() }
+        Self { bindings, ..Self::default() }
     }
 
     /// Makes it a set whose descriptors are pushed instead of allocated.
@@ -56,6 +57,9 @@ impl SetDescription {
         if self.is_updated_after_bind() {
             flags |= vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL;
         }
+        if self.model == DescriptorModel::Buffer {
+            flags |= vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT;
+        }
         flags
     }
 
@@ -74,6 +78,9 @@ impl SetDescription {
     /// Whether only `vkGetDescriptorSetLayoutSupport` can tell if a device allows it: it has more
     /// descriptors than `max_per_set_descriptors`, or mutable ones of types that are optional.
     pub fn needs_support(&self, max_per_set_descriptors: u32) -> bool {
+        if self.model == DescriptorModel::Heap {
+            return false;
+        }
         self.descriptors() > max_per_set_descriptors.into()
             || self.bindings.iter().any(BindingDescription::is_unusually_mutable)
     }
@@ -111,7 +118,7 @@ pub(super) fn pool_sizes(sets: &[SetDescription]) -> Vec<vk::DescriptorPoolSize>
     let mut totals = BTreeMap::<vk::DescriptorType, u32>::new();
     for set in sets {
         // Push descriptors live in the command buffer, and take nothing from a pool.
-        if set.is_push_descriptor() {
+        if set.is_push_descriptor() || set.model != DescriptorModel::Sets {
             continue;
         }
         for binding in &set.bindings {

@@ -8,7 +8,7 @@ use super::PushRange;
 use super::push::depth_bounds_bytes;
 use crate::convert::stage_list;
 use crate::write::sampler_problem;
-use crate::{BindingDescription, Fault, LayoutDescription, LinkError, stage_flag};
+use crate::{BindingDescription, Fault, LayoutDescription, LinkError, Placement, stage_flag};
 
 impl LayoutDescription {
     /// Checks that Vulkan allows this layout on some device, and that it serves everything that
@@ -17,7 +17,16 @@ impl LayoutDescription {
         let mut faults = Vec::new();
         self.check_rules(entries, &mut faults);
         for entry in entries {
-            self.check_serves(entry, &mut faults);
+            self.check_serves(entry, u32::MAX, &mut faults);
+        }
+        LinkError::check(faults)
+    }
+
+    /// Checks that it serves what `entries` use of its own sets, whatever they use of later ones.
+    pub(crate) fn check_as_start(&self, entries: &[EntryPoint<'_>]) -> Result<(), LinkError> {
+        let mut faults = Vec::new();
+        for entry in entries {
+            self.check_serves(entry, self.sets.len() as u32, &mut faults);
         }
         LinkError::check(faults)
     }
@@ -41,13 +50,18 @@ impl LayoutDescription {
             let problem = "has more than one set of push descriptors".into();
             faults.push(Fault::Layout { item: "the layout".into(), problem });
         }
+        self.check_model(faults);
         self.check_push_ranges(faults);
     }
 
-    /// Adds a fault for each thing that `entry` uses and this layout does not serve.
-    fn check_serves(&self, entry: &EntryPoint, faults: &mut Vec<Fault>) {
+    /// Adds a fault for each thing that `entry` uses and this layout does not serve. A resource
+    /// past the first `sets` sets is passed over, unless that is `u32::MAX`.
+    fn check_serves(&self, entry: &EntryPoint, sets: u32, faults: &mut Vec<Fault>) {
         let stage = entry.stage();
         for used in entry.bindings() {
+            if sets != u32::MAX && used.set() >= sets {
+                continue;
+            }
             let problem = match self.binding(used.set(), used.binding()) {
                 Some(given) => binding_problem(given, used, stage),
                 None => Some("it has no such binding".into()),
@@ -80,7 +94,7 @@ impl LayoutDescription {
 }
 
 /// Names a binding as the first shader that uses it does, or else by its numbers.
-fn binding_label(entries: &[EntryPoint], set: u32, binding: u32) -> String {
+pub(crate) fn binding_label(entries: &[EntryPoint], set: u32, binding: u32) -> String {
     for entry in entries {
         for used in entry.bindings() {
             if used.set() == set && used.binding() == binding {
@@ -104,6 +118,15 @@ fn binding_problem(given: &BindingDescription, used: Binding, stage: Stage) -> O
     // 10391.
     if given.is_inline() && used.dimensions().next().is_some() {
         return Some("it has an inline block there, but the shader declares an array".into());
+    }
+    // 11318 and 11378.
+    if let Some(Placement::PushedAddress(_)) = given.placement {
+        if used.dimensions().next().is_some() {
+            return Some("it has one address there, but the shader declares an array".into());
+        }
+        if used.resource().is_measured() {
+            return Some("it has only an address there, but the shader asks for a length".into());
+        }
     }
     if !given.stages.contains(stage_flag(stage)) {
         if given.stages.is_empty() {

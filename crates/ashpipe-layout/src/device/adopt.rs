@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use ash::vk::{self, Handle};
 use ashpipe_reflect::DescriptorKind;
 
-use crate::{BindingDescription, SetDescription};
+use crate::{BindingDescription, DescriptorModel, SetDescription};
 
 /// # Safety
 ///
@@ -50,7 +50,13 @@ pub(super) unsafe fn describe_set(info: &vk::DescriptorSetLayoutCreateInfo<'_>) 
         binding.flags = flags.get(index).copied().unwrap_or_default();
         bindings.push(binding);
     }
-    SetDescription { flags: info.flags, ..SetDescription::new(bindings) }
+    let mut set = SetDescription::new(bindings);
+    let for_buffers = vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT;
+    set.flags = info.flags & !for_buffers;
+    if info.flags.contains(for_buffers) {
+        set.model = DescriptorModel::Buffer;
+    }
+    set
 }
 
 /// The struct of type `T` in a chain.

@@ -1,6 +1,6 @@
 //! Creating layouts, each only once.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ash::vk::{self, Handle};
 use ashpipe_reflect::EntryPoint;
@@ -11,8 +11,8 @@ use super::adopt::describe_set;
 use super::layout::{LayoutObject, SetLayout, SetObject, next_serial};
 use crate::describe::PushRange;
 use crate::{
-    BindingDescription, Fault, LayoutDescription, LayoutError, LinkError, PipelineLayout,
-    SamplerDescription, SetDescription, SharedDevice, VulkanError,
+    BindingDescription, DescriptorModel, Fault, LayoutDescription, LayoutError, LinkError,
+    PipelineLayout, SamplerDescription, SetDescription, SharedDevice, VulkanError,
 };
 
 #[derive(PartialEq, Eq, Hash)]
@@ -20,6 +20,7 @@ struct LayoutKey {
     sets: Vec<SetLayout>,
     push_ranges: Vec<PushRange>,
     depth_bounds: Option<u32>,
+    model: DescriptorModel,
 }
 
 /// Creates set layouts and pipeline layouts, and returns the same object for equal descriptions.
@@ -67,8 +68,8 @@ impl LayoutCache {
         pinned: &[(u32, SetLayout)],
         entries: &[EntryPoint<'_>],
     ) -> Result<PipelineLayout, LayoutError> {
+        description.replace_sets(pinned.iter().map(|(index, set)| (*index, set.description())))?;
         for (index, set) in pinned {
-            description.replace_set(*index, set.description().clone())?;
             self.check_own(*index, set)?;
         }
         description.check(entries)?;
@@ -87,19 +88,23 @@ impl LayoutCache {
             sets,
             push_ranges: description.push_ranges.clone(),
             depth_bounds: description.depth_bounds,
+            model: description.model,
         };
         let mut layouts = self.layouts.lock();
         if let Some(known) = layouts.get(&key) {
             return Ok(PipelineLayout::new(known.clone(), entries));
         }
-        let raw_sets: Vec<_> = key.sets.iter().map(SetLayout::raw).collect();
-        let ranges = description.push_constant_ranges();
-        let info = vk::PipelineLayoutCreateInfo::default()
-            .set_layouts(&raw_sets)
-            .push_constant_ranges(&ranges);
-        // SAFETY: the sets are this device's, and they and the ranges were checked above.
-        let raw = unsafe { self.device.raw().create_pipeline_layout(&info, None) }
-            .map_err(VulkanError::of("vkCreatePipelineLayout"))?;
+        let mut raw = vk::PipelineLayout::null();
+        if description.model != DescriptorModel::Heap {
+            let raw_sets: Vec<_> = key.sets.iter().map(SetLayout::raw).collect();
+            let ranges = description.push_constant_ranges();
+            let info = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(&raw_sets)
+                .push_constant_ranges(&ranges);
+            // SAFETY: the sets are this device's, and they and the ranges were checked above.
+            raw = unsafe { self.device.raw().create_pipeline_layout(&info, None) }
+                .map_err(VulkanError::of("vkCreatePipelineLayout"))?;
+        }
         let object = self.layout_object(raw, key.sets.clone(), description, false);
         layouts.insert(key, object.clone());
         Ok(PipelineLayout::new(object, entries))
@@ -130,6 +135,7 @@ impl LayoutCache {
             raw,
             description,
             samplers: Vec::new(),
+            heap_table: OnceLock::new(),
             // One of ours starts with no handle, and gets it last.
             is_adopted: !raw.is_null(),
             serial: next_serial(),
@@ -147,6 +153,26 @@ impl LayoutCache {
         check_creatable(description)?;
         // From here on the object destroys whatever has been made, should a later step fail.
         let mut object = self.set_object(vk::DescriptorSetLayout::null(), description.clone());
+        // Heaps have no layout objects, and no sampler objects either.
+        if description.model != DescriptorModel::Heap {
+            // SAFETY: the caller's promise.
+            unsafe { self.create_set(&mut object, description) }?;
+        }
+        let layout = SetLayout(Arc::new(object));
+        sets.insert(description.clone(), layout.clone());
+        Ok(layout)
+    }
+
+    /// Gives `object` its immutable samplers, and then its handle.
+    ///
+    /// # Safety
+    ///
+    /// `description` is that of `object`, and is valid on this device.
+    unsafe fn create_set(
+        &self,
+        object: &mut SetObject,
+        description: &SetDescription,
+    ) -> Result<(), LayoutError> {
         let mut samplers = Vec::new();
         for binding in &description.bindings {
             let first = object.samplers.len();
@@ -192,9 +218,7 @@ impl LayoutCache {
         // SAFETY: as above, and the device supports it.
         object.raw = unsafe { self.device.raw().create_descriptor_set_layout(&info, None) }
             .map_err(VulkanError::of("vkCreateDescriptorSetLayout"))?;
-        let layout = SetLayout(Arc::new(object));
-        sets.insert(description.clone(), layout.clone());
-        Ok(layout)
+        Ok(())
     }
 
     /// Asks the device about a set that its limits do not vouch for (09582).

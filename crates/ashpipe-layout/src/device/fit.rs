@@ -9,7 +9,11 @@ use ashpipe_reflect::{EntryPoint, Resource, Stage};
 use foldhash::HashMap;
 
 use super::classes::{Class, Limit, classes};
-use crate::{BindingDescription, LayoutDescription, LimitError, Limits, stage_flag, stages_in};
+use crate::describe::binding_label;
+use crate::{
+    BindingDescription, DescriptorModel, LayoutDescription, LimitError, Limits, stage_flag,
+    stages_in,
+};
 
 /// Vulkan states no limit, but drivers allocate for every number up to the highest, and crash where
 /// that overflows.
@@ -38,6 +42,10 @@ impl Limits {
         layout: &LayoutDescription,
         entries: &[EntryPoint<'_>],
     ) -> Vec<LimitError> {
+        if layout.model == DescriptorModel::Heap {
+            return self
+                .exceeded_in_heaps(layout, |set, binding| binding_label(entries, set, binding));
+        }
         let mut fit = Fit::new(self, layout, entries);
         fit.check_sets();
         fit.check_push_constants();
@@ -59,6 +67,9 @@ impl Limits {
         entries: &[EntryPoint<'_>],
         targets: u32,
     ) -> Option<LimitError> {
+        if layout.model == DescriptorModel::Heap {
+            return None;
+        }
         let mut fit = Fit::new(self, layout, entries);
         if layout.sets.iter().any(|set| set.is_updated_after_bind()) {
             fit.check_resources(Stage::Fragment, targets, Counted::AllSets);

@@ -11,7 +11,10 @@ use ashpipe_reflect::{Block, EntryPoint, Module, Resource};
 use smallvec::SmallVec;
 
 use crate::write::{Slot, Table, are_one_pipeline};
-use crate::{BindError, LayoutDescription, Selector, SetDescription, SharedDevice};
+use crate::{
+    BindError, DescriptorModel, HeapTable, LayoutDescription, Selector, SetDescription,
+    SharedDevice,
+};
 
 /// Tells objects apart for good. Vulkan reuses the values of handles, and the heap its addresses.
 pub(super) fn next_serial() -> u64 {
@@ -23,7 +26,9 @@ pub(super) struct SetObject {
     pub(super) device: SharedDevice,
     pub(super) raw: vk::DescriptorSetLayout,
     pub(super) description: SetDescription,
+    /// The immutable samplers of each binding in turn, unless it is adopted.
     pub(super) samplers: Vec<vk::Sampler>,
+    pub(super) heap_table: OnceLock<HeapTable>,
     pub(super) is_adopted: bool,
     pub(super) serial: u64,
 }
@@ -48,7 +53,7 @@ impl Drop for SetObject {
 pub struct SetLayout(pub(super) Arc<SetObject>);
 
 impl SetLayout {
-    /// The Vulkan handle.
+    /// The Vulkan handle, which is null for descriptor heaps.
     #[inline]
     pub fn raw(&self) -> vk::DescriptorSetLayout {
         self.0.raw
@@ -68,6 +73,30 @@ impl SetLayout {
     /// Whether someone else created it, and will destroy it.
     pub fn is_adopted(&self) -> bool {
         self.0.is_adopted
+    }
+
+    /// How its descriptors lie in the heaps, if it is for those.
+    pub fn heap_table(&self) -> Option<&HeapTable> {
+        if self.description().model() != DescriptorModel::Heap {
+            return None;
+        }
+        let properties = &self.device().limits().properties().descriptor_heap;
+        Some(self.0.heap_table.get_or_init(|| HeapTable::new(self.description(), properties)))
+    }
+
+    /// The immutable sampler of an element of the binding at `position`, if it has one.
+    pub(crate) fn immutable_sampler(&self, position: usize, element: u32) -> Option<vk::Sampler> {
+        let (earlier, rest) = self.description().bindings().split_at(position);
+        let binding = &rest[0];
+        if let Some(&adopted) = binding.raw_samplers.get(element as usize) {
+            return Some(vk::Handle::from_raw(adopted));
+        }
+        if binding.samplers.is_empty() {
+            return None;
+        }
+        let first: usize = earlier.iter().map(|binding| binding.samplers.len()).sum();
+        // One sampler may stand for all.
+        Some(self.0.samplers[first + element as usize % binding.samplers.len()])
     }
 }
 
@@ -114,7 +143,14 @@ impl PipelineLayout {
         Ok(Self::new(self.0.object.clone(), entries))
     }
 
-    /// The Vulkan handle.
+    /// Like [`for_shaders`](Self::for_shaders), for shaders that may use later sets than its own.
+    /// It knows only the names in its own.
+    pub fn for_start_of(&self, entries: &[EntryPoint<'_>]) -> Result<Self, crate::LinkError> {
+        self.description().check_as_start(entries)?;
+        Ok(Self::new(self.0.object.clone(), entries))
+    }
+
+    /// The Vulkan handle, which is null for descriptor heaps.
     #[inline]
     pub fn raw(&self) -> vk::PipelineLayout {
         self.0.object.raw

@@ -4,21 +4,25 @@ mod adopt;
 mod cache;
 mod classes;
 mod fit;
+mod functions;
+mod heap_fit;
 mod layout;
 mod limits;
+pub(crate) mod newer;
 mod properties;
 
 use std::any::Any;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::CString;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use ash::{ext, khr, vk};
 
 pub use cache::LayoutCache;
+pub(crate) use functions::{Functions, HeapFunctions};
 pub use layout::{PipelineLayout, SetLayout};
 pub use limits::Limits;
-pub use properties::Properties;
+pub use properties::{HeapProperties, Properties};
 
 /// A device as every object made on it holds it: its functions, its limits, and whatever must
 /// stay alive until the last object is gone.
@@ -27,7 +31,7 @@ pub struct SharedDevice(Arc<Inner>);
 
 struct Inner {
     raw: ash::Device,
-    push_descriptor: khr::push_descriptor::DeviceFn,
+    functions: Functions,
     ray_tracing_pipeline: khr::ray_tracing_pipeline::Device,
     /// Set only if objects are to have names.
     debug_utils: OnceLock<ext::debug_utils::Device>,
@@ -51,7 +55,7 @@ impl SharedDevice {
         Self(Arc::new(Inner {
             raw: device.clone(),
             // SAFETY: the caller promises the handles.
-            push_descriptor: unsafe { load_push_descriptor(instance, device) },
+            functions: unsafe { Functions::load(instance, device) },
             ray_tracing_pipeline: khr::ray_tracing_pipeline::Device::new(instance, device),
             debug_utils: OnceLock::new(),
             limits,
@@ -107,30 +111,10 @@ impl SharedDevice {
         let _ = unsafe { debug_utils.set_debug_utils_object_name(&info) };
     }
 
-    pub(crate) fn push_descriptor(&self) -> &khr::push_descriptor::DeviceFn {
-        &self.0.push_descriptor
+    #[inline]
+    pub(crate) fn functions(&self) -> &Functions {
+        &self.0.functions
     }
-}
-
-/// Vulkan 1.4 has these functions without the extension, and then without its suffix.
-///
-/// # Safety
-///
-/// `device` was created from `instance`.
-unsafe fn load_push_descriptor(
-    instance: &ash::Instance,
-    device: &ash::Device,
-) -> khr::push_descriptor::DeviceFn {
-    // SAFETY: the caller's promise, and any name may be asked for.
-    let load =
-        |name: &CStr| unsafe { instance.get_device_proc_addr(device.handle(), name.as_ptr()) };
-    khr::push_descriptor::DeviceFn::load(|name| {
-        let core_name = CString::new(name.to_string_lossy().trim_end_matches("KHR"));
-        match load(name).or_else(|| load(&core_name.unwrap_or_default())) {
-            Some(function) => function as *const c_void,
-            None => std::ptr::null(),
-        }
-    })
 }
 
 /// Equal only to its own clones.

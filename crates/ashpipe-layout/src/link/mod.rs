@@ -104,7 +104,7 @@ pub fn link_with_mutable(
         built_ins::check(&entries, &mut faults);
         interface::check(&entries, &mut linked, &mut faults);
     }
-    linked.layout = crate::describe::merge(&entries, &is_mutable, &mut faults);
+    linked.layout = crate::describe::merge(&entries, u32::MAX, &is_mutable, &mut faults);
     LinkError::check(faults)?;
     Ok(linked)
 }

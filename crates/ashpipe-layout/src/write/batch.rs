@@ -68,7 +68,7 @@ impl<'a> Batch<'a> {
             Contents::Texels { view, .. } => append(&mut self.texels, *view),
             Contents::AccelerationStructure(raw) => append(&mut self.structures, *raw),
             Contents::Inline(bytes) => append(&mut self.blocks, &bytes[..]),
-            Contents::Image(_) | Contents::Sampler(..) => {
+            Contents::Image(..) | Contents::Sampler(..) => {
                 let Some(info) = self.image_info(halves) else { return };
                 append(&mut self.images, info)
             }
@@ -83,10 +83,10 @@ impl<'a> Batch<'a> {
         let mut info = vk::DescriptorImageInfo::default();
         for half in halves {
             match half.descriptor.contents() {
-                Contents::Image(image) => {
+                Contents::Image(image, _) => {
                     info = info.image_view(image.view).image_layout(image.layout)
                 }
-                Contents::Sampler(sampler, _) => info = info.sampler(*sampler),
+                Contents::Sampler(sampler, ..) => info = info.sampler(*sampler),
                 _ => {}
             }
         }

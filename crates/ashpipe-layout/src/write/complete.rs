@@ -53,6 +53,9 @@ impl<T> DescriptorWrites<T> {
     fn check_slots(&self, layout: &PipelineLayout, set: u32) -> Result<(), BindError> {
         // Vulkan lets a binding that no shader uses stay unwritten.
         for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
+            if slot.is_pushed {
+                continue;
+            }
             if slot.kind == Kind::Mutable {
                 self.check_mutable(layout, slot)?;
                 continue;

@@ -1,16 +1,17 @@
 //! A resource as a descriptor sees it, and whether it suits a binding.
 
+use std::mem::transmute;
 use std::ops::Range;
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 use ashpipe_reflect::DescriptorKind as Kind;
 
 use super::buffer::{buffer_usage, check_buffer};
 use super::image::{Image, Sampling};
 use super::slot::{Alias, Demand, Slot};
 use super::texels::Texels;
-use crate::{BindError, Limits};
+use crate::{BindError, DescriptorModel, FormatInfo, Limits};
 
 /// Something to bind: a Vulkan handle with the facts that it is checked by. They are read from the
 /// create infos that it was made with.
@@ -23,10 +24,20 @@ pub struct Descriptor(pub(super) Contents);
 /// What a [`Descriptor`] holds. The `size` of a buffer is that of all of it, not of the range.
 #[derive(Clone, Debug)]
 pub(super) enum Contents {
-    Buffer { info: vk::DescriptorBufferInfo, usage: vk::BufferUsageFlags, size: u64 },
-    Image(Image),
-    Sampler(vk::Sampler, Sampling),
-    Texels { view: vk::BufferView, usage: vk::BufferUsageFlags, texels: Texels },
+    Buffer {
+        info: vk::DescriptorBufferInfo,
+        usage: vk::BufferUsageFlags,
+        size: u64,
+    },
+    /// Heaps take create infos in place of handles. They are large, and so kept out of line.
+    Image(Image, Option<Arc<vk::ImageViewCreateInfo<'static>>>),
+    Sampler(vk::Sampler, Sampling, Option<Arc<vk::SamplerCreateInfo<'static>>>),
+    Texels {
+        view: vk::BufferView,
+        bytes: vk::DescriptorBufferInfo,
+        usage: vk::BufferUsageFlags,
+        texels: Texels,
+    },
     AccelerationStructure(vk::AccelerationStructureKHR),
     Inline(Arc<[u8]>),
 }
@@ -64,7 +75,41 @@ impl Descriptor {
         view_info: &vk::ImageViewCreateInfo<'_>,
         layout: vk::ImageLayout,
     ) -> Self {
-        Self(Contents::Image(Image::new(view, image_info, view_info, layout)))
+        Self(Contents::Image(Image::new(view, image_info, view_info, layout), None))
+    }
+
+    /// An image for a [descriptor heap](crate::DescriptorHeaps), which needs no `VkImageView`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`buffer`](Self::buffer). A view could be created from `view_info`, and it takes only
+    /// one descriptor, which those of YCbCr and subsampled images may not. Any thread may read its
+    /// `pNext` chain whenever this is written.
+    pub unsafe fn heap_image(
+        image_info: &vk::ImageCreateInfo<'_>,
+        view_info: &vk::ImageViewCreateInfo<'_>,
+        layout: vk::ImageLayout,
+    ) -> Self {
+        let image = Image::new(vk::ImageView::null(), image_info, view_info, layout);
+        // SAFETY: only the lifetime changes, which is that of the chain.
+        let kept = unsafe {
+            transmute::<vk::ImageViewCreateInfo<'_>, vk::ImageViewCreateInfo<'static>>(*view_info)
+        };
+        Self(Contents::Image(image, Some(Arc::new(kept))))
+    }
+
+    /// A sampler for a [descriptor heap](crate::DescriptorHeaps), which needs no `VkSampler`.
+    ///
+    /// # Safety
+    ///
+    /// `info` is valid for `vkWriteSamplerDescriptorsEXT` on the device that it is bound on. Any
+    /// thread may read its `pNext` chain whenever this is written.
+    pub unsafe fn heap_sampler(info: &vk::SamplerCreateInfo<'_>) -> Self {
+        // SAFETY: only the lifetime changes, which is that of the chain.
+        let kept = unsafe {
+            transmute::<vk::SamplerCreateInfo<'_>, vk::SamplerCreateInfo<'static>>(*info)
+        };
+        Self(Contents::Sampler(vk::Sampler::null(), info.into(), Some(Arc::new(kept))))
     }
 
     /// A sampler.
@@ -73,10 +118,10 @@ impl Descriptor {
     ///
     /// As for [`buffer`](Self::buffer).
     pub unsafe fn sampler(sampler: vk::Sampler, info: &vk::SamplerCreateInfo<'_>) -> Self {
-        Self(Contents::Sampler(sampler, info.into()))
+        Self(Contents::Sampler(sampler, info.into(), None))
     }
 
-    /// A view of a buffer as texels.
+    /// A view of a buffer as texels. For descriptor buffers and heaps, `view` may be null.
     ///
     /// # Safety
     ///
@@ -86,10 +131,18 @@ impl Descriptor {
         buffer_info: &vk::BufferCreateInfo<'_>,
         view_info: &vk::BufferViewCreateInfo<'_>,
     ) -> Self {
+        let texels = Texels::new(view_info.format);
+        let vk::BufferViewCreateInfo { buffer, offset, mut range, .. } = *view_info;
+        if range == vk::WHOLE_SIZE {
+            let texel = FormatInfo::of(view_info.format).map_or(1, |info| info.block_size().max(1));
+            range = buffer_info.size.saturating_sub(offset);
+            range -= range % u64::from(texel);
+        }
         Self(Contents::Texels {
             view,
+            bytes: vk::DescriptorBufferInfo { buffer, offset, range },
             usage: buffer_info.usage,
-            texels: Texels::new(view_info.format),
+            texels,
         })
     }
 
@@ -112,7 +165,8 @@ impl Descriptor {
     /// Has an image or texel buffer also checked for what the device can do with its format:
     /// filtering, comparison, storage and atomics.
     pub fn with_format_features(mut self, features: vk::FormatFeatureFlags2) -> Self {
-        if let Contents::Image(Image { texels, .. }) | Contents::Texels { texels, .. } = &mut self.0
+        if let Contents::Image(Image { texels, .. }, _) | Contents::Texels { texels, .. } =
+            &mut self.0
         {
             texels.features = features;
         }
@@ -171,7 +225,7 @@ impl Descriptor {
     /// Whether `alias` sees it. A variable may see only one half of a combined image sampler.
     fn is_seen_by(&self, alias: &Alias) -> bool {
         match self.0 {
-            Contents::Image(_) => alias.image.is_some(),
+            Contents::Image(..) => alias.image.is_some(),
             Contents::Sampler(..) => alias.kind.serves(Kind::Sampler),
             _ => true,
         }
@@ -191,13 +245,17 @@ impl Descriptor {
             return Err(slot.unsuited(element, format!("is past the end: the count is {count}")));
         }
 
+        if let Some(problem) = self.model_problem(slot) {
+            return Err(slot.unsuited(element, problem.into()));
+        }
+
         let problem = match (&self.0, slot.kind) {
             (&Contents::Buffer { info, usage, size }, _) if slot.takes_buffer_at(element) => {
                 return check_buffer(info, usage, size, demand.block_size, slot, element, limits);
             }
             (Contents::Inline(bytes), _) if slot.layout.is_inline() => inline_problem(bytes, slot),
             (
-                Contents::Image(image),
+                Contents::Image(image, _),
                 CombinedImageSampler | SampledImage | StorageImage | InputAttachment,
             ) => image.problem(slot.kind, demand),
             (Contents::Sampler(..), Sampler | CombinedImageSampler)
@@ -205,7 +263,7 @@ impl Descriptor {
             {
                 Some("has an immutable sampler, and takes no other".into())
             }
-            (Contents::Sampler(_, sampling), Sampler | CombinedImageSampler) => {
+            (Contents::Sampler(_, sampling, _), Sampler | CombinedImageSampler) => {
                 let problem = sampling.problem(demand.access);
                 problem.map(|problem| format!("is given a sampler that {problem}"))
             }
@@ -228,10 +286,33 @@ impl Descriptor {
         }
     }
 
+    /// Why it is not what `slot` takes where its descriptors are kept.
+    fn model_problem(&self, slot: &Slot) -> Option<&'static str> {
+        if slot.is_pushed {
+            return Some("is placed in push data, and so is set through `PushConstants`");
+        }
+        let is_heap = slot.model == DescriptorModel::Heap;
+        match &self.0 {
+            Contents::Image(_, None) if is_heap => {
+                Some("is in a heap, and takes `Descriptor::heap_image`")
+            }
+            Contents::Sampler(_, _, None) if is_heap => {
+                Some("is in a heap, and takes `Descriptor::heap_sampler`")
+            }
+            Contents::Image(_, Some(_)) | Contents::Sampler(_, _, Some(_)) if !is_heap => {
+                Some("is not in a heap, and takes a handle")
+            }
+            Contents::Texels { view, .. } if view.is_null() && slot.takes_views => {
+                Some("takes a `VkBufferView`")
+            }
+            _ => None,
+        }
+    }
+
     fn noun(&self) -> &'static str {
         match self.0 {
             Contents::Buffer { .. } => "a buffer",
-            Contents::Image(_) => "an image",
+            Contents::Image(..) => "an image",
             Contents::Sampler(..) => "a sampler",
             Contents::Texels { .. } => "a texel buffer",
             Contents::AccelerationStructure(_) => "an acceleration structure",

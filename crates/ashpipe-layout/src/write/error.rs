@@ -3,7 +3,7 @@
 use ashpipe_reflect::PathError;
 use ashpipe_reflect::text::{Printable, Suggestion};
 
-use crate::LimitError;
+use crate::{LimitError, VulkanError};
 
 /// A message lists no more than this many of the declared names.
 const MAX_LISTED_NAMES: usize = 16;
@@ -59,6 +59,8 @@ pub enum BindError {
     Path(#[from] PathError),
     #[error(transparent)]
     Limit(#[from] LimitError),
+    #[error(transparent)]
+    Vulkan(#[from] VulkanError),
 }
 
 ashpipe_reflect::debug_as_display!(BindError);

@@ -1,5 +1,6 @@
 //! Giving a pipeline its resources and data by name, checked against what its shaders declare.
 
+mod addresses;
 mod batch;
 mod buffer;
 mod claims;
@@ -7,11 +8,15 @@ mod complete;
 mod data;
 mod declarations;
 mod descriptor;
+mod descriptor_buffer;
 mod dynamic;
 mod error;
+mod heap_writes;
+mod heaps;
 mod image;
 mod mutable;
 mod numbers;
+mod placed;
 mod push;
 mod push_table;
 mod samplers;
@@ -27,6 +32,7 @@ pub(crate) use declarations::are_one_pipeline;
 pub use descriptor::Descriptor;
 pub use dynamic::DynamicOffset;
 pub use error::BindError;
+pub use heaps::DescriptorHeaps;
 pub(crate) use image::sampler_problem;
 pub use push::PushConstants;
 pub(crate) use slot::Slot;

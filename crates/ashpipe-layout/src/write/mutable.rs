@@ -62,7 +62,7 @@ impl Descriptor {
         use Kind::*;
         match self.contents() {
             Contents::Buffer { .. } => matches!(kind, UniformBuffer | StorageBuffer),
-            Contents::Image(_) => {
+            Contents::Image(..) => {
                 matches!(kind, CombinedImageSampler | SampledImage | StorageImage | InputAttachment)
             }
             Contents::Sampler(..) => kind.serves(Sampler),

@@ -13,15 +13,15 @@ use super::declarations::{self, member};
 use super::push_table::{Field, overlap, used_blocks, used_declarations};
 use super::value::Sink;
 use crate::describe::DEPTH_BOUNDS_BYTES;
-use crate::{BindError, PipelineLayout, Place, ShaderValue};
+use crate::{BindError, DescriptorModel, PipelineLayout, Place, ShaderValue};
 
 /// The push constants of a layout, filled in by member path or all at once.
 #[derive(Clone, Debug)]
 pub struct PushConstants {
-    layout: PipelineLayout,
-    bytes: Vec<u8>,
+    pub(super) layout: PipelineLayout,
+    pub(super) bytes: Vec<u8>,
     /// The bytes of each member that was set.
-    written: Vec<Range<u64>>,
+    pub(super) written: Vec<Range<u64>>,
     /// The indices of the fields with a rival that were set under their own names.
     named: Vec<usize>,
     claims: Claims,
@@ -31,7 +31,7 @@ impl PushConstants {
     /// Nothing set yet.
     #[inline]
     pub fn new(layout: &PipelineLayout) -> Self {
-        let bytes = vec![0; layout.description().push_constant_size() as usize];
+        let bytes = vec![0; layout.description().push_data_size() as usize];
         Self {
             layout: layout.clone(),
             bytes,
@@ -144,8 +144,8 @@ impl PushConstants {
         self.bytes[start as usize..end as usize].copy_from_slice(&given[..(end - start) as usize]);
 
         // The struct speaks for every stage, so all members count as set, and none can disagree.
-        self.written.clear();
-        self.written.push(start..end);
+        self.written.retain(|bytes| bytes.start < start || bytes.end > end);
+        note_written(&mut self.written, start..end);
         self.claims.clear();
         self.named.clear();
         for (index, field) in self.layout.table().push.fields.iter().enumerate() {
@@ -196,6 +196,7 @@ impl PushConstants {
                 return Err(BindError::Unset(label));
             }
         }
+        self.check_placed()?;
         self.claims.check_settled(used_declarations(&self.layout))
     }
 
@@ -225,7 +226,8 @@ impl PushConstants {
             && same_block.any(|other| other.bytes.start == start)
     }
 
-    /// Checks that everything is set, and records it, split where the stages' ranges overlap.
+    /// Checks that everything is set, and records it, split where the stages' ranges overlap. For
+    /// descriptor heaps it is recorded as push data.
     ///
     /// # Safety
     ///
@@ -233,6 +235,11 @@ impl PushConstants {
     #[inline]
     pub unsafe fn record(&self, commands: vk::CommandBuffer) -> Result<(), BindError> {
         self.check_complete()?;
+        if self.layout.description().model() == DescriptorModel::Heap {
+            // SAFETY: the caller's promise.
+            unsafe { self.record_as_data(commands) };
+            return Ok(());
+        }
         let device = self.layout.device().raw();
         let layout = self.layout.raw();
         for piece in &self.layout.table().push.pieces {
@@ -245,11 +252,24 @@ impl PushConstants {
         }
         Ok(())
     }
+
+    /// # Safety
+    ///
+    /// As for [`record`](Self::record), and the layout is for heaps.
+    unsafe fn record_as_data(&self, commands: vk::CommandBuffer) {
+        let heaps = self.layout.device().functions().heaps.expect("the layout is for heaps");
+        for piece in &self.layout.table().push.pieces {
+            let bytes = &self.bytes[piece.offset as usize..][..piece.size as usize];
+            // SAFETY: the pieces are whole words within the device's limit, and the caller vouches
+            // for the command buffer.
+            unsafe { heaps.push(commands, piece.offset, bytes) };
+        }
+    }
 }
 
 /// A member may be set any number of times, and the list must not grow with that.
 #[inline]
-fn note_written(written: &mut Vec<Range<u64>>, bytes: Range<u64>) {
+pub(super) fn note_written(written: &mut Vec<Range<u64>>, bytes: Range<u64>) {
     if !written.contains(&bytes) {
         written.push(bytes);
     }

@@ -7,7 +7,7 @@ use ashpipe_reflect::{Block, Member};
 
 use super::declarations::{Declaration, are_one_pipeline, member};
 use super::numbers::Numbers;
-use crate::PipelineLayout;
+use crate::{DescriptorModel, LayoutDescription, PipelineLayout};
 
 /// All that it takes to write a scalar, vector or matrix, without looking at its module.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,7 +66,7 @@ pub(super) struct PushTable {
     /// Whether several stages of one pipeline have a block. The pipelines of a family never run
     /// together, so their blocks cannot overwrite each other.
     pub(super) is_shared: bool,
-    /// The calls of `vkCmdPushConstants` to make.
+    /// The calls of `vkCmdPushConstants` to make, or of `vkCmdPushDataEXT`.
     pub(super) pieces: Vec<vk::PushConstantRange>,
     pub(super) size: usize,
 }
@@ -89,12 +89,11 @@ impl PushTable {
             }
         }
         let description = layout.description();
-        Self {
-            fields,
-            is_shared,
-            pieces: description.push_constant_pieces(),
-            size: description.push_constant_size() as usize,
-        }
+        let pieces = match description.model() {
+            DescriptorModel::Heap => push_data_pieces(description),
+            _ => description.push_constant_pieces(),
+        };
+        Self { fields, is_shared, pieces, size: description.push_data_size() as usize }
     }
 
     /// The index of the field of `block` that has the byte at `offset`, if that field has a rival.
@@ -103,6 +102,28 @@ impl PushTable {
             field.rival.is_some() && field.block == block && field.bytes.contains(&offset)
         })
     }
+}
+
+/// Push data has no stages, so neighbours go together. Gaps are left as the caller pushed them.
+fn push_data_pieces(layout: &LayoutDescription) -> Vec<vk::PushConstantRange> {
+    let mut ranges: Vec<_> =
+        layout.push_ranges.iter().map(|range| range.start..range.end).collect();
+    ranges.extend(layout.bindings().filter_map(|(_, binding)| binding.pushed_bytes()));
+    ranges.sort_by_key(|range| range.start);
+
+    let mut pieces = Vec::<vk::PushConstantRange>::new();
+    for range in ranges {
+        match pieces.last_mut() {
+            Some(last) if range.start <= last.offset + last.size => {
+                last.size = last.size.max(range.end - last.offset);
+            }
+            _ if range.is_empty() => {}
+            _ => pieces.push(
+                vk::PushConstantRange::default().offset(range.start).size(range.end - range.start),
+            ),
+        }
+    }
+    pieces
 }
 
 fn gather_fields(layout: &PipelineLayout) -> Vec<Field> {

@@ -144,7 +144,7 @@ fn check_combined<T>(slot: &Slot, halves: &[Bound<T>]) -> Result<(), BindError> 
 /// The image among the `halves` of one element, where it sorts first.
 fn image<T>(halves: &[Bound<T>]) -> Option<&Image> {
     match halves.first()?.descriptor.contents() {
-        Contents::Image(image) => Some(image),
+        Contents::Image(image, _) => Some(image),
         _ => None,
     }
 }
@@ -152,7 +152,7 @@ fn image<T>(halves: &[Bound<T>]) -> Option<&Image> {
 /// How an element of `slot` samples, which has `halves` bound or an immutable sampler.
 fn sampling<T>(slot: &Slot, element: u32, halves: &[Bound<T>]) -> Option<Sampling> {
     if let Some(last) = halves.last()
-        && let Contents::Sampler(_, sampling) = last.descriptor.contents()
+        && let Contents::Sampler(_, sampling, _) = last.descriptor.contents()
     {
         return Some(*sampling);
     }

@@ -11,7 +11,7 @@ use ashpipe_reflect::{Access, Binding, DescriptorKind, ImageType, Resource};
 
 use super::equal_range;
 use crate::selector::names;
-use crate::{BindError, BindingDescription};
+use crate::{BindError, BindingDescription, DescriptorModel, SetDescription};
 
 /// What shaders ask of a descriptor, beyond what its binding does.
 #[derive(Clone, Copy)]
@@ -81,6 +81,11 @@ pub(crate) struct Slot {
     picks: Vec<Pick>,
     /// How this binding's samplers are used on the images of others.
     pub(super) pairings: Vec<Pairing>,
+    pub(super) model: DescriptorModel,
+    /// Whether it is written through `VkWriteDescriptorSet`, as push descriptors always are.
+    pub(super) takes_views: bool,
+    /// Whether push data stands for it, and no descriptor.
+    pub(super) is_pushed: bool,
     /// Whether it is a partially bound array.
     pub(super) is_table: bool,
     /// A table's variables, used or not.
@@ -161,6 +166,7 @@ impl Slot {
     pub(super) fn takes_buffer_at(&self, element: u32) -> bool {
         matches!(self.kind, DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer)
             && !self.layout.is_inline()
+            && !self.is_pushed
             && element < self.layout.descriptors()
     }
 
@@ -180,13 +186,18 @@ impl Slot {
 /// Gathering, which is done once for each layout.
 impl Slot {
     /// A slot that no shader uses yet.
-    pub(super) fn new(set: u32, position: u32, binding: &BindingDescription) -> Self {
+    pub(super) fn new(
+        set: u32,
+        position: u32,
+        binding: &BindingDescription,
+        within: &SetDescription,
+    ) -> Self {
         let is_partially_bound =
             binding.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND);
         let mut variants = Vec::new();
         for &ty in &binding.mutable_types {
             let plain = BindingDescription { ty, mutable_types: Vec::new(), ..binding.clone() };
-            variants.push(Self { is_table: true, ..Self::new(set, position, &plain) });
+            variants.push(Self { is_table: true, ..Self::new(set, position, &plain, within) });
         }
         Self {
             set,
@@ -201,6 +212,9 @@ impl Slot {
             access: Access::empty(),
             picks: Vec::new(),
             pairings: Vec::new(),
+            model: within.model,
+            takes_views: within.model == DescriptorModel::Sets || within.is_push_descriptor(),
+            is_pushed: binding.pushed_bytes().is_some(),
             is_table: binding.is_mutable() || (is_partially_bound && binding.descriptors() > 1),
             aliases: Vec::new(),
             variants,

@@ -57,6 +57,8 @@ pub(crate) struct Table {
     /// The set and binding of each resource that is declared but not used.
     unused_numbers: Vec<(u32, u32)>,
     pub(super) push: PushTable,
+    /// The indices of the used slots that push data stands for.
+    pub(super) pushed: Vec<usize>,
 }
 
 impl Table {
@@ -64,7 +66,7 @@ impl Table {
         let mut slots = Vec::new();
         for (set, description) in (0..).zip(layout.description().sets()) {
             for (position, binding) in (0..).zip(description.bindings()) {
-                slots.push(Slot::new(set, position, binding));
+                slots.push(Slot::new(set, position, binding, description));
             }
         }
         let mut table = Self {
@@ -73,6 +75,7 @@ impl Table {
             unused_numbers: Vec::new(),
             sets: Vec::new(),
             push: PushTable::new(layout),
+            pushed: Vec::new(),
         };
 
         for entry in layout.entries() {
@@ -86,8 +89,11 @@ impl Table {
                 table.add_unused(resource);
             }
         }
-        for slot in &mut table.slots {
+        for (index, slot) in table.slots.iter_mut().enumerate() {
             slot.finish();
+            if slot.is_pushed && slot.is_used() {
+                table.pushed.push(index);
+            }
         }
         table.sets = (0..layout.sets().len() as u32).map(|set| table.gather_facts(set)).collect();
         table
@@ -145,7 +151,11 @@ impl Table {
 
         let mut kinds = slots.iter().flat_map(|slot| slot.layout.kinds());
         let has_samplers = kinds.any(|kind| kind.serves(DescriptorKind::Sampler));
-        let count: u64 = slots.iter().map(|slot| u64::from(slot.layout.descriptors())).sum();
+        let count: u64 = slots
+            .iter()
+            .filter(|slot| !slot.is_pushed)
+            .map(|slot| u64::from(slot.layout.descriptors()))
+            .sum();
         SetFacts {
             slots: start..end,
             is_used: slots.iter().any(Slot::is_used),

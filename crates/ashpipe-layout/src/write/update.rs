@@ -5,7 +5,7 @@ use ash::vk::{self, Handle};
 use super::batch::Batch;
 use super::descriptor::Contents;
 use super::writes::{Bound, Position};
-use crate::{BindError, DescriptorWrites};
+use crate::{BindError, DescriptorModel, DescriptorWrites};
 
 impl<T> DescriptorWrites<T> {
     /// Checks that set number `set` is complete, and writes it to `target`.
@@ -17,6 +17,7 @@ impl<T> DescriptorWrites<T> {
     /// buffer unless its bindings are updated after bind.
     #[inline]
     pub unsafe fn update(&self, set: u32, target: vk::DescriptorSet) -> Result<(), BindError> {
+        self.check_model(set, DescriptorModel::Sets)?;
         self.with_raw(set, target, |writes| {
             // SAFETY: each descriptor was checked against its binding, and the caller vouches for
             // the set.
@@ -40,7 +41,7 @@ impl<T> DescriptorWrites<T> {
             let problem = "cannot be pushed: see `Overrides::push_descriptors`".into();
             return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
         }
-        let push = self.layout.device().push_descriptor().cmd_push_descriptor_set_khr;
+        let push = self.layout.device().functions().push_descriptor.cmd_push_descriptor_set_khr;
         let layout = self.layout.raw();
         // Vulkan ignores the target set of a pushed write.
         self.with_raw(set, vk::DescriptorSet::null(), |writes| {
@@ -52,7 +53,8 @@ impl<T> DescriptorWrites<T> {
 
     /// Appends numbers that stand for what is bound in `set`. Among sets of one layout and variable
     /// count they are equal just if [`update`](Self::update) writes the same, so a written set can be
-    /// looked up by them for as long as its resources live.
+    /// looked up by them for as long as its resources live. They say nothing of descriptor
+    /// buffers or heaps.
     #[inline]
     pub fn append_key(&self, set: u32, key: &mut Vec<u64>) {
         for Bound { at, descriptor, .. } in self.in_set(set) {
@@ -62,10 +64,10 @@ impl<T> DescriptorWrites<T> {
                 Contents::Buffer { info, .. } => {
                     key.extend([info.buffer.as_raw(), info.offset, info.range]);
                 }
-                Contents::Image(image) => {
+                Contents::Image(image, _) => {
                     key.extend([image.view.as_raw(), image.layout.as_raw() as u64]);
                 }
-                Contents::Sampler(sampler, _) => key.push(sampler.as_raw()),
+                Contents::Sampler(sampler, ..) => key.push(sampler.as_raw()),
                 Contents::Texels { view, .. } => key.push(view.as_raw()),
                 Contents::AccelerationStructure(structure) => key.push(structure.as_raw()),
                 Contents::Inline(bytes) => {
@@ -89,9 +91,7 @@ impl<T> DescriptorWrites<T> {
         self.check_complete(set)?;
         let layout = &self.layout.sets()[set as usize];
         let mut batch = Batch::new(layout);
-        let is_one_descriptor =
-            |a: &Bound<T>, b: &Bound<T>| a.at.slot == b.at.slot && a.at.element == b.at.element;
-        for halves in self.in_set(set).chunk_by(is_one_descriptor) {
+        for halves in self.descriptors_in(set) {
             batch.add(halves);
         }
         if layout.description().is_push_descriptor() {

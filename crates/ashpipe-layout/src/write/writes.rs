@@ -7,7 +7,7 @@ use super::buffer::check_buffer;
 use super::descriptor::{Contents, Descriptor};
 use super::equal_range;
 use super::slot::Slot;
-use crate::{BindError, Limits, PipelineLayout, Selector};
+use crate::{BindError, DescriptorModel, Limits, PipelineLayout, Selector};
 
 /// Where a descriptor goes. The sampler of a combined image sampler sorts right after its image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +72,21 @@ impl DescriptorWrites {
         descriptor: Descriptor,
     ) -> Result<&mut Self, BindError> {
         self.bind_with(resource, element, descriptor, ())?;
+        Ok(self)
+    }
+
+    /// Binds each descriptor to the binding of `set` whose number is its position. A number that
+    /// these shaders lack is passed over, so one list serves all the variants of a kernel.
+    pub fn bind_in_order(
+        &mut self,
+        set: u32,
+        descriptors: impl IntoIterator<Item = Descriptor>,
+    ) -> Result<&mut Self, BindError> {
+        for (binding, descriptor) in (0..).zip(descriptors) {
+            if self.layout.description().binding(set, binding).is_some() {
+                self.bind((set, binding), descriptor)?;
+            }
+        }
         Ok(self)
     }
 }
@@ -216,6 +231,23 @@ impl<T> DescriptorWrites<T> {
     #[inline]
     pub(super) fn in_binding(&self, slot: &Slot) -> &[Bound<T>] {
         equal_range(&self.bound, (slot.set, slot.position), |bound| (bound.at.set, bound.at.slot))
+    }
+
+    /// Each descriptor of `set`: one item, or the image and then the sampler of a combined one.
+    #[inline]
+    pub(super) fn descriptors_in(&self, set: u32) -> impl Iterator<Item = &[Bound<T>]> {
+        self.in_set(set).chunk_by(|a, b| a.at.slot == b.at.slot && a.at.element == b.at.element)
+    }
+
+    /// Fails unless the layout keeps its descriptors as `model` says.
+    #[inline]
+    pub(super) fn check_model(&self, set: u32, model: DescriptorModel) -> Result<(), BindError> {
+        let own = self.layout.description().model();
+        if own == model {
+            return Ok(());
+        }
+        let problem = format!("is for {own}, and not for {model}");
+        Err(BindError::Unsuited { resource: format!("set {set}"), problem })
     }
 
     /// Whether anything is bound in `set`.

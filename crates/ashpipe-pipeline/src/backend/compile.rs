@@ -10,6 +10,9 @@ use smallvec::SmallVec;
 
 use super::Driver;
 use crate::error::Result;
+use crate::plan::{Ending, flags};
+use crate::request::Robustness;
+use crate::state::Chains;
 
 /// How the creation of a pipeline went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +32,12 @@ pub(crate) struct RawPipeline {
 }
 
 impl RawPipeline {
+    /// What stands in the place of a pipeline for shader objects, which took `time` to create.
+    pub(crate) fn null(device: &SharedDevice, time: Duration) -> Self {
+        let feedback = Feedback { time, driver_cache_hit: None };
+        Self { raw: vk::Pipeline::null(), feedback, device: device.clone() }
+    }
+
     #[inline]
     pub(crate) fn handle(&self) -> vk::Pipeline {
         self.raw
@@ -46,7 +55,7 @@ impl RawPipeline {
 
 impl Drop for RawPipeline {
     fn drop(&mut self) {
-        // SAFETY: the pipeline is ours. Whoever records its raw handle answers for that use.
+        // SAFETY: the pipeline is ours, or null. Whoever records its raw handle answers for that use.
         unsafe { self.device.raw().destroy_pipeline(self.raw, None) };
     }
 }
@@ -82,28 +91,61 @@ impl Info<'_> {
         }
     }
 
+    fn set_flags(&mut self, flags: vk::PipelineCreateFlags) {
+        match self {
+            Self::Compute(info) => info.flags = flags,
+            Self::Graphics(info) => info.flags = flags,
+            Self::RayTracing(info) => info.flags = flags,
+        }
+    }
+
+    /// Puts a struct at the head of the chain. ash's `push_next` has a trait for each kind.
+    fn push(&mut self, header: &mut impl vk::TaggedStructure) {
+        let header = std::ptr::from_mut(header).cast::<vk::BaseInStructure>();
+        // SAFETY: every tagged struct starts with this header.
+        unsafe { (*header).p_next = self.p_next().cast() };
+        *self.p_next() = header.cast();
+    }
+
     /// Without stages or optimization there is nothing that the driver could have cached.
-    fn makes_code(&self) -> bool {
+    fn makes_code(&self, flags: vk::PipelineCreateFlags2KHR) -> bool {
         let Self::Graphics(info) = self else { return true };
         info.stage_count > 0
-            || info.flags.contains(vk::PipelineCreateFlags::LINK_TIME_OPTIMIZATION_EXT)
+            || flags.contains(vk::PipelineCreateFlags2KHR::LINK_TIME_OPTIMIZATION_EXT)
     }
 }
 
 /// # Safety
 ///
-/// `info` is valid for the device.
-pub(super) unsafe fn compile(driver: &Driver, mut info: Info) -> Result<RawPipeline> {
+/// With the flags and robustness of `ending`, `info` is valid for the device. Its chain ends in
+/// the pipeline's among `chains`.
+pub(super) unsafe fn compile(
+    driver: &Driver,
+    mut info: Info,
+    ending: Ending,
+    chains: &Chains,
+) -> Result<RawPipeline> {
+    let mut wide_flags = vk::PipelineCreateFlags2CreateInfoKHR::default().flags(ending.flags);
+    if !chains.pipeline_holds(wide_flags.s_type) {
+        match flags::narrowed(ending.flags) {
+            Some(flags) => info.set_flags(flags),
+            None => info.push(&mut wide_flags),
+        }
+    }
+    let mut robustness = ending.robustness.map(raw_robustness);
+    if let Some(robustness) = &mut robustness {
+        info.push(robustness);
+    }
+
     let mut told = vk::PipelineCreationFeedback::default();
     // We do not read these, but older versions of Vulkan demand room for them.
     let mut told_of_stages = SmallVec::<[_; 5]>::from_elem(told, info.stage_count());
     let mut ask = vk::PipelineCreationFeedbackCreateInfo::default()
         .pipeline_creation_feedback(&mut told)
         .pipeline_stage_creation_feedbacks(&mut told_of_stages);
-    if driver.gives_feedback && info.makes_code() {
-        // Linked by hand: ash's `push_next` would write to the end of the caller's chain.
-        ask.p_next = *info.p_next();
-        *info.p_next() = (&raw const ask).cast();
+    if driver.gives_feedback && info.makes_code(ending.flags) && !chains.pipeline_holds(ask.s_type)
+    {
+        info.push(&mut ask);
     }
 
     let cache = driver.cache.read();
@@ -115,12 +157,19 @@ pub(super) unsafe fn compile(driver: &Driver, mut info: Info) -> Result<RawPipel
         feedback.driver_cache_hit = Some(told.flags.contains(Told::APPLICATION_PIPELINE_CACHE_HIT));
     }
 
-    driver.compiles.count.fetch_add(1, Relaxed);
-    driver.compiles.nanoseconds.fetch_add(feedback.time.as_nanos() as u64, Relaxed);
+    driver.compiles.note(feedback.time);
     if feedback.driver_cache_hit == Some(true) {
         driver.compiles.driver_cache_hits.fetch_add(1, Relaxed);
     }
     Ok(RawPipeline { raw, feedback, device: driver.device.clone() })
+}
+
+fn raw_robustness(robustness: Robustness) -> vk::PipelineRobustnessCreateInfoEXT<'static> {
+    vk::PipelineRobustnessCreateInfoEXT::default()
+        .storage_buffers(robustness.storage_buffers)
+        .uniform_buffers(robustness.uniform_buffers)
+        .vertex_inputs(robustness.vertex_inputs)
+        .images(robustness.images)
 }
 
 /// # Safety

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Part, PipelineCreateFlags as Flags};
+use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Part, PipelineCreateFlags2KHR as Flags};
 use smallvec::SmallVec;
 
 use super::compile::{Info, compile};
@@ -11,7 +11,8 @@ use super::{Driver, Program, RawPipeline, graphics, stages};
 use crate::error::Result;
 use crate::key::Key;
 use crate::plan::Plan;
-use crate::state::GraphicsState;
+use crate::request::Foreign;
+use crate::state::{Chains, GraphicsState};
 
 pub(crate) type Libraries = SmallVec<[Arc<RawPipeline>; 4]>;
 
@@ -59,32 +60,40 @@ impl<'a> Library<'a> {
     /// All that the driver would see of it.
     pub(crate) fn key(&self) -> Key {
         let state = &self.graphics.state;
+        let own = state.extended();
         let mut key = Key::of((self.part, &state.dynamic, &state.multiview));
+        key.add(self.plan.ending.flags);
         match self.part {
             Part::VERTEX_INPUT_INTERFACE => key.add((&self.graphics.vertex, &state.assembly)),
-            Part::PRE_RASTERIZATION_SHADERS => key.add((&state.tessellation, &state.raster)),
-            Part::FRAGMENT_SHADER => key.add((&state.depth_stencil, &state.multisample)),
-            _ => key.add((&state.output, &state.multisample)),
+            Part::PRE_RASTERIZATION_SHADERS => {
+                key.add((&state.tessellation, &state.raster, own.shading_rate));
+                key.add((own.conservative, own.lines, own.clipping, own.vertices));
+            }
+            Part::FRAGMENT_SHADER => {
+                key.add((&state.depth_stencil, own.shading_rate));
+                key.add((&state.multisample, &own.sample_locations));
+            }
+            _ => {
+                key.add((&state.output, own.advanced_blend));
+                key.add((&state.multisample, &own.sample_locations));
+            }
         }
         if self.has_layout() {
             key.add(&self.program.layout);
         }
-        let stages = self.stages();
-        key.add(&self.program.shape.stages[stages.clone()]);
-        for stage in &self.plan.stages[stages] {
-            stage.write_values(&mut key);
-        }
+        self.plan.write_stages(self.stages(), &mut key);
         key
     }
 
     pub(crate) fn compile(&self, driver: &Driver) -> Result<RawPipeline> {
+        let ending = self
+            .plan
+            .ending
+            .with_flags(Flags::LIBRARY | Flags::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT);
         stages::with_infos(self.program, self.plan, self.stages(), |stages| {
-            graphics::with_info(self.graphics, self.part, |info, mut rendering| {
+            graphics::with_info(self.graphics, self.part, &Foreign::NONE, |info| {
                 let mut part = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(self.part);
-                let mut info = info
-                    .flags(Flags::LIBRARY_KHR | Flags::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT)
-                    .push_next(&mut rendering)
-                    .push_next(&mut part);
+                let mut info = info.push_next(&mut part);
                 if self.has_layout() {
                     info = info.layout(self.program.layout.raw());
                 }
@@ -93,26 +102,30 @@ impl<'a> Library<'a> {
                     info = info.stages(stages);
                 }
                 // SAFETY: the plan was checked against the device, which has libraries.
-                unsafe { compile(driver, Info::Graphics(info)) }
+                unsafe { compile(driver, Info::Graphics(info), ending, &Chains::NONE) }
             })
         })
     }
 }
 
-/// Links [all](Library::all) the libraries of a plan of `program`.
+/// Links [all](Library::all) the libraries of `plan`, whose shape is that of `program`.
 pub(crate) fn link(
     driver: &Driver,
     program: &Program,
+    plan: &Plan,
     libraries: &[Arc<RawPipeline>],
     optimizes: bool,
 ) -> Result<RawPipeline> {
     let handles: SmallVec<[_; 4]> = libraries.iter().map(|library| library.handle()).collect();
     let mut parts = vk::PipelineLibraryCreateInfoKHR::default().libraries(&handles);
     let info = vk::GraphicsPipelineCreateInfo::default()
-        .flags(if optimizes { Flags::LINK_TIME_OPTIMIZATION_EXT } else { Flags::empty() })
         .layout(program.layout.raw())
         .push_next(&mut parts);
-    // SAFETY: the libraries are the parts of one plan, with its layout, and retain what is needed
-    // to optimize.
-    unsafe { compile(driver, Info::Graphics(info)) }
+    let mut ending = plan.ending;
+    if optimizes {
+        ending.flags |= Flags::LINK_TIME_OPTIMIZATION_EXT;
+    }
+    // SAFETY: the libraries are the parts of one plan, with its layout and flags, and retain what
+    // is needed to optimize.
+    unsafe { compile(driver, Info::Graphics(info), ending, &Chains::NONE) }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ashpipe_layout::PipelineLayout;
 use ashpipe_reflect::EntryPoint;
 
-use super::{Driver, ShaderModule};
+use super::{Driver, Functions, ShaderModule};
 use crate::error::Result;
 use crate::key::Key;
 use crate::plan::{Plan, Shape, Words};
@@ -15,8 +15,9 @@ use crate::request::{GivenLayout, Request};
 pub(crate) struct Program {
     pub(crate) shape: Arc<Shape>,
     pub(crate) layout: PipelineLayout,
-    /// One for each stage.
+    /// One for each stage, or none for shader objects.
     pub(super) modules: Vec<Arc<ShaderModule>>,
+    pub(crate) functions: Arc<Functions>,
     /// All that the driver would see of it.
     pub(crate) key: Box<[u8]>,
 }
@@ -33,8 +34,10 @@ impl Program {
         let shape = plan.shape.clone();
         let layout = layout(driver, request, &shape, &plan.stages.entries())?;
         let mut modules = Vec::with_capacity(shape.stages.len());
-        for stage in &shape.stages {
-            modules.push(module(&stage.words)?);
+        if !request.is_for_objects() {
+            for stage in &shape.stages {
+                modules.push(module(&stage.words)?);
+            }
         }
 
         let mut key = Key::new();
@@ -42,9 +45,14 @@ impl Program {
         key.add(&layout);
         key.add(&shape.linkage.groups);
         key.add(shape.linkage.depth_bounds);
-        key.add(shape.flags);
         key.add(request.foreign().identity());
-        Ok(Self { shape, layout, modules, key: key.bytes().into() })
+        Ok(Self {
+            shape,
+            layout,
+            modules,
+            functions: driver.functions.clone(),
+            key: key.bytes().into(),
+        })
     }
 }
 
@@ -54,7 +62,7 @@ fn layout(
     shape: &Shape,
     entries: &[EntryPoint],
 ) -> Result<PipelineLayout> {
-    if let Some(GivenLayout::Made(given)) = &request.layout {
+    if let Some(GivenLayout::Made(given)) = request.whole_layout() {
         return Ok(given.for_shaders(entries)?);
     }
     let description = shape.linkage.layout.clone();

@@ -1,12 +1,12 @@
 //! Asking a physical device what it offers.
 
 use ash::{ext, khr, vk};
-use ashpipe_layout::{Limits, Properties, VulkanError};
+use ashpipe_layout::{Properties, VulkanError};
 use foldhash::HashMap;
 
 use super::cooperative::Asker;
 use crate::profile::{
-    Abilities, Answers, Enabled, FORMAT_GROUPS, FormatFeatures, Profile, Reported, V1_4,
+    Abilities, Answers, Enabled, FORMAT_GROUPS, Feature, FormatFeatures, Profile, Reported, V1_4,
     is_known_to_layer,
 };
 
@@ -109,7 +109,7 @@ impl Abilities {
             });
         }
         let name = properties.core.device_name_as_c_str().unwrap_or_default();
-        Self::new(enabled, Limits::named(name.to_string_lossy().into_owned(), properties), reported)
+        Self::new(name.to_string_lossy().into_owned(), enabled, properties, reported)
     }
 }
 
@@ -143,6 +143,7 @@ unsafe fn query_extended(
     }
     query! {
         acceleration_structure: khr::acceleration_structure::NAME,
+        descriptor_buffer: ext::descriptor_buffer::NAME,
         descriptor_indexing: ext::descriptor_indexing::NAME,
         driver: khr::driver_properties::NAME,
         float_controls: khr::shader_float_controls::NAME,
@@ -194,6 +195,17 @@ impl Profile {
             unsafe { instance.get_physical_device_queue_family_properties(physical_device) };
         for family in families {
             *answers.queues.get_or_insert_default() |= family.queue_flags;
+        }
+        if abilities.has(Feature::PIPELINE_ROBUSTNESS) {
+            // SAFETY: as above.
+            let supported = unsafe { Enabled::supported_by(instance, version, physical_device) }
+                .map_err(VulkanError::of("vkEnumerateDeviceExtensionProperties"))?;
+            let all = [
+                Feature::ROBUST_BUFFER_ACCESS2,
+                Feature::ROBUST_IMAGE_ACCESS,
+                Feature::ROBUST_IMAGE_ACCESS2,
+            ];
+            answers.robustness.extend(all.into_iter().filter(|&feature| supported.has(feature)));
         }
         if let Some(entry) = entry {
             let asker = Asker { entry, instance, physical_device };

@@ -7,7 +7,11 @@ use super::{Driver, RawPipeline};
 use crate::error::Result;
 use crate::plan::{Group, Groups};
 
-pub(super) fn raw_group(group: &Group) -> vk::RayTracingShaderGroupCreateInfoKHR<'static> {
+/// `first` is the plan's index of the first stage that is created with it.
+pub(super) fn raw_group(
+    group: &Group,
+    first: u32,
+) -> vk::RayTracingShaderGroupCreateInfoKHR<'static> {
     let ty = if group.general.is_some() {
         Type::GENERAL
     } else if group.intersection.is_some() {
@@ -16,12 +20,13 @@ pub(super) fn raw_group(group: &Group) -> vk::RayTracingShaderGroupCreateInfoKHR
         Type::TRIANGLES_HIT_GROUP
     };
     // ash's default of 0 would name the first stage.
+    let index = |stage: Option<u32>| stage.map_or(vk::SHADER_UNUSED_KHR, |stage| stage - first);
     vk::RayTracingShaderGroupCreateInfoKHR::default()
         .ty(ty)
-        .general_shader(group.general.unwrap_or(vk::SHADER_UNUSED_KHR))
-        .closest_hit_shader(group.closest_hit.unwrap_or(vk::SHADER_UNUSED_KHR))
-        .any_hit_shader(group.any_hit.unwrap_or(vk::SHADER_UNUSED_KHR))
-        .intersection_shader(group.intersection.unwrap_or(vk::SHADER_UNUSED_KHR))
+        .general_shader(index(group.general))
+        .closest_hit_shader(index(group.closest_hit))
+        .any_hit_shader(index(group.any_hit))
+        .intersection_shader(index(group.intersection))
 }
 
 /// The handles of a pipeline's groups, in order.
@@ -52,6 +57,12 @@ impl GroupHandles {
         };
         let bytes = bytes.map_err(VulkanError::of("vkGetRayTracingShaderGroupHandlesKHR"))?;
         Ok(Self { bytes, size })
+    }
+
+    /// The same handles, with that of each of `positions` in turn.
+    pub(super) fn reordered(&self, positions: &[usize]) -> Self {
+        let handles = positions.iter().filter_map(|&position| self.get(position));
+        Self { bytes: handles.flatten().copied().collect(), size: self.size }
     }
 
     pub(crate) fn get(&self, position: usize) -> Option<&[u8]> {

@@ -6,7 +6,10 @@ use ash::vk;
 use smallvec::SmallVec;
 
 use super::Program;
+use super::mappings::mappings;
+use super::newer::ShaderDescriptorSetAndBindingMappingInfoEXT as MappingInfo;
 use crate::plan::{Plan, ShaderStage};
+use crate::state::Next;
 
 /// Each value has this many bytes to itself, so that all are aligned.
 const SLOT_BYTES: u32 = size_of::<u64>() as u32;
@@ -43,6 +46,7 @@ impl Values {
 struct Extras<'a> {
     values: vk::SpecializationInfo<'a>,
     subgroup_size: vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'a>,
+    mappings: MappingInfo,
 }
 
 /// Calls `then` with the create infos of a `range` of the plan's stages. They point to locals, and
@@ -54,6 +58,7 @@ pub(super) fn with_infos<R>(
     then: impl FnOnce(&[vk::PipelineShaderStageCreateInfo]) -> R,
 ) -> R {
     let all_values: SmallVec<[_; 2]> = plan.stages[range.clone()].iter().map(Values::new).collect();
+    let mappings = mappings(&program.layout);
     let mut all_extras = SmallVec::<[_; 2]>::new();
     for values in &all_values {
         all_extras.push(Extras {
@@ -61,16 +66,28 @@ pub(super) fn with_infos<R>(
                 .map_entries(&values.entries)
                 .data(bytemuck::cast_slice(&values.data)),
             subgroup_size: Default::default(),
+            mappings: MappingInfo {
+                mapping_count: mappings.len() as u32,
+                p_mappings: mappings.as_ptr(),
+                ..MappingInfo::default()
+            },
         });
     }
 
     let mut infos = SmallVec::<[_; 2]>::new();
     for (index, extras) in range.zip(&mut all_extras) {
         let stage = &program.shape.stages[index];
-        let mut info = vk::PipelineShaderStageCreateInfo::default()
-            .stage(stage.stage)
-            .module(program.modules[index].raw)
-            .name(&stage.name);
+        let mut info =
+            vk::PipelineShaderStageCreateInfo::default().stage(stage.stage).name(&stage.name);
+        // Shader objects take the words themselves.
+        if let Some(module) = program.modules.get(index) {
+            info = info.module(module.raw);
+        }
+        let callers = plan.stages[index].next;
+        info.p_next = Next::pointer(callers);
+        if !mappings.is_empty() && !callers.is_some_and(|next| next.holds(extras.mappings.s_type)) {
+            info = info.push_next(&mut extras.mappings);
+        }
         if extras.values.map_entry_count > 0 {
             info = info.specialization_info(&extras.values);
         }

@@ -13,7 +13,7 @@ use crate::state::{ColorTarget, DepthBias, State, StencilFaces};
 /// Graphics state. Viewport and scissor are always dynamic. Other kinds of pipeline ignore all this.
 impl PipelineBuilder<'_> {
     #[inline]
-    fn with_state(mut self, change: impl FnOnce(&mut State)) -> Self {
+    pub(super) fn with_state(mut self, change: impl FnOnce(&mut State)) -> Self {
         change(self.request.state.get_or_insert_default());
         self
     }

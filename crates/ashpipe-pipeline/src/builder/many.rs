@@ -9,7 +9,7 @@ use super::PipelineBuilder;
 use crate::context::Context;
 use crate::error::Result;
 use crate::pipeline::Pipeline;
-use crate::plan::{Stages, free_offset};
+use crate::plan::{Stages, free_offset, wanted_model};
 
 /// How far a batch has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,11 +62,32 @@ impl Context {
     /// One layout for a family of pipelines, merged from all their shaders, so that a set bound for
     /// one stays bound for the others. Give it to each with [`PipelineBuilder::layout`].
     ///
-    /// It takes in the members' constants, overrides, set layouts and depth clamps, and then
-    /// `overrides`.
+    /// It takes in the members' constants, overrides, set layouts, depth clamps and model of
+    /// descriptors, and then `overrides`.
     pub fn family_layout(
         &self,
         members: &[PipelineBuilder<'_>],
+        overrides: &Overrides,
+    ) -> Result<PipelineLayout> {
+        self.family(members, None, overrides)
+    }
+
+    /// Like [`family_layout`](Self::family_layout), with only the first `shared_sets` sets and the
+    /// push constants. The members may differ in later sets, as materials do. Give it to each with
+    /// [`PipelineBuilder::extend_layout`], and bind the shared sets with it.
+    pub fn partial_family_layout(
+        &self,
+        members: &[PipelineBuilder<'_>],
+        shared_sets: u32,
+        overrides: &Overrides,
+    ) -> Result<PipelineLayout> {
+        self.family(members, Some(shared_sets), overrides)
+    }
+
+    fn family(
+        &self,
+        members: &[PipelineBuilder<'_>],
+        shared_sets: Option<u32>,
         overrides: &Overrides,
     ) -> Result<PipelineLayout> {
         let mut stages = Vec::new();
@@ -74,9 +95,10 @@ impl Context {
             stages.push(Stages::new(&member.request, |code| self.cache().load(code))?);
         }
         let entries: Vec<_> = stages.iter().flat_map(Stages::entries).collect();
-        let mut layout = LayoutDescription::merge(&entries)?;
+        let mut layout = LayoutDescription::merge_first(&entries, shared_sets.unwrap_or(u32::MAX))?;
 
         let mut clamps_frag_depth = false;
+        let mut model = None;
         let mut given_sets = Vec::new();
         for member in members {
             let options = member.request.options();
@@ -84,12 +106,23 @@ impl Context {
                 layout.apply(own, &entries)?;
             }
             clamps_frag_depth |= options.clamps_frag_depth;
+            model = model.or(options.descriptors);
             given_sets.extend(member.request.made_sets());
         }
         layout.apply(overrides, &entries)?;
         if clamps_frag_depth {
             layout.reserve_depth_bounds(free_offset(&entries));
         }
-        self.layout_for(layout, &given_sets, &entries)
+        for &entry in &entries {
+            model = wanted_model(model, entry)?;
+        }
+        layout.set_model(model.unwrap_or_default());
+
+        let Some(count) = shared_sets else {
+            return self.layout_for(layout, &given_sets, &entries);
+        };
+        layout.resize(count)?;
+        given_sets.retain(|(index, _)| *index < count);
+        Ok(self.layout_for(layout, &given_sets, &[])?.for_start_of(&entries)?)
     }
 }

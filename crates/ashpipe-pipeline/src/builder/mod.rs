@@ -1,12 +1,13 @@
 //! Describing a pipeline.
 
 mod check;
+mod extensions;
+mod forms;
 mod graphics;
 mod many;
 
 use std::borrow::Cow;
 
-use ash::vk;
 use ashpipe_layout::{Overrides, PipelineLayout, SetLayout};
 use ashpipe_reflect::{Specialization, Stage};
 
@@ -17,7 +18,7 @@ use crate::context::Context;
 use crate::error::{BuildErrorKind, Result};
 use crate::pipeline::Pipeline;
 use crate::request::{
-    GivenLayout, GivenSet, Handles, ModuleOptions, ModuleRequest, Next, Options, Request,
+    GivenLayout, GivenSet, Handles, ModuleOptions, ModuleRequest, Options, Request,
 };
 use crate::shader::AsSpirv;
 
@@ -171,7 +172,7 @@ impl<'a> PipelineBuilder<'a> {
     }
 }
 
-/// The layout, and the ways out.
+/// The layout.
 impl<'a> PipelineBuilder<'a> {
     /// Adjusts the layout that is derived from the shaders. Several calls add up.
     pub fn overrides(mut self, overrides: Overrides) -> Self {
@@ -190,6 +191,18 @@ impl<'a> PipelineBuilder<'a> {
     #[inline]
     pub fn layout(mut self, layout: &'a PipelineLayout) -> Self {
         self.request.layout = Some(GivenLayout::Made(Cow::Borrowed(layout)));
+        if let Some(options) = &mut self.request.options {
+            options.extends_layout = false;
+        }
+        self
+    }
+
+    /// Takes the sets and push constants of this layout, such as a
+    /// [partial family's](Context::partial_family_layout), and derives only the sets after those.
+    /// What is bound for it then stays bound for this pipeline. It is checked against the shaders.
+    pub fn extend_layout(mut self, start: &'a PipelineLayout) -> Self {
+        self = self.layout(start);
+        self.options().extends_layout = true;
         self
     }
 
@@ -197,35 +210,6 @@ impl<'a> PipelineBuilder<'a> {
     #[inline]
     pub fn name(mut self, name: impl Into<Cow<'a, str>>) -> Self {
         self.request.name = Some(name.into());
-        self
-    }
-
-    /// Adds create flags.
-    ///
-    /// # Safety
-    ///
-    /// They are valid for this pipeline and device, and leave it one that can be bound.
-    pub unsafe fn flags(mut self, flags: vk::PipelineCreateFlags) -> Self {
-        self.options().flags |= flags;
-        self
-    }
-
-    /// Appends a chain to the `pNext` of the pipeline's create info.
-    ///
-    /// A chain cannot be compared, so the pipeline is cached only under an `identity`.
-    ///
-    /// # Safety
-    ///
-    /// The chain is valid for this pipeline and device, as is any state from an extension that is
-    /// given with it. Any thread may read it until every build from this builder has ended, in the
-    /// background too. Chains with the same identity have the same contents.
-    pub unsafe fn next(
-        mut self,
-        chain: &'a impl vk::TaggedStructure,
-        identity: Option<u64>,
-    ) -> Self {
-        self.handles().foreign.next =
-            Some(Next { head: std::ptr::from_ref(chain).cast(), identity });
         self
     }
 }

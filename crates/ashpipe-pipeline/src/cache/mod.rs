@@ -26,7 +26,7 @@ pub use self::pending::PendingPipeline;
 use self::statistics::Counters;
 pub use self::statistics::Statistics;
 use self::workers::Workers;
-use crate::backend::{Driver, Program, RawPipeline, ShaderModule};
+use crate::backend::{Driver, Program, RawPipeline, RawShaders, ShaderModule};
 use crate::error::Result;
 use crate::key::Key;
 use crate::pipeline::Pipeline;
@@ -51,9 +51,10 @@ pub(crate) struct Cache {
     shaders: RwLock<HashMap<u128, Shader>>,
     /// By the key of their shape.
     programs: RwLock<ByKey<Arc<Program>>>,
-    /// These three are keyed by what the driver would see.
+    /// These four are keyed by what the driver would see.
     modules: OnceMap<Arc<ShaderModule>>,
     libraries: OnceMap<Arc<RawPipeline>>,
+    objects: OnceMap<Arc<RawShaders>>,
     pipelines: OnceMap<Pipeline>,
 }
 
@@ -72,6 +73,7 @@ impl Cache {
             programs: RwLock::default(),
             modules: OnceMap::default(),
             libraries: OnceMap::default(),
+            objects: OnceMap::default(),
             pipelines: OnceMap::default(),
         }
     }

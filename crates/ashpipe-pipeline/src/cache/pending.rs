@@ -55,7 +55,7 @@ impl Cache {
         let mut key = Key::new();
         request.write_key(&mut key);
         // A request that cannot be compared shares no build with another.
-        let is_shared = request.foreign().is_identified();
+        let is_shared = request.is_identified();
         if is_shared && let Some(pipeline) = self.remembered(&key) {
             return PendingPipeline::ready(Ok(pipeline));
         }

@@ -4,12 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Cache;
+use super::once_map::OnceMap;
 use super::workers::Priority;
-use crate::backend::{self, GroupHandles, Libraries, Library, Program, ShaderModule};
+use crate::backend::{
+    self, Batch, GroupHandles, Libraries, Library, Objects, Program, RayLinker, ShaderModule,
+};
 use crate::error::Result;
 use crate::key::Key;
 use crate::pipeline::{Compiled, Pipeline};
-use crate::plan::{Draft, Plan, Shape, Stages, Words};
+use crate::plan::{Draft, Form, Plan, Shape, Stages, Words};
 use crate::request::Request;
 
 impl Cache {
@@ -29,7 +32,7 @@ impl Cache {
             is_new = true;
             self.compile(request, program, plan)
         };
-        let is_cached = request.foreign().is_identified();
+        let is_cached = request.is_identified();
         let pipeline = if is_cached { self.pipelines.get_or_make(&key, make)? } else { make()? };
         let counter = if is_new { &self.counters.misses } else { &self.counters.hits };
         counter.fetch_add(1, Relaxed);
@@ -78,37 +81,83 @@ impl Cache {
     ) -> Result<Pipeline> {
         let driver = &self.driver;
         let name = if driver.device.has_names() { request.subject() } else { None };
-        let frame = self.frame.load(Relaxed);
+        let compiled = match plan.ending.form {
+            Form::ShaderObjects(linking) => {
+                let mut batches = Vec::new();
+                for batch in Batch::all(&program, &plan, linking) {
+                    let make = || batch.create(driver, name.as_deref());
+                    batches.push(shared(&self.objects, request, &batch.key(), make)?);
+                }
+                Compiled::Objects(Box::new(Objects::new(driver, &plan, batches)))
+            }
+            Form::RayLibraries { payload } => {
+                let linker = RayLinker { driver, program: &program, plan: &plan, payload };
+                let mut libraries = Libraries::new();
+                for group in linker.libraries() {
+                    let make = || linker.compile(group);
+                    libraries.push(shared(&self.libraries, request, &linker.key(group), make)?);
+                }
+                let (raw, handles) = linker.link(&libraries)?;
+                self.counters.fast_links.fetch_add(1, Relaxed);
+                Compiled::FromGroups(raw.named(name.as_deref()), libraries, handles)
+            }
+            Form::Pipeline => self.compile_pipeline(request, &program, &plan, name.as_deref())?,
+        };
 
+        let pipeline = Pipeline::new(compiled, program, plan, self.frame.load(Relaxed));
+        if pipeline.is_fast_linked() {
+            self.optimize_later(pipeline.clone(), name);
+        }
+        Ok(pipeline)
+    }
+
+    fn compile_pipeline(
+        &self,
+        request: &Request,
+        program: &Program,
+        plan: &Plan,
+        name: Option<&str>,
+    ) -> Result<Compiled> {
+        let driver = &self.driver;
         if request.fast_links
             && let Some(graphics) = plan.fast_linkable()
         {
             let mut libraries = Libraries::new();
-            for library in Library::all(&program, &plan, graphics) {
+            for library in Library::all(program, plan, graphics) {
                 let make = || library.compile(driver).map(Arc::new);
                 libraries.push(self.libraries.get_or_make(&library.key(), make)?);
             }
-            let raw = backend::link(driver, &program, &libraries, false)?.named(name.as_deref());
+            let raw = backend::link(driver, program, plan, &libraries, false)?.named(name);
             self.counters.fast_links.fetch_add(1, Relaxed);
-            let quick = Pipeline::new(Compiled::FastLinked(raw, libraries), program, plan, frame);
-            self.optimize_later(quick.clone(), name);
-            return Ok(quick);
+            return Ok(Compiled::FastLinked(raw, libraries));
         }
 
-        let raw = backend::compile_whole(driver, &program, &plan, request.foreign())?;
-        let raw = raw.named(name.as_deref());
+        let raw = backend::compile_whole(driver, program, plan, request.foreign())?.named(name);
         let handles = GroupHandles::query(driver, &raw, &program.shape.linkage.groups)?;
-        Ok(Pipeline::new(Compiled::Whole(raw, handles), program, plan, frame))
+        Ok(Compiled::Whole(raw, handles))
     }
 
     fn optimize_later(self: &Arc<Self>, quick: Pipeline, name: Option<String>) {
         let cache = self.clone();
         self.workers.spawn(Priority::Optimization, move || {
             // Should this fail, the fast-linked pipeline goes on serving.
-            if let Ok(raw) = backend::link(&cache.driver, quick.program(), quick.libraries(), true)
+            if let Ok(raw) =
+                backend::link(&cache.driver, quick.program(), quick.plan(), quick.libraries(), true)
             {
                 quick.set_optimized(raw.named(name.as_deref()));
             }
         });
     }
+}
+
+/// Finds or makes a part of a pipeline. If `key` cannot stand for the request's chains, it is made
+/// for this request alone.
+fn shared<T>(
+    map: &OnceMap<Arc<T>>,
+    request: &Request,
+    key: &Key,
+    make: impl FnOnce() -> Result<T>,
+) -> Result<Arc<T>> {
+    let make = || make().map(Arc::new);
+    if request.is_identified() { map.get_or_make(key, make) } else { make() }
 }

@@ -13,7 +13,7 @@ pub struct Statistics {
     pub hits: u64,
     /// Builds that made one.
     pub misses: u64,
-    /// Calls that had the driver create a pipeline or library, background work included.
+    /// Calls that had the driver create a pipeline, a library or shader objects, background work included.
     pub compiles: u64,
     /// Those of them that only linked libraries.
     pub fast_links: u64,
@@ -25,6 +25,8 @@ pub struct Statistics {
     pub pipelines: usize,
     /// Cached pipeline libraries.
     pub libraries: usize,
+    /// Cached shader objects. Those that are linked together count as one.
+    pub shader_objects: usize,
     /// Cached shader modules.
     pub shader_modules: usize,
     /// Cached pipeline layouts.
@@ -52,6 +54,7 @@ impl Cache {
             compile_time: Duration::from_nanos(compiles.nanoseconds.load(Relaxed)),
             pipelines: self.pipelines.len(),
             libraries: self.libraries.len(),
+            shader_objects: self.objects.len(),
             shader_modules: self.modules.len(),
             pipeline_layouts: self.driver.layouts.pipeline_layout_count(),
             set_layouts: self.driver.layouts.set_layout_count(),

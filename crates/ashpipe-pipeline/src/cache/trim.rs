@@ -28,6 +28,7 @@ impl Cache {
 
         // Each of these is held only by what comes before it.
         self.libraries.retain(|library| Arc::strong_count(library) > 1);
+        self.objects.retain(|batch| Arc::strong_count(batch) > 1);
         self.programs.write().retain(|_, program| Arc::strong_count(program) > 1);
         self.modules.retain(|module| Arc::strong_count(module) > 1);
         self.shaders.write().retain(|_, shader| shader.is_shared());

@@ -9,7 +9,7 @@ use ash::{ext, vk};
 use ashpipe_layout::SharedDevice;
 
 use super::{Context, Owner};
-use crate::backend::Driver;
+use crate::backend::{Driver, Functions};
 use crate::cache::Cache;
 use crate::error::Result;
 use crate::plan::own_requirement;
@@ -134,6 +134,8 @@ impl<'a> ContextBuilder<'a> {
         // SAFETY: these are the promises made to `Context::builder`.
         let profile =
             unsafe { Profile::query(self.entry, instance, physical_device, self.enabled) }?;
+        // SAFETY: as above.
+        let functions = unsafe { Functions::load(instance, device) };
         let limits = profile.abilities().named_limits().clone();
         // SAFETY: as above.
         let device = unsafe { SharedDevice::new(instance, device, limits, self.owner) };
@@ -149,7 +151,10 @@ impl<'a> ContextBuilder<'a> {
             None => (cores, (cores - 1).max(1)),
         };
         let context = Context(Arc::new(Owner {
-            cache: Arc::new(Cache::new(Driver::new(device, profile), background_threads)),
+            cache: Arc::new(Cache::new(
+                Driver::new(device, profile, functions),
+                background_threads,
+            )),
             batch_threads,
             #[cfg(feature = "reload")]
             watcher: Default::default(),

@@ -7,6 +7,7 @@ mod recording;
 mod replace;
 mod replay;
 mod stored;
+mod stored_extended;
 mod stored_state;
 
 pub use cache_file::CacheFile;

@@ -16,7 +16,7 @@ use super::{FileError, FileErrorKind};
 use crate::request::Request;
 use crate::shader::Shader;
 
-const FORMAT: Format = Format { magic: b"ashpipeR", version: 1, name: "an ashpipe recording" };
+const FORMAT: Format = Format { magic: b"ashpipeR", version: 2, name: "an ashpipe recording" };
 
 /// Hit groups may be empty, so the size of a file does not bound how many it asks for.
 const MAX_HIT_GROUPS: u32 = 1 << 16;
@@ -145,7 +145,7 @@ fn obstacle(request: &Request) -> Option<&'static str> {
     let options = request.options();
     if foreign.render_pass.is_some() {
         Some("a raw render pass")
-    } else if foreign.next.is_some() {
+    } else if request.has_chains() {
         Some("a `pNext` chain")
     } else if request.has_adopted_layout() {
         Some("a raw layout")
@@ -177,7 +177,9 @@ fn defect(pipeline: &StoredPipeline, shaders: usize) -> Option<&'static str> {
     if let Some(layout) = &pipeline.layout {
         sets.extend(layout.sets());
     }
-    let own_flags = SetFlags::PUSH_DESCRIPTOR_KHR | SetFlags::UPDATE_AFTER_BIND_POOL;
+    let own_flags = SetFlags::PUSH_DESCRIPTOR_KHR
+        | SetFlags::UPDATE_AFTER_BIND_POOL
+        | SetFlags::DESCRIPTOR_BUFFER_EXT;
     if options.flags != 0 || sets.iter().any(|set| !own_flags.contains(set.flags())) {
         return Some("has create flags");
     }

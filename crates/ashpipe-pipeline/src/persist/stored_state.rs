@@ -7,6 +7,7 @@ use ashpipe_layout::VertexBuffer;
 use ashpipe_layout::plain::Float;
 use serde::{Deserialize, Serialize};
 
+use super::stored_extended::StoredExtended;
 use crate::state::{
     Assembly, Blend, ColorTarget, DepthBias, DepthStencil, DynamicStates, Equation, Multisample,
     Multiview, Output, Raster, State, Stencil, StencilFaces, Tessellation,
@@ -22,6 +23,8 @@ pub(super) struct StoredState {
     output: StoredOutput,
     view_mask: u32,
     dynamic: Vec<i32>,
+    tessellation_origin: i32,
+    extended: Option<StoredExtended>,
 }
 
 impl StoredState {
@@ -34,6 +37,8 @@ impl StoredState {
             output: StoredOutput::new(&state.output),
             view_mask: state.multiview.view_mask,
             dynamic: state.dynamic.states.iter().map(|state| state.as_raw()).collect(),
+            tessellation_origin: state.tessellation.origin.as_raw(),
+            extended: state.extended.as_deref().map(StoredExtended::new),
         }
     }
 
@@ -41,13 +46,17 @@ impl StoredState {
         let states = self.dynamic.iter().copied().map(vk::DynamicState::from_raw).collect();
         State {
             assembly: self.assembly.restore(),
-            tessellation: Tessellation { patch_points: self.raster.patch_points },
+            tessellation: Tessellation {
+                patch_points: self.raster.patch_points,
+                origin: vk::TessellationDomainOrigin::from_raw(self.tessellation_origin),
+            },
             raster: self.raster.restore(),
             multisample: self.multisample.restore(),
             depth_stencil: self.tests.restore(),
             output: self.output.restore(),
             multiview: Multiview { view_mask: self.view_mask },
             dynamic: DynamicStates { states },
+            extended: self.extended.as_ref().map(|extended| Box::new(extended.restore())),
         }
     }
 }
@@ -306,6 +315,8 @@ struct StoredTarget {
     format: i32,
     blend: Option<StoredBlend>,
     mask: u32,
+    #[serde(default)]
+    is_disabled: bool,
 }
 
 impl StoredTarget {
@@ -314,7 +325,12 @@ impl StoredTarget {
             color: StoredEquation::new(color),
             alpha: StoredEquation::new(alpha),
         });
-        Self { format: target.format.as_raw(), blend, mask: target.mask.as_raw() }
+        Self {
+            format: target.format.as_raw(),
+            blend,
+            mask: target.mask.as_raw(),
+            is_disabled: !target.is_written,
+        }
     }
 
     fn restore(&self) -> ColorTarget {
@@ -326,6 +342,7 @@ impl StoredTarget {
             format: vk::Format::from_raw(self.format),
             blend,
             mask: vk::ColorComponentFlags::from_raw(self.mask),
+            is_written: !self.is_disabled,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A built pipeline.
 
+mod bind;
 mod binding_table;
 
 use std::fmt;
@@ -11,11 +12,15 @@ use ashpipe_layout::{PipelineKind, PipelineLayout};
 use ashpipe_reflect::EntryPoint;
 
 pub use self::binding_table::{BindingTable, Regions};
-use crate::backend::{Feedback, GroupHandles, Libraries, Program, RawPipeline};
+use crate::backend::{
+    self, Executable, Feedback, GroupHandles, Libraries, Objects, Program, RawPipeline,
+};
+use crate::error::Result;
 use crate::plan::{GroupKind, Groups, Plan, Rewrite, ShaderStage};
 use crate::state::GraphicsState;
 
-/// A `VkPipeline`, with its layout and what was reflected of its shaders.
+/// A `VkPipeline`, or [shader objects](crate::PipelineBuilder::shader_objects) in its place, with
+/// its layout and what was reflected of its shaders.
 ///
 /// Clones share it, and it keeps alive all that it needs. Two are equal if they are the same Vulkan
 /// object.
@@ -32,6 +37,7 @@ struct Built {
     raw: RawPipeline,
     libraries: Libraries,
     is_fast_linked: bool,
+    objects: Option<Box<Objects>>,
     workgroup_size: Option<[u32; 3]>,
     group_handles: GroupHandles,
     program: Arc<Program>,
@@ -44,16 +50,32 @@ pub(crate) enum Compiled {
     FastLinked(RawPipeline, Libraries),
     /// Linked again from the same libraries, which must outlive it too.
     Optimized(RawPipeline, Libraries),
+    /// A ray-tracing pipeline, with the library of each group.
+    FromGroups(RawPipeline, Libraries, GroupHandles),
+    Objects(Box<Objects>),
 }
 
 impl Pipeline {
-    /// The Vulkan handle. It never changes.
+    /// The Vulkan handle. It never changes, and is null for shader objects.
     ///
     /// It stays valid while a clone of this pipeline exists, and after that until the context is
     /// dropped or [trims](crate::Context::trim) it.
     #[inline]
     pub fn raw(&self) -> vk::Pipeline {
         self.0.raw.handle()
+    }
+
+    /// Whether it is made of [shader objects](Self::shader_objects), and has no `VkPipeline`.
+    #[inline]
+    pub fn has_shader_objects(&self) -> bool {
+        self.0.objects.is_some()
+    }
+
+    /// The shader object of each stage, in the order of [`entry_points`](Self::entry_points). There
+    /// are none for a `VkPipeline`. They stay valid for as long as [`raw`](Self::raw) would.
+    pub fn shader_objects(&self) -> impl Iterator<Item = (vk::ShaderStageFlags, vk::ShaderEXT)> {
+        let stages = self.0.plan.shape.stages.iter().map(|planned| planned.stage);
+        stages.zip(self.0.objects.iter().flat_map(|objects| objects.handles()))
     }
 
     /// What its stages make it.
@@ -113,6 +135,16 @@ impl Pipeline {
         self.0.raw.feedback
     }
 
+    /// What the driver compiled, with figures such as registers and spills. It is empty unless the
+    /// builder asked for [statistics](crate::PipelineBuilder::statistics) and the device has them.
+    pub fn executables(&self) -> Result<Vec<Executable>> {
+        if !self.0.plan.ending.flags.contains(vk::PipelineCreateFlags2KHR::CAPTURE_STATISTICS) {
+            return Ok(Vec::new());
+        }
+        // SAFETY: it was created with that flag, which shader objects never have.
+        unsafe { backend::executables(&self.0.program.functions, self.raw()) }
+    }
+
     /// Whether it was [fast-linked](crate::PipelineBuilder::fast_link), and so is not optimized.
     pub fn is_fast_linked(&self) -> bool {
         self.0.is_fast_linked
@@ -144,10 +176,17 @@ impl Pipeline {
 impl Pipeline {
     pub(crate) fn new(compiled: Compiled, program: Arc<Program>, plan: Plan, frame: u64) -> Self {
         let is_fast_linked = matches!(compiled, Compiled::FastLinked(..));
+        let mut objects = None;
         let (raw, libraries, group_handles) = match compiled {
             Compiled::Whole(raw, handles) => (raw, Libraries::new(), handles),
             Compiled::FastLinked(raw, libraries) | Compiled::Optimized(raw, libraries) => {
                 (raw, libraries, GroupHandles::default())
+            }
+            Compiled::FromGroups(raw, libraries, handles) => (raw, libraries, handles),
+            Compiled::Objects(created) => {
+                let raw = RawPipeline::null(program.layout.device(), created.time());
+                objects = Some(created);
+                (raw, Libraries::new(), GroupHandles::default())
             }
         };
         Self(Arc::new(Built {
@@ -156,6 +195,7 @@ impl Pipeline {
             raw,
             libraries,
             is_fast_linked,
+            objects,
             // A task stage comes before its mesh stage, and is the one that is dispatched.
             workgroup_size: plan.stages.iter().find_map(|stage| stage.workgroup_size),
             group_handles,
@@ -176,6 +216,10 @@ impl Pipeline {
 
     pub(crate) fn program(&self) -> &Program {
         &self.0.program
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.0.plan
     }
 
     pub(crate) fn libraries(&self) -> &[Arc<RawPipeline>] {

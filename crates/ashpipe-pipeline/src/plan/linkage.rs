@@ -7,9 +7,10 @@ use std::sync::{Arc, OnceLock};
 use ash::vk;
 use ashpipe_layout::{LayoutDescription, PipelineKind, VertexLayout, link_with_mutable};
 use ashpipe_reflect::{Access, Capability, DescriptorKind, EntryPoint, Operation, Stage};
-use ashpipe_rewrite::{Pass, depth_bounds_offset};
+use ashpipe_rewrite::Pass;
 
 use super::isolation::{Isolated, isolate};
+use super::layout::{is_given_mutable, place_depth_bounds, wanted_model};
 use super::{Groups, ShaderStage, Stages, limits, refusals};
 use crate::error::Result;
 use crate::profile::{Audit, Feature, Lack, Profile, REMARK_PASSES, Requirements};
@@ -59,10 +60,13 @@ impl Linkage {
             isolated: isolate(request, stages, profile)?,
             packed_vertices: OnceLock::new(),
         };
+        let mut model = request.options().descriptors;
         for (position, stage) in stages.iter().enumerate() {
             let stage = linkage.as_built(position, stage)?;
             let entry = stage.entry();
-            refusals::check(entry, request.foreign().next.is_some())?;
+            model = wanted_model(model, entry)?;
+            refusals::check(entry, request)?;
+            refusals::check_chain(&stage)?;
             if stage.shader.can_change_shape() && !request.options().skips_rewrites {
                 entry.module().check_overlaps()?;
             }
@@ -78,7 +82,7 @@ impl Linkage {
         if linkage.kind == PipelineKind::Graphics && options.clamps_frag_depth {
             linkage.depth_bounds = Some(place_depth_bounds(request, &entries));
         }
-        linkage.settle_layout(request, &entries, needs)?;
+        linkage.settle_layout(request, model, &entries, needs)?;
         linkage.require_for_comparisons(&entries, needs);
         Ok(linkage)
     }
@@ -108,40 +112,6 @@ impl Linkage {
                 needs.need(Feature::MUTABLE_COMPARISON_SAMPLERS, reason);
             }
         }
-    }
-
-    /// An adopted layout adds no needs: its creator had them met, perhaps by means unknown to us.
-    fn settle_layout(
-        &mut self,
-        request: &Request,
-        entries: &[EntryPoint],
-        needs: &mut Requirements,
-    ) -> Result<()> {
-        if let Some(given) = &request.layout {
-            self.layout = given.description().clone();
-            self.is_adopted = given.is_adopted();
-            if !self.is_adopted {
-                needs.add_layout(&self.layout);
-                needs.add_visibility(&self.layout, entries);
-            }
-            return Ok(());
-        }
-
-        for overrides in &request.options().overrides {
-            self.layout.apply(overrides, entries)?;
-        }
-        if let Some(offset) = self.depth_bounds {
-            self.layout.reserve_depth_bounds(offset);
-        }
-        needs.add_layout(&self.layout);
-        needs.add_visibility(&self.layout, entries);
-        for (index, given) in request.given_sets() {
-            self.layout.replace_set(*index, given.description().clone())?;
-            if !given.is_adopted() {
-                needs.add_set(given.description());
-            }
-        }
-        Ok(())
     }
 
     /// Holds the shaders and the layout against a device's limits.
@@ -187,17 +157,6 @@ impl Linkage {
     }
 }
 
-fn is_given_mutable(request: &Request, set: u32, binding: u32) -> bool {
-    let given = match &request.layout {
-        Some(layout) => layout.description().binding(set, binding),
-        None => match request.given_sets().iter().rfind(|(index, _)| *index == set) {
-            Some((_, given)) => given.description().binding(binding),
-            None => None,
-        },
-    };
-    given.is_some_and(|given| given.kind() == DescriptorKind::Mutable)
-}
-
 fn require_for(
     stage: &ShaderStage,
     request: &Request,
@@ -232,20 +191,4 @@ fn audit_scopes(entry: EntryPoint, audit: &mut Audit) {
         needs.need(Feature::VULKAN_MEMORY_MODEL_DEVICE_SCOPE, reason);
         audit.require(&needs, Default::default);
     }
-}
-
-/// A family's layout has one place for the bounds of all its members.
-fn place_depth_bounds(request: &Request, entries: &[EntryPoint]) -> u32 {
-    if let Some(given) = &request.layout
-        && let Some(offset) = given.description().depth_bounds_offset()
-    {
-        return offset;
-    }
-    free_offset(entries)
-}
-
-/// Where depth bounds go: after the push constants of every one of `entries`.
-pub(crate) fn free_offset(entries: &[EntryPoint]) -> u32 {
-    let end = entries.iter().map(|&entry| depth_bounds_offset(entry)).max().unwrap_or(0);
-    end.try_into().unwrap_or(u32::MAX)
 }

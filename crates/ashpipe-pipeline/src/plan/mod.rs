@@ -9,28 +9,36 @@
 //! | the backend makes objects from the [`Plan`] | a device | `build` |
 
 mod cooperative;
+mod ending;
+pub(crate) mod flags;
 mod groups;
 mod isolation;
+mod layout;
 mod limits;
 mod linkage;
 mod refusals;
 mod rewrites;
+mod robustness;
+mod settings;
 mod shape;
 mod stages;
 mod unchecked;
 mod workgroups;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::PipelineKind;
 use ashpipe_reflect::EntryPoint;
 
+pub(crate) use self::ending::{Ending, Form};
 pub use self::groups::GroupKind;
 pub(crate) use self::groups::{Group, Groups};
+pub(crate) use self::layout::{free_offset, wanted_model};
 use self::linkage::Linkage;
-pub(crate) use self::linkage::free_offset;
 pub use self::rewrites::Rewrite;
+pub(crate) use self::settings::{Setting, settings};
 pub(crate) use self::shape::{Shape, Words};
 pub(crate) use self::stages::{ShaderStage, Stages};
 use crate::error::{BuildError, Result};
@@ -50,6 +58,7 @@ pub(crate) struct Draft<'r> {
     stages: Stages,
     shaders: Shaders,
     graphics: Option<GraphicsState>,
+    ending: Ending,
     /// What it needs of a device, apart from what a known shape has been given already.
     pub(crate) requirements: Requirements,
 }
@@ -88,15 +97,18 @@ impl<'r> Draft<'r> {
         // Other kinds of pipeline ignore any state that they were given.
         let linkage = shaders.linkage();
         let mut graphics = None;
+        let entries = stages.entries();
         if linkage.kind == PipelineKind::Graphics {
-            let entries = stages.entries();
             let around = surroundings(request, linkage, &entries);
             let state = request.state.clone().unwrap_or_default();
             let settled = GraphicsState::new(state, &around, &linkage.packed_vertices)?;
             settled.require(&around, &mut requirements);
             graphics = Some(settled);
         }
-        Ok(Self { request, stages, shaders, graphics, requirements })
+        let ending =
+            Ending::new(request, linkage, &entries, graphics.as_ref(), profile, &mut requirements)?;
+        drop(entries);
+        Ok(Self { request, stages, shaders, graphics, ending, requirements })
     }
 
     /// Fails with all that `profile` lacks, if it lacks anything.
@@ -113,7 +125,7 @@ impl<'r> Draft<'r> {
                 Arc::new(Shape::new(*linkage, self.request, &self.stages, profile)?)
             }
         };
-        Ok(Plan { shape, stages: self.stages, graphics: self.graphics })
+        Ok(Plan { shape, stages: self.stages, graphics: self.graphics, ending: self.ending })
     }
 
     /// Notes what the device lacks. An error is a fault of the request's.
@@ -136,6 +148,7 @@ impl<'r> Draft<'r> {
             graphics.audit(&surroundings(self.request, linkage, &entries), audit);
             self.audit_targets(graphics, &entries, audit);
         }
+        self.ending.audit(audit);
         Ok(())
     }
 
@@ -155,14 +168,15 @@ impl<'r> Draft<'r> {
 }
 
 fn surroundings<'a>(
-    request: &Request,
+    request: &'a Request,
     linkage: &Linkage,
     entries: &'a [EntryPoint<'a>],
 ) -> Surroundings<'a> {
     let foreign = request.foreign();
     Surroundings {
         entries,
-        has_next: foreign.next.is_some(),
+        chains: &foreign.chains,
+        is_for_objects: request.is_for_objects(),
         has_render_pass: foreign.render_pass.is_some(),
         declares_input_attachments: linkage.declares_input_attachments,
     }
@@ -174,13 +188,23 @@ pub(crate) struct Plan {
     pub(crate) shape: Arc<Shape>,
     pub(crate) stages: Stages,
     pub(crate) graphics: Option<GraphicsState>,
+    pub(crate) ending: Ending,
 }
 
 impl Plan {
     /// Writes what the driver would see of it beyond its shape.
     pub(crate) fn write_variant(&self, key: &mut Key) {
+        key.add(self.ending);
         key.add_rare(self.graphics.as_ref());
         for stage in self.stages.iter() {
+            stage.write_values(key);
+        }
+    }
+
+    /// Writes what the driver would see of some of its stages.
+    pub(crate) fn write_stages(&self, range: Range<usize>, key: &mut Key) {
+        key.add(&self.shape.stages[range.clone()]);
+        for stage in &self.stages[range] {
             stage.write_values(key);
         }
     }
@@ -188,7 +212,9 @@ impl Plan {
     /// Its state, if it can be linked from libraries. One that discards has no fragment parts.
     pub(crate) fn fast_linkable(&self) -> Option<&GraphicsState> {
         let graphics = self.graphics.as_ref()?;
-        if self.shape.can_fast_link && !graphics.state.raster.discards {
+        // Input indices need the targets, which the fragment stage's library does not have.
+        let can_split = !graphics.state.raster.discards && !graphics.maps_attachments();
+        if self.shape.can_fast_link && self.ending.suits_fast_linking() && can_split {
             Some(graphics)
         } else {
             None

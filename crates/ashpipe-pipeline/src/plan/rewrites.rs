@@ -4,7 +4,7 @@ use std::fmt;
 
 use ash::vk;
 use ashpipe_reflect::{EntryPoint, Primitive, Stage};
-use ashpipe_rewrite::{Change, Pass};
+use ashpipe_rewrite::{Change, Pass, TessellationModes};
 use smallvec::SmallVec;
 
 use crate::profile::{
@@ -63,6 +63,15 @@ pub(super) fn choose(
         }
         if is_older_than_language(profile, entry.module().newest_source_language()) {
             candidates.push(Pass::SourceLanguage);
+        }
+        if request.is_for_objects()
+            && let [_vertex, control, evaluation, ..] = entries
+            && control.stage() == Stage::TessControl
+        {
+            candidates.push(Pass::Tessellation(TessellationModes::of(
+                &control.modes(),
+                &evaluation.modes(),
+            )));
         }
         if is_old_mesa(abilities) {
             candidates.push(Pass::CopiedNames);

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::{PipelineKind, stage_flag};
-use ashpipe_reflect::InstructionGroup;
 use ashpipe_rewrite::{Change, Pass};
 
 use super::{Linkage, Rewrite, ShaderStage, Stages, rewrites};
@@ -23,7 +22,6 @@ pub(crate) struct Shape {
     /// One for each of the [`Stages`].
     pub(crate) stages: Vec<PlannedStage>,
     pub(crate) rewrites: Vec<Rewrite>,
-    pub(crate) flags: vk::PipelineCreateFlags,
     pub(crate) has_render_pass: bool,
     pub(super) can_fast_link: bool,
 }
@@ -34,6 +32,8 @@ pub(crate) struct PlannedStage {
     pub(crate) name: CString,
     pub(crate) stage: vk::ShaderStageFlags,
     pub(crate) subgroups: Subgroups,
+    /// The identity of its chain, if it has one. The chain itself is each request's own.
+    chain: Option<Option<u64>>,
 }
 
 impl Shape {
@@ -56,13 +56,9 @@ impl Shape {
         let mut planned = Vec::with_capacity(stages.len());
         let mut rewrites = Vec::new();
         let mut interpolation_differs = linkage.interpolation_differs;
-        let mut flags = request.options().flags;
         for (position, stage) in stages.iter().enumerate() {
             let stage = linkage.as_built(position, stage)?;
             let entry = stage.entry();
-            if entry.executes(InstructionGroup::Motion) {
-                flags |= vk::PipelineCreateFlags::RAY_TRACING_ALLOW_MOTION_NV;
-            }
             let choice = rewrites::choose(entry, &entries, linkage.depth_bounds, profile, request);
             // This pass changes an input, and not the output that feeds it.
             interpolation_differs |= choice.passes.contains(&Pass::Flat);
@@ -79,22 +75,22 @@ impl Shape {
                 name: entry_name(&stage),
                 stage: stage_flag(entry.stage()),
                 subgroups: stage.subgroups,
+                chain: stage.next.map(|next| next.identity),
             });
         }
 
-        // We cannot tell which library a flag, a chain or a render pass would belong to. And
+        // We cannot tell which library a chain or a render pass would belong to. And
         // input attachments need the targets, which the fragment stage's library does not have.
         let foreign = request.foreign();
         let can_fast_link = linkage.kind == PipelineKind::Graphics
-            && flags.is_empty()
             && foreign.is_empty()
+            && !request.has_chains()
             && !linkage.declares_input_attachments
             && links_fast(profile.abilities(), interpolation_differs);
         Ok(Self {
             linkage,
             stages: planned,
             rewrites,
-            flags,
             has_render_pass: foreign.render_pass.is_some(),
             can_fast_link,
         })

@@ -12,6 +12,7 @@ use crate::error::{BuildError, BuildErrorKind, Result};
 use crate::key::Key;
 use crate::request::{Code, ModuleRequest, Request, Subgroups};
 use crate::shader::{Shader, settable_length};
+use crate::state::Next;
 
 /// How many of a module's entry points an error lists.
 const MOST_LISTED: usize = 16;
@@ -24,6 +25,8 @@ pub(crate) struct ShaderStage {
     pub(crate) workgroup_size: Option<[u32; 3]>,
     pub(crate) subgroups: Subgroups,
     pub(super) hit_group: u32,
+    /// It is valid only until the build has ended.
+    pub(crate) next: Option<Next>,
 }
 
 impl ShaderStage {
@@ -135,6 +138,7 @@ impl Stages {
                 workgroup_size: entry.workgroup_size(),
                 subgroups: options.subgroups,
                 hit_group: options.hit_group,
+                next: options.next,
             };
             stage.subgroups.are_full |= needs_full_subgroups(entry);
             if let Some(size) = options.workgroup_size
@@ -157,6 +161,7 @@ impl Stages {
         key.add(self.len());
         for stage in self.iter() {
             key.add((stage.shader.hash(), stage.index, stage.subgroups, stage.hit_group));
+            key.add_rare(stage.next);
             if !stage.shader.can_change_shape() {
                 continue;
             }

@@ -80,7 +80,7 @@ impl Plan {
         if foreign.render_pass.is_some() {
             unchecked.push("the render pass");
         }
-        if foreign.next.is_some() {
+        if request.has_chains() {
             unchecked.push("the `pNext` chain");
         }
         if !request.options().flags.is_empty() {

@@ -1,7 +1,7 @@
 //! What a device can do: what is enabled, and the properties of the hardware.
 
 use ash::vk;
-use ashpipe_layout::{Limits, stage_flag};
+use ashpipe_layout::{HeapProperties, Limits, Properties, stage_flag};
 use ashpipe_reflect::{FloatMode, Scalar};
 
 use super::{Enable, Enabled, Feature, Property, Reported, Requirement, Requirements};
@@ -27,8 +27,18 @@ macro_rules! getters {
 }
 
 impl Abilities {
-    pub(crate) fn new(enabled: Enabled, limits: Limits, reported: Reported) -> Self {
-        Self { enabled, limits, reported }
+    /// Errors call the device `name`.
+    pub(crate) fn new(
+        name: impl Into<String>,
+        enabled: Enabled,
+        mut properties: Properties,
+        reported: Reported,
+    ) -> Self {
+        properties.is_robust = enabled.has(Feature::ROBUST_BUFFER_ACCESS);
+        if enabled.has(Feature::DESCRIPTOR_HEAP) {
+            read_heap_properties(&reported, &mut properties.descriptor_heap);
+        }
+        Self { enabled, limits: Limits::named(name, properties), reported }
     }
 
     /// The version, extensions and features.
@@ -92,6 +102,8 @@ impl Abilities {
         multiview: PhysicalDeviceMultiviewProperties,
         /// The limits of descriptors that are updated after binding.
         descriptor_indexing: PhysicalDeviceDescriptorIndexingProperties,
+        /// The sizes of descriptors in a descriptor buffer, and its limits.
+        descriptor_buffer: PhysicalDeviceDescriptorBufferPropertiesEXT,
         /// The limits of inline uniform blocks.
         inline_uniform_block: PhysicalDeviceInlineUniformBlockProperties,
         /// The limit of push descriptors.
@@ -179,6 +191,30 @@ impl Abilities {
             _ => vk::FALSE,
         };
         supported != vk::FALSE
+    }
+}
+
+/// What is not reported keeps its default. Offsets into heaps have 32 bits, so sizes end there.
+fn read_heap_properties(reported: &Reported, heaps: &mut HeapProperties) {
+    // The figure beside each is the least that makes sense.
+    for (name, field, least) in [
+        ("samplerHeapAlignment", &mut heaps.sampler_heap_alignment, 1),
+        ("resourceHeapAlignment", &mut heaps.resource_heap_alignment, 1),
+        ("maxSamplerHeapSize", &mut heaps.max_sampler_heap_size, 0),
+        ("maxResourceHeapSize", &mut heaps.max_resource_heap_size, 0),
+        ("minSamplerHeapReservedRange", &mut heaps.min_sampler_heap_reserved_range, 0),
+        ("minResourceHeapReservedRange", &mut heaps.min_resource_heap_reserved_range, 0),
+        ("samplerDescriptorSize", &mut heaps.sampler_descriptor_size, 1),
+        ("imageDescriptorSize", &mut heaps.image_descriptor_size, 1),
+        ("bufferDescriptorSize", &mut heaps.buffer_descriptor_size, 1),
+        ("maxPushDataSize", &mut heaps.max_push_data_size, 0),
+    ] {
+        if let Some(value) =
+            reported.get(&format!("VkPhysicalDeviceDescriptorHeapPropertiesEXT::{name}"))
+        {
+            // `u32::MAX` stands for a size that has overflowed, and must be past every limit.
+            *field = value.to_bits().clamp(least, u64::from(u32::MAX - 1)) as u32;
+        }
     }
 }
 

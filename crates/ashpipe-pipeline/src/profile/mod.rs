@@ -75,6 +75,8 @@ pub(crate) struct Answers {
     pub(crate) samples: HashMap<vk::Format, vk::SampleCountFlags>,
     /// What any of its queues can do.
     pub(crate) queues: Option<vk::QueueFlags>,
+    /// The robustness features that it supports, enabled or not, if pipelines can choose theirs.
+    pub(crate) robustness: Vec<Feature>,
     /// The patch of Vulkan that the validation layer is of, if that is on.
     pub(crate) layer_patch: Option<u32>,
 }

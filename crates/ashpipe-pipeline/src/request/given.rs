@@ -2,12 +2,13 @@
 //! passes the rest through.
 
 use std::borrow::Cow;
-use std::ffi::c_void;
 use std::hash::Hash;
 use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::{LayoutDescription, PipelineLayout, SetDescription, SetLayout};
+
+use crate::state::Chains;
 
 /// A layout to use in place of the derived one.
 #[derive(Clone, Debug, Hash)]
@@ -71,7 +72,7 @@ pub(crate) struct Handles {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Foreign {
     pub(crate) render_pass: Option<RenderPass>,
-    pub(crate) next: Option<Next>,
+    pub(crate) chains: Chains,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -82,33 +83,22 @@ pub(crate) struct RenderPass {
     pub(crate) identity: Option<u64>,
 }
 
-/// The caller's `pNext` chain.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Next {
-    pub(crate) head: *const c_void,
-    /// As for a [`RenderPass`].
-    pub(crate) identity: Option<u64>,
-}
-
-// SAFETY: the chain is only read, and whoever gave it promised that any thread may do so.
-unsafe impl Send for Next {}
-// SAFETY: as above.
-unsafe impl Sync for Next {}
-
 impl Foreign {
+    pub(crate) const NONE: Self = Self { render_pass: None, chains: Chains::NONE };
+
     pub(crate) fn is_empty(&self) -> bool {
-        self.render_pass.is_none() && self.next.is_none()
+        self.render_pass.is_none() && self.chains.iter().next().is_none()
     }
 
-    pub(crate) fn is_identified(&self) -> bool {
+    pub(super) fn is_identified(&self) -> bool {
         self.render_pass.is_none_or(|pass| pass.identity.is_some())
-            && self.next.is_none_or(|next| next.identity.is_some())
+            && self.chains.iter().all(|next| next.identity.is_some())
     }
 
-    /// What stands for it in a key. Vulkan reuses handles, and the heap addresses.
-    pub(crate) fn identity(&self) -> impl Hash + use<> {
+    /// What stands for it in a key. Vulkan reuses handles.
+    pub(crate) fn identity(&self) -> impl Hash {
         let render_pass = self.render_pass.map(|pass| (pass.subpass, pass.identity));
-        let next = self.next.map(|next| next.identity);
-        (render_pass, next)
+        let chains = self.chains.iter().next().map(|_| &self.chains);
+        (render_pass, chains)
     }
 }

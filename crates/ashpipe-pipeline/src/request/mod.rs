@@ -1,21 +1,23 @@
 //! Everything that a builder was told.
 
+mod choices;
 mod given;
 mod modules;
 
 use std::borrow::Cow;
 
 use ash::vk;
-use ashpipe_layout::{Overrides, SetLayout};
+use ashpipe_layout::{DescriptorModel, Overrides, SetLayout};
 use ashpipe_reflect::{Specialization, Stage};
 use xxhash_rust::xxh3::xxh3_128;
 
-pub(crate) use self::given::{Foreign, GivenLayout, GivenSet, Handles, Next, RenderPass};
+pub use self::choices::{Robustness, ShaderObjects};
+pub(crate) use self::given::{Foreign, GivenLayout, GivenSet, Handles, RenderPass};
 use self::modules::Modules;
 use crate::error::{BuildError, Result};
 use crate::key::Key;
 use crate::shader::{AsSpirv, Shader, Source};
-use crate::state::{Points, State};
+use crate::state::{Next, Points, State};
 
 /// What is common is held in place, so that asking for a cached pipeline allocates nothing.
 #[derive(Clone, Debug)]
@@ -52,6 +54,7 @@ pub(crate) struct ModuleOptions {
     pub(crate) workgroup_size: Option<[u32; 3]>,
     /// How often `hit_group` was called before this module was added.
     pub(crate) hit_group: u32,
+    pub(crate) next: Option<Next>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Hash)]
@@ -63,11 +66,21 @@ pub(crate) struct Subgroups {
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Options {
     pub(crate) overrides: Vec<Overrides>,
+    /// Whether the given layout is only the start of the pipeline's.
+    pub(crate) extends_layout: bool,
+    pub(crate) descriptors: Option<DescriptorModel>,
+    pub(crate) shader_objects: Option<ShaderObjects>,
+    /// The caller vouches for the first, and the second are checked.
     pub(crate) flags: vk::PipelineCreateFlags,
+    pub(crate) checked_flags: vk::PipelineCreateFlags2KHR,
+    pub(crate) robustness: Robustness,
+    pub(crate) wants_statistics: bool,
     pub(crate) skips_rewrites: bool,
     pub(crate) clamps_frag_depth: bool,
     pub(crate) recursion_depth: Option<u32>,
     pub(crate) hit_groups: u32,
+    pub(crate) has_ray_libraries: bool,
+    pub(crate) least_ray_payload: u32,
 }
 
 impl<'a> ModuleRequest<'a> {
@@ -124,6 +137,10 @@ impl<'a> Request<'a> {
         }
     }
 
+    pub(crate) fn is_for_objects(&self) -> bool {
+        self.options.as_ref().is_some_and(|options| options.shader_objects.is_some())
+    }
+
     pub(crate) fn given_sets(&self) -> &[(u32, GivenSet)] {
         match &self.handles {
             Some(handles) => &handles.sets,
@@ -131,9 +148,22 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Those of the given sets that are Vulkan objects.
+    /// The layout that was given in place of the derived one, and not only for its start.
+    pub(crate) fn whole_layout(&self) -> Option<&GivenLayout<'a>> {
+        self.layout.as_ref().filter(|_| self.layout_start().is_none())
+    }
+
+    /// The layout that the derived one is to start with.
+    pub(crate) fn layout_start(&self) -> Option<&GivenLayout<'a>> {
+        if self.options.as_ref()?.extends_layout { self.layout.as_ref() } else { None }
+    }
+
+    /// Those of the given sets that are Vulkan objects, after any that the layout starts with.
     pub(crate) fn made_sets(&self) -> Vec<(u32, SetLayout)> {
         let mut made = Vec::new();
+        if let Some(GivenLayout::Made(start)) = self.layout_start() {
+            made.extend((0..).zip(start.sets().iter().cloned()));
+        }
         for (index, set) in self.given_sets() {
             if let GivenSet::Made(layout) = set {
                 made.push((*index, layout.clone()));
@@ -149,11 +179,26 @@ impl<'a> Request<'a> {
     }
 
     #[inline]
-    pub(crate) fn foreign(&self) -> Foreign {
+    pub(crate) fn foreign(&self) -> &Foreign {
         match &self.handles {
-            Some(handles) => handles.foreign,
-            None => Foreign::default(),
+            Some(handles) => &handles.foreign,
+            None => &Foreign::NONE,
         }
+    }
+
+    /// The chains that were given for stages.
+    pub(crate) fn stage_chains(&self) -> impl Iterator<Item = Next> {
+        self.modules.iter().filter_map(|module| module.options.as_ref()?.next)
+    }
+
+    /// Whether any chain was given.
+    pub(crate) fn has_chains(&self) -> bool {
+        self.foreign().chains.iter().next().is_some() || self.stage_chains().next().is_some()
+    }
+
+    /// Whether its key stands for all of it, so that what it builds can be cached.
+    pub(crate) fn is_identified(&self) -> bool {
+        self.foreign().is_identified() && self.stage_chains().all(|next| next.identity.is_some())
     }
 
     /// All of the state that can change a shader.

@@ -114,6 +114,13 @@ impl Assembly {
         topology
     }
 
+    /// Whether the topology makes triangles, or patches.
+    pub(super) fn makes_triangles(&self) -> bool {
+        let Some(topology) = self.topology else { return true };
+        let others = [Primitive::Points, Primitive::Lines, Primitive::LinesAdjacency];
+        !others.into_iter().any(|primitive| topologies_of(primitive).contains(&topology))
+    }
+
     pub(super) fn require(&self, needs: &mut Requirements) {
         let Some(topology) = self.topology else { return };
         if LINES_WITH_ADJACENCY.contains(&topology) || TRIANGLES_WITH_ADJACENCY.contains(&topology)
@@ -173,6 +180,15 @@ pub(super) fn require_for(
     for attribute in vertex.attributes() {
         needs.add_format(attribute.format);
     }
+    for listed in vertex.divisors() {
+        needs.need(Feature::VERTEX_ATTRIBUTE_INSTANCE_RATE_DIVISOR, "a vertex divisor");
+        if listed.divisor == 0 {
+            needs.need(
+                Feature::VERTEX_ATTRIBUTE_INSTANCE_RATE_ZERO_DIVISOR,
+                "a vertex divisor of 0",
+            );
+        }
+    }
     // A dynamic stride is 0 here, and is not known until it is set.
     if dynamic.has(Dynamic::VERTEX_INPUT_BINDING_STRIDE) {
         return;
@@ -227,6 +243,12 @@ fn audit_buffers(vertex: &VertexLayout, dynamic: &DynamicStates, audit: &mut Aud
     audit.limit(count, ("maxVertexInputBindings", core.max_vertex_input_bindings), || {
         format!("a vertex buffer count of {count}")
     });
+
+    for &vk::VertexInputBindingDivisorDescriptionKHR { binding, divisor } in vertex.divisors() {
+        audit.named_limit(divisor.into(), ("maxVertexAttribDivisor", u16::MAX.into()), || {
+            format!("the divisor {divisor} of vertex buffer {binding}")
+        });
+    }
 
     // Only a portability device states an alignment, which is its least stride too (04456).
     let mut alignment = properties.portability_subset.min_vertex_input_binding_stride_alignment;

@@ -25,6 +25,10 @@ impl Equation {
             vk::BlendOp::MIN | vk::BlendOp::MAX => {
                 Self { source: Factor::ONE, op, target: Factor::ONE }
             }
+            // So do the advanced ones.
+            _ if op.as_raw() > vk::BlendOp::MAX.as_raw() => {
+                Self { source: Factor::ONE, op, target: Factor::ZERO }
+            }
             _ => Self { source, op, target },
         }
     }
@@ -59,6 +63,12 @@ impl Blend {
     ) -> Self {
         let equation = Equation::new(source, op, destination);
         Self { color: equation, alpha: equation }
+    }
+
+    /// An operation of `VK_EXT_blend_operation_advanced`, such as `OVERLAY_EXT`. It takes no factors,
+    /// and has [settings](crate::PipelineBuilder::advanced_blend) of its own.
+    pub const fn advanced(op: vk::BlendOp) -> Self {
+        Self::new(Factor::ONE, op, Factor::ZERO)
     }
 
     /// Gives alpha an equation of its own.
@@ -98,7 +108,7 @@ impl Blend {
             || self.has(Factor::SRC_ALPHA_SATURATE..=Factor::SRC_ALPHA_SATURATE)
     }
 
-    pub(super) fn is_advanced(&self) -> bool {
+    pub(crate) fn is_advanced(&self) -> bool {
         self.color.op.max(self.alpha.op) > vk::BlendOp::MAX
     }
 }
@@ -110,13 +120,14 @@ pub struct ColorTarget {
     pub(crate) format: vk::Format,
     pub(crate) blend: Option<Blend>,
     pub(crate) mask: vk::ColorComponentFlags,
+    pub(crate) is_written: bool,
 }
 
 impl ColorTarget {
     /// A target of `format`, with no blending. With `UNDEFINED` the output is discarded.
     #[inline]
     pub const fn new(format: vk::Format) -> Self {
-        Self { format, blend: None, mask: vk::ColorComponentFlags::RGBA }
+        Self { format, blend: None, mask: vk::ColorComponentFlags::RGBA, is_written: true }
     }
 
     /// Blends the output with what the target holds.
@@ -129,6 +140,12 @@ impl ColorTarget {
     #[inline]
     pub const fn write_mask(self, mask: vk::ColorComponentFlags) -> Self {
         Self { mask, ..self }
+    }
+
+    /// With `false`, nothing is written to it, whatever its mask (`VK_EXT_color_write_enable`).
+    #[inline]
+    pub const fn write_enable(self, is_written: bool) -> Self {
+        Self { is_written, ..self }
     }
 
     /// Whether it only holds the place of a location that has no target.

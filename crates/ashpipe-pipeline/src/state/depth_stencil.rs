@@ -185,7 +185,7 @@ impl Stencil {
         }
     }
 
-    fn raw(&self) -> vk::StencilOpState {
+    pub(crate) fn raw(&self) -> vk::StencilOpState {
         vk::StencilOpState {
             fail_op: self.fail,
             pass_op: self.pass,

@@ -2,10 +2,9 @@
 
 use ash::vk::{self, ColorComponentFlags as Mask};
 use ashpipe_layout::{FormatInfo, NumericType};
-use ashpipe_reflect::{Binding, DescriptorKind, InterfaceVariable, Stage};
-use smallvec::SmallVec;
+use ashpipe_reflect::{InterfaceVariable, Stage};
 
-use super::{ColorTarget, Surroundings};
+use super::{ColorTarget, LocalRead, Surroundings};
 
 fn outputs<'a>(around: &Surroundings<'a>) -> impl Iterator<Item = InterfaceVariable<'a>> {
     around.stage(Stage::Fragment).into_iter().flat_map(|fragment| fragment.outputs())
@@ -16,17 +15,16 @@ fn is_second_source(output: InterfaceVariable) -> bool {
     output.index() == Some(1)
 }
 
-/// The components that the fragment stage writes at each of the first `count` locations.
-pub(super) fn written_components(around: &Surroundings, count: usize) -> SmallVec<[Mask; 8]> {
-    let mut written = SmallVec::from_elem(Mask::empty(), count);
+/// The components that the fragment stage writes at `location`.
+pub(super) fn written_components(around: &Surroundings, location: u32) -> Mask {
+    let mut written = Mask::empty();
     for output in outputs(around) {
         if is_second_source(output) {
             continue;
         }
-        for slot in output.slots() {
-            let Some(mask) = written.get_mut(slot.location() as usize) else { break };
+        for slot in output.slots().filter(|slot| slot.location() == location) {
             let components = 1u32.unbounded_shl(slot.components()).wrapping_sub(1);
-            *mask |= Mask::from_raw(components.unbounded_shl(slot.component())) & Mask::RGBA;
+            written |= Mask::from_raw(components.unbounded_shl(slot.component())) & Mask::RGBA;
         }
     }
     written
@@ -43,6 +41,7 @@ pub(super) fn output_at<'a>(
 /// Reports outputs that have no target, or one of another numeric type.
 pub(super) fn check_outputs(
     targets: &[ColorTarget],
+    mapping: &LocalRead,
     around: &Surroundings,
     problems: &mut Vec<String>,
 ) {
@@ -51,7 +50,9 @@ pub(super) fn check_outputs(
             let location = slot.location();
             let subject =
                 || format!("fragment output {output} (location {location}) is {}", slot.ty());
-            let Some(target) = targets.get(location as usize) else {
+            // A mapping that leaves a location out discards it.
+            let Some(target) = mapping.target_of(location) else { continue };
+            let Some(target) = targets.get(target) else {
                 problems.push(format!(
                     "{}, but there is no colour target {location}; add one with \
                      `color_target`, of format UNDEFINED to discard it",
@@ -77,18 +78,21 @@ pub(super) fn check_outputs(
 /// writes, which Vulkan would otherwise leave undefined.
 pub(super) fn match_targets(
     targets: &mut [ColorTarget],
+    mapping: &LocalRead,
     around: &Surroundings,
     has_dynamic_masks: bool,
     problems: &mut Vec<String>,
 ) {
-    let written = written_components(around, targets.len());
     let has_second_source = outputs(around).any(is_second_source);
-    for (location, target) in targets.iter_mut().enumerate() {
+    for (index, target) in targets.iter_mut().enumerate() {
         if target.is_gap() {
             continue;
         }
-        let written = written[location];
-        let subject = || format!("colour target {location} ({:?})", target.format);
+        let written = match mapping.location_of(index) {
+            Some(location) => written_components(around, location),
+            None => Mask::empty(),
+        };
+        let subject = || format!("colour target {index} ({:?})", target.format);
         let Some(stored) = stored_components(target.format) else {
             problems.push(format!("{} is not of a colour format", subject()));
             continue;
@@ -117,7 +121,7 @@ pub(super) fn match_targets(
         let is_partial = !target.mask.is_empty() && target.mask != Mask::RGBA;
         if is_partial && target.format == vk::Format::E5B9G9R9_UFLOAT_PACK32 {
             problems.push(format!(
-                "colour target {location} ({:?}) can only be written whole",
+                "colour target {index} ({:?}) can only be written whole",
                 target.format
             ));
         }
@@ -134,32 +138,4 @@ fn stored_components(format: vk::Format) -> Option<Mask> {
         return Some(Mask::A);
     }
     Some(Mask::from_raw((1 << info.components()) - 1))
-}
-
-fn input_attachments<'a>(around: &Surroundings<'a>) -> impl Iterator<Item = Binding<'a>> {
-    let bindings = around.entries.iter().flat_map(|entry| entry.bindings());
-    bindings.filter(|binding| binding.kind() == DescriptorKind::InputAttachment)
-}
-
-/// With dynamic rendering, input attachment N is colour target N unless a chain maps it otherwise.
-pub(super) fn check_input_attachments(
-    targets: &[ColorTarget],
-    around: &Surroundings,
-    problems: &mut Vec<String>,
-) {
-    if around.has_render_pass || around.has_next {
-        return;
-    }
-    for input in input_attachments(around) {
-        let Some(first) = input.input_attachment_index() else { continue };
-        // An array takes the indices that follow its own too (09652).
-        let index = first.saturating_add(input.count().fixed().unwrap_or(1).saturating_sub(1));
-        if index as usize >= targets.len() {
-            problems.push(format!(
-                "{} is input attachment {index}, which takes a `render_pass` or else a colour \
-                 target {index}",
-                input.resource()
-            ));
-        }
-    }
 }

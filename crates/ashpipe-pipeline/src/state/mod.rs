@@ -12,38 +12,59 @@
 //!
 //! A part of a pipeline library takes all of a block or none, so it is keyed by whole blocks.
 
+mod advanced_blend;
 mod assembly;
 mod blend;
+mod chains;
+mod clipping;
+mod conservative;
 mod depth_stencil;
 mod dynamic;
+mod extended;
 mod fragment;
+mod lines;
+mod local_read;
 mod multisample;
 mod multiview;
 mod output;
 mod raster;
+mod sample_locations;
+mod shading_rate;
 mod tessellation;
 mod tiles;
 mod values;
+mod vertices;
 
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use ashpipe_layout::VertexLayout;
-use ashpipe_reflect::{Capability, EntryPoint, Stage};
+use ashpipe_reflect::{Capability, EntryPoint, Primitive, Stage};
 
+pub use self::advanced_blend::AdvancedBlend;
 pub(crate) use self::assembly::Assembly;
 #[cfg(feature = "persist")]
 pub(crate) use self::blend::Equation;
 pub use self::blend::{Blend, ColorTarget};
+pub use self::chains::StateBlock;
+pub(crate) use self::chains::{Chains, Next};
+pub(crate) use self::clipping::Clipping;
+pub(crate) use self::conservative::Conservative;
 #[cfg(feature = "persist")]
 pub(crate) use self::depth_stencil::Stencil;
 pub(crate) use self::depth_stencil::{DepthStencil, StencilFaces};
-pub(crate) use self::dynamic::DynamicStates;
+pub(crate) use self::dynamic::{DEPTH_CLAMP_RANGE, DynamicStates};
+pub(crate) use self::extended::Extended;
+pub(crate) use self::lines::Lines;
+pub(crate) use self::local_read::{InputIndices, LocalRead};
 pub(crate) use self::multisample::Multisample;
 pub(crate) use self::multiview::Multiview;
 pub(crate) use self::output::Output;
 pub(crate) use self::raster::{DepthBias, Raster};
+pub(crate) use self::sample_locations::SampleLocations;
+pub(crate) use self::shading_rate::ShadingRate;
 pub(crate) use self::tessellation::Tessellation;
+pub(crate) use self::vertices::Vertices;
 use crate::error::{BuildErrorKind, Result};
 use crate::profile::{Audit, Requirements};
 
@@ -58,13 +79,16 @@ pub(crate) struct State {
     pub(crate) output: Output,
     pub(crate) multiview: Multiview,
     pub(crate) dynamic: DynamicStates,
+    /// `None` stands for the defaults.
+    pub(crate) extended: Option<Box<Extended>>,
 }
 
 /// The rest of the pipeline, as far as its state depends on it.
 pub(crate) struct Surroundings<'a> {
     pub(crate) entries: &'a [EntryPoint<'a>],
-    /// Whether the caller gave a `pNext` chain, and so vouches for state from extensions.
-    pub(crate) has_next: bool,
+    pub(crate) chains: &'a Chains,
+    /// Whether the state is for shader objects, and so is set as they are bound.
+    pub(crate) is_for_objects: bool,
     pub(crate) has_render_pass: bool,
     /// Whether the fragment stage's module declares any, used or not.
     pub(crate) declares_input_attachments: bool,
@@ -79,17 +103,16 @@ impl<'a> Surroundings<'a> {
         self.stage(stage).is_some()
     }
 
+    /// Whether the caller answers for what ashpipe does not know of `block`. The contract of the
+    /// pipeline's own chain covers that too.
+    fn vouches_for(&self, block: StateBlock) -> bool {
+        self.chains.of(block).is_some() || self.chains.pipeline.is_some()
+    }
+
     fn fragment_declares(&self, capability: Capability) -> bool {
         let Some(fragment) = self.stage(Stage::Fragment) else { return false };
         fragment.module().capabilities().contains(&capability)
     }
-}
-
-/// The problem with state that only a `pNext` chain can complete.
-fn needs_next(what: impl std::fmt::Display) -> String {
-    format!(
-        "{what} belongs to an extension that ashpipe cannot check; give its create info to `next`"
-    )
 }
 
 /// The ways in which state can have points drawn, which then need a size.
@@ -100,6 +123,31 @@ pub(crate) struct Points {
 }
 
 impl State {
+    pub(crate) fn extended(&self) -> &Extended {
+        self.extended.as_deref().unwrap_or(&extended::PLAIN)
+    }
+
+    /// Whether filled triangles reach the rasterizer, and not points or lines.
+    pub(crate) fn draws_triangles(&self, entries: &[EntryPoint]) -> bool {
+        if matches!(self.raster.polygon_mode, vk::PolygonMode::LINE | vk::PolygonMode::POINT) {
+            return false;
+        }
+        // The last stage that has a say decides.
+        for entry in entries.iter().rev() {
+            let modes = entry.modes();
+            match entry.stage() {
+                Stage::Geometry | Stage::Mesh => return modes.output == Some(Primitive::Triangles),
+                Stage::TessControl | Stage::TessEval
+                    if modes.point_mode || modes.input == Some(Primitive::Isolines) =>
+                {
+                    return false;
+                }
+                _ => {}
+            }
+        }
+        self.assembly.makes_triangles()
+    }
+
     pub(crate) fn points(&self) -> Points {
         Points {
             by_topology: self.assembly.topology == Some(vk::PrimitiveTopology::POINT_LIST),
@@ -136,6 +184,7 @@ impl GraphicsState {
             output,
             multiview,
             dynamic,
+            extended,
         } = &mut state;
 
         // Every block depends on what is dynamic, and the later ones on whether anything is drawn.
@@ -145,15 +194,33 @@ impl GraphicsState {
         tessellation.normalize(around, dynamic);
         raster.normalize(around, dynamic, &mut problems);
         multisample.normalize(around, dynamic, raster, &mut problems);
-        output.normalize(around, dynamic, raster, &mut problems);
+        let mut mapping = &LocalRead::PLAIN;
+        if let Some(extended) = extended {
+            extended.local_read.normalize(output.colors.len(), around, &mut problems);
+            mapping = &extended.local_read;
+        }
+        output.normalize(around, dynamic, raster, mapping, &mut problems);
         depth_stencil.normalize(dynamic, raster, output, &mut problems);
         multiview.check(around, &mut problems);
+        if let Some(mut extended) = state.extended.take() {
+            extended.normalize(&state, around, &mut problems);
+            if *extended != extended::PLAIN {
+                state.extended = Some(extended);
+            }
+        }
+        vertices::check_stream(&state, around, &mut problems);
         tiles::check(&state, around, &mut problems);
+        // This comes last, so that the count of viewports is kept.
+        if around.is_for_objects {
+            state.dynamic.give_counts();
+        }
 
+        let settled = Self { state, vertex };
+        settled.check_doubles(around, &mut problems);
         if !problems.is_empty() {
             return Err(BuildErrorKind::State(problems).into());
         }
-        Ok(Self { state, vertex })
+        Ok(settled)
     }
 
     pub(crate) fn require(&self, around: &Surroundings, needs: &mut Requirements) {
@@ -164,7 +231,8 @@ impl GraphicsState {
         self.state.depth_stencil.require(needs);
         self.state.output.require(around, &self.state.raster, needs);
         self.state.multiview.require(around, needs);
-        self.state.dynamic.require(needs);
+        self.state.extended().require(&self.state, around, needs);
+        self.state.dynamic.require(around, needs);
     }
 
     pub(crate) fn audit(&self, around: &Surroundings, audit: &mut Audit) {
@@ -172,6 +240,8 @@ impl GraphicsState {
         self.state.tessellation.audit(audit);
         self.state.raster.audit(audit);
         self.state.output.audit(around, audit);
+        advanced_blend::audit(&self.state.output, audit);
+        self.state.extended().audit(audit);
         self.state.multisample.audit(around, &self.state.output, audit);
         self.state.multiview.audit(around, &self.state.raster, &self.state.dynamic, audit);
     }
@@ -211,7 +281,30 @@ impl GraphicsState {
         self.state.raster.viewports
     }
 
-    /// The state that must be set before drawing, viewport and scissor included.
+    /// Which vertex of a primitive gives its flat inputs.
+    pub fn provoking_vertex(&self) -> vk::ProvokingVertexModeEXT {
+        self.state.extended().vertices.provoking
+    }
+
+    /// Whether it has sample locations of its own. A depth target must be made for that.
+    pub fn has_sample_locations(&self) -> bool {
+        !self.state.extended().sample_locations.points.is_empty()
+    }
+
+    /// Whether a target has an advanced blend operation. Unless the device's are coherent, draws
+    /// that overlap need a barrier between them.
+    pub fn has_advanced_blend(&self) -> bool {
+        self.state.output.has_advanced_blend()
+    }
+
+    /// Whether it has attachment locations or input indices, which must be
+    /// [recorded](crate::Pipeline::map_attachments) too.
+    pub fn maps_attachments(&self) -> bool {
+        self.state.extended().local_read != LocalRead::PLAIN
+    }
+
+    /// The state that must be set before drawing, viewport and scissor included. For shader
+    /// objects, it is what [binding](crate::Pipeline::bind) them leaves out.
     pub fn dynamic_states(&self) -> &[vk::DynamicState] {
         &self.state.dynamic.states
     }

@@ -7,14 +7,14 @@ use ashpipe_layout::FormatInfo;
 use ashpipe_layout::plain::Float;
 use smallvec::SmallVec;
 
-use super::dynamic::Needs::{self, Always, Nothing};
-use super::{Blend, ColorTarget, DynamicStates, Raster, Surroundings, fragment, needs_next};
-use crate::profile::{Audit, Feature, Lack, Requirements};
+use super::dynamic::Needs::{self, Always, AnyOf, Nothing};
+use super::{Blend, ColorTarget, DynamicStates, LocalRead, Raster, Surroundings, fragment};
+use crate::profile::{Audit, Enable, Feature, Lack, Requirements};
 
 pub(super) const DYNAMIC: &[(Dynamic, Needs)] = &[
     (Dynamic::BLEND_CONSTANTS, Nothing),
     (Dynamic::LOGIC_OP_EXT, Always(Feature::EXTENDED_DYNAMIC_STATE2_LOGIC_OP)),
-    (Dynamic::COLOR_WRITE_ENABLE_EXT, Always(Feature::COLOR_WRITE_ENABLE)),
+    (Dynamic::COLOR_WRITE_ENABLE_EXT, AnyOf(&[Enable::Feature(Feature::COLOR_WRITE_ENABLE)])),
     (Dynamic::LOGIC_OP_ENABLE_EXT, Always(Feature::EXTENDED_DYNAMIC_STATE3_LOGIC_OP_ENABLE)),
     (Dynamic::COLOR_BLEND_ENABLE_EXT, Always(Feature::EXTENDED_DYNAMIC_STATE3_COLOR_BLEND_ENABLE)),
     (
@@ -67,6 +67,7 @@ impl Output {
         around: &Surroundings,
         dynamic: &DynamicStates,
         raster: &Raster,
+        mapping: &LocalRead,
         problems: &mut Vec<String>,
     ) {
         self.reset_dynamic(dynamic);
@@ -76,21 +77,26 @@ impl Output {
                 *target = ColorTarget::new(target.format);
             }
             self.has_logic_op = false;
-        } else {
+        } else if !around
+            .chains
+            .pipeline_holds(vk::StructureType::RENDERING_ATTACHMENT_LOCATION_INFO_KHR)
+        {
             let has_dynamic_masks = dynamic.has(Dynamic::COLOR_WRITE_MASK_EXT);
-            fragment::check_outputs(&self.colors, around, problems);
-            fragment::match_targets(&mut self.colors, around, has_dynamic_masks, problems);
+            fragment::check_outputs(&self.colors, mapping, around, problems);
+            fragment::match_targets(&mut self.colors, mapping, around, has_dynamic_masks, problems);
         }
         self.reset_ignored(dynamic);
 
-        fragment::check_input_attachments(&self.colors, around, problems);
+        mapping.check_inputs(self.colors.len(), around, problems);
         let format = self.depth_format;
         if format != vk::Format::UNDEFINED && !self.has(Aspect::DEPTH) && !self.has(Aspect::STENCIL)
         {
             problems.push(format!("the depth target is {format:?}, which has no depth or stencil"));
         }
-        if !around.has_next && self.blends().any(|blend| blend.is_advanced()) {
-            problems.push(needs_next("a blend operation"));
+        // 01406.
+        if self.blends().any(|blend| blend.is_advanced() && blend.color.op != blend.alpha.op) {
+            problems
+                .push("an advanced blend operation must be the same for colour and alpha".into());
         }
     }
 
@@ -111,6 +117,7 @@ impl Output {
                 let is_switched = dynamic.has(Dynamic::COLOR_BLEND_ENABLE_EXT);
                 target.blend = if is_switched { None } else { Some(Blend::REPLACE) };
             }
+            target.is_written |= dynamic.has(Dynamic::COLOR_WRITE_ENABLE_EXT);
             if dynamic.has(Dynamic::COLOR_WRITE_MASK_EXT) {
                 target.mask = vk::ColorComponentFlags::RGBA;
             }
@@ -139,12 +146,25 @@ impl Output {
             if target.is_gap() {
                 target.blend = model.blend;
                 target.mask = model.mask;
+                target.is_written = true;
             }
         }
 
-        if has_fixed_equations && !self.blends().any(|blend| blend.uses_constants()) {
+        if has_fixed_equations && !self.uses_constants() {
             self.blend_constants = plain.blend_constants;
         }
+    }
+
+    pub(crate) fn has_advanced_blend(&self) -> bool {
+        self.blends().any(|blend| blend.is_advanced())
+    }
+
+    pub(crate) fn has_disabled_writes(&self) -> bool {
+        self.colors.iter().any(|target| !target.is_written)
+    }
+
+    pub(crate) fn uses_constants(&self) -> bool {
+        self.blends().any(|blend| blend.uses_constants())
     }
 
     fn is_dual_source(&self) -> bool {
@@ -163,6 +183,9 @@ impl Output {
                 let reason = "colour targets that are blended or masked differently";
                 needs.need(Feature::INDEPENDENT_BLEND, reason);
             }
+        }
+        if self.has_disabled_writes() {
+            needs.need(Feature::COLOR_WRITE_ENABLE, "a colour target that is not written");
         }
         if self.is_dual_source() {
             needs.need(Feature::DUAL_SRC_BLEND, "dual-source blending");
@@ -218,6 +241,10 @@ impl Output {
 
     pub(crate) fn raw_attachments(&self) -> SmallVec<[vk::PipelineColorBlendAttachmentState; 8]> {
         self.colors.iter().map(ColorTarget::raw).collect()
+    }
+
+    pub(crate) fn raw_write_enables(&self) -> SmallVec<[vk::Bool32; 8]> {
+        self.colors.iter().map(|target| target.is_written.into()).collect()
     }
 
     pub(crate) fn raw<'a>(

@@ -6,8 +6,8 @@ use ashpipe_reflect::{BuiltIn, Capability};
 
 use super::dynamic::Needs::{self, Always, Nothing};
 use super::dynamic::{EXTENDED, EXTENDED_2};
-use super::{DynamicStates, Surroundings, needs_next};
-use crate::profile::{Audit, Feature, Property, Requirements};
+use super::{DynamicStates, StateBlock, Surroundings};
+use crate::profile::{Audit, Enable, Feature, Property, Requirement, Requirements};
 
 const FRAGMENT_SHADING_RATE: Capability = Capability::from_raw(4422);
 const VIEWPORT_MASK: BuiltIn = BuiltIn::from_raw(5253);
@@ -90,8 +90,13 @@ impl Raster {
         if self.viewports == 0 {
             problems.push("there must be at least one viewport".into());
         }
-        if self.polygon_mode > vk::PolygonMode::POINT && !around.has_next {
-            problems.push(needs_next("the polygon mode"));
+        let is_known = self.polygon_mode <= vk::PolygonMode::POINT
+            || self.polygon_mode == vk::PolygonMode::FILL_RECTANGLE_NV;
+        if !is_known && !around.vouches_for(StateBlock::Rasterization) {
+            problems.push(format!(
+                "the polygon mode {:?} is newer than ashpipe; give its extension's struct to `state_next`",
+                self.polygon_mode
+            ));
         }
     }
 
@@ -139,7 +144,12 @@ impl Raster {
         if self.clamps_depth {
             needs.need(Feature::DEPTH_CLAMP, "depth clamping");
         }
-        if self.polygon_mode != vk::PolygonMode::FILL {
+        if self.polygon_mode == vk::PolygonMode::FILL_RECTANGLE_NV {
+            needs.push(Requirement::new(
+                "the polygon mode",
+                [Enable::Extension(ash::nv::fill_rectangle::NAME)],
+            ));
+        } else if self.polygon_mode != vk::PolygonMode::FILL {
             needs.need(Feature::FILL_MODE_NON_SOLID, "the polygon mode");
         }
         if self.polygon_mode == vk::PolygonMode::POINT {

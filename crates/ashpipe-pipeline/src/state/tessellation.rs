@@ -22,10 +22,14 @@ pub(super) const DYNAMIC: &[(Dynamic, Needs)] = &[
 pub(crate) struct Tessellation {
     /// 0 leaves it to the shaders. Once normalized, 0 means that there is no tessellation.
     pub(crate) patch_points: u32,
+    pub(crate) origin: vk::TessellationDomainOrigin,
 }
 
 impl Tessellation {
     pub(super) fn normalize(&mut self, around: &Surroundings, dynamic: &DynamicStates) {
+        if !around.has(Stage::TessControl) || dynamic.has(Dynamic::TESSELLATION_DOMAIN_ORIGIN_EXT) {
+            self.origin = vk::TessellationDomainOrigin::UPPER_LEFT;
+        }
         if !around.has(Stage::TessControl) {
             self.patch_points = 0;
         } else if dynamic.has(Dynamic::PATCH_CONTROL_POINTS_EXT) {
@@ -50,6 +54,18 @@ impl Tessellation {
         }
         let info = vk::PipelineTessellationStateCreateInfo::default();
         Some(info.patch_control_points(self.patch_points))
+    }
+
+    pub(crate) fn raw_origin(
+        &self,
+    ) -> Option<vk::PipelineTessellationDomainOriginStateCreateInfo<'static>> {
+        if self.origin == vk::TessellationDomainOrigin::UPPER_LEFT {
+            return None;
+        }
+        Some(
+            vk::PipelineTessellationDomainOriginStateCreateInfo::default()
+                .domain_origin(self.origin),
+        )
     }
 }
 

@@ -55,6 +55,8 @@ pub enum Operation {
     ShortTexel,
     /// A cooperative vector of this type is accumulated into memory.
     VectorAccumulation(ScalarType),
+    /// An input is interpolated at a sample that the shader picks.
+    InterpolateAtSample,
 }
 
 /// The groups of atomic operations that Vulkan has separate features for.
@@ -183,6 +185,11 @@ pub(crate) fn calls_for_scan(op: Op) -> bool {
 
 /// Notes an instruction whose result is an array's length or a descriptor's size.
 pub(crate) fn note_size(inst: Instruction, ids: &Ids, tables: &mut Tables) {
+    match *inst.operands() {
+        // The untyped form has the struct's type before the pointer.
+        [_, _, pointer, _] | [_, _, _, pointer, _] => tables.measured.push(pointer),
+        _ => {}
+    }
     if let Some(&result_type) = inst.operands().first()
         && let Some(ty) = ids.meaning(result_type).ty()
         && let Some(scalar) = tables.ty(ty).shape.scalar()

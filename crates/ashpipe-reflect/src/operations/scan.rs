@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rspirv::spirv::{Decoration, ExecutionMode, FPFastMathMode, Op, Scope};
+use rspirv::spirv::{Decoration, ExecutionMode, FPFastMathMode, GlslStd450Op, Op, Scope};
 
 use super::{AtomicKind, Operation, ValueTypes};
 use crate::binary::{Grammar, Instruction, id_positions, instructions};
@@ -63,6 +63,12 @@ impl Scanner<'_> {
                 self.add(Operation::FusedMultiplyAdd(self.scalar(result)?));
             }
             (Op::ImageWrite, &[image, _coordinate, texel, ..]) => self.image_write(image, texel)?,
+            (Op::ExtInst, &[_ty, _result, set, number, ..]) => {
+                let is_glsl = matches!(self.ids.meaning(set), Meaning::GlslInstructions);
+                if is_glsl && number == GlslStd450Op::InterpolateAtSample as u32 {
+                    self.add(Operation::InterpolateAtSample);
+                }
+            }
             (Op::EmitStreamVertex, &[stream]) => {
                 self.tables.emitted_streams.push(self.constant(stream)?)
             }

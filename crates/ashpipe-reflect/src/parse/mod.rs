@@ -199,8 +199,12 @@ impl Parser<'_> {
     fn capability(&mut self, number: u32) {
         match spirv::Capability::from_u32(number) {
             None => self.tables.unrecognized.push(Unrecognized::Capability(number)),
-            // No other capability implies these two, and no type shows that they are used.
-            Some(spirv::Capability::GeometryStreams | spirv::Capability::FloatControls2) => {
+            // No other capability implies these, and no type shows that they are used.
+            Some(
+                spirv::Capability::GeometryStreams
+                | spirv::Capability::FloatControls2
+                | spirv::Capability::InterpolationFunction,
+            ) => {
                 self.tables.needs_thorough_scan = true;
             }
             Some(_) => {}
@@ -249,7 +253,8 @@ impl Parser<'_> {
             self.mark_as_handle(innermost, inst)?;
         }
         self.tables.has_shared_memory |=
-            matches!(class, StorageClass::WORKGROUP | StorageClass::TASK_PAYLOAD);
+            matches!(class, StorageClass::WORKGROUP | StorageClass::TASK_PAYLOAD)
+                || class.is_ray_payload();
         let row = VariableRow { id, ty, class, kind, notes };
         self.tables.has_heaps |= row.is_heap();
         self.tables.variables.push(row);

@@ -86,7 +86,7 @@ pub(crate) struct Tables {
     pub(crate) has_referring_aggregates: bool,
     /// A variable is a descriptor heap.
     pub(crate) has_heaps: bool,
-    /// A variable is `Workgroup` memory or a task payload.
+    /// A variable is `Workgroup` memory, or the payload of a task or a ray.
     pub(crate) has_shared_memory: bool,
     /// A constant can be set, or is the result of an operation.
     pub(crate) has_computed_constants: bool,
@@ -119,6 +119,8 @@ pub(crate) struct Tables {
     pub(crate) texel_offsets: Vec<u32>,
     pub(crate) gather_offsets: Vec<u32>,
     pub(crate) emitted_streams: Vec<u32>,
+    /// The ids of the pointers whose runtime arrays are asked for their length.
+    pub(crate) measured: Vec<u32>,
 }
 
 impl Tables {
@@ -168,6 +170,7 @@ impl Tables {
         tidy(&mut self.texel_offsets);
         tidy(&mut self.gather_offsets);
         tidy(&mut self.emitted_streams);
+        tidy(&mut self.measured);
         tidy(&mut self.least_lengths);
         tidy(&mut self.untyped_views);
         if let Some(cooperative) = &mut self.cooperative {

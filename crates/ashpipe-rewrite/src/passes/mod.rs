@@ -13,6 +13,7 @@ mod push_constants;
 mod remarks;
 mod sample_mask;
 mod source_language;
+mod tessellation;
 mod texels;
 mod workgroup_size;
 
@@ -25,6 +26,7 @@ use crate::edit::{Editor, Footprint, Source, unshare};
 use crate::{Reason, RewriteError, Rewritten};
 
 pub use push_constants::depth_bounds_offset;
+pub use tessellation::TessellationModes;
 pub(crate) use workgroup_size::is_size_built_in;
 
 /// A rewrite of one entry point. It changes nothing in a stage that it is not meant for.
@@ -81,6 +83,9 @@ pub enum Pass {
     /// that has workgroups. What a compiler has computed from the old size stays as it is: glslang
     /// does that with `gl_WorkGroupSize` unless the size has constant ids.
     WorkgroupSize([u32; 3]),
+    /// Has a tessellation control shader state the size of its patch, and an evaluation shader the
+    /// rest of these modes, where they do not. A shader object cannot leave them to the other stage.
+    Tessellation(TessellationModes),
 }
 
 impl Pass {
@@ -118,6 +123,7 @@ impl Pass {
             Self::SourceLanguage => source_language::is_needed(entry),
             Self::CopiedNames => entry.module().has_logical_copies(),
             Self::Invocations => invocations::is_needed(entry),
+            Self::Tessellation(modes) => tessellation::is_needed(entry, modes),
             Self::PadTexels => texels::is_needed(entry),
             Self::DropNonSemantic | Self::DropForwardReferences | Self::DropReflection => {
                 remarks::declares_any(entry, self.dropped_extensions())
@@ -152,6 +158,7 @@ impl Pass {
             Self::SourceLanguage => source_language::apply(&mut editor),
             Self::CopiedNames => copied_names::apply(&mut editor, entry),
             Self::Invocations => invocations::apply(&mut editor, entry),
+            Self::Tessellation(modes) => tessellation::apply(&mut editor, entry, modes),
             Self::PadTexels => texels::apply(&mut editor),
             Self::DropNonSemantic => remarks::drop_non_semantic(&mut editor),
             Self::DropForwardReferences => remarks::drop_forward_references(&mut editor),
@@ -204,6 +211,7 @@ impl fmt::Display for Pass {
             Self::SourceLanguage => "hide the source language",
             Self::CopiedNames => "unname copied structs",
             Self::Invocations => "state the invocations",
+            Self::Tessellation(_) => "state the tessellation modes",
             Self::PadTexels => "pad texels",
             Self::DropNonSemantic => "drop non-semantic instructions",
             Self::DropForwardReferences => "drop forward references",

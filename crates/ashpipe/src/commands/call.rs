@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ashpipe_layout::{DynamicOffset, Selector, ShaderValue};
-use ashpipe_pipeline::{Pipeline, PipelineKind};
+use ashpipe_pipeline::{DescriptorModel, Pipeline, PipelineKind};
 use bytemuck::NoUninit;
 
 use super::bindings::{Addressed, Bindings};
@@ -44,6 +44,10 @@ impl<'c, K> Call<'c, K> {
         let mut error = None;
         if pipeline.kind() != wanted {
             error = Some(wrong_kind(wanted, pipeline.kind()));
+        } else if pipeline.has_shader_objects()
+            || pipeline.layout().description().model() != DescriptorModel::Sets
+        {
+            error = Some(wrong_form(pipeline));
         }
         let bindings = Bindings::start(old, pipeline.layout());
         Self { kind, pipeline, bindings, error, device, tracker }
@@ -65,6 +69,18 @@ impl<'c, K> Call<'c, K> {
     #[inline]
     pub fn bind<'s>(self, resource: impl Into<Selector<'s>>, value: impl Bind) -> Self {
         self.bind_element(resource, 0, value)
+    }
+
+    /// Binds each value to the binding of `set` whose number is its position. A number that these
+    /// shaders lack is passed over, so one list serves all the variants of a kernel.
+    pub fn bind_in_order(mut self, set: u32, values: impl IntoIterator<Item = impl Bind>) -> Self {
+        let layout = self.pipeline.layout().description();
+        for (binding, value) in (0..).zip(values) {
+            if layout.binding(set, binding).is_some() {
+                self = self.bind((set, binding), value);
+            }
+        }
+        self
     }
 
     /// Binds elements of an array, from `element` on.
@@ -146,6 +162,18 @@ impl<'c, K> Call<'c, K> {
 #[cold]
 fn wrong_kind(wanted: PipelineKind, given: PipelineKind) -> Box<Error> {
     Box::new(Error::Usage(format!("a {wanted} pipeline is needed here, but this is a {given} one")))
+}
+
+#[cold]
+fn wrong_form(pipeline: &Pipeline) -> Box<Error> {
+    let mut form = pipeline.layout().description().model().to_string();
+    if pipeline.has_shader_objects() {
+        form = "shader objects".into();
+    }
+    Box::new(Error::Usage(format!(
+        "the recorder takes pipelines with descriptor sets, but this was built for {form}; record \
+         it yourself, with `Pipeline::bind`"
+    )))
 }
 
 impl<K> fmt::Debug for Call<'_, K> {

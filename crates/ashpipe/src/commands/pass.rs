@@ -26,6 +26,8 @@ pub struct Pass<'p, 'd> {
     samples: Option<vk::SampleCountFlags>,
     /// The first draw's pipeline decides this, so beginning the pass is put off until that draw.
     view_mask: Option<u32>,
+    /// That of the last draw.
+    pub(super) provoking_vertex: Option<vk::ProvokingVertexModeEXT>,
     /// Whether it has begun, and so has cleared its targets.
     has_begun: bool,
     open: Option<Open>,
@@ -138,6 +140,7 @@ impl<'d> Commands<'d> {
             layers,
             samples,
             view_mask: None,
+            provoking_vertex: None,
             has_begun: false,
             open: None,
         };
@@ -210,6 +213,7 @@ impl Pass<'_, '_> {
                 samples.as_raw()
             );
         }
+        self.check_extensions(state, depth)?;
         let mask = state.view_mask();
         ensure!(
             self.view_mask.is_none_or(|own| own == mask),
@@ -220,6 +224,37 @@ impl Pass<'_, '_> {
             "the view mask {mask:#b} reaches past the targets' {} layers",
             self.layers
         );
+        Ok(())
+    }
+
+    /// Refuses state that asks more of a pass, or of its `depth` target, than this one gives.
+    fn check_extensions(&self, state: &GraphicsState, depth: vk::Format) -> Result {
+        let has = |property| {
+            let abilities = self.commands.device.context().abilities();
+            abilities.property(property).is_some_and(|value| value.to_bits() != 0)
+        };
+        ensure!(
+            !state.maps_attachments(),
+            "the recorder does not map attachments; record this pipeline yourself, with `Pipeline::map_attachments`"
+        );
+        if state.has_sample_locations() {
+            // 02689 and 01525.
+            ensure!(
+                depth == vk::Format::UNDEFINED,
+                "the recorder's depth targets are not made for sample locations"
+            );
+            ensure!(
+                has("variableSampleLocations"),
+                "sample locations in a pass of the recorder's need variableSampleLocations"
+            );
+        }
+        // 04881.
+        if self.provoking_vertex.is_some_and(|earlier| earlier != state.provoking_vertex()) {
+            ensure!(
+                has("provokingVertexModePerPipeline"),
+                "on this device, all the pipelines of a pass must have the same provoking vertex"
+            );
+        }
         Ok(())
     }
 

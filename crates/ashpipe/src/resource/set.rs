@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use ash::vk;
-use ashpipe_layout::{DescriptorWrites, PipelineLayout, Selector, SetLayout};
+use ashpipe_layout::{DescriptorModel, DescriptorWrites, PipelineLayout, Selector, SetLayout};
 
 use super::Held;
 use crate::device::Gpu;
@@ -65,11 +65,18 @@ impl Device {
     /// Starts a set to keep: number `index` of a pipeline's or a family's layout, whose shaders give
     /// its resources their names.
     pub fn descriptor_set(&self, layout: &PipelineLayout, index: u32) -> DescriptorSetBuilder {
+        let model = layout.description().model();
+        let mut error = None;
+        if model != DescriptorModel::Sets {
+            error = Some(Error::Usage(format!(
+                "the layout is for {model}, and so has no descriptor sets"
+            )));
+        }
         DescriptorSetBuilder {
             device: self.clone(),
             index,
             writes: DescriptorWrites::new(layout),
-            error: None,
+            error,
         }
     }
 }

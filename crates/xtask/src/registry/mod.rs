@@ -44,7 +44,13 @@ pub(crate) fn generate(
     write(&format!("{tables}/extensions.rs"), extensions::table(&index, version)?)?;
     write(&format!("{tables}/properties.rs"), properties::table(&index)?)?;
     write(&format!("{tables}/spirv.rs"), spirv::table(&index, &features, &grammar)?)?;
-    write("ashpipe-pipeline/src/backend/newer.rs", types::declarations(&index)?)?;
+    for (file, names) in [
+        ("ashpipe-layout/src/device/newer.rs", types::FOR_LAYOUT),
+        ("ashpipe-pipeline/src/backend/newer.rs", types::FOR_PIPELINE),
+    ] {
+        write(file, types::declarations(&index, names)?)?;
+        cmd!(sh, "rustfmt --edition 2024 crates/{file}").run()?;
+    }
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ash::{khr, vk};
-use ashpipe_layout::{Limits, Properties};
+use ashpipe_layout::Properties;
 use foldhash::HashMap;
 
 use super::facts::{Facts, Place};
@@ -59,7 +59,7 @@ fn abilities(name: &str, version: u32, said: &Said) -> Abilities {
     }
     let mut reported = said.stated.reported.clone();
     reported.add(&said.older.reported);
-    Abilities::new(enabled, Limits::named(name, properties), reported)
+    Abilities::new(name, enabled, properties, reported)
 }
 
 fn enabled(version: u32, said: &Said) -> Enabled {

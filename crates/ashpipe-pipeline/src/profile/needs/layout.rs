@@ -3,8 +3,8 @@
 use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Type, ShaderStageFlags};
 use ash::{ext, khr, nv};
 use ashpipe_layout::{
-    BindingDescription, LayoutDescription, Linked, SamplerDescription, SetDescription, stage_flag,
-    stages_in,
+    BindingDescription, DescriptorModel, LayoutDescription, Linked, SamplerDescription,
+    SetDescription, stage_flag, stages_in,
 };
 use ashpipe_reflect::{DescriptorKind, EntryPoint, Stage};
 
@@ -21,14 +21,28 @@ impl Requirements {
 
     /// Adds what the descriptor types, flags and immutable samplers of a layout need.
     pub fn add_layout(&mut self, layout: &LayoutDescription) {
+        self.add_model(layout.model());
         for set in layout.sets() {
             self.add_set(set);
         }
     }
 
+    fn add_model(&mut self, model: DescriptorModel) {
+        let feature = match model {
+            DescriptorModel::Buffer => Feature::DESCRIPTOR_BUFFER,
+            DescriptorModel::Heap => Feature::DESCRIPTOR_HEAP,
+            _ => return,
+        };
+        self.need(feature, model.to_string());
+        self.need(Feature::BUFFER_DEVICE_ADDRESS, model.to_string());
+    }
+
     /// Adds the extensions without which a device does not know the stages that `layout` names. Those
     /// of `entries` have said so themselves.
     pub(crate) fn add_visibility(&mut self, layout: &LayoutDescription, entries: &[EntryPoint]) {
+        if layout.model() == DescriptorModel::Heap {
+            return;
+        }
         let mut named = ShaderStageFlags::empty();
         let of_bindings = layout.bindings().map(|(_, binding)| binding.stages());
         let ranges = layout.push_constant_ranges();
@@ -55,6 +69,20 @@ impl Requirements {
     }
 
     pub(crate) fn add_set(&mut self, set: &SetDescription) {
+        self.add_model(set.model());
+        // The driver sees no binding of a heap, and so nothing that its type or flags would need.
+        if set.model() == DescriptorModel::Heap {
+            for sampler in set.bindings().iter().flat_map(BindingDescription::samplers) {
+                self.add_sampler(sampler);
+            }
+            return;
+        }
+        if set.is_push_descriptor() && set.model() == DescriptorModel::Buffer {
+            self.need(
+                Feature::DESCRIPTOR_BUFFER_PUSH_DESCRIPTORS,
+                "push descriptors beside descriptor buffers",
+            );
+        }
         if set.is_push_descriptor() {
             // The extension is older than its feature, which came with Vulkan 1.4.
             let any_of =

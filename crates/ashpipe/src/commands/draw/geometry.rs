@@ -49,6 +49,15 @@ impl Draw<'_, '_, '_> {
     /// Checks that each attribute is aligned, and in its buffer for every vertex or instance.
     fn check_attributes(&self, state: &GraphicsState, source: Source) -> Result {
         let layout = state.vertex_layout();
+        if source.first_instance > 0 && !layout.divisors().is_empty() {
+            // The older extension has no such property, and always allows it.
+            let abilities = self.pass.commands.device.context().abilities();
+            let allows = abilities.property("supportsNonZeroFirstInstance");
+            ensure!(
+                allows.is_none_or(|allows| allows.to_bits() != 0),
+                "with a vertex divisor, this device can only start at instance 0"
+            );
+        }
         for attribute in layout.attributes() {
             let vk::VertexInputAttributeDescription { location, binding, format, offset } =
                 *attribute;
@@ -59,9 +68,10 @@ impl Draw<'_, '_, '_> {
                 vk::VertexInputRate::INSTANCE => (source.instances, "instances"),
                 _ => (source.vertices, "vertices"),
             };
-            if count > 0 {
+            let elements = elements_read(count, source.first_instance, layout.divisor(binding));
+            if elements > 0 {
                 // The last element need not fill its stride.
-                let last_start = u64::from(count - 1) * u64::from(described.stride);
+                let last_start = u64::from(elements - 1) * u64::from(described.stride);
                 let needed = last_start + u64::from(offset + info.block_size());
                 let size = range.end - range.start;
                 ensure!(
@@ -105,4 +115,15 @@ impl Draw<'_, '_, '_> {
         );
         Ok(())
     }
+}
+
+/// How many elements of a buffer are read by the vertices or instances up to `end`. A divisor
+/// counts from the first instance.
+#[inline]
+fn elements_read(end: u32, first_instance: u32, divisor: u32) -> u32 {
+    if divisor == 1 {
+        return end;
+    }
+    let Some(last) = end.checked_sub(first_instance.saturating_add(1)) else { return 0 };
+    first_instance + last.checked_div(divisor).unwrap_or(0) + 1
 }

@@ -44,6 +44,7 @@ struct Source<'b> {
     indices: Option<u32>,
     vertices: u32,
     instances: u32,
+    first_instance: u32,
     arguments: Option<BufferRange<'b>>,
 }
 
@@ -115,6 +116,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         warn_if_reversed("instances", &instances);
         let (device, buffer) = self.lead_up(Source {
             vertices: vertices.end,
+            first_instance: instances.start,
             instances: instances.end,
             ..Source::default()
         })?;
@@ -142,6 +144,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         warn_if_reversed("instances", &instances);
         let (device, buffer) = self.lead_up(Source {
             indices: Some(indices.end),
+            first_instance: instances.start,
             instances: instances.end,
             ..Source::default()
         })?;
@@ -243,6 +246,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         draw.pass.commands.declare_kept(pipeline, &mut bindings)?;
         // This can move on to a new command buffer, so nothing is bound before it.
         draw.pass.order_draw(state.view_mask())?;
+        draw.pass.provoking_vertex = Some(state.provoking_vertex());
 
         let cmd = &mut *draw.pass.commands;
         cmd.bind(pipeline, &bindings)?;

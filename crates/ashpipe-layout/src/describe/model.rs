@@ -1,0 +1,131 @@
+//! Where a layout's descriptors are kept, and what each choice rules out.
+
+use std::fmt;
+
+use ash::vk::{DescriptorBindingFlags as Flags, DescriptorType as Type};
+use ashpipe_reflect::DescriptorKind as Kind;
+
+use crate::{BindingDescription, Fault, LayoutDescription, Placement, SetDescription};
+
+/// Where descriptors are kept. The same shaders serve for each, and are bound by the same names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DescriptorModel {
+    /// In `VkDescriptorSet`s.
+    #[default]
+    Sets,
+    /// In buffers of yours, at offsets that the driver chooses (`VK_EXT_descriptor_buffer`).
+    Buffer,
+    /// In [two heaps](crate::DescriptorHeaps), with no layout objects (`VK_EXT_descriptor_heap`).
+    Heap,
+}
+
+impl fmt::Display for DescriptorModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Sets => "descriptor sets",
+            Self::Buffer => "descriptor buffers",
+            Self::Heap => "descriptor heaps",
+        })
+    }
+}
+
+impl LayoutDescription {
+    /// Where its descriptors are kept.
+    #[inline]
+    pub fn model(&self) -> DescriptorModel {
+        self.model
+    }
+
+    /// Keeps the descriptors of all its sets as `model` says. Call it after any overrides.
+    pub fn set_model(&mut self, model: DescriptorModel) {
+        self.model = model;
+        for set in &mut self.sets {
+            *set = std::mem::take(set).with_model(model);
+        }
+    }
+
+    /// Vulkan cannot mix models in one layout (08008).
+    pub(super) fn check_model(&self, faults: &mut Vec<Fault>) {
+        for (index, set) in self.sets.iter().enumerate() {
+            if set.model != self.model {
+                let problem = format!("is for {}, but the layout is for {}", set.model, self.model);
+                faults.push(Fault::Layout { item: format!("set {index}"), problem });
+            }
+        }
+    }
+}
+
+impl SetDescription {
+    /// Where its descriptors are kept.
+    #[inline]
+    pub fn model(&self) -> DescriptorModel {
+        self.model
+    }
+
+    /// Keeps its descriptors as `model` says. Outside descriptor sets they can always be updated
+    /// after binding, and the flags for that are dropped, as Vulkan forbids them.
+    pub fn with_model(mut self, model: DescriptorModel) -> Self {
+        self.model = model;
+        if model != DescriptorModel::Sets {
+            for binding in &mut self.bindings {
+                binding.flags &= !(Flags::UPDATE_AFTER_BIND | Flags::UPDATE_UNUSED_WHILE_PENDING);
+            }
+        }
+        self
+    }
+}
+
+impl BindingDescription {
+    /// The first rule of its set's model that it breaks.
+    pub(super) fn model_problem(&self, set: &SetDescription) -> Option<&'static str> {
+        if set.model == DescriptorModel::Heap {
+            return self.heap_problem(set);
+        }
+        if self.placement.is_some() {
+            return Some("is given a place, which only a layout for descriptor heaps has");
+        }
+        if set.model == DescriptorModel::Buffer && self.is_dynamic() {
+            return Some("has a dynamic offset, which descriptor buffers lack");
+        }
+        None
+    }
+
+    fn heap_problem(&self, set: &SetDescription) -> Option<&'static str> {
+        if set.is_push_descriptor() {
+            return Some("is a push descriptor, which heaps lack: see `Overrides::place`");
+        }
+        if self.is_dynamic() {
+            return Some("has a dynamic offset, which heaps lack: see `Placement::PushedAddress`");
+        }
+        if self.kind() == Kind::Tensor {
+            return Some("is a tensor, which ashpipe cannot put in a heap");
+        }
+        let is_pushed_data = matches!(self.placement, Some(Placement::PushedData(_)));
+        if self.is_inline() != is_pushed_data {
+            return Some("must be both inline and `Placement::PushedData`, or neither");
+        }
+
+        let has_address = matches!(
+            self.ty,
+            Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER | Type::ACCELERATION_STRUCTURE_KHR
+        );
+        match self.placement? {
+            Placement::PushedAddress(_) if !has_address || self.count != Some(1) => {
+                Some("is placed at an address, but is not one buffer or acceleration structure")
+            }
+            Placement::PushedAddress(offset) if !offset.is_multiple_of(8) => {
+                Some("has its address at an offset that is not a multiple of 8")
+            }
+            Placement::PushedIndex(offset) | Placement::PushedData(offset)
+                if !offset.is_multiple_of(4) =>
+            {
+                Some("is pushed at an offset that is not a multiple of 4")
+            }
+            Placement::PushedIndex(_) if self.has_immutable_samplers() => {
+                Some("has an immutable sampler, but is picked from the heap by an index")
+            }
+            _ => None,
+        }
+    }
+}
