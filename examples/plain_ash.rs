@@ -3,11 +3,13 @@
 //! Only `ash` and `ashpipe-pipeline` are used. The numbered steps are ashpipe's; the rest is what
 //! an engine has already.
 
+mod engine;
+
 use ash::vk;
 use ashpipe_pipeline::layout::{Descriptor, DescriptorWrites, PushConstants};
 use ashpipe_pipeline::{Context, PipelineBuilder, spec};
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+use crate::engine::{HOST, Result, memory_for, submit_and_wait};
 
 const FIRST: u32 = 1;
 const COUNT: u32 = 1000;
@@ -75,10 +77,8 @@ unsafe fn count_steps(
             .size(4 * u64::from(COUNT))
             .usage(vk::BufferUsageFlags::STORAGE_BUFFER);
         let buffer = device.create_buffer(&buffer_info, None)?;
-        let memory = device.allocate_memory(
-            &host_memory(device.get_buffer_memory_requirements(buffer), memory_types)?,
-            None,
-        )?;
+        let needs = device.get_buffer_memory_requirements(buffer);
+        let memory = device.allocate_memory(&memory_for(needs, HOST, memory_types)?, None)?;
         device.bind_buffer_memory(buffer, memory, 0)?;
 
         // 3. Allocate a set from what the layout says, and write it by name. A wrong name, kind,
@@ -110,55 +110,6 @@ unsafe fn count_steps(
         device.free_memory(memory, None);
         Ok(steps)
     }
-}
-
-fn host_memory(
-    needs: vk::MemoryRequirements,
-    types: &[vk::MemoryType],
-) -> Result<vk::MemoryAllocateInfo<'static>> {
-    let flags = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-    let (index, _) = (0..)
-        .zip(types)
-        .find(|(index, ty)| {
-            needs.memory_type_bits >> index & 1 == 1 && ty.property_flags.contains(flags)
-        })
-        .ok_or("there is no memory that the host can read")?;
-    Ok(vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index))
-}
-
-/// Runs the dispatches that `record` makes, and lets the host see what they wrote.
-///
-/// # Safety
-///
-/// `device` has a compute queue of `family`, and the commands are valid.
-unsafe fn submit_and_wait(
-    device: &ash::Device,
-    family: u32,
-    record: impl FnOnce(vk::CommandBuffer) -> Result,
-) -> Result {
-    let barriers = [vk::MemoryBarrier::default()
-        .src_access_mask(vk::AccessFlags::SHADER_WRITE)
-        .dst_access_mask(vk::AccessFlags::HOST_READ)];
-    let from = vk::PipelineStageFlags::COMPUTE_SHADER;
-    let to = vk::PipelineStageFlags::HOST;
-    // SAFETY: the caller's promise, and the pool outlives the work.
-    unsafe {
-        let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
-        let pool = device.create_command_pool(&info, None)?;
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool);
-        let commands = device.allocate_command_buffers(&info.command_buffer_count(1))?;
-        device.begin_command_buffer(commands[0], &Default::default())?;
-        record(commands[0])?;
-        device.cmd_pipeline_barrier(commands[0], from, to, Default::default(), &barriers, &[], &[]);
-        device.end_command_buffer(commands[0])?;
-
-        let queue = device.get_device_queue(family, 0);
-        let submits = [vk::SubmitInfo::default().command_buffers(&commands)];
-        device.queue_submit(queue, &submits, vk::Fence::null())?;
-        device.queue_wait_idle(queue)?;
-        device.destroy_command_pool(pool, None);
-    }
-    Ok(())
 }
 
 fn steps_on_the_cpu(start: u32) -> u32 {

@@ -118,8 +118,8 @@ fn a_foreign_or_newer_file_says_so(device: &Device) -> Result {
 
     Recording::default().save(&file)?;
     assert_refused(&spy, &context, &file, "not an ashpipe pipeline cache")?;
-    Envelope { version: 2, ..Envelope::read(&file)? }.write(&file)?;
-    assert_error(Recording::open(&file), &["version 2, which is newer"]);
+    Envelope { version: 3, ..Envelope::read(&file)? }.write(&file)?;
+    assert_error(Recording::open(&file), &["version 3, which is newer"]);
 
     fs::write(&file, DATA)?;
     assert_refused(&spy, &context, &file, "not an ashpipe pipeline cache")

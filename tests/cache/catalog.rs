@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use ashpipe::layout::{BindingDescription, LayoutDescription, SetDescription};
+use ashpipe::layout::{BindingDescription, HeapBytes, LayoutDescription, SetDescription};
 use ashpipe::reflect::SpecValue;
 use ashpipe::vk::{DescriptorType as Type, ShaderStageFlags as Stages};
 use ashpipe::{
-    Blend, BuildError, ColorTarget, Context, Overrides, Pipeline, PipelineBuilder,
-    SamplerDescription, Shader, Stage, VertexBuffer, spec, vk,
+    AdvancedBlend, Blend, BuildError, ColorTarget, Context, DescriptorModel, Overrides, Pipeline,
+    PipelineBuilder, Placement, Robustness, SamplerDescription, Shader, ShaderObjects,
+    Specialization, Stage, VertexBuffer, spec, vk,
 };
 use devicekit::shader;
 
@@ -32,6 +33,9 @@ pub(crate) fn build_all(context: &Context) -> Result<Vec<Pipeline>> {
     results.extend(overrides().map(|overrides| material(context).overrides(overrides).build()));
     results.extend(given_layouts(context));
     results.extend(other_stages(context));
+    results.extend(extended_state(context).map(|builder| builder.build()));
+    results.extend(forms(context).map(|builder| builder.build()));
+    results.push(partial_family(context));
     results.retain(|result| !result.as_ref().is_err_and(BuildError::is_device_lacking));
     assert!(results.len() >= 10);
     Ok(results.into_iter().collect::<Result<_, _>>()?)
@@ -131,7 +135,7 @@ fn given_layouts(context: &Context) -> [Result<Pipeline, BuildError>; 3] {
     ]
 }
 
-fn other_stages(context: &Context) -> [Result<Pipeline, BuildError>; 3] {
+fn other_stages(context: &Context) -> [Result<Pipeline, BuildError>; 5] {
     let [vert, tesc, tese, geom, task, rgen, rint, rahit, rchit, rmiss, rcall] = [
         "vert", "tesc", "tese", "geom", "task", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
     ]
@@ -164,5 +168,78 @@ fn other_stages(context: &Context) -> [Result<Pipeline, BuildError>; 3] {
         .stage(&rcall)
         .entry_stage(Stage::Callable)
         .hit_group();
-    [tessellated.build(), meshed.build(), traced.build()]
+    [
+        tessellated.build(),
+        meshed.build(),
+        traced.build(),
+        tessellated.tessellation_origin(vk::TessellationDomainOrigin::LOWER_LEFT).build(),
+        traced.ray_libraries(true).ray_payload_size(64).build(),
+    ]
+}
+
+fn extended_state(context: &Context) -> [PipelineBuilder<'_>; 4] {
+    let plain = || PipelineBuilder::from_spirv(context, &*VERTEX).stage(&*MATERIAL);
+    let darken = ColorTarget::new(COLOR).blend(Blend::advanced(vk::BlendOp::DARKEN_EXT));
+    let overestimate = vk::ConservativeRasterizationModeEXT::OVERESTIMATE;
+    let combiners =
+        [vk::FragmentShadingRateCombinerOpKHR::REPLACE, vk::FragmentShadingRateCombinerOpKHR::MAX];
+    [
+        plain()
+            .color_target(ColorTarget::new(COLOR).write_enable(false))
+            .vertex_buffer(VertexBuffer::per_vertex().attribute("position"))
+            .vertex_buffer(VertexBuffer::per_instance().attribute(1).divisor(3))
+            .topology(vk::PrimitiveTopology::LINE_LIST)
+            .line_mode(vk::LineRasterizationModeKHR::BRESENHAM)
+            .line_stipple(2, 0x0f0f)
+            .provoking_vertex(vk::ProvokingVertexModeEXT::LAST_VERTEX)
+            .depth_clip(false)
+            .depth_clip_negative_one_to_one(true),
+        plain()
+            .color_target(darken)
+            .advanced_blend(AdvancedBlend::new().source_premultiplied(false))
+            .samples(vk::SampleCountFlags::TYPE_4)
+            .sample_locations([1, 1], &[[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]]),
+        plain()
+            .color_target(COLOR)
+            .color_target(COLOR)
+            .attachment_locations(&[None, Some(0)])
+            .input_attachment_indices(&[Some(1), None], Some(2), Some(3)),
+        // With nothing rasterized, these are recorded even by a device that lacks them.
+        plain()
+            .rasterizer_discard(true)
+            .depth_clamp(true)
+            .conservative_rasterization(overestimate, 0.5)
+            .shading_rate([2, 4], combiners),
+    ]
+}
+
+fn forms(context: &Context) -> [PipelineBuilder<'_>; 8] {
+    let robustness = Robustness::DISABLED
+        .storage_buffers(vk::PipelineRobustnessBufferBehaviorEXT::ROBUST_BUFFER_ACCESS);
+    let in_heaps =
+        |overrides| material(context).descriptors(DescriptorModel::Heap).overrides(overrides);
+    let fixed = Placement::Fixed(HeapBytes { resources: 1024, samplers: 256 });
+    [
+        material(context).shader_objects(ShaderObjects::Linked),
+        triangle(context).shader_objects(ShaderObjects::Separate),
+        material(context).descriptors(DescriptorModel::Buffer),
+        in_heaps(
+            Overrides::new().place("albedo", fixed).place("tuning", Placement::PushedData(64)),
+        ),
+        in_heaps(
+            Overrides::new()
+                .place("albedo", Placement::PushedIndex(32))
+                .place("tuning", Placement::PushedAddress(64)),
+        ),
+        store(context, 2).robustness(robustness).statistics(true),
+        store(context, 3).create_flags(vk::PipelineCreateFlags2KHR::DISPATCH_BASE),
+        PipelineBuilder::from_spirv(context, &*STORE).specialize(Specialization::from_words(&[11])),
+    ]
+}
+
+fn partial_family(context: &Context) -> Result<Pipeline, BuildError> {
+    let overrides = Overrides::new().all_stages(Stages::TESSELLATION_CONTROL);
+    let members = [material(context).descriptors(DescriptorModel::Buffer)];
+    let start = context.partial_family_layout(&members, 1, &overrides)?;
+    material(context).extend_layout(&start).build()
 }

@@ -75,7 +75,7 @@ fn what_no_recorder_writes_is_refused(_: &Device) -> Result {
     let cases = [
         ("/modules/0/shader", Value::from(1000), "a shader that is not there"),
         ("/options/flags", 0x800.into(), "create flags"),
-        ("/layout/sets/0/flags", 0x10.into(), "create flags"),
+        ("/layout/sets/0/flags", 0x20.into(), "create flags"),
         ("/options/hit_groups", u32::MAX.into(), "too many hit groups"),
         ("/options/hit_group", 1000.into(), "out of order"),
         ("/bindings/0/binding", 1000.into(), "bindings out of order"),
@@ -109,7 +109,7 @@ fn a_claimed_length_is_not_allocated(_: &Device) -> Result {
 }
 
 /// Like those given to a builder, the numbers of Vulkan's enumerations go to the driver as they are,
-/// so here it is asked to compile nothing.
+/// so here it is asked to compile no pipeline.
 fn extreme_numbers_cause_no_panic_or_huge_allocation(device: &Device) -> Result {
     let spy = Spy::on(device);
     let context = spy.context()?;
@@ -130,7 +130,9 @@ fn extreme_numbers_cause_no_panic_or_huge_allocation(device: &Device) -> Result 
                 *leaves(&mut tree)[index].1 = extreme.into();
                 sample.with_tree(&tree)?.write(&file)?;
                 let results = Recording::open(&file).map(|own| own.prewarm(&context, |_| {}));
-                assert!(results.iter().flatten().all(|result| result.is_err()));
+                for pipeline in results.iter().flatten().flatten() {
+                    assert!(pipeline.has_shader_objects(), "with {path} = {extreme}");
+                }
                 assert!(heap::largest() < MODEST_ALLOCATION, "with {path} = {extreme}");
                 tried += 1;
             }

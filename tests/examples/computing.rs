@@ -1,12 +1,12 @@
-//! The examples that compute, which check themselves and say so.
+//! The examples that show no picture, which check themselves and say so.
 
-use ashpipe::Device;
+use ashpipe::{Device, Feature};
 use devicekit::{Result, Test, test};
 
 use crate::example::Example;
 
 pub(crate) fn tests() -> Vec<Test> {
-    vec![test!(compute), test!(prefix_sum), test!(plain_ash)]
+    vec![test!(compute), test!(prefix_sum), test!(plain_ash), test!(shader_objects), test!(heaps)]
 }
 
 fn compute(device: &Device) -> Result {
@@ -36,5 +36,28 @@ fn prefix_sum(device: &Device) -> Result {
 fn plain_ash(_: &Device) -> Result {
     let said = Example::run("plain_ash", &[])?.said().to_owned();
     assert!(said.contains("match the CPU; 871 takes the most steps, 178"), "{said}");
+    Ok(())
+}
+
+fn shader_objects(device: &Device) -> Result {
+    let lacking = "lacks VK_EXT_shader_object";
+    verifies_or_says(device, "shader_objects", Feature::SHADER_OBJECT, ["from 1 compile", lacking])
+}
+
+fn heaps(device: &Device) -> Result {
+    let lacking = "lacks VK_EXT_descriptor_heap";
+    verifies_or_says(device, "heaps", Feature::DESCRIPTOR_HEAP, ["all 64 results match", lacking])
+}
+
+fn verifies_or_says(
+    device: &Device,
+    name: &str,
+    feature: Feature,
+    [verified, lacking]: [&str; 2],
+) -> Result {
+    let has_feature = device.context().abilities().offers(feature.into());
+    let mut example = Example::start(name, &[], &[])?;
+    assert_eq!(example.wait()?, has_feature, "{}", example.said());
+    testkit::assert_contains(example.said(), &[if has_feature { verified } else { lacking }]);
     Ok(())
 }

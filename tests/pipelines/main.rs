@@ -1,13 +1,21 @@
 //! Every kind of pipeline, layout and rewrite.
 
+mod chains;
 mod compute;
 mod constants;
 mod dropping;
+mod engine;
 mod expressions;
+mod extended;
+mod families;
+mod flags;
+mod forms;
+mod heaps;
 mod layouts;
 mod matrices;
 mod mistakes;
 mod mutable;
+mod objects;
 mod overrides;
 mod random;
 mod rays;
@@ -15,6 +23,7 @@ mod render_pass;
 mod requirements;
 mod rewrites;
 mod stages;
+mod stand_in;
 mod state;
 mod support;
 mod targets;
@@ -22,13 +31,20 @@ mod vertex;
 
 fn main() -> std::process::ExitCode {
     let suites = [
+        chains::tests(),
         compute::tests(),
         constants::tests(),
         dropping::tests(),
+        extended::tests(),
+        families::tests(),
+        flags::tests(),
+        forms::tests(),
+        heaps::tests(),
         layouts::tests(),
         matrices::tests(),
         mistakes::tests(),
         mutable::tests(),
+        objects::tests(),
         overrides::tests(),
         random::tests(),
         rays::tests(),
@@ -36,6 +52,7 @@ fn main() -> std::process::ExitCode {
         requirements::tests(),
         rewrites::tests(),
         stages::tests(),
+        stand_in::tests(),
         state::tests(),
         targets::tests(),
         vertex::tests(),

@@ -1,19 +1,23 @@
 //! Bindings whose descriptors are of several types.
 
-use ashpipe::layout::{BindingDescription, SetDescription};
+use ashpipe::layout::{BindingDescription, DescriptorWrites, PushConstants, SetDescription};
 use ashpipe::reflect::DescriptorKind as Kind;
 use ashpipe::vk::{self, DescriptorType as Type};
 use ashpipe::{
-    BindAs, Device, Feature, Image, ImageDescription, Overrides, Pipeline, SamplerDescription,
-    SetLayout,
+    BindAs, DescriptorModel, Device, Feature, Image, ImageDescription, Overrides, Pipeline,
+    SamplerDescription, SetLayout,
 };
 use devicekit::{Result, Test, assert_error, test};
 
+use crate::engine::{Engine, Used, dispatch, whole};
 use crate::support::stages;
 
 pub(crate) fn tests() -> Vec<Test> {
     let mut tests: Vec<_> = [
         test!(each_variables_name_says_the_type),
+        test!(each_model_holds_them)
+            .needs(Feature::DESCRIPTOR_BUFFER)
+            .needs(Feature::DESCRIPTOR_HEAP),
         test!(a_choice_of_types_is_the_callers),
         test!(an_element_takes_the_type_that_was_bound_last),
         test!(an_element_can_be_an_image_with_its_sampler),
@@ -62,6 +66,35 @@ fn each_variables_name_says_the_type(device: &Device) -> Result {
     })?;
     assert_eq!(images[0].read::<f32>()?, [12.0]);
     assert_eq!(total.read::<f32>()?, [6.0 + 12.0]);
+    Ok(())
+}
+
+fn each_model_holds_them(device: &Device) -> Result {
+    for model in [DescriptorModel::Sets, DescriptorModel::Buffer, DescriptorModel::Heap] {
+        let builder =
+            stages(device, &["heap.comp"]).overrides(Overrides::new().count("textures", 8));
+        let pipeline = builder.descriptors(model).build()?;
+        let source = texel(device, 3.0)?;
+        let target = texel(device, 0.0)?;
+        let scale = device.buffer_from(&[2.0f32])?;
+        let total = device.buffer_from(&[0.0f32])?;
+        let mut engine = Engine::new(device, model)?;
+        let mut writes = DescriptorWrites::new(pipeline.layout());
+        writes
+            .bind_element("textures", 0, engine.image(&source, vk::ImageUsageFlags::SAMPLED))?
+            .bind_element("images", 1, engine.image(&target, vk::ImageUsageFlags::STORAGE))?
+            .bind_element("scales", 2, whole(&scale))?
+            .bind_element("totals", 3, whole(&total))?;
+        let mut push = PushConstants::new(pipeline.layout());
+        push.set_all(&[0u32, 1, 2, 3])?;
+        let used = Used { buffers: &[&scale, &total], images: &[&source, &target] };
+        dispatch(&mut engine, &pipeline, &writes, &push, used)?;
+        assert_eq!(
+            (target.read::<f32>()?, total.read::<f32>()?),
+            (vec![6.0], vec![6.0]),
+            "{model}"
+        );
+    }
     Ok(())
 }
 

@@ -2,7 +2,8 @@
 
 use ashpipe::spec;
 use ashpipe::{
-    AccelerationStructure, BindingTable, Device, Feature, Geometry, GroupKind, RayInstance,
+    AccelerationStructure, BindingTable, Device, Feature, Geometry, GroupKind, Overrides,
+    RayInstance,
 };
 use devicekit::{Result, Test, assert_error, test};
 
@@ -19,6 +20,8 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(hit_groups_take_any_hit_and_intersection_shaders),
         test!(rays_recurse),
         test!(callables_and_raygens_have_records),
+        test!(a_new_material_compiles_only_its_own_library),
+        test!(libraries_keep_the_order_of_groups),
         test!(tables_are_aligned),
         test!(records_are_checked),
     ];
@@ -139,5 +142,52 @@ fn records_are_checked(device: &Device) -> Result {
         BindingTable::new(&stages(device, &["add.comp"]).build()?),
         &["a compute pipeline has no binding table"],
     );
+    Ok(())
+}
+
+fn a_new_material_compiles_only_its_own_library(device: &Device) -> Result {
+    let context = device.context();
+    let first = stages(device, &["trace.rgen", "sky.rmiss", "record.rchit"]).ray_libraries(true);
+    let layout = context.family_layout(std::slice::from_ref(&first), &Overrides::new())?;
+    let first = first.layout(&layout);
+    first.build()?;
+    assert_eq!((context.statistics().libraries, context.statistics().compiles), (3, 4));
+
+    let second =
+        first.clone().stage(shader("record.rchit")).specialize_stage(spec! { "EXTRA" => 1000 });
+    let pipeline = second.build()?;
+    assert_eq!((context.statistics().libraries, context.statistics().compiles), (4, 6));
+    let table = BindingTable::new(&pipeline)?.records(GroupKind::Hit, records([(1, 10), (0, 20)]));
+    assert_eq!(trace(device, table, &[Geometry::triangles(&TRIANGLE); 2])?, [1010, 20, SKY]);
+
+    // All the libraries of a pipeline must state one size of payload, which is at least the shaders'.
+    assert_eq!(pipeline.entry_points().next().unwrap().ray_payload_size(), 4);
+    assert_eq!(second.clone().ray_payload_size(2).build()?, pipeline);
+    first.ray_payload_size(64).build()?;
+    assert_eq!(context.statistics().libraries, 7);
+    context.trim(0);
+    assert_eq!(context.statistics().libraries, 4);
+    Ok(())
+}
+
+/// An empty group has no library, and Vulkan numbers it before all those that have one.
+fn libraries_keep_the_order_of_groups(device: &Device) -> Result {
+    let pipeline = stages(device, &["trace.rgen", "sky.rmiss"])
+        .hit_group()
+        .stage(shader("record.rchit"))
+        .hit_group()
+        .hit_group()
+        .stage(shader("box.rint"))
+        .stage(shader("record.rchit"))
+        .specialize_stage(spec! { "EXTRA" => 1000 })
+        .ray_libraries(true)
+        .build()?;
+    let table =
+        BindingTable::new(&pipeline)?.records(GroupKind::Hit, records([(0, 10), (1, 20), (2, 30)]));
+    let geometries =
+        [Geometry::triangles(&TRIANGLE), Geometry::triangles(&TRIANGLE), Geometry::boxes(&BOX)];
+    let payloads = trace(device, table, &geometries)?;
+    // The empty group leaves its payload undefined.
+    assert_eq!([payloads[0], payloads[2], payloads[3]], [10, 1030, SKY]);
     Ok(())
 }

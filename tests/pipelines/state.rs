@@ -233,8 +233,8 @@ fn impossible_state_is_refused(device: &Device) -> Result {
     );
     assert_error(white(device).viewports(999).build(), &["999", "maxViewports"]);
     assert_error(
-        white(device).dynamic(Dynamic::SAMPLE_LOCATIONS_EXT).build(),
-        &["SAMPLE_LOCATIONS_EXT", "`next`"],
+        white(device).dynamic(Dynamic::DISCARD_RECTANGLE_EXT).build(),
+        &["DISCARD_RECTANGLE_EXT", "`next`"],
     );
     let most = Samples::TYPE_64;
     assert_error(white(device).samples(most).build(), &["colour targets of 64 samples"]);

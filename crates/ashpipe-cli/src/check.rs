@@ -5,7 +5,9 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
-use ashpipe::{BuildError, Checked, FileErrorKind, Profile, ProfileFile, Recording};
+use ashpipe::{
+    BuildError, BuildErrorKind, Checked, FileErrorKind, Profile, ProfileFile, Recording,
+};
 
 use crate::failure::{Failure, Fault, Result};
 use crate::input::split_name;
@@ -175,7 +177,7 @@ fn outcome(pipelines: &[Verdicts], targets: usize) -> Result {
         for error in pipeline.results.iter().filter_map(|result| result.as_ref().err()) {
             failed += 1;
             // Wrong input is the worse fault, as no other device would mend it.
-            if !error.is_device_lacking() {
+            if !error.is_device_lacking() && !matches!(error.kind(), BuildErrorKind::Form(_)) {
                 fault = Fault::Input;
             }
         }

@@ -201,6 +201,7 @@ failers! {
     vkCreateSampler(a: usize, b: usize, c: usize, d: usize);
     vkCreateSemaphore(a: usize, b: usize, c: usize, d: usize);
     vkCreateShaderModule(a: usize, b: usize, c: usize, d: usize);
+    vkCreateShadersEXT(a: usize, b: u32, c: usize, d: usize, e: usize);
     vkCreateSwapchainKHR(a: usize, b: usize, c: usize, d: usize);
     vkEndCommandBuffer(a: usize);
     vkEnumerateDeviceExtensionProperties(a: usize, b: usize, c: usize, d: usize);

@@ -1,6 +1,7 @@
 //! Random shaders, constants, state, overrides and withheld features. Whatever builds must leave the
 //! validation layer without an error.
 
+mod extensions;
 mod options;
 mod shaders;
 

@@ -4,20 +4,22 @@ use ashpipe::layout::NumericType;
 use ashpipe::reflect::{EntryPoint, ScalarType};
 use ashpipe::vk::{self, DynamicState as Dynamic, Format, ShaderStageFlags as Stages};
 use ashpipe::{
-    Blend, ColorTarget, Overrides, PipelineBuilder, SamplerDescription, Specialization, Stage,
-    VertexBuffer,
+    Blend, ColorTarget, DescriptorModel, Overrides, PipelineBuilder, SamplerDescription,
+    Specialization, Stage, VertexBuffer,
 };
 use fastrand::Rng;
+
+use super::extensions;
 
 type Builder<'a> = PipelineBuilder<'a>;
 
 const NUMBERS: [i32; 14] = [-9, 0, 1, 1, 2, 3, 4, 8, 8, 16, 32, 64, 100, 1025];
 
-fn sometimes(rng: &mut Rng) -> bool {
+pub(super) fn sometimes(rng: &mut Rng) -> bool {
     rng.u8(..8) == 0
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+pub(super) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
@@ -56,7 +58,12 @@ pub(super) fn draw<'a>(
     entries: &[EntryPoint],
     rng: &mut Rng,
 ) -> Builder<'a> {
-    builder = builder.overrides(overrides(entries, rng));
+    let model = extensions::model(rng);
+    let mut overrides = overrides(entries, rng);
+    if model == DescriptorModel::Heap {
+        overrides = extensions::place(overrides, entries, rng);
+    }
+    builder = extensions::form(builder.descriptors(model).overrides(overrides), rng);
     let first = entries[0];
     if first.stage().is_ray_tracing() {
         return builder.recursion_depth(pick(rng, &[0, 1, 1, 2, 1000]));
@@ -70,6 +77,9 @@ pub(super) fn draw<'a>(
     builder = targets(builder, entries[entries.len() - 1], rng);
     for _ in 0..rng.usize(..5) {
         builder = state(builder, rng);
+    }
+    for _ in 0..pick(rng, &[0, 0, 1, 2]) {
+        builder = extensions::state(builder, rng);
     }
     for _ in 0..pick(rng, &[0, 0, 1, 3]) {
         builder = builder.dynamic(dynamic_state(rng));
@@ -147,6 +157,9 @@ fn vertex_buffer(vertex: EntryPoint, rng: &mut Rng) -> VertexBuffer {
             _ => buffer.attribute(input.location()),
         };
     }
+    if sometimes(rng) {
+        buffer = buffer.divisor(pick(rng, &[0, 2, u32::MAX]));
+    }
     if sometimes(rng) { buffer.stride(pick(rng, &[0, 3, 64, 5000])) } else { buffer }
 }
 
@@ -167,7 +180,7 @@ fn targets<'a>(mut builder: Builder<'a>, last: EntryPoint, rng: &mut Rng) -> Bui
         if sometimes(rng) {
             target = target.write_mask(vk::ColorComponentFlags::from_raw(rng.u32(..16)));
         }
-        builder = builder.color_target(target);
+        builder = builder.color_target(target.write_enable(!sometimes(rng)));
     }
     let depths =
         [Format::UNDEFINED, Format::D32_SFLOAT, Format::D24_UNORM_S8_UINT, Format::S8_UINT];
@@ -177,6 +190,10 @@ fn targets<'a>(mut builder: Builder<'a>, last: EntryPoint, rng: &mut Rng) -> Bui
 fn blend(rng: &mut Rng) -> Blend {
     if rng.bool() {
         return pick(rng, &[Blend::ALPHA, Blend::ADD, Blend::DUAL_SOURCE]);
+    }
+    if rng.u8(..4) == 0 {
+        let advanced = vk::BlendOp::ZERO_EXT.as_raw()..=vk::BlendOp::BLUE_EXT.as_raw();
+        return Blend::advanced(vk::BlendOp::from_raw(rng.i32(advanced)));
     }
     let source = vk::BlendFactor::from_raw(rng.i32(0..20));
     let target = vk::BlendFactor::from_raw(rng.i32(0..20));
@@ -223,6 +240,9 @@ fn dynamic_state(rng: &mut Rng) -> Dynamic {
         [Dynamic::CULL_MODE, Dynamic::STENCIL_OP],
         [Dynamic::PATCH_CONTROL_POINTS_EXT, Dynamic::PRIMITIVE_RESTART_ENABLE],
         [Dynamic::TESSELLATION_DOMAIN_ORIGIN_EXT, Dynamic::RASTERIZATION_STREAM_EXT],
+        [Dynamic::CONSERVATIVE_RASTERIZATION_MODE_EXT, Dynamic::DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT],
+        [Dynamic::LINE_STIPPLE_KHR; 2],
+        [Dynamic::SAMPLE_LOCATIONS_EXT; 2],
         [Dynamic::VERTEX_INPUT_EXT; 2],
         [Dynamic::COLOR_WRITE_ENABLE_EXT; 2],
     ];

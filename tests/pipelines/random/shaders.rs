@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ashpipe::layout::link;
 use ashpipe::reflect::EntryPoint;
-use ashpipe::{PipelineBuilder, Shader, Stage};
+use ashpipe::{PipelineBuilder, Shader, ShaderObjects, Stage};
 use devicekit::Result;
 use fastrand::Rng;
 
@@ -49,6 +49,9 @@ const OUTLINES: &[&[Stage]] = {
 /// Most draws do not link. The last is kept in any case, to be refused.
 const ATTEMPTS: usize = 30;
 
+/// The first word of an `OpDecorationGroup`.
+const DECORATION_GROUP: u32 = 0x0002_0049;
+
 pub(super) struct Library(Vec<Shader>);
 
 impl Library {
@@ -77,6 +80,12 @@ impl Library {
             }
             builder = builder.entry_point(entry.name()).entry_stage(entry.stage());
             builder = super::options::draw_for_stage(builder, *entry, rng);
+        }
+        // The layer finds no entry point in a shader object that has a decoration group.
+        let has_group = shaders.iter().any(|shader| shader.words().contains(&DECORATION_GROUP));
+        if rng.u8(..4) == 0 && !has_group {
+            let linking = if rng.bool() { ShaderObjects::Linked } else { ShaderObjects::Separate };
+            builder = builder.shader_objects(linking);
         }
         (builder, entries)
     }

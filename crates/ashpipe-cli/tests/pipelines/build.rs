@@ -1,5 +1,7 @@
 //! `ashpipe build`.
 
+use ashpipe::Feature;
+
 use crate::{ashpipe, exits};
 
 #[test]
@@ -61,4 +63,25 @@ fn an_objection_of_the_layer_exits_with_4() {
     *words.iter_mut().find(|word| **word == FLOAT_ADD).unwrap() = INTEGER_ADD;
     let file = testkit::module_file(&words);
     exits(4, ashpipe("build").arg(file.path())).complains(&["validation layer objected", "IAdd"]);
+}
+
+#[test]
+fn builds_each_form_or_names_what_the_device_lacks() {
+    let device = ashpipe::Device::new().unwrap();
+    for (form, feature, printed) in [
+        ("shader-objects", Feature::SHADER_OBJECT, "shader objects"),
+        ("descriptor-buffer", Feature::DESCRIPTOR_BUFFER, "descriptor buffers"),
+        ("descriptor-heap", Feature::DESCRIPTOR_HEAP, "descriptor heaps"),
+    ] {
+        let mut command =
+            ashpipe(&format!("build triangle.vert.spv tests/cache/material.frag.spv --as {form}"));
+        if device.context().abilities().has(feature) {
+            exits(0, &mut command).prints(&[printed, "albedo"]);
+        } else {
+            exits(3, &mut command).complains(&[&feature.to_string()]);
+        }
+    }
+    exits(0, &mut ashpipe("build saxpy.comp.spv --as pipeline")).prints(&["a compute pipeline"]);
+    exits(3, &mut ashpipe("build tests/cache/plain.rgen.spv --as shader-objects"));
+    exits(2, &mut ashpipe("build saxpy.comp.spv --as heap")).complains(&["descriptor-heap"]);
 }

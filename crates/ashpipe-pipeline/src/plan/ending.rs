@@ -46,7 +46,7 @@ impl Ending {
         let mut vouched = Flags::empty();
         if let Some(options) = &request.options {
             if let Some(linking) = options.shader_objects {
-                check_objects(request, linkage)?;
+                check_objects(request, linkage, graphics)?;
                 needs.need(Feature::SHADER_OBJECT, "shader objects");
                 // One stage has nothing to be linked to.
                 let linking = if entries.len() > 1 { linking } else { ShaderObjects::Separate };
@@ -138,7 +138,11 @@ fn implied_flags(
 }
 
 /// Refuses what only a pipeline's create info has a place for.
-fn check_objects(request: &Request, linkage: &Linkage) -> Result<()> {
+fn check_objects(
+    request: &Request,
+    linkage: &Linkage,
+    graphics: Option<&GraphicsState>,
+) -> Result<()> {
     let options = request.options();
     let foreign = request.foreign();
     let what = if linkage.kind == PipelineKind::RayTracing {
@@ -149,6 +153,8 @@ fn check_objects(request: &Request, linkage: &Linkage) -> Result<()> {
         "a chain other than a stage's"
     } else if !options.flags.is_empty() {
         "a pipeline's `flags`: see `create_flags`"
+    } else if graphics.is_some_and(|graphics| graphics.state.multisample.shading.is_some()) {
+        "sample shading, unless their code reads SampleId"
     } else if options.robustness != Robustness::default() {
         "a robustness of their own"
     } else {

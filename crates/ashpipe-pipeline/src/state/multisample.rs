@@ -75,12 +75,6 @@ impl Multisample {
         {
             problems.push("sample shading must be from 0 to 1".into());
         }
-        // It is no dynamic state: a shader object is shaded by sample only if its code says so.
-        if around.is_for_objects && self.shading.is_some() {
-            problems.push(
-                "shader objects have no sample shading; read SampleId in the shader instead".into(),
-            );
-        }
         if self.alpha_to_coverage
             && !fragment::written_components(around, 0).contains(vk::ColorComponentFlags::A)
         {

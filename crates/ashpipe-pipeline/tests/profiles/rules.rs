@@ -104,8 +104,11 @@ fn numbers_that_vulkan_does_not_define_are_refused() {
 }
 
 #[test]
-fn a_shader_that_reads_a_heap_is_refused() {
-    assert_error(stages(&["tests/reflect/heap.comp"]).requirements(), &["descriptors from a heap"]);
+fn a_shader_that_reads_a_heap_is_built_for_heaps() {
+    let builder = stages(&["tests/reflect/heap.comp"]);
+    assert!(builder.requirements().unwrap().to_string().contains("feature descriptorHeap"));
+    let with_sets = builder.descriptors(ashpipe_pipeline::DescriptorModel::Sets);
+    assert_error(with_sets.requirements(), &["descriptors from a heap", "descriptor sets"]);
 }
 
 #[test]
