@@ -7,6 +7,7 @@ use anyhow::Result;
 use ashpipe::vk::{self, BlendFactor, GraphicsPipelineLibraryFlagsEXT as Part};
 use ashpipe::{Blend, ColorTarget, Device, Feature, PipelineBuilder, Shader, spec};
 
+use crate::first_use;
 use crate::hits::saxpy;
 use crate::peers::graph::VkGraph;
 use crate::peers::raw::Program;
@@ -19,6 +20,8 @@ const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
 pub(crate) fn run(device: &Device) -> Result<()> {
     let vulkano = Vulkano::new(device)?;
     let graph = VkGraph::new(device)?;
+    first_use::dispatch(device)?;
+    first_use::draw(device)?;
     first_builds(device, &vulkano, &graph);
     variants(device, &vulkano, &graph)?;
     if device.context().abilities().has(Feature::GRAPHICS_PIPELINE_LIBRARY) {
@@ -60,7 +63,11 @@ fn first_builds(device: &Device, vulkano: &Vulkano, graph: &VkGraph) {
         keeping("vulkano 0.35", 1, |_| vulkano.compute(&vulkano.module(&SAXPY), 0.5), || ()),
         keeping("vk-graph 0.14", 1, |_| graph.compute(0.5), || ()),
     ];
-    timing::print("First build from words: compute", 1, &interleave(ROUNDS, contenders));
+    timing::print_with_excess(
+        "First build from words: compute",
+        1,
+        &interleave(ROUNDS, contenders),
+    );
 
     let raw = |_| {
         let program = Program::triangle(device.raw());
@@ -78,7 +85,11 @@ fn first_builds(device: &Device, vulkano: &Vulkano, graph: &VkGraph) {
         keeping("ashpipe", 1, ours, empty),
         keeping("vulkano 0.35", 1, |_| vulkano.triangle(), || ()),
     ];
-    timing::print("First build from words: the triangle", 1, &interleave(ROUNDS, contenders));
+    timing::print_with_excess(
+        "First build from words: the triangle",
+        1,
+        &interleave(ROUNDS, contenders),
+    );
 }
 
 fn variants(device: &Device, vulkano: &Vulkano, graph: &VkGraph) -> Result<()> {
@@ -98,7 +109,11 @@ fn variants(device: &Device, vulkano: &Vulkano, graph: &VkGraph) -> Result<()> {
         keeping("vulkano 0.35", VARIANTS, |variant| vulkano.compute(&module, bias(variant)), || ()),
         keeping("vk-graph 0.14", VARIANTS, |variant| graph.compute(bias(variant)), || ()),
     ];
-    timing::print("Each of 200 specialization variants", VARIANTS, &interleave(40, contenders));
+    timing::print_with_excess(
+        "Each of 200 specialization variants",
+        VARIANTS,
+        &interleave(40, contenders),
+    );
     Ok(())
 }
 

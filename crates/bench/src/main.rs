@@ -2,8 +2,10 @@
 
 mod builds;
 mod commands;
+mod first_use;
 mod hits;
 mod memory;
+mod objects;
 mod peers;
 mod reflect;
 mod timing;
@@ -31,11 +33,19 @@ enum Area {
     Builds,
     /// Recording and submitting dispatches.
     Commands,
+    /// Binding shader objects.
+    Objects,
 }
 
 impl Area {
     fn all() -> Vec<Self> {
-        vec![Self::Reflect(reflect::Args::default()), Self::Hits, Self::Builds, Self::Commands]
+        vec![
+            Self::Reflect(reflect::Args::default()),
+            Self::Hits,
+            Self::Builds,
+            Self::Commands,
+            Self::Objects,
+        ]
     }
 
     fn run(self) -> Result<()> {
@@ -44,6 +54,7 @@ impl Area {
             Self::Hits => hits::run(&device()?),
             Self::Builds => builds::run(&device()?),
             Self::Commands => commands::run(&device()?),
+            Self::Objects => objects::run(&device()?),
         }
     }
 }

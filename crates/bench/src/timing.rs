@@ -90,6 +90,17 @@ pub(crate) struct Timing {
     pub(crate) median_ratio: f64,
 }
 
+impl Timing {
+    fn row(&self, items: usize) -> [String; 4] {
+        [
+            self.name.clone(),
+            duration(self.seconds / items as f64),
+            format!("{:.2}", self.ratio),
+            format!("{:.2}", self.median_ratio),
+        ]
+    }
+}
+
 /// Runs the contenders in turn for `rounds` rounds, and compares each with the first.
 pub(crate) fn interleave(rounds: usize, mut contenders: Vec<Contender>) -> Vec<Timing> {
     let repeats: Vec<_> = contenders.iter_mut().map(Contender::repeats).collect();
@@ -122,20 +133,27 @@ fn fastest(turns: &[Vec<f64>]) -> f64 {
 
 /// Prints the timings, with each time divided among the `items` that one run handles.
 pub(crate) fn print(title: &str, items: usize, timings: &[Timing]) {
-    let rows = timings.iter().map(|Timing { name, seconds, ratio, median_ratio }| {
-        [
-            name.clone(),
-            duration(seconds / items as f64),
-            format!("{ratio:.2}"),
-            format!("{median_ratio:.2}"),
-        ]
-    });
+    let rows = timings.iter().map(|timing| timing.row(items));
     crate::print_table(title, ["", "time", "ratio", "median ratio"], rows);
+}
+
+/// Like [`print`], with finer ratios, and says how much longer each takes than the first.
+pub(crate) fn print_with_excess(title: &str, items: usize, timings: &[Timing]) {
+    let mut rows = Vec::new();
+    for timing in timings {
+        let [name, time, ..] = timing.row(items);
+        let ratio = format!("{:.3}", timing.ratio);
+        let median_ratio = format!("{:.3}", timing.median_ratio);
+        let excess = (timing.seconds - timings[0].seconds) / items as f64;
+        let excess = if rows.is_empty() { String::new() } else { duration(excess) };
+        rows.push([name, time, excess, ratio, median_ratio]);
+    }
+    crate::print_table(title, ["", "time", "added", "ratio", "median ratio"], rows);
 }
 
 /// A time in the unit that suits it.
 pub(crate) fn duration(seconds: f64) -> String {
-    match seconds {
+    match seconds.abs() {
         ..1e-6 => format!("{:.1} ns", seconds * 1e9),
         1e-6..1e-3 => format!("{:.2} µs", seconds * 1e6),
         _ => format!("{:.2} ms", seconds * 1e3),

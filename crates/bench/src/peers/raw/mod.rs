@@ -1,9 +1,15 @@
 //! Raw ash with hand-written layouts, on ashpipe's own device.
 
+mod dispatch;
+mod draw;
+mod queue;
+
 use ashpipe::ash::Device;
 use ashpipe::bytemuck;
 use ashpipe::vk::{self, GraphicsPipelineLibraryFlagsEXT as Part, PipelineCreateFlags as Flags};
 
+pub(crate) use self::dispatch::Dispatcher;
+pub(crate) use self::draw::Painter;
 use super::{FRAGMENT, GROUP_SIZE, SAXPY, VERTEX};
 
 const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
@@ -200,171 +206,6 @@ impl Drop for Program<'_> {
             self.modules.iter().for_each(|&module| self.device.destroy_shader_module(module, None));
             self.device.destroy_pipeline_layout(self.layout, None);
             self.device.destroy_descriptor_set_layout(self.set, None);
-        }
-    }
-}
-
-/// Records and submits saxpy. Each dispatch writes a descriptor set of its own.
-pub(crate) struct Dispatcher<'d> {
-    owner: &'d ashpipe::Device,
-    pipeline: Pipeline<'d>,
-    program: Program<'d>,
-    pools: (vk::CommandPool, vk::DescriptorPool),
-    sets: Vec<vk::DescriptorSet>,
-    commands: vk::CommandBuffer,
-    fence: vk::Fence,
-}
-
-impl<'d> Dispatcher<'d> {
-    pub(crate) fn new(owner: &'d ashpipe::Device, dispatches: u32) -> Self {
-        let device = owner.raw();
-        let program = Program::saxpy(owner.raw());
-        let sizes = [vk::DescriptorPoolSize { ty: STORAGE, descriptor_count: 2 * dispatches }];
-        // SAFETY: the infos are valid.
-        let mut dispatcher = unsafe {
-            let pools = (
-                device
-                    .create_command_pool(
-                        &vk::CommandPoolCreateInfo::default()
-                            .queue_family_index(owner.queue_family()),
-                        None,
-                    )
-                    .unwrap(),
-                device
-                    .create_descriptor_pool(
-                        &vk::DescriptorPoolCreateInfo::default()
-                            .max_sets(dispatches)
-                            .pool_sizes(&sizes),
-                        None,
-                    )
-                    .unwrap(),
-            );
-            let commands = device
-                .allocate_command_buffers(
-                    &vk::CommandBufferAllocateInfo::default()
-                        .command_pool(pools.0)
-                        .command_buffer_count(1),
-                )
-                .unwrap()[0];
-            let fence = device.create_fence(&Default::default(), None).unwrap();
-            Self {
-                owner,
-                pipeline: program.compute(0.5),
-                program,
-                pools,
-                sets: Vec::new(),
-                commands,
-                fence,
-            }
-        };
-        dispatcher.allocate_sets(dispatches);
-        dispatcher
-    }
-
-    /// Allocates all the sets that its pool was made for, in one call.
-    pub(crate) fn allocate_sets(&mut self, count: u32) {
-        let layouts = vec![self.program.set; count as usize];
-        let info = vk::DescriptorSetAllocateInfo::default()
-            .descriptor_pool(self.pools.1)
-            .set_layouts(&layouts);
-        // SAFETY: the pool is ours alone.
-        self.sets = unsafe { self.owner.raw().allocate_descriptor_sets(&info) }.unwrap();
-    }
-
-    pub(crate) fn free_sets(&mut self) {
-        self.sets.clear();
-        // SAFETY: the last submission has been waited for.
-        unsafe { self.owner.raw().reset_descriptor_pool(self.pools.1, Default::default()) }
-            .unwrap();
-    }
-
-    /// Begins the command buffer, and records one dispatch for each set, with barriers in between.
-    /// Each reads the next `size` bytes of `x`, and writes to `y`.
-    pub(crate) fn record(&mut self, x: vk::Buffer, y: vk::Buffer, size: u64) {
-        let device = self.owner.raw();
-        let commands = self.commands;
-        let layout = self.program.layout;
-        let point = vk::PipelineBindPoint::COMPUTE;
-        // SAFETY: the last submission has been waited for, and the buffers suit the shader.
-        unsafe {
-            let once = vk::CommandBufferBeginInfo::default()
-                .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-            device.begin_command_buffer(commands, &once).unwrap();
-            device.cmd_bind_pipeline(commands, point, self.pipeline.1);
-            for (index, &set) in self.sets.iter().enumerate() {
-                let infos = [
-                    [vk::DescriptorBufferInfo {
-                        buffer: x,
-                        offset: index as u64 * size,
-                        range: size,
-                    }],
-                    [vk::DescriptorBufferInfo { buffer: y, offset: 0, range: size }],
-                ];
-                let write = |binding| {
-                    vk::WriteDescriptorSet::default()
-                        .dst_set(set)
-                        .dst_binding(binding)
-                        .descriptor_type(STORAGE)
-                        .buffer_info(&infos[binding as usize])
-                };
-                device.update_descriptor_sets(&[write(0), write(1)], &[]);
-                if index > 0 {
-                    self.barrier(vk::PipelineStageFlags2::COMPUTE_SHADER);
-                }
-                device.cmd_bind_descriptor_sets(commands, point, layout, 0, &[set], &[]);
-                device.cmd_push_constants(commands, layout, COMPUTE, 0, &3f32.to_ne_bytes());
-                device.cmd_dispatch(commands, 1, 1, 1);
-            }
-        }
-    }
-
-    fn barrier(&self, before: vk::PipelineStageFlags2) {
-        let barrier = [vk::MemoryBarrier2::default()
-            .src_stage_mask(vk::PipelineStageFlags2::COMPUTE_SHADER)
-            .src_access_mask(vk::AccessFlags2::MEMORY_WRITE)
-            .dst_stage_mask(before)
-            .dst_access_mask(vk::AccessFlags2::MEMORY_READ | vk::AccessFlags2::MEMORY_WRITE)];
-        // SAFETY: the command buffer is recording.
-        unsafe {
-            self.owner.raw().cmd_pipeline_barrier2(
-                self.commands,
-                &vk::DependencyInfo::default().memory_barriers(&barrier),
-            )
-        };
-    }
-
-    /// Submits what was recorded, and waits until the host can read the result.
-    pub(crate) fn submit(&mut self) {
-        let device = self.owner.raw();
-        let commands = [self.commands];
-        self.barrier(vk::PipelineStageFlags2::HOST);
-        // SAFETY: the command buffer is recording, and all is reset only once it has run.
-        unsafe {
-            device.end_command_buffer(self.commands).unwrap();
-            self.owner
-                .with_queue(|queue| {
-                    device.queue_submit(
-                        queue,
-                        &[vk::SubmitInfo::default().command_buffers(&commands)],
-                        self.fence,
-                    )
-                })
-                .unwrap();
-            device.wait_for_fences(&[self.fence], true, u64::MAX).unwrap();
-            device.reset_fences(&[self.fence]).unwrap();
-            device.reset_command_pool(self.pools.0, Default::default()).unwrap();
-        }
-    }
-}
-
-impl Drop for Dispatcher<'_> {
-    fn drop(&mut self) {
-        let device = self.owner.raw();
-        // SAFETY: these are ours, and every submission has been waited for.
-        unsafe {
-            device.destroy_fence(self.fence, None);
-            device.destroy_command_pool(self.pools.0, None);
-            device.destroy_descriptor_pool(self.pools.1, None);
         }
     }
 }
