@@ -93,6 +93,12 @@ fn a_stage_is_cached_by_the_identity_of_its_chain(device: &Device) -> Result {
         }
         builder.build()?;
         assert_eq!(device.context().statistics().compiles - before, 5);
+        // An earlier chain with no identity must not stand for this one.
+        let name = vk::DebugUtilsObjectNameInfoEXT::default();
+        if !builder.build()?.has_shader_objects() {
+            // SAFETY: a stage may be given a name.
+            unsafe { builder.clone().stage_next(&name, None) }.subgroup_size(size).build()?;
+        }
         assert_error(chained(None).subgroup_size(size).build(), &["subgroup size in its chain"]);
     }
     Ok(())

@@ -31,6 +31,8 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(the_recorder_counts_shared_elements)
             .needs(Feature::VERTEX_ATTRIBUTE_INSTANCE_RATE_DIVISOR),
         test!(advanced_operations_blend).needs(advanced),
+        test!(the_recorder_takes_only_coherent_blends)
+            .needs(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS),
         test!(a_target_can_be_left_unwritten).needs(Feature::COLOR_WRITE_ENABLE),
         test!(the_origin_turns_tessellation_over),
         test!(another_stream_is_rasterized).needs_that("a choice of stream", |abilities| {
@@ -288,6 +290,18 @@ fn advanced_operations_blend(device: &Device) -> Result {
     Ok(())
 }
 
+fn the_recorder_takes_only_coherent_blends(device: &Device) -> Result {
+    let darkened = |device: &Device| {
+        let target = ColorTarget::new(RGBA).blend(Blend::advanced(vk::BlendOp::DARKEN_EXT));
+        paint_triangle(device, stages(device, &["cover.vert", "white.frag"]).color_target(target))
+    };
+    assert_eq!(darkened(device)?, [WHITE; 16]);
+    let incoherent =
+        Device::builder().without(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS).build()?;
+    assert_error(darkened(&incoherent), &["does not order advanced blends"]);
+    Ok(())
+}
+
 fn red_green(device: &Device) -> PipelineBuilder<'_> {
     stages(device, &["cover.vert", "red_green.frag"])
 }
@@ -315,6 +329,10 @@ fn the_origin_turns_tessellation_over(device: &Device) -> Result {
 fn another_stream_is_rasterized(device: &Device) -> Result {
     let builder = painter(device, &["cover.vert", "stream.geom", "white.frag"]);
     assert_error(builder.build(), &["to stream 1", "`rasterization_stream` is 0"]);
+    let discarding = builder.clone().rasterizer_discard(true);
+    assert_error(discarding.build(), &["to stream 1"]);
+    discarding.rasterization_stream(1).build()?;
+
     // lavapipe ignores the command that sets it, so shader objects are tested on a stand-in.
     let pixels = in_each_pipeline(device, builder.rasterization_stream(1), |pipeline| {
         let canvas = image(device, RGBA)?;

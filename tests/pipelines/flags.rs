@@ -65,10 +65,15 @@ fn flags_are_held_against_the_pipeline(device: &Device) -> Result {
         (white(device), Flags::LIBRARY, "0x800 cannot be checked"),
         (white(device), Flags::from_raw(1 << 62), "cannot be checked"),
         (rays(), Flags::RAY_TRACING_SKIP_AABBS | Flags::RAY_TRACING_SKIP_TRIANGLES, "skip both"),
+        (rays(), Flags::NO_PROTECTED_ACCESS_EXT, "not for a ray-tracing pipeline"),
         (rays(), Flags::RAY_TRACING_NO_NULL_ANY_HIT_SHADERS, "hit group 0 has no any-hit shader"),
     ] {
         assert_error(builder.create_flags(flags).requirements(), &[problem]);
     }
+    let captures = devicekit::shader("tests/requirements/captures.vert");
+    let indirect =
+        PipelineBuilder::without_context(&captures).create_flags(Flags::from_raw(1 << 38));
+    assert_error(indirect.requirements(), &["transform feedback", "INDIRECT_BINDABLE"]);
     let wide = white(device).create_flags(Flags::from_raw(1 << 43)).requirements()?;
     testkit::assert_contains(&wide.to_string(), &["shader64BitIndexing", "VK_KHR_maintenance5"]);
     assert_ne!(

@@ -213,7 +213,15 @@ fn buffers_take_inline_blocks_and_push_descriptors(device: &Device) -> Result {
     // The last is dropped, as descriptor buffers forbid its flag.
     let overrides = Overrides::new().inline("block").push_descriptors(2).update_after_bind("parts");
     let builder = stages(device, &["kinds.comp"]).descriptors(Model::Buffer).overrides(overrides);
-    assert_eq!(read_kinds(device, builder)?, KINDS);
+    assert_eq!(read_kinds(device, builder.clone())?, KINDS);
+
+    let pipeline = builder.build()?;
+    let mut late = pipeline.layout().description().clone();
+    late.apply(
+        &Overrides::new().update_after_bind("parts"),
+        &Vec::from_iter(pipeline.entry_points()),
+    )?;
+    assert_error(device.context().pipeline_layout(&late), &["late updates"]);
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use devicekit::{Result, Test, assert_error, test};
 
 use crate::engine::{Engine, ROOM, Used, bytes_from, dispatch, whole};
 use crate::forms::{clamping, numbers, pair, repeating};
-use crate::support::{RGBA, image, stages};
+use crate::support::{RGBA, image, painter, stages};
 
 pub(crate) fn tests() -> Vec<Test> {
     let tests = [
@@ -205,6 +205,20 @@ fn wrong_places_are_refused(device: &Device) -> Result {
     );
     assert_error(place("block", Placement::PushedData(1 << 20)), &["maxPushDataSize"]);
     assert_error(place("block", Placement::PushedData(u32::MAX - 3)), &["maxPushDataSize"]);
+    let overlapping = all_pushed().place("parts", Placement::PushedIndex(12));
+    assert_error(placed(device, overlapping).build(), &["`parts`", "12..16", "`result`", "8..16"]);
+    let under_bounds = Overrides::new().place("frame", Placement::PushedAddress(16));
+    let clamped = painter(device, &["textured.vert", "textured.frag"]).clamp_frag_depth();
+    assert_error(
+        clamped.descriptors(Heap).overrides(under_bounds).build(),
+        &["depth bounds are at 16..24"],
+    );
+    let indexed =
+        Overrides::new().count("textures", 8).place("textures", Placement::PushedIndex(16));
+    assert_error(
+        stages(device, &["heap.comp"]).descriptors(Heap).overrides(indexed).build(),
+        &["is mutable"],
+    );
 
     let saxpy = devicekit::shader("saxpy.comp");
     let builder = PipelineBuilder::from_spirv(device, &saxpy);

@@ -241,6 +241,9 @@ fn what_only_a_pipeline_has_is_refused(device: &Device) -> Result {
             ),
             (white(device).robustness(Robustness::DISABLED), "robustness"),
             (white(device).sample_shading(1.0), "sample shading"),
+            (white(device).view_mask(0b11), "multiview"),
+            (white(device).dynamic(Dynamic::VERTEX_INPUT_BINDING_STRIDE), "dynamic strides"),
+            (white(device).dynamic(Dynamic::DEPTH_CLAMP_ENABLE_EXT), "dynamic depth clamp"),
         ]
     };
     for (builder, what) in builders {

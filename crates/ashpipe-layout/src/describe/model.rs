@@ -2,10 +2,14 @@
 
 use std::fmt;
 
-use ash::vk::{DescriptorBindingFlags as Flags, DescriptorType as Type};
+use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Type};
 use ashpipe_reflect::DescriptorKind as Kind;
 
 use crate::{BindingDescription, Fault, LayoutDescription, Placement, SetDescription};
+
+const LATE_UPDATES: Flags = Flags::from_raw(
+    Flags::UPDATE_AFTER_BIND.as_raw() | Flags::UPDATE_UNUSED_WHILE_PENDING.as_raw(),
+);
 
 /// Where descriptors are kept. The same shaders serve for each, and are bound by the same names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -68,8 +72,9 @@ impl SetDescription {
     pub fn with_model(mut self, model: DescriptorModel) -> Self {
         self.model = model;
         if model != DescriptorModel::Sets {
+            self.flags &= !vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL;
             for binding in &mut self.bindings {
-                binding.flags &= !(Flags::UPDATE_AFTER_BIND | Flags::UPDATE_UNUSED_WHILE_PENDING);
+                binding.flags &= !LATE_UPDATES;
             }
         }
         self
@@ -79,6 +84,10 @@ impl SetDescription {
 impl BindingDescription {
     /// The first rule of its set's model that it breaks.
     pub(super) fn model_problem(&self, set: &SetDescription) -> Option<&'static str> {
+        // 08002.
+        if set.model != DescriptorModel::Sets && self.flags.intersects(LATE_UPDATES) {
+            return Some("has flags for late updates, which only descriptor sets take");
+        }
         if set.model == DescriptorModel::Heap {
             return self.heap_problem(set);
         }
@@ -124,6 +133,10 @@ impl BindingDescription {
             }
             Placement::PushedIndex(_) if self.has_immutable_samplers() => {
                 Some("has an immutable sampler, but is picked from the heap by an index")
+            }
+            // Its kinds can differ in size, and so would not agree on what an index counts.
+            Placement::PushedIndex(_) if self.kind() == Kind::Mutable => {
+                Some("is mutable, but is picked from the heap by an index")
             }
             _ => None,
         }

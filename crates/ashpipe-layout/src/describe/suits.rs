@@ -38,7 +38,43 @@ impl LayoutDescription {
             let item = "the depth bounds".into();
             return Err(Fault::Unsuited { stage: Stage::Fragment, item, problem }.into());
         }
+        let bounds = depth_bounds_bytes(offset);
+        for (set, binding) in self.bindings() {
+            if let Some(bytes) = binding.pushed_bytes()
+                && u64::from(bytes.start) < bounds.end
+                && bounds.start < u64::from(bytes.end)
+            {
+                let item = binding_label(&[], set, binding.binding);
+                let problem =
+                    format!("is pushed at bytes {bytes:?}, but the depth bounds are at {bounds:?}");
+                return Err(Fault::Layout { item, problem }.into());
+            }
+        }
         Ok(())
+    }
+
+    /// Adds resources that would overwrite each other in push data. Two may share one whole place.
+    fn check_placements(&self, entries: &[EntryPoint], faults: &mut Vec<Fault>) {
+        let mut pushed = Vec::new();
+        for (set, binding) in self.bindings() {
+            if let Some(bytes) = binding.pushed_bytes() {
+                pushed.push((bytes, set, binding));
+            }
+        }
+        pushed.sort_by_key(|(bytes, ..)| bytes.start);
+        for pair in pushed.windows(2) {
+            let (first_bytes, first_set, first) = &pair[0];
+            let (bytes, set, binding) = &pair[1];
+            let is_shared = bytes == first_bytes && binding.placement == first.placement;
+            if bytes.start < first_bytes.end && !is_shared {
+                let other = binding_label(entries, *first_set, first.binding);
+                let item = binding_label(entries, *set, binding.binding);
+                let problem =
+                    format!("is pushed at bytes {bytes:?}, but {other} is at {first_bytes:?}");
+                faults.push(Fault::Layout { item, problem });
+                return;
+            }
+        }
     }
 
     /// Adds what Vulkan would refuse on any device. `entries` only give names to the bindings.
@@ -52,6 +88,7 @@ impl LayoutDescription {
         }
         self.check_model(faults);
         self.check_push_ranges(faults);
+        self.check_placements(entries, faults);
     }
 
     /// Adds a fault for each thing that `entry` uses and this layout does not serve. A resource

@@ -12,7 +12,8 @@ impl PipelineBuilder<'_> {
     /// Makes `VkShaderEXT`s in place of a `VkPipeline`; [`Pipeline::bind`](crate::Pipeline::bind)
     /// binds them and sets their state. Builders that differ only in state share their shaders.
     ///
-    /// They cannot have ray-tracing stages, a render pass, sample shading or their own robustness.
+    /// They cannot have ray-tracing stages, a render pass, multiview, sample shading or their own
+    /// robustness.
     pub fn shader_objects(mut self, linking: ShaderObjects) -> Self {
         self.options().shader_objects = Some(linking);
         self

@@ -53,7 +53,11 @@ impl Cache {
         self.driver.check_owns(request)?;
         let stages = Stages::new(request, |code| self.load(code))?;
         let key = Shape::key(request, &stages);
-        let known = self.programs.read().get(key.bytes()).cloned();
+        let mut known = self.programs.read().get(key.bytes()).cloned();
+        // The key cannot tell such chains apart, and linking checks what they hold.
+        if !request.is_identified() {
+            known = None;
+        }
         let known_shape = known.as_ref().map(|program| program.shape.clone());
         let profile = &self.driver.profile;
         let plan = Draft::new(request, stages, known_shape, Some(profile))?.fit(profile)?;

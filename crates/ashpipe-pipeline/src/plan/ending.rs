@@ -1,7 +1,7 @@
 //! What a plan is made into, and with which flags.
 
 use ash::khr;
-use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
+use ash::vk::{self, DynamicState as Dynamic, PipelineCreateFlags2KHR as Flags};
 use ashpipe_layout::{DescriptorModel, PipelineKind};
 use ashpipe_reflect::{EntryPoint, InstructionGroup};
 
@@ -57,7 +57,7 @@ impl Ending {
             let is_for_objects = options.shader_objects.is_some();
 
             if !options.checked_flags.is_empty() {
-                flags::check(options.checked_flags, linkage, is_for_objects, needs)?;
+                flags::check(options.checked_flags, linkage, entries, is_for_objects, needs)?;
                 ending.flags |= options.checked_flags;
             }
             let has_statistics = profile
@@ -153,14 +153,40 @@ fn check_objects(
         "a chain other than a stage's"
     } else if !options.flags.is_empty() {
         "a pipeline's `flags`: see `create_flags`"
-    } else if graphics.is_some_and(|graphics| graphics.state.multisample.shading.is_some()) {
-        "sample shading, unless their code reads SampleId"
+    } else if let Some(what) = graphics.and_then(only_for_pipelines) {
+        what
     } else if options.robustness != Robustness::default() {
         "a robustness of their own"
     } else {
         return Ok(());
     };
     Err(BuildErrorKind::Form(format!("shader objects cannot have {what}")).into())
+}
+
+/// The first piece of state that shader objects have no way to follow.
+fn only_for_pipelines(graphics: &GraphicsState) -> Option<&'static str> {
+    let state = &graphics.state;
+    let dynamic = &state.dynamic;
+    if state.multisample.shading.is_some() {
+        return Some("sample shading, unless their code reads SampleId");
+    }
+    // 10772.
+    if graphics.view_mask() != 0 {
+        return Some("multiview");
+    }
+    // The command that sets the vertex input sets the strides too.
+    if dynamic.has(Dynamic::VERTEX_INPUT_BINDING_STRIDE) && !dynamic.has(Dynamic::VERTEX_INPUT_EXT)
+    {
+        return Some("dynamic strides, unless the whole vertex input is dynamic");
+    }
+    // Only in a pipeline does clipping follow the clamp by itself.
+    if dynamic.has(Dynamic::DEPTH_CLAMP_ENABLE_EXT)
+        && !dynamic.has(Dynamic::DEPTH_CLIP_ENABLE_EXT)
+        && state.extended().clipping.clips_depth.is_none()
+    {
+        return Some("a dynamic depth clamp, unless `depth_clip` is set or is dynamic too");
+    }
+    None
 }
 
 fn ray_libraries(

@@ -2,6 +2,7 @@
 
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use ashpipe_layout::PipelineKind::{self, Compute, Graphics, RayTracing};
+use ashpipe_reflect::EntryPoint;
 
 use super::{GroupKind, Linkage};
 use crate::error::{BuildErrorKind, Result};
@@ -61,6 +62,7 @@ const RULES: &[Rule] = &[
 pub(super) fn check(
     flags: Flags,
     linkage: &Linkage,
+    entries: &[EntryPoint],
     is_for_objects: bool,
     needs: &mut Requirements,
 ) -> Result<()> {
@@ -86,6 +88,18 @@ pub(super) fn check(
         ));
     }
 
+    // 12341.
+    if flags.contains(Flags::NO_PROTECTED_ACCESS_EXT) && linkage.kind == RayTracing {
+        return refuse("the flag NO_PROTECTED_ACCESS is not for a ray-tracing pipeline".into());
+    }
+    // 11001 and 11006.
+    if flags.contains(INDIRECT_BINDABLE)
+        && let Some(entry) = entries.iter().find(|entry| entry.modes().transform_feedback)
+    {
+        return refuse(format!(
+            "the {entry} has transform feedback, which the flag INDIRECT_BINDABLE rules out"
+        ));
+    }
     // 06546, 03470 and 03471.
     if flags.contains(Flags::RAY_TRACING_SKIP_TRIANGLES | Flags::RAY_TRACING_SKIP_AABBS) {
         return refuse("the flags skip both triangles and boxes".into());

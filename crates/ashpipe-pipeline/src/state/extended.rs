@@ -46,8 +46,10 @@ impl Extended {
         problems: &mut Vec<String>,
     ) {
         if state.raster.discards {
-            // The mapping stays, as it says which passes the pipeline may be used in.
-            *self = Self { local_read: self.local_read.clone(), ..Self::default() };
+            // The mapping says which passes it may be used in, and the stream must still be that of
+            // the position.
+            let vertices = Vertices { stream: self.vertices.stream, ..Vertices::PLAIN };
+            *self = Self { local_read: self.local_read.clone(), vertices, ..Self::default() };
         }
         self.conservative.normalize(&state.dynamic, problems);
         self.lines.normalize(state, problems);

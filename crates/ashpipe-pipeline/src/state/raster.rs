@@ -162,8 +162,9 @@ impl Raster {
             needs.need(Feature::WIDE_LINES, "a line width other than 1");
         }
 
-        // 04503 to 04505.
-        let has_several = self.viewports > 1 && !dynamic.has(Dynamic::VIEWPORT_WITH_COUNT);
+        // 04503 to 04505. The count of shader objects is always dynamic, and binding them sets it (08642).
+        let is_counted = around.is_for_objects || !dynamic.has(Dynamic::VIEWPORT_WITH_COUNT);
+        let has_several = self.viewports > 1 && is_counted;
         for entry in around.entries {
             if entry.module().capabilities().contains(&FRAGMENT_SHADING_RATE)
                 && entry.writes(BuiltIn::PRIMITIVE_SHADING_RATE)

@@ -106,8 +106,7 @@ pub(super) fn check_stream(state: &State, around: &Surroundings, problems: &mut 
         return;
     };
     let in_chain = vk::StructureType::PIPELINE_RASTERIZATION_STATE_STREAM_CREATE_INFO_EXT;
-    if state.raster.discards
-        || state.dynamic.has(Dynamic::RASTERIZATION_STREAM_EXT)
+    if state.dynamic.has(Dynamic::RASTERIZATION_STREAM_EXT)
         || around.chains.block_holds(StateBlock::Rasterization, in_chain)
     {
         return;

@@ -248,6 +248,11 @@ impl Pass<'_, '_> {
                 "sample locations in a pass of the recorder's need variableSampleLocations"
             );
         }
+        ensure!(
+            !state.has_advanced_blend()
+                || self.commands.device.has(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS),
+            "the recorder does not order advanced blends, and so needs advancedBlendCoherentOperations"
+        );
         // 04881.
         if self.provoking_vertex.is_some_and(|earlier| earlier != state.provoking_vertex()) {
             ensure!(
