@@ -144,7 +144,10 @@ fn check_with<'a>(sh: &'a Shell, prefix: &Path) -> Cmd<'a> {
 fn package(sh: &Shell) -> Result<()> {
     const MOST_DEPENDENCIES: usize = 20;
     let packages = PUBLISHED.iter().flat_map(|name| ["--package", name]);
-    cmd!(sh, "cargo package --quiet --allow-dirty {packages...}").run()?;
+    // Cargo unpacks each version once for each target folder, and would build on stale siblings.
+    let folder = tempfile::tempdir_in(sh.create_dir("target")?)?;
+    let target = folder.path();
+    cmd!(sh, "cargo package --quiet --allow-dirty --target-dir {target} {packages...}").run()?;
 
     let tree = cmd!(
         sh,
