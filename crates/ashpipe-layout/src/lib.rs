@@ -40,6 +40,8 @@ pub use describe::{
     BindingDescription, Compatibility, DescriptorModel, HeapBinding, HeapBytes, HeapTable,
     LayoutDescription, Overrides, Placement, SamplerDescription, SetDescription,
 };
+#[doc(hidden)]
+pub use device::load_function;
 pub use device::{
     HeapProperties, LayoutCache, Limits, PipelineLayout, Properties, SetLayout, SharedDevice,
 };

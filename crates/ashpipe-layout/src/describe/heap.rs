@@ -104,7 +104,8 @@ fn take(end: &mut u32, stride: u32, count: u32) -> u32 {
     start
 }
 
-fn round_up(bytes: u32, alignment: u32) -> u32 {
+/// What would overflow is `u32::MAX`, which is past every limit.
+pub(crate) fn round_up(bytes: u32, alignment: u32) -> u32 {
     bytes.checked_next_multiple_of(alignment).unwrap_or(u32::MAX)
 }
 

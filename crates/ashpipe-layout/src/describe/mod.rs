@@ -16,6 +16,7 @@ use ashpipe_reflect::EntryPoint;
 
 pub use binding::BindingDescription;
 pub use compatibility::Compatibility;
+pub(crate) use heap::round_up;
 pub use heap::{HeapBinding, HeapBytes, HeapTable, Placement};
 pub(crate) use merge::merge;
 pub use model::DescriptorModel;

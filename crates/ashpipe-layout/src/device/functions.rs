@@ -27,6 +27,31 @@ pub(crate) struct HeapFunctions {
 
 type Function = unsafe extern "system" fn();
 
+/// The function called `name`, or null. It has the suffix of whichever extension the device has it
+/// from, or none if a version took that in.
+///
+/// # Safety
+///
+/// `device` was created from `instance`.
+#[doc(hidden)]
+pub unsafe fn load_function(
+    instance: &ash::Instance,
+    device: &ash::Device,
+    name: &CStr,
+) -> *const c_void {
+    let name = name.to_string_lossy();
+    let stem = name.trim_end_matches("KHR").trim_end_matches("EXT");
+    for spelling in [&*name, stem, &format!("{stem}EXT")] {
+        let spelling = CString::new(spelling).unwrap_or_default();
+        // SAFETY: the caller's promise, and any name may be asked for.
+        let found = unsafe { instance.get_device_proc_addr(device.handle(), spelling.as_ptr()) };
+        if let Some(function) = found {
+            return function as *const c_void;
+        }
+    }
+    std::ptr::null()
+}
+
 impl Functions {
     /// # Safety
     ///
@@ -35,17 +60,11 @@ impl Functions {
         // SAFETY: the caller's promise, and any name may be asked for.
         let load =
             |name: &CStr| unsafe { instance.get_device_proc_addr(device.handle(), name.as_ptr()) };
-        // A version that takes in an extension has its functions without their suffix.
-        let load_or_core = |name: &CStr| {
-            let core_name = CString::new(name.to_string_lossy().trim_end_matches("KHR"));
-            match load(name).or_else(|| load(&core_name.unwrap_or_default())) {
-                Some(function) => function as *const c_void,
-                None => std::ptr::null(),
-            }
-        };
+        // SAFETY: the caller's promise.
+        let load_any = |name: &CStr| unsafe { load_function(instance, device, name) };
         Self {
-            push_descriptor: khr::push_descriptor::DeviceFn::load(load_or_core),
-            buffer_address: khr::buffer_device_address::DeviceFn::load(load_or_core),
+            push_descriptor: khr::push_descriptor::DeviceFn::load(load_any),
+            buffer_address: khr::buffer_device_address::DeviceFn::load(load_any),
             acceleration_structure: khr::acceleration_structure::Device::new(instance, device),
             descriptor_buffer: ext::descriptor_buffer::Device::new(instance, device),
             // SAFETY: `load` is Vulkan's own lookup.

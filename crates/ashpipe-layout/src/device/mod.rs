@@ -19,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 use ash::{ext, khr, vk};
 
 pub use cache::LayoutCache;
+pub use functions::load_function;
 pub(crate) use functions::{Functions, HeapFunctions};
 pub use layout::{PipelineLayout, SetLayout};
 pub use limits::Limits;

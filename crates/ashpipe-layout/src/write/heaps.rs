@@ -9,6 +9,7 @@ use ashpipe_reflect::DescriptorKind as Kind;
 use super::descriptor::{Contents, Descriptor};
 use super::slot::Slot;
 use crate::convert::descriptor_type;
+use crate::describe::round_up;
 use crate::device::{HeapFunctions, newer};
 use crate::{
     BindError, BindingDescription, DescriptorModel, HeapBytes, HeapProperties, SetDescription,
@@ -75,10 +76,9 @@ impl Heap {
 /// Each heap holds whole descriptors, and is never empty.
 fn rounded(room: HeapBytes, properties: &HeapProperties) -> HeapBytes {
     let alignment = properties.table_alignment();
-    let round = |bytes: u32, to| bytes.max(1).checked_next_multiple_of(to).unwrap_or(u32::MAX);
     HeapBytes {
-        resources: round(room.resources, alignment.resources),
-        samplers: round(room.samplers, alignment.samplers),
+        resources: round_up(room.resources.max(1), alignment.resources),
+        samplers: round_up(room.samplers.max(1), alignment.samplers),
     }
 }
 

@@ -1,8 +1,9 @@
 //! The functions of extensions that pipelines and shader objects are made and bound with.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::CStr;
 
 use ash::{ext, khr, nv};
+use ashpipe_layout::load_function;
 
 use super::newer::CmdSetDepthClampRangeEXT;
 
@@ -30,17 +31,8 @@ impl Functions {
         // SAFETY: the caller's promise, and any name may be asked for.
         let find =
             |name: &CStr| unsafe { instance.get_device_proc_addr(device.handle(), name.as_ptr()) };
-        // A function has the suffix of whichever extension the device has it from, or none in core.
-        let load = |name: &CStr| {
-            let name = name.to_string_lossy();
-            let stem = name.trim_end_matches("KHR").trim_end_matches("EXT");
-            for spelling in [name.to_string(), stem.to_owned(), format!("{stem}EXT")] {
-                if let Some(function) = find(&CString::new(spelling).unwrap_or_default()) {
-                    return function as *const c_void;
-                }
-            }
-            std::ptr::null()
-        };
+        // SAFETY: the caller's promise.
+        let load = |name: &CStr| unsafe { load_function(instance, device, name) };
         let depth_clamp_range = find(c"vkCmdSetDepthClampRangeEXT").map(|function| {
             // SAFETY: the type is generated from the registry's declaration of that name.
             unsafe {

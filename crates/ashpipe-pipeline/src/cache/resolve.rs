@@ -128,8 +128,8 @@ impl Cache {
         {
             let mut libraries = Libraries::new();
             for library in Library::all(program, plan, graphics) {
-                let make = || library.compile(driver).map(Arc::new);
-                libraries.push(self.libraries.get_or_make(&library.key(), make)?);
+                let make = || library.compile(driver);
+                libraries.push(shared(&self.libraries, request, &library.key(), make)?);
             }
             let raw = backend::link(driver, program, plan, &libraries, false)?.named(name);
             self.counters.fast_links.fetch_add(1, Relaxed);
