@@ -50,6 +50,8 @@ pub use format::{FormatInfo, NumericType};
 pub use link::{Linked, PipelineKind, link, link_with_mutable};
 pub use selector::Selector;
 pub use vertex::{InputSelector, VertexBuffer, VertexLayout};
+#[doc(hidden)]
+pub use write::BindingFacts;
 pub use write::{
     BindError, BlockData, Descriptor, DescriptorHeaps, DescriptorWrites, DynamicOffset, Place,
     PushConstants, ShaderValue, Usage,

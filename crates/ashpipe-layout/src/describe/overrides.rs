@@ -104,6 +104,16 @@ impl Overrides {
         self.change(resource, Change::Flags(Flags::UPDATE_AFTER_BIND))
     }
 
+    /// Makes an array a bindless table of `count` slots, whose entries can change while commands
+    /// that use the others are running. That is [`count`](Self::count) with Vulkan's
+    /// `PARTIALLY_BOUND`, `UPDATE_AFTER_BIND` and `UPDATE_UNUSED_WHILE_PENDING`.
+    pub fn table<'a>(self, resource: impl Into<Selector<'a>>, count: u32) -> Self {
+        let resource = resource.into();
+        let flags =
+            Flags::PARTIALLY_BOUND | Flags::UPDATE_AFTER_BIND | Flags::UPDATE_UNUSED_WHILE_PENDING;
+        self.count(&resource, count).change(resource, Change::Flags(flags))
+    }
+
     /// In a layout for [descriptor heaps](crate::DescriptorModel::Heap), takes a resource out of
     /// its set's table, and has shaders find it at `placement`.
     pub fn place<'a>(self, resource: impl Into<Selector<'a>>, placement: Placement) -> Self {

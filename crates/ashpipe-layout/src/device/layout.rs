@@ -129,12 +129,13 @@ struct Named {
     entries: Vec<(Module, usize)>,
     /// Made on first use, as those who bind by hand never need it.
     table: OnceLock<Table>,
+    serial: u64,
 }
 
 impl PipelineLayout {
     pub(super) fn new(object: Arc<LayoutObject>, entries: &[EntryPoint]) -> Self {
         let entries = entries.iter().map(|entry| (entry.module().clone(), entry.index())).collect();
-        Self(Arc::new(Named { object, entries, table: OnceLock::new() }))
+        Self(Arc::new(Named { object, entries, table: OnceLock::new(), serial: next_serial() }))
     }
 
     /// The same Vulkan object, for other shaders. Fails if it does not serve all that they use.
@@ -230,6 +231,13 @@ impl PipelineLayout {
     #[inline]
     pub(crate) fn table(&self) -> &Table {
         self.0.table.get_or_init(|| Table::new(self))
+    }
+
+    /// A number that only the clones of this handle have, and so stands for its shaders too.
+    #[doc(hidden)]
+    #[inline]
+    pub fn shaders_serial(&self) -> u64 {
+        self.0.serial
     }
 
     /// Whether `other` is a clone of this handle, and so for the same shaders too.

@@ -7,7 +7,7 @@ use ashpipe_reflect::DescriptorKind as Kind;
 use smallvec::SmallVec;
 
 use super::descriptor::Contents;
-use super::writes::{Bound, Position};
+use super::list::{Bound, Position};
 use crate::SetLayout;
 use crate::convert::descriptor_type;
 
@@ -61,7 +61,7 @@ impl<'a> Batch<'a> {
     /// Adds one descriptor. `halves` has one item, or the image and then the sampler of a combined
     /// image sampler.
     #[inline]
-    pub(super) fn add<T>(&mut self, halves: &'a [Bound<T>]) {
+    pub(super) fn add(&mut self, halves: &'a [Bound]) {
         let Position { slot, element, kind, .. } = halves[0].at;
         let index = match halves[0].descriptor.contents() {
             Contents::Buffer { info, .. } => append(&mut self.buffers, *info),
@@ -78,7 +78,7 @@ impl<'a> Batch<'a> {
 
     /// `None` for a combined image sampler that lacks one half, which Vulkan cannot write. Only a
     /// binding that no shader uses gets this far in that state.
-    fn image_info<T>(&self, halves: &[Bound<T>]) -> Option<vk::DescriptorImageInfo> {
+    fn image_info(&self, halves: &[Bound]) -> Option<vk::DescriptorImageInfo> {
         let binding = &self.layout.description().bindings()[halves[0].at.slot as usize];
         let mut info = vk::DescriptorImageInfo::default();
         for half in halves {

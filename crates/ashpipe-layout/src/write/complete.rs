@@ -3,10 +3,10 @@
 use ash::vk;
 use ashpipe_reflect::DescriptorKind as Kind;
 
+use super::list::Bound;
 use super::mutable::check_picked_as;
-use super::samplers::unpaired;
+use super::samplers::{check_combined, unpaired};
 use super::slot::Slot;
-use super::writes::Bound;
 use crate::{BindError, DescriptorWrites, PipelineLayout};
 
 impl<T> DescriptorWrites<T> {
@@ -33,7 +33,27 @@ impl<T> DescriptorWrites<T> {
         if let Some(problem) = set_mismatch(&self.layout, layout, set) {
             return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
         }
-        // The set layouts are equal, but other shaders may ask other things of each descriptor.
+        self.check_each_for(layout, set)?;
+        self.check_slots(layout, set)
+    }
+
+    /// Like [`check_for`](Self::check_for), for some elements of a set that is known to have an
+    /// equal layout. It asks for no others.
+    #[doc(hidden)]
+    pub fn check_part_for(&self, layout: &PipelineLayout, set: u32) -> Result<(), BindError> {
+        self.check_each_for(layout, set)?;
+        for halves in self.descriptors_in(set) {
+            let at = halves[0].at;
+            let slot = layout.table().set(set)[at.slot as usize].variant(at.kind);
+            if at.kind == Kind::CombinedImageSampler {
+                check_combined(slot, halves)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The set layouts are equal, but other shaders may ask other things of each descriptor.
+    fn check_each_for(&self, layout: &PipelineLayout, set: u32) -> Result<(), BindError> {
         let limits = layout.device().limits();
         let is_named = false;
         for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
@@ -45,7 +65,7 @@ impl<T> DescriptorWrites<T> {
                 bound.descriptor.check(variant, bound.at.element, is_named, limits)?;
             }
         }
-        self.check_slots(layout, set)
+        Ok(())
     }
 
     /// Checks that each binding of `set` that the shaders of `layout` use is filled, and that its

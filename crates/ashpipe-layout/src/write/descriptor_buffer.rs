@@ -5,7 +5,7 @@ use ashpipe_reflect::DescriptorKind as Kind;
 use smallvec::SmallVec;
 
 use super::descriptor::Contents;
-use super::writes::Bound;
+use super::list::Bound;
 use crate::convert::descriptor_type;
 use crate::{
     BindError, BindingDescription, DescriptorModel, DescriptorWrites, PipelineLayout, Properties,
@@ -98,7 +98,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// `halves` have been checked, addresses included.
-    fn write_bound<T>(&mut self, halves: &[Bound<T>]) {
+    fn write_bound(&mut self, halves: &[Bound]) {
         let at = halves[0].at;
         let position = at.slot as usize;
         let immutable = self.layout.immutable_sampler(position, at.element);

@@ -48,17 +48,15 @@ impl<T> DescriptorWrites<T> {
         set: u32,
         offsets: &[DynamicOffset<'_>],
     ) -> Result<Vec<u32>, BindError> {
-        // Vulkan takes one offset for every dynamic descriptor, by binding and then by element.
-        let slots = layout.table().set(set);
-        let mut ordered = vec![0; count_dynamic(slots)];
+        let mut ordered = vec![0; count_dynamic(layout.table().set(set))];
         for offset in offsets {
             let Some(slot) = layout.table().find(&offset.resource)? else { continue };
             if slot.set != set {
                 continue;
             }
             self.check_offset(slot, offset.element, offset.bytes, layout.device().limits())?;
-            let first = count_dynamic(&slots[..slot.position as usize]);
-            ordered[first + offset.element as usize] = offset.bytes;
+            let first = slot.first_dynamic.unwrap_or(0);
+            ordered[(first + offset.element) as usize] = offset.bytes;
         }
         Ok(ordered)
     }

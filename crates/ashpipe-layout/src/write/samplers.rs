@@ -7,8 +7,8 @@ use ashpipe_reflect::{Access, DescriptorKind as Kind};
 use super::descriptor::Contents;
 use super::equal_range;
 use super::image::{Image, Sampling};
+use super::list::Bound;
 use super::slot::{Pairing, Slot};
-use super::writes::Bound;
 use crate::{BindError, DescriptorWrites, PipelineLayout};
 
 /// The accesses that go through a sampler.
@@ -102,7 +102,7 @@ impl<T> DescriptorWrites<T> {
         }
     }
 
-    pub(super) fn in_element(&self, slot: &Slot, element: u32) -> &[Bound<T>] {
+    pub(super) fn in_element(&self, slot: &Slot, element: u32) -> &[Bound] {
         equal_range(self.in_binding(slot), element, |bound| bound.at.element)
     }
 }
@@ -118,7 +118,7 @@ fn candidates(slot: &Slot, element: Option<u32>) -> Range<u32> {
 }
 
 /// Checks one combined image sampler, of which `halves` are bound.
-fn check_combined<T>(slot: &Slot, halves: &[Bound<T>]) -> Result<(), BindError> {
+pub(super) fn check_combined(slot: &Slot, halves: &[Bound]) -> Result<(), BindError> {
     let element = halves[0].at.element;
     let Some(image) = image(halves) else { return Err(unpaired(slot, element, "image")) };
     let Some(sampling) = sampling(slot, element, halves) else {
@@ -142,7 +142,7 @@ fn check_combined<T>(slot: &Slot, halves: &[Bound<T>]) -> Result<(), BindError> 
 }
 
 /// The image among the `halves` of one element, where it sorts first.
-fn image<T>(halves: &[Bound<T>]) -> Option<&Image> {
+fn image(halves: &[Bound]) -> Option<&Image> {
     match halves.first()?.descriptor.contents() {
         Contents::Image(image, _) => Some(image),
         _ => None,
@@ -150,7 +150,7 @@ fn image<T>(halves: &[Bound<T>]) -> Option<&Image> {
 }
 
 /// How an element of `slot` samples, which has `halves` bound or an immutable sampler.
-fn sampling<T>(slot: &Slot, element: u32, halves: &[Bound<T>]) -> Option<Sampling> {
+fn sampling(slot: &Slot, element: u32, halves: &[Bound]) -> Option<Sampling> {
     if let Some(last) = halves.last()
         && let Contents::Sampler(_, sampling, _) = last.descriptor.contents()
     {

@@ -77,6 +77,10 @@ pub(crate) struct Slot {
     pub(super) images: Vec<ImageType>,
     /// What may be done to any descriptor.
     access: Access,
+    /// That, and what is done to the picked ones.
+    pub(super) any_access: Access,
+    /// The index of its first element among the set's dynamic offsets, if it takes any.
+    pub(super) first_dynamic: Option<u32>,
     /// Ascending by element.
     picks: Vec<Pick>,
     /// How this binding's samplers are used on the images of others.
@@ -127,6 +131,11 @@ impl Slot {
             access |= pick.access;
         }
         access
+    }
+
+    #[inline]
+    pub(super) fn picked(&self) -> impl Iterator<Item = u32> {
+        self.picks.iter().map(|pick| pick.element)
     }
 
     fn picks_of(&self, element: u32) -> &[Pick] {
@@ -210,6 +219,8 @@ impl Slot {
             block_size: 0,
             images: Vec::new(),
             access: Access::empty(),
+            any_access: Access::empty(),
+            first_dynamic: None,
             picks: Vec::new(),
             pairings: Vec::new(),
             model: within.model,
@@ -297,6 +308,10 @@ impl Slot {
     /// Prepares it for lookups, once every use has been added.
     pub(super) fn finish(&mut self) {
         self.picks.sort_by_key(|pick| pick.element);
+        self.any_access = self.access;
+        for pick in &self.picks {
+            self.any_access |= pick.access;
+        }
         for variant in &mut self.variants {
             if !variant.is_used() {
                 variant.label.clone_from(&self.label);

@@ -65,8 +65,15 @@ impl Table {
     pub(crate) fn new(layout: &PipelineLayout) -> Self {
         let mut slots = Vec::new();
         for (set, description) in (0..).zip(layout.description().sets()) {
+            // Vulkan takes one offset for every dynamic descriptor, by binding and then by element.
+            let mut dynamic_count = 0;
             for (position, binding) in (0..).zip(description.bindings()) {
-                slots.push(Slot::new(set, position, binding, description));
+                let mut slot = Slot::new(set, position, binding, description);
+                if binding.is_dynamic() {
+                    slot.first_dynamic = Some(dynamic_count);
+                    dynamic_count += binding.descriptors();
+                }
+                slots.push(slot);
             }
         }
         let mut table = Self {

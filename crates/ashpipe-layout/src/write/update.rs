@@ -4,7 +4,7 @@ use ash::vk::{self, Handle};
 
 use super::batch::Batch;
 use super::descriptor::Contents;
-use super::writes::{Bound, Position};
+use super::list::{Bound, Position};
 use crate::{BindError, DescriptorModel, DescriptorWrites};
 
 impl<T> DescriptorWrites<T> {
@@ -18,11 +18,25 @@ impl<T> DescriptorWrites<T> {
     #[inline]
     pub unsafe fn update(&self, set: u32, target: vk::DescriptorSet) -> Result<(), BindError> {
         self.check_model(set, DescriptorModel::Sets)?;
+        self.check_complete(set)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.update_part(set, target) };
+        Ok(())
+    }
+
+    /// Writes what is bound in `set` to `target`, and leaves its other descriptors as they are.
+    ///
+    /// # Safety
+    ///
+    /// As for [`update`](Self::update), and the layout has this set, for descriptor sets.
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn update_part(&self, set: u32, target: vk::DescriptorSet) {
         self.with_raw(set, target, |writes| {
             // SAFETY: each descriptor was checked against its binding, and the caller vouches for
             // the set.
             unsafe { self.layout.device().raw().update_descriptor_sets(writes, &[]) }
-        })
+        });
     }
 
     /// Checks that set number `set` is complete, and records it as push descriptors.
@@ -43,12 +57,14 @@ impl<T> DescriptorWrites<T> {
         }
         let push = self.layout.device().functions().push_descriptor.cmd_push_descriptor_set_khr;
         let layout = self.layout.raw();
+        self.check_complete(set)?;
         // Vulkan ignores the target set of a pushed write.
         self.with_raw(set, vk::DescriptorSet::null(), |writes| {
             // SAFETY: the set is one of push descriptors, so the device has them. Each descriptor
             // was checked against its binding, and the caller vouches for the command buffer.
             unsafe { push(commands, bind_point, layout, set, writes.len() as u32, writes.as_ptr()) }
-        })
+        });
+        Ok(())
     }
 
     /// Appends numbers that stand for what is bound in `set`. Among sets of one layout and variable
@@ -80,15 +96,14 @@ impl<T> DescriptorWrites<T> {
         }
     }
 
-    /// Checks that `set` is complete, and calls `send` with its writes unless there are none.
+    /// Calls `send` with the writes of `set`, unless there are none.
     #[inline]
     fn with_raw(
         &self,
         set: u32,
         target: vk::DescriptorSet,
         send: impl FnOnce(&[vk::WriteDescriptorSet]),
-    ) -> Result<(), BindError> {
-        self.check_complete(set)?;
+    ) {
         let layout = &self.layout.sets()[set as usize];
         let mut batch = Batch::new(layout);
         for halves in self.descriptors_in(set) {
@@ -98,7 +113,6 @@ impl<T> DescriptorWrites<T> {
             batch.add_lone_samplers();
         }
         batch.send(target, send);
-        Ok(())
     }
 }
 

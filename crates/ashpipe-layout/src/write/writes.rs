@@ -6,28 +6,9 @@ use ashpipe_reflect::{Access, DescriptorKind as Kind};
 use super::buffer::check_buffer;
 use super::descriptor::{Contents, Descriptor};
 use super::equal_range;
+use super::list::{Bound, BoundList, Position};
 use super::slot::Slot;
-use crate::{BindError, DescriptorModel, Limits, PipelineLayout, Selector};
-
-/// Where a descriptor goes. The sampler of a combined image sampler sorts right after its image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Position {
-    pub(super) set: u32,
-    /// The position of its binding in the set.
-    pub(super) slot: u32,
-    pub(super) element: u32,
-    pub(super) is_sampler: bool,
-    /// That of its binding, or in a mutable binding the one that it was bound as.
-    pub(super) kind: Kind,
-}
-
-/// A descriptor that has been checked, or one half of a combined image sampler.
-#[derive(Clone, Debug)]
-pub(super) struct Bound<T> {
-    pub(super) at: Position,
-    pub(super) descriptor: Descriptor,
-    owner: T,
-}
+use crate::{BindError, DescriptorModel, PipelineLayout, Selector};
 
 /// How the shaders use one bound descriptor.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +22,15 @@ pub struct Usage<'a, T> {
     pub stages: vk::ShaderStageFlags,
     /// What they do to it.
     pub access: Access,
+    /// The position of its binding in the set.
+    #[doc(hidden)]
+    pub position: u32,
+    /// Its element of that binding.
+    #[doc(hidden)]
+    pub element: u32,
+    /// Which of the set's dynamic offsets moves it.
+    #[doc(hidden)]
+    pub dynamic_index: Option<u32>,
 }
 
 /// Descriptors for the sets of a layout, bound by name and checked against its shaders. It needs
@@ -50,8 +40,7 @@ pub struct Usage<'a, T> {
 #[derive(Clone, Debug)]
 pub struct DescriptorWrites<T = ()> {
     pub(super) layout: PipelineLayout,
-    /// Sorted by position.
-    bound: Vec<Bound<T>>,
+    bound: BoundList<T>,
 }
 
 impl DescriptorWrites {
@@ -95,7 +84,7 @@ impl<T> DescriptorWrites<T> {
     /// Nothing bound yet.
     #[inline]
     pub fn new(layout: &PipelineLayout) -> Self {
-        Self { layout: layout.clone(), bound: Vec::new() }
+        Self { layout: layout.clone(), bound: BoundList::new() }
     }
 
     /// The layout that it is for.
@@ -115,7 +104,7 @@ impl<T> DescriptorWrites<T> {
     ) -> Result<(), BindError> {
         let resource = resource.into();
         let Some(slot) = self.layout.table().find(&resource)? else { return Ok(()) };
-        let at = Position {
+        let mut at = Position {
             set: slot.set,
             slot: slot.position,
             element,
@@ -123,31 +112,26 @@ impl<T> DescriptorWrites<T> {
             kind: slot.kind,
         };
         let limits = self.layout.device().limits();
-        let bound = &mut self.bound;
 
-        // The usual case is a buffer that goes at the end of the list, which has room for it. It is
-        // kept apart, so that the descriptor is made in its place and never copied.
+        // The usual case is a buffer that goes at the end of the list. It is kept apart, so that
+        // the descriptor is made in its place and never copied.
         if let Descriptor(Contents::Buffer { info, usage, size }) = descriptor
             && slot.takes_buffer_at(element)
             && !slot.is_table
-            && bound.last().is_none_or(|last| last.at < at)
-            && bound.len() < bound.capacity()
+            && self.bound.ends_before(at)
         {
             check_buffer(info, usage, size, slot.block_size, slot, element, limits)?;
-            bound.push(Bound {
-                at,
-                descriptor: Descriptor(Contents::Buffer { info, usage, size }),
-                owner,
-            });
+            self.bound.append(at, Descriptor(Contents::Buffer { info, usage, size }), owner);
             return Ok(());
         }
 
-        let new = Bound { at, descriptor, owner };
-        if slot.kind == Kind::Mutable {
-            return Self::insert_mutable(bound, slot, resource.name(), None, limits, new);
+        let is_mutable = slot.kind == Kind::Mutable;
+        if is_mutable {
+            at.kind = descriptor.choose_variant(slot, element, resource.name(), None, limits)?.kind;
+        } else {
+            descriptor.check(slot, element, resource.name().is_some(), limits)?;
         }
-        new.descriptor.check(slot, element, resource.name().is_some(), limits)?;
-        Self::insert(bound, new);
+        self.bound.put(at, descriptor, owner, is_mutable);
         Ok(())
     }
 
@@ -174,39 +158,15 @@ impl<T> DescriptorWrites<T> {
         let is_sampler = descriptor.is_sampler();
         let at = Position { set: slot.set, slot: slot.position, element, is_sampler, kind };
         let limits = self.layout.device().limits();
-        let new = Bound { at, descriptor, owner };
-        Self::insert_mutable(&mut self.bound, slot, resource.name(), Some(kind), limits, new)
-    }
-
-    #[inline(never)]
-    fn insert_mutable(
-        all: &mut Vec<Bound<T>>,
-        slot: &Slot,
-        name: Option<&str>,
-        wanted: Option<Kind>,
-        limits: &Limits,
-        mut new: Bound<T>,
-    ) -> Result<(), BindError> {
-        let Position { set, slot: position, element, .. } = new.at;
-        new.at.kind = new.descriptor.choose_variant(slot, element, name, wanted, limits)?.kind;
-
-        // An element has one kind, so what it held as another goes.
-        let place = |bound: &Bound<T>| (bound.at.set, bound.at.slot, bound.at.element);
-        let start = all.partition_point(|old| place(old) < (set, position, element));
-        let end = all.partition_point(|old| place(old) <= (set, position, element));
-        if all[start..end].iter().any(|old| old.at.kind != new.at.kind) {
-            all.drain(start..end);
-        }
-        Self::insert(all, new);
+        descriptor.choose_variant(slot, element, resource.name(), Some(kind), limits)?;
+        self.bound.put(at, descriptor, owner, true);
         Ok(())
     }
 
-    /// Puts `new` in its sorted place, replacing what is bound there.
-    fn insert(all: &mut Vec<Bound<T>>, new: Bound<T>) {
-        match all.binary_search_by_key(&new.at, |bound| bound.at) {
-            Ok(index) => all[index] = new,
-            Err(index) => all.insert(index, new),
-        }
+    /// Lets go of all that has been replaced, for writes that are to be kept.
+    #[doc(hidden)]
+    pub fn compact(&mut self) {
+        self.bound.compact();
     }
 
     /// Forgets what is bound, and goes on with `layout`. The memory is kept.
@@ -219,23 +179,26 @@ impl<T> DescriptorWrites<T> {
     }
 
     #[inline]
-    pub(super) fn in_set(&self, set: u32) -> &[Bound<T>] {
+    pub(super) fn in_set(&self, set: u32) -> &[Bound] {
         // If both ends are in the set, so is all between them, and no search is needed.
-        let is_first_in_set = self.bound.first().is_none_or(|first| first.at.set == set);
-        if is_first_in_set && self.bound.last().is_none_or(|last| last.at.set == set) {
-            return &self.bound;
+        let all = self.bound.all();
+        let is_first_in_set = all.first().is_none_or(|first| first.at.set == set);
+        if is_first_in_set && all.last().is_none_or(|last| last.at.set == set) {
+            return all;
         }
-        equal_range(&self.bound, set, |bound| bound.at.set)
+        equal_range(all, set, |bound| bound.at.set)
     }
 
     #[inline]
-    pub(super) fn in_binding(&self, slot: &Slot) -> &[Bound<T>] {
-        equal_range(&self.bound, (slot.set, slot.position), |bound| (bound.at.set, bound.at.slot))
+    pub(super) fn in_binding(&self, slot: &Slot) -> &[Bound] {
+        equal_range(self.bound.all(), (slot.set, slot.position), |bound| {
+            (bound.at.set, bound.at.slot)
+        })
     }
 
     /// Each descriptor of `set`: one item, or the image and then the sampler of a combined one.
     #[inline]
-    pub(super) fn descriptors_in(&self, set: u32) -> impl Iterator<Item = &[Bound<T>]> {
+    pub(super) fn descriptors_in(&self, set: u32) -> impl Iterator<Item = &[Bound]> {
         self.in_set(set).chunk_by(|a, b| a.at.slot == b.at.slot && a.at.element == b.at.element)
     }
 
@@ -283,15 +246,40 @@ impl<T> DescriptorWrites<T> {
         layout: &'a PipelineLayout,
         set: u32,
     ) -> impl Iterator<Item = Usage<'a, T>> {
+        self.usages_of(self.in_set(set), layout, set)
+    }
+
+    /// Like [`usages`](Self::usages), for the binding at `position` of the set.
+    #[doc(hidden)]
+    pub fn usages_at<'a>(
+        &'a self,
+        layout: &'a PipelineLayout,
+        set: u32,
+        position: u32,
+    ) -> impl Iterator<Item = Usage<'a, T>> {
+        self.usages_of(equal_range(self.in_set(set), position, |bound| bound.at.slot), layout, set)
+    }
+
+    #[inline]
+    fn usages_of<'a>(
+        &'a self,
+        some: &'a [Bound],
+        layout: &'a PipelineLayout,
+        set: u32,
+    ) -> impl Iterator<Item = Usage<'a, T>> {
         let slots = layout.table().set(set);
-        self.in_set(set).iter().filter_map(|bound| {
+        some.iter().filter_map(|bound| {
+            let Position { slot: position, element, kind, .. } = bound.at;
             // `layout` is the caller's choice, and may have fewer bindings in this set.
-            let slot = slots.get(bound.at.slot as usize)?.variant(bound.at.kind);
+            let slot = slots.get(position as usize)?.variant(kind);
             Some(Usage {
-                owner: &bound.owner,
+                owner: self.bound.owner(bound),
                 kind: slot.kind,
                 stages: slot.stages,
-                access: slot.access_at(bound.at.element),
+                access: slot.access_at(element),
+                position,
+                element,
+                dynamic_index: slot.first_dynamic.map(|first| first + element),
             })
         })
     }
