@@ -35,22 +35,25 @@
 mod commands;
 mod device;
 mod error;
+mod memory;
 mod queue;
 mod resource;
 #[cfg(feature = "window")]
 mod swapchain;
+mod track;
 
 pub use ashpipe_pipeline::*;
 pub use bytemuck;
 
-pub use commands::{Call, Clear, Commands, Dispatch, Draw, Pass, Target, Trace};
+pub use commands::{Call, Clear, CommandList, Commands, Dispatch, Draw, Pass, Target, Trace};
 pub use device::{Device, DeviceBuilder, ExtraQueue, Message, Messages};
 pub use error::{Error, Result};
+pub use memory::MemoryHeap;
 pub use queue::Submission;
 pub use resource::{
     AccelerationStructure, Bind, BindAs, Binder, Buffer, BufferDescription, BufferRange,
-    DescriptorSet, DescriptorSetBuilder, Geometry, Image, ImageDescription, Memory, RayInstance,
-    Sampler, ShaderTable, TexelBuffer,
+    DescriptorSet, DescriptorSetBuilder, DescriptorTable, Geometry, Image, ImageDescription,
+    Memory, RayInstance, Sampler, ShaderTable, TexelBuffer, Uniform,
 };
 #[cfg(feature = "window")]
 pub use swapchain::Swapchain;

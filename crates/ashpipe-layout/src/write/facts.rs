@@ -40,7 +40,7 @@ impl<'a> BindingFacts<'a> {
 
     /// All that they do to any of its elements.
     #[inline]
-    pub fn access(self) -> Access {
+    pub fn any_access(self) -> Access {
         self.0.any_access
     }
 

@@ -1,53 +1,46 @@
 //! From what a command was given to bound descriptor sets and pushed constants.
 
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use ash::vk::{self, PipelineStageFlags2 as Stages, ShaderStageFlags as Shaders};
-use ashpipe_layout::{
-    DescriptorWrites, DynamicOffset, PipelineLayout, PushConstants, Usage, stage_flag,
-};
+use ash::vk;
+use ashpipe_layout::{DescriptorWrites, DynamicOffset, PipelineLayout, PushConstants};
 use ashpipe_pipeline::Pipeline;
-use ashpipe_reflect::Access;
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::Commands;
-use crate::device::Gpu;
+use super::kept::Recent;
+use super::needs::{all_stages, declare};
+use crate::Result;
 use crate::error::ensure;
-use crate::queue::{Need, SubmissionState};
+use crate::queue::Record;
 use crate::resource::{Held, KeptSet};
-use crate::{Buffer, Result};
-
-/// Each graphics shader, with the pipeline stage that it runs in.
-const GRAPHICS_STAGES: [(Shaders, Stages); 7] = [
-    (Shaders::VERTEX, Stages::VERTEX_SHADER),
-    (Shaders::TESSELLATION_CONTROL, Stages::TESSELLATION_CONTROL_SHADER),
-    (Shaders::TESSELLATION_EVALUATION, Stages::TESSELLATION_EVALUATION_SHADER),
-    (Shaders::GEOMETRY, Stages::GEOMETRY_SHADER),
-    (Shaders::TASK_EXT, Stages::TASK_SHADER_EXT),
-    (Shaders::MESH_EXT, Stages::MESH_SHADER_EXT),
-    (Shaders::FRAGMENT, Stages::FRAGMENT_SHADER),
-];
+use crate::track::{Cells, Need};
 
 /// What one command was given. It is reused from command to command, to keep its memory.
 pub(super) struct Bindings {
     pub(super) writes: DescriptorWrites<Held>,
     pub(super) constants: PushConstants,
-    pub(super) sets: Vec<Arc<KeptSet>>,
     pub(super) offsets: Vec<DynamicOffset<'static>>,
-    pub(super) addressed: Vec<Addressed>,
-    /// For each kept set that suits a pipeline, the tracker's count of changes when its resources
-    /// were last ordered. While that stands, a pass's draws need not go through it again.
-    visited: HashMap<(vk::DescriptorSet, vk::Pipeline), Option<u64>>,
+    pub(super) notes: Vec<Note>,
+    /// By set number. They stay from command to command.
+    kept: Vec<Option<Recent>>,
+    has_kept: bool,
     /// What `prepare` found for `bind`.
     ready: Vec<Ready>,
 }
 
-/// A buffer that the shaders reach by its address.
-pub(super) struct Addressed {
-    pub(super) buffer: Buffer,
-    pub(super) is_written: bool,
+/// Something about cells of one of the recording's resources that reflection cannot see.
+pub(super) struct Note {
+    pub(super) resource: usize,
+    pub(super) cells: Cells,
+    pub(super) kind: NoteKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NoteKind {
+    ReadByAddress,
+    WrittenByAddress,
+    Unordered,
 }
 
 /// A set that has been checked and written, and has only to be bound.
@@ -62,46 +55,51 @@ impl Bindings {
     /// Makes `old`, or a new one, ready for a command with `layout`.
     #[inline]
     pub(super) fn start(old: Option<Box<Self>>, layout: &PipelineLayout) -> Box<Self> {
-        let Some(mut bindings) = old else {
-            return Box::new(Self {
-                writes: DescriptorWrites::new(layout),
-                constants: PushConstants::new(layout),
-                sets: Vec::new(),
-                offsets: Vec::new(),
-                addressed: Vec::new(),
-                visited: HashMap::default(),
-                ready: Vec::new(),
-            });
-        };
+        let Some(mut bindings) = old else { return Self::new(layout) };
         bindings.writes.reset(layout);
         bindings.constants.reset(layout);
-        bindings.sets.clear();
         bindings.offsets.clear();
-        bindings.addressed.clear();
+        bindings.notes.clear();
         bindings.ready.clear();
-        // `visited` stays, as it speaks of the whole recording.
+        if std::mem::take(&mut bindings.has_kept) {
+            for recent in bindings.kept.iter_mut().flatten() {
+                recent.is_given = false;
+            }
+        }
         bindings
     }
-}
 
-/// What the command buffer has bound, so that it is not bound again.
-#[derive(Default)]
-pub(super) struct Bound {
-    pipeline: vk::Pipeline,
-    layout: vk::PipelineLayout,
-    bind_point: vk::PipelineBindPoint,
-    /// Null where a set has dynamic offsets or is pushed.
-    sets: SmallVec<[vk::DescriptorSet; 4]>,
-}
-
-impl Bound {
-    pub(super) fn has(&self, pipeline: &Pipeline) -> bool {
-        self.pipeline == pipeline.raw()
+    #[cold]
+    fn new(layout: &PipelineLayout) -> Box<Self> {
+        Box::new(Self {
+            writes: DescriptorWrites::new(layout),
+            constants: PushConstants::new(layout),
+            offsets: Vec::new(),
+            notes: Vec::new(),
+            kept: Vec::new(),
+            has_kept: false,
+            ready: Vec::new(),
+        })
     }
 
-    pub(super) fn forget(&mut self) {
-        *self = Self::default();
+    #[inline]
+    pub(super) fn give(&mut self, set: &Arc<KeptSet>) {
+        let index = set.index as usize;
+        if self.kept.len() <= index {
+            self.kept.resize_with(index + 1, || None);
+        }
+        self.has_kept = true;
+        match &mut self.kept[index] {
+            Some(recent) if Arc::ptr_eq(&recent.set, set) => recent.is_given = true,
+            other => *other = Some(Recent::new(set)),
+        }
     }
+}
+
+/// The kept set that the command was given for set number `index`.
+#[inline]
+fn given(kept: &mut [Option<Recent>], index: u32) -> Option<&mut Recent> {
+    kept.get_mut(index as usize)?.as_mut().filter(|recent| recent.is_given)
 }
 
 impl Commands<'_> {
@@ -116,67 +114,68 @@ impl Commands<'_> {
         );
         bindings.constants.check_complete()?;
         // A command that was refused may have left some of its needs behind.
-        self.submission.tracker.abandon();
+        self.record.resources.tracker.abandon();
 
         for index in 0..layout.sets().len() as u32 {
             if layout.uses_set(index) {
-                self.prepare_set(pipeline, bindings, index)?;
+                self.prepare_set(layout, bindings, index)?;
             }
         }
-        if !bindings.sets.is_empty() {
+        if bindings.has_kept {
             DescriptorWrites::check_across_sets(layout, |index| {
-                match kept_set(&bindings.sets, index) {
-                    Some(kept) => &kept.writes,
-                    None => &bindings.writes,
+                match bindings.kept.get(index as usize) {
+                    Some(Some(recent)) if recent.is_given => &recent.set.writes,
+                    _ => &bindings.writes,
                 }
             })?;
         }
 
-        // Reflection cannot tell which shader follows an address, so all of them count.
-        for Addressed { buffer, is_written } in &bindings.addressed {
-            let need =
-                Need { stages: all_stages(pipeline), writes: *is_written, ..Need::default() };
-            self.need_buffer(buffer, need)?;
+        let tracker = &mut self.record.resources.tracker;
+        for &Note { resource, ref cells, kind } in &bindings.notes {
+            if kind == NoteKind::Unordered {
+                tracker.allow_any_order(resource, cells.clone());
+            } else {
+                // Reflection cannot tell which shader follows an address, so all of them count.
+                let need = Need::new(all_stages(pipeline), kind == NoteKind::WrittenByAddress);
+                tracker.need(resource, cells.clone(), need);
+            }
         }
         Ok(())
     }
 
     /// Adds set number `index` to those that are ready.
     #[inline(always)]
-    fn prepare_set(&mut self, pipeline: &Pipeline, bindings: &mut Bindings, index: u32) -> Result {
-        let layout = pipeline.layout();
-        let writes;
+    fn prepare_set(
+        &mut self,
+        layout: &PipelineLayout,
+        bindings: &mut Bindings,
+        index: u32,
+    ) -> Result {
         let set;
-        if let Some(kept) = kept_set(&bindings.sets, index) {
+        let offsets;
+        if let Some(recent) = given(&mut bindings.kept, index) {
             ensure!(
                 !bindings.writes.has_any(index),
                 "set {index} is given as a kept set, so nothing else can be bound in it"
             );
-            // A kept set never changes, so it is checked against each pipeline only once.
-            if let Entry::Vacant(unseen) = bindings.visited.entry((kept.raw, pipeline.raw())) {
-                kept.writes.check_for(layout, index)?;
-                // Both handles are in the key, so neither may be reused.
-                self.submission.keep(kept);
-                self.submission.pipelines.insert(pipeline.clone());
-                unseen.insert(None);
-            }
-            writes = &kept.writes;
-            set = Some(kept.raw);
+            set = Some(recent.prepare(self.device, &mut self.record, layout)?);
+            offsets = recent.set.writes.dynamic_offsets(layout, index, &bindings.offsets)?;
         } else {
-            writes = &bindings.writes;
+            let writes = &bindings.writes;
             set = self.transient_set(layout, writes, index)?;
+            offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
+            for usage in writes.usages(layout, index) {
+                declare(&mut self.record.resources, usage, &offsets)?;
+            }
         }
-
-        let offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
         if set.is_none() || !offsets.is_empty() {
-            self.submission.sets.expect_copy(self.device.queue())?;
+            self.record.sets.expect_copy(self.device.queue())?;
         }
         bindings.ready.push(Ready { index, set, offsets });
         Ok(())
     }
 
-    /// Declares what the shaders use of set number `index`, and returns a set that holds it, or
-    /// `None` if its descriptors are pushed.
+    /// A set that holds set number `index` of `writes`, or `None` if its descriptors are pushed.
     #[inline(always)]
     fn transient_set(
         &mut self,
@@ -184,57 +183,40 @@ impl Commands<'_> {
         writes: &DescriptorWrites<Held>,
         index: u32,
     ) -> Result<Option<vk::DescriptorSet>> {
-        let gpu = self.device.gpu();
-        let submission = &mut *self.submission;
         for usage in writes.usages(layout, index) {
-            keep(submission, usage.owner);
-            declare(submission, gpu, usage)?;
+            keep(&mut self.record, usage.owner);
         }
         let set_layout = &layout.sets()[index as usize];
         if set_layout.description().is_push_descriptor() {
             writes.check_complete(index)?;
             return Ok(None);
         }
-        let set = submission.sets.get(self.device.queue(), set_layout, writes, index)?;
-        Ok(Some(set))
+        Ok(Some(self.record.sets.get(self.device.queue(), set_layout, writes, index)?))
     }
 
     /// Declares what the shaders use through kept sets, after all the command's other needs.
     #[inline]
     pub(super) fn declare_kept(&mut self, pipeline: &Pipeline, bindings: &mut Bindings) -> Result {
-        if bindings.sets.is_empty() {
+        if !bindings.has_kept {
             return Ok(());
         }
-        let changes = Some(self.submission.tracker.changes);
-        let mut skipped = SmallVec::<[_; 4]>::new();
-        for kept in &bindings.sets {
-            // A later set may have taken its index, or the pipeline may not use that index.
-            if !bindings.ready.iter().any(|ready| ready.set == Some(kept.raw)) {
-                continue;
-            }
-            // Should the command be refused later, `bindings` is dropped, and this mark with it.
-            let last_visit = bindings.visited.insert((kept.raw, pipeline.raw()), changes);
-            // A kept set can hold thousands of resources, so it is skipped if nothing has changed.
-            if last_visit == Some(changes) {
-                skipped.push(kept);
-            } else {
-                self.declare_set(pipeline.layout(), kept)?;
+        let resources = &mut self.record.resources;
+        let mut repeated = SmallVec::<[u32; 4]>::new();
+        for Ready { index, offsets, .. } in &bindings.ready {
+            match given(&mut bindings.kept, *index) {
+                Some(recent) if recent.is_declared(resources) => repeated.push(*index),
+                Some(recent) => recent.declare(resources, pipeline.layout(), offsets)?,
+                None => {}
             }
         }
-        // Whether skipping was sound is known only now that all the other needs are declared.
-        if skipped.is_empty() || self.submission.tracker.only_reads_in_open_pass() {
+        // Whether those can be left out is known only now that all the other needs are declared.
+        if repeated.is_empty() || resources.tracker.is_quiet() {
             return Ok(());
         }
-        for kept in skipped {
-            self.declare_set(pipeline.layout(), kept)?;
-        }
-        Ok(())
-    }
-
-    fn declare_set(&mut self, layout: &PipelineLayout, kept: &KeptSet) -> Result {
-        let gpu = self.device.gpu();
-        for usage in kept.writes.usages(layout, kept.index) {
-            declare(&mut self.submission, gpu, usage)?;
+        for index in repeated {
+            if let Some(recent) = given(&mut bindings.kept, index) {
+                recent.declare(resources, pipeline.layout(), &[])?;
+            }
         }
         Ok(())
     }
@@ -249,8 +231,9 @@ impl Commands<'_> {
         let bind_point = pipeline.bind_point();
         if !bound.has(pipeline) {
             bound.pipeline = pipeline.raw();
-            self.submission.pipelines.insert(pipeline.clone());
-            // SAFETY: the buffer is recording, and the submission holds the pipeline.
+            bound.covers_pass = false;
+            self.record.pipelines.insert(pipeline.clone());
+            // SAFETY: the buffer is recording, and the recording holds the pipeline.
             unsafe { device.cmd_bind_pipeline(buffer, bind_point, pipeline.raw()) };
         }
         // Each bind point has its own sets, and those of another layout may not be compatible.
@@ -266,7 +249,7 @@ impl Commands<'_> {
             let Some(set) = set else {
                 *bound_set = vk::DescriptorSet::null();
                 // SAFETY: the buffer is recording, the descriptors were checked against the layout,
-                // and the submission holds all that they refer to.
+                // and the recording holds all that they refer to.
                 unsafe { bindings.writes.push(index, buffer, bind_point) }?;
                 continue;
             };
@@ -277,7 +260,7 @@ impl Commands<'_> {
                 continue;
             }
             // SAFETY: the buffer is recording, the set and its offsets were checked against the
-            // layout, and the submission holds all that it refers to.
+            // layout, and the recording holds all that it refers to.
             unsafe {
                 device.cmd_bind_descriptor_sets(
                     buffer,
@@ -295,75 +278,15 @@ impl Commands<'_> {
     }
 }
 
-/// The kept set that was given last for set number `index`.
-#[inline]
-fn kept_set(sets: &[Arc<KeptSet>], index: u32) -> Option<&Arc<KeptSet>> {
-    sets.iter().rfind(|kept| kept.index == index)
-}
-
 /// Keeps a resource alive, whether or not this pipeline uses it: its descriptor was written.
 #[inline]
-fn keep(submission: &mut SubmissionState, held: &Held) {
+fn keep(record: &mut Record, held: &Held) {
     match held {
-        Held::Nothing | Held::Tracked(_) => {}
-        Held::Buffer(object) => submission.keep(object),
-        Held::Texels(view) => submission.keep(view),
-        Held::Image(view) => submission.keep(view),
-        Held::Sampler(sampler) => submission.keep(sampler),
-        Held::Structure(structure) => submission.keep(structure),
+        Held::Nothing | Held::Tracked { .. } => {}
+        Held::Buffer { object, .. } => record.keep(object),
+        Held::Texels(view) => record.keep(view),
+        Held::Image(view) => record.keep(view),
+        Held::Sampler(sampler) => record.keep(sampler),
+        Held::Structure(structure) => record.keep(structure),
     }
-}
-
-/// Tells the tracker what the shaders do to one bound resource.
-#[inline(always)]
-fn declare(submission: &mut SubmissionState, gpu: &Arc<Gpu>, usage: Usage<Held>) -> Result {
-    let need = Need {
-        stages: stages_of(usage.stages),
-        writes: usage.access.contains(Access::WRITE),
-        ..Need::default()
-    };
-    let touches = usage.access.intersects(Access::READ | Access::WRITE);
-    match usage.owner {
-        &Held::Tracked(index) if touches => {
-            submission.tracker.need_cell(index, 0, need);
-            Ok(())
-        }
-        Held::Buffer(object) if touches => submission.tracker.need_buffer(gpu, object, need),
-        Held::Texels(view) if touches => submission.tracker.need_buffer(gpu, &view.object, need),
-        // Even an image that is only asked for its size must be in its descriptor's layout.
-        Held::Image(view) if !usage.stages.is_empty() => {
-            let info = &view.info;
-            let need = need.in_layout(info.shader_layout());
-            submission.tracker.need_image(gpu, &info.object, &info.region, need)
-        }
-        _ => Ok(()),
-    }
-}
-
-/// The pipeline stages of all the shaders of `pipeline`.
-fn all_stages(pipeline: &Pipeline) -> Stages {
-    let mut shaders = Shaders::empty();
-    for entry in pipeline.entry_points() {
-        shaders |= stage_flag(entry.stage());
-    }
-    stages_of(shaders)
-}
-
-/// The pipeline stages in which `shaders` run. They are all of one pipeline.
-#[inline]
-fn stages_of(shaders: Shaders) -> Stages {
-    if shaders == Shaders::COMPUTE {
-        return Stages::COMPUTE_SHADER;
-    }
-    // All the ray-tracing shaders share one pipeline stage.
-    if !shaders.intersects(Shaders::ALL_GRAPHICS | Shaders::TASK_EXT | Shaders::MESH_EXT) {
-        return Stages::RAY_TRACING_SHADER_KHR;
-    }
-    let mut stages = Stages::NONE;
-    for (shader, stage) in GRAPHICS_STAGES {
-        if shaders.contains(shader) {
-            stages |= stage;
-        }
-    }
-    stages
 }

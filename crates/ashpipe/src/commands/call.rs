@@ -2,13 +2,16 @@
 
 use std::fmt;
 
+use ash::vk;
 use ashpipe_layout::{DynamicOffset, Selector, ShaderValue};
 use ashpipe_pipeline::{DescriptorModel, Pipeline, PipelineKind};
 use bytemuck::NoUninit;
 
-use super::bindings::{Addressed, Bindings};
-use crate::queue::Tracker;
-use crate::{Bind, Binder, Buffer, DescriptorSet, Device, Error, Result};
+use super::bindings::{Bindings, Note, NoteKind};
+use crate::queue::Record;
+use crate::{
+    Bind, Binder, Buffer, BufferRange, DescriptorSet, DescriptorTable, Device, Error, Image, Result,
+};
 
 /// A dispatch, draw or trace that is being given its resources. `K` is which: [`Dispatch`],
 /// [`Draw`] or [`Trace`], each with its own methods to finish the call.
@@ -28,7 +31,7 @@ pub struct Call<'c, K> {
     pub(super) error: Option<Box<Error>>,
     device: &'c Device,
     /// Reaches the recording, which `kind` borrows.
-    tracker: fn(&mut K) -> &mut Tracker,
+    record: fn(&mut K) -> &mut Record,
 }
 
 impl<'c, K> Call<'c, K> {
@@ -39,7 +42,7 @@ impl<'c, K> Call<'c, K> {
         pipeline: &'c Pipeline,
         wanted: PipelineKind,
         kind: K,
-        tracker: fn(&mut K) -> &mut Tracker,
+        record: fn(&mut K) -> &mut Record,
     ) -> Self {
         let mut error = None;
         if pipeline.kind() != wanted {
@@ -50,7 +53,7 @@ impl<'c, K> Call<'c, K> {
             error = Some(wrong_form(pipeline));
         }
         let bindings = Bindings::start(old, pipeline.layout());
-        Self { kind, pipeline, bindings, error, device, tracker }
+        Self { kind, pipeline, bindings, error, device, record }
     }
 
     /// Runs `step` unless the call has been refused already, and keeps its refusal for the end.
@@ -93,12 +96,12 @@ impl<'c, K> Call<'c, K> {
     ) -> Self {
         self.attempt(|call| {
             value.bind(Binder {
-                gpu: call.device.gpu(),
+                device: call.device,
                 writes: &mut call.bindings.writes,
                 resource: &resource.into(),
                 element,
                 kind: None,
-                tracker: Some((call.tracker)(&mut call.kind)),
+                record: Some((call.record)(&mut call.kind)),
             })
         })
     }
@@ -107,7 +110,14 @@ impl<'c, K> Call<'c, K> {
     /// same layout, it stays bound.
     #[inline]
     pub fn set(mut self, set: &DescriptorSet) -> Self {
-        self.bindings.sets.push(set.kept.clone());
+        self.bindings.give(&set.kept);
+        self
+    }
+
+    /// Uses a bindless table for all the resources of its index, with the entries that it has now.
+    #[inline]
+    pub fn table(mut self, table: &DescriptorTable) -> Self {
+        self.bindings.give(&table.kept);
         self
     }
 
@@ -147,15 +157,54 @@ impl<'c, K> Call<'c, K> {
     }
 
     /// Says that the shaders read `buffer` by its address, which reflection cannot see.
-    pub fn reads(mut self, buffer: &Buffer) -> Self {
-        self.bindings.addressed.push(Addressed { buffer: buffer.clone(), is_written: false });
-        self
+    pub fn reads(self, buffer: &Buffer) -> Self {
+        self.reads_range(buffer.range(..))
     }
 
     /// Says that the shaders write `buffer` by its address, and perhaps read it.
-    pub fn writes(mut self, buffer: &Buffer) -> Self {
-        self.bindings.addressed.push(Addressed { buffer: buffer.clone(), is_written: true });
-        self
+    pub fn writes(self, buffer: &Buffer) -> Self {
+        self.writes_range(buffer.range(..))
+    }
+
+    /// Like [`reads`](Self::reads), for some bytes of a buffer.
+    pub fn reads_range(self, range: BufferRange<'_>) -> Self {
+        self.note(range, NoteKind::ReadByAddress)
+    }
+
+    /// Like [`writes`](Self::writes), for some bytes of a buffer.
+    pub fn writes_range(self, range: BufferRange<'_>) -> Self {
+        self.note(range, NoteKind::WrittenByAddress)
+    }
+
+    /// Says that what this command does within a buffer or a range needs no order with the other
+    /// commands of the recording that say the same, as with atomics or scattered writes. They get no
+    /// barriers between them, and are still ordered with everything else.
+    ///
+    /// It applies to each range that is bound, or named by address, wholly within `range`.
+    pub fn unordered<'b>(self, range: impl Into<BufferRange<'b>>) -> Self {
+        self.note(range.into(), NoteKind::Unordered)
+    }
+
+    /// Like [`unordered`](Self::unordered), for the levels and layers of a storage image.
+    pub fn unordered_image(self, image: &Image) -> Self {
+        self.attempt(|call| {
+            let view = image.view_info();
+            view.check_usage(vk::ImageUsageFlags::STORAGE)?;
+            let resource = (call.record)(&mut call.kind).resources.index(&view.object)?;
+            for cells in view.object.cells_of(&view.region) {
+                call.bindings.notes.push(Note { resource, cells, kind: NoteKind::Unordered });
+            }
+            Ok(())
+        })
+    }
+
+    fn note(self, range: BufferRange, kind: NoteKind) -> Self {
+        self.attempt(|call| {
+            let cells = range.checked(vk::BufferUsageFlags::empty())?;
+            let resource = (call.record)(&mut call.kind).resources.index(&range.buffer.object)?;
+            call.bindings.notes.push(Note { resource, cells, kind });
+            Ok(())
+        })
     }
 }
 

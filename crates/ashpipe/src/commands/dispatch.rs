@@ -7,9 +7,9 @@ use ashpipe_pipeline::{Pipeline, PipelineKind, Regions};
 use super::bindings::Bindings;
 use super::{Call, Commands};
 use crate::error::ensure;
-use crate::queue::Need;
 use crate::resource::WORD;
-use crate::{Buffer, BufferRange, Device, Error, Result, ShaderTable};
+use crate::track::Need;
+use crate::{BufferRange, Device, Error, Result, ShaderTable};
 
 /// Marks a [`Call`] as a dispatch; see [`Commands::compute`].
 #[derive(Debug)]
@@ -30,7 +30,7 @@ impl<'d> Commands<'d> {
         let device = self.device;
         let old = self.bindings.take();
         Call::new(device, old, pipeline, PipelineKind::Compute, Dispatch(self), |Dispatch(cmd)| {
-            &mut cmd.submission.tracker
+            &mut cmd.record
         })
     }
 
@@ -40,7 +40,7 @@ impl<'d> Commands<'d> {
         let old = self.bindings.take();
         let trace = Trace { commands: self, table, raygen: 0 };
         Call::new(device, old, table.table.pipeline(), PipelineKind::RayTracing, trace, |trace| {
-            &mut trace.commands.submission.tracker
+            &mut trace.commands.record
         })
     }
 
@@ -50,14 +50,14 @@ impl<'d> Commands<'d> {
         &mut self,
         pipeline: &Pipeline,
         mut bindings: Box<Bindings>,
-        extra: Option<(&Buffer, Stages)>,
+        extra: Option<(BufferRange, Stages)>,
     ) -> Result {
         self.prepare(pipeline, &mut bindings)?;
-        if let Some((buffer, stages)) = extra {
-            self.need_buffer(buffer, Need::read(stages))?;
+        if let Some((range, stages)) = extra {
+            self.need_buffer(range, Need::read(stages))?;
         }
         self.declare_kept(pipeline, &mut bindings)?;
-        self.record_barriers(self.buffer);
+        self.order();
         self.bind(pipeline, &bindings)?;
         self.bindings = Some(bindings);
         Ok(())
@@ -103,8 +103,12 @@ fn check_trace_size(device: &Device, size: [u32; 3]) -> Result {
     Ok(())
 }
 
-/// The offset of `count` indirect commands of `size` bytes, if `arguments` holds them.
-pub(super) fn indirect_offset(arguments: BufferRange, count: u32, size: usize) -> Result<u64> {
+/// The bytes of `count` indirect commands of `size` bytes, if `arguments` starts with them.
+pub(super) fn indirect_range(
+    arguments: BufferRange,
+    count: u32,
+    size: usize,
+) -> Result<BufferRange> {
     let bytes = arguments.checked(vk::BufferUsageFlags::INDIRECT_BUFFER)?;
     let needed = u64::from(count) * size as u64;
     let given = bytes.end - bytes.start;
@@ -114,7 +118,7 @@ pub(super) fn indirect_offset(arguments: BufferRange, count: u32, size: usize) -
         bytes.start
     );
     ensure!(needed <= given, "the indirect arguments take {needed} bytes, but {given} were given");
-    Ok(bytes.start)
+    Ok(BufferRange { end: bytes.start + needed, ..arguments })
 }
 
 impl Call<'_, Dispatch<'_, '_>> {
@@ -153,11 +157,15 @@ impl Call<'_, Dispatch<'_, '_>> {
         if let Some(error) = error {
             return Err(*error);
         }
-        let offset = indirect_offset(arguments, 1, size_of::<vk::DispatchIndirectCommand>())?;
-        cmd.lead_up(pipeline, bindings, Some((arguments.buffer, Stages::DRAW_INDIRECT)))?;
+        let arguments = indirect_range(arguments, 1, size_of::<vk::DispatchIndirectCommand>())?;
+        cmd.lead_up(pipeline, bindings, Some((arguments, Stages::DRAW_INDIRECT)))?;
         // SAFETY: the pipeline and all that it uses are bound, and indirect arguments are trusted.
         unsafe {
-            cmd.device.raw().cmd_dispatch_indirect(cmd.buffer, arguments.buffer.raw(), offset)
+            cmd.device.raw().cmd_dispatch_indirect(
+                cmd.buffer,
+                arguments.buffer.raw(),
+                arguments.start,
+            )
         };
         Ok(())
     }
@@ -182,7 +190,11 @@ impl Call<'_, Trace<'_, '_>> {
         };
         check_trace_size(cmd.device, size)?;
 
-        cmd.lead_up(pipeline, bindings, Some((&table.buffer, Stages::RAY_TRACING_SHADER_KHR)))?;
+        cmd.lead_up(
+            pipeline,
+            bindings,
+            Some((table.buffer.range(..), Stages::RAY_TRACING_SHADER_KHR)),
+        )?;
         let Regions { raygen, miss, hit, callable, .. } = &regions;
         let [width, height, depth] = size;
         let gpu = cmd.device.gpu();

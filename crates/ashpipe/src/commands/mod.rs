@@ -1,9 +1,13 @@
 //! Recording commands, with the barriers between them.
 
 mod bindings;
+mod bound;
 mod call;
 mod dispatch;
 mod draw;
+mod kept;
+mod list;
+mod needs;
 mod pass;
 mod target;
 mod transfer;
@@ -14,24 +18,27 @@ use std::sync::Arc;
 use ash::vk::{self, PipelineStageFlags2 as Stages};
 use ashpipe_reflect::Access;
 
-use self::bindings::{Bindings, Bound};
+use self::bindings::Bindings;
+use self::bound::Bound;
 pub use self::call::Call;
 pub use self::dispatch::{Dispatch, Trace};
 pub use self::draw::Draw;
+pub use self::list::CommandList;
 pub use self::pass::Pass;
 pub use self::target::{Clear, Target};
-use crate::queue::{Handover, Need, Region, SubmissionState};
-use crate::resource::ViewInfo;
-use crate::{Buffer, Device, Image, Result};
+use crate::queue::{Handover, Record, Work};
+use crate::resource::{Region, ViewInfo};
+use crate::track::Need;
+use crate::{Buffer, BufferRange, Device, Image, Result};
 
-/// A recording in progress; see [`Device::run`] and [`Device::submit`].
+/// A recording in progress; see [`Device::run`], [`Device::submit`] and [`Device::record`].
 ///
 /// Commands take effect in the order in which they are recorded and submitted. The barriers and
-/// layout changes for that follow from what the shaders read and write, and readers get none between
-/// them. A command that is refused records nothing.
+/// layout changes for that follow from what the shaders read and write. Readers get none between them,
+/// nor do commands on different ranges of a buffer, or levels and layers of an image. A command that is refused records nothing.
 pub struct Commands<'d> {
     device: &'d Device,
-    submission: Box<SubmissionState>,
+    record: Box<Record>,
     /// The command buffer that is being recorded into.
     buffer: vk::CommandBuffer,
     /// Those of the last command, for the next to reuse. A [`Call`] takes them while it exists.
@@ -41,12 +48,13 @@ pub struct Commands<'d> {
 }
 
 impl<'d> Commands<'d> {
-    pub(crate) fn new(device: &'d Device) -> Result<Self> {
-        let mut submission = device.queue().start_submission()?;
-        let buffer = device.queue().with_room(|| Ok(submission.begin()?))?;
+    /// The commands can be submitted more than once if it `is_reusable`.
+    pub(crate) fn new(device: &'d Device, is_reusable: bool) -> Result<Self> {
+        let mut record = device.queue().start_record(is_reusable)?;
+        let buffer = device.queue().with_room(|| Ok(record.buffers.begin()?))?;
         Ok(Self {
             device,
-            submission,
+            record,
             buffer,
             bindings: None,
             bound: Bound::default(),
@@ -54,24 +62,27 @@ impl<'d> Commands<'d> {
         })
     }
 
-    pub(crate) fn submit(mut self, handover: Option<Handover>) -> Result<u64> {
-        // Waiting for a fence does not by itself make writes visible to the host.
-        let writers = self.submission.tracker.host_visible_writers;
-        if !writers.is_empty() {
-            self.submission.barriers.add_global(writers, Stages::HOST);
-        }
+    fn finish(mut self) -> Result<Box<Record>> {
         // SAFETY: this is the open buffer, and a pass always ends before it gives `self` back.
-        unsafe { self.submission.end(self.buffer) }?;
-        self.device.queue().submit(self.submission, handover)
+        unsafe { self.record.finish(self.buffer) }?;
+        Ok(self.record)
+    }
+
+    pub(crate) fn submit(mut self, handover: Option<Handover>) -> Result<u64> {
+        if let Some(handover) = handover {
+            // Even if no command uses the image, its acquire semaphore must be waited for.
+            self.record.resources.index(handover.image)?;
+        }
+        self.device.queue().submit(Work::Once(self.finish()?), handover)
     }
 
     /// Keeps something alive for a raw command.
     pub(crate) fn keep<T: Send + Sync + 'static>(&mut self, object: &Arc<T>) {
-        self.submission.keep(object);
+        self.record.keep(object);
     }
 
     pub(crate) fn discard(self) {
-        self.device.queue().discard(self.submission);
+        self.device.queue().discard(self.record);
     }
 
     /// The device that it records for.
@@ -106,8 +117,7 @@ impl<'d> Commands<'d> {
         stages: vk::PipelineStageFlags2,
         access: Access,
     ) -> Result {
-        let writes = access.contains(Access::WRITE);
-        self.ordered(|cmd| cmd.need_buffer(buffer, Need { stages, writes, ..Need::default() }))
+        self.ordered(|cmd| cmd.need_buffer(buffer.range(..), raw_need(stages, access)))
     }
 
     /// Orders a raw command's use of `image` in `stages` with the others, puts it in `layout`, and
@@ -124,41 +134,48 @@ impl<'d> Commands<'d> {
         access: Access,
         layout: vk::ImageLayout,
     ) -> Result {
-        let writes = access.contains(Access::WRITE);
-        self.submission.keep(&image.view);
+        self.record.keep(&image.view);
         let view = image.view_info();
-        self.ordered(|cmd| cmd.need_image(view, &view.region, Need { stages, writes, layout }))
+        self.ordered(|cmd| {
+            cmd.need_image(view, &view.region, raw_need(stages, access).in_layout(layout))
+        })
     }
 
+    /// `range` has been checked against its buffer.
     #[inline]
-    fn need_buffer(&mut self, buffer: &Buffer, need: Need) -> Result {
-        self.submission.tracker.need_buffer(self.device.gpu(), &buffer.object, need)
+    fn need_buffer(&mut self, range: BufferRange, need: Need) -> Result {
+        self.record.resources.need_buffer(&range.buffer.object, range.start..range.end, need)
     }
 
     fn need_image(&mut self, view: &ViewInfo, region: &Region, need: Need) -> Result {
-        self.submission.tracker.need_image(self.device.gpu(), &view.object, region, need)
+        self.record.resources.need_image(&view.object, region, need)
     }
 
     /// Records what must come before a command outside any pass, whose needs `declare` states.
     #[inline]
     fn ordered(&mut self, declare: impl FnOnce(&mut Self) -> Result) -> Result {
         // A command that was refused may have left some of its needs behind.
-        self.submission.tracker.abandon();
+        self.record.resources.tracker.abandon();
         declare(self)?;
-        self.record_barriers(self.buffer);
+        self.order();
         Ok(())
     }
 
-    /// Takes the declared needs as met, by barriers in `buffer`, which is open and in no pass.
+    /// Records what must come before a command outside any pass, whose needs have been declared.
     #[inline]
-    fn record_barriers(&mut self, buffer: vk::CommandBuffer) {
-        let SubmissionState { tracker, barriers, .. } = &mut *self.submission;
-        tracker.settle(barriers);
-        // SAFETY: the buffer is as this function asks, and the tracker holds the images.
-        if unsafe { barriers.record(self.device.raw(), buffer) } {
+    fn order(&mut self) {
+        self.record.command_count += 1;
+        // SAFETY: the buffer is open, and a pass ends before it gives `self` back.
+        if unsafe { self.record.resources.order(self.buffer) } {
             self.barrier_count += 1;
         }
     }
+}
+
+/// What a raw command needs. With no stages, nothing could be ordered after it.
+fn raw_need(stages: Stages, access: Access) -> Need {
+    let stages = if stages.is_empty() { Stages::ALL_COMMANDS } else { stages };
+    Need::new(stages, access.contains(Access::WRITE))
 }
 
 impl fmt::Debug for Commands<'_> {

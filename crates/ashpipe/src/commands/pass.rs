@@ -12,8 +12,10 @@ use smallvec::SmallVec;
 
 use super::Commands;
 use crate::error::ensure;
-use crate::queue::SubmissionState;
+use crate::track::Obstacle;
 use crate::{Error, Image, Result, Target};
+
+const IS_TARGET: &str = "is a target of this pass, so a draw cannot also use it";
 
 /// A pass that is being recorded; see [`Commands::render`].
 #[derive(Debug)]
@@ -28,6 +30,8 @@ pub struct Pass<'p, 'd> {
     view_mask: Option<u32>,
     /// That of the last draw.
     pub(super) provoking_vertex: Option<vk::ProvokingVertexModeEXT>,
+    /// That of the last draw. The recording holds it, and it has been checked for this pass.
+    pub(super) last_pipeline: vk::Pipeline,
     /// Whether it has begun, and so has cleared its targets.
     has_begun: bool,
     open: Option<Open>,
@@ -119,7 +123,7 @@ impl<'d> Commands<'d> {
         samples: Option<vk::SampleCountFlags>,
         record: impl FnOnce(&mut Pass<'_, 'd>) -> Result<T>,
     ) -> Result<T> {
-        self.require_graphics()?;
+        self.device.require_graphics()?;
         self.device.require(Feature::DYNAMIC_RENDERING, "a pass")?;
         let limits = self.device.gpu().limits();
         let core = limits.core();
@@ -141,27 +145,18 @@ impl<'d> Commands<'d> {
             samples,
             view_mask: None,
             provoking_vertex: None,
+            last_pipeline: vk::Pipeline::null(),
             has_begun: false,
             open: None,
         };
         let value = record(&mut pass)?;
         // With no draw, the targets are still cleared.
         if !pass.has_begun {
-            pass.commands.submission.tracker.abandon();
+            pass.commands.record.resources.tracker.abandon();
             pass.open(0)?;
         }
         pass.close()?;
         Ok(value)
-    }
-
-    pub(super) fn require_graphics(&self) -> Result {
-        if !self.device.queue().flags.contains(vk::QueueFlags::GRAPHICS) {
-            return Err(Error::Unsupported(format!(
-                "{} has no graphics queue",
-                self.device.name()
-            )));
-        }
-        Ok(())
     }
 }
 
@@ -176,17 +171,14 @@ impl Pass<'_, '_> {
     ///
     /// It has the view mask of the pass's draws, and none before the first of those.
     pub fn raw(&mut self) -> Result<vk::CommandBuffer> {
-        self.commands.submission.tracker.abandon();
+        self.commands.record.resources.tracker.abandon();
         self.order()?;
         Ok(self.commands.raw())
     }
 
     /// Checks that `pipeline`, which has this state, can draw here.
     pub(super) fn check(&self, pipeline: &Pipeline, state: &GraphicsState) -> Result {
-        // A pipeline that is still bound passed this check when it was bound.
-        if !self.commands.bound.has(pipeline) {
-            check_no_input_attachments(pipeline)?;
-        }
+        check_no_input_attachments(pipeline)?;
         let colors = self.targets.iter().filter(|target| target.is_color()).map(Target::format);
         let depth = match self.targets.iter().find(|target| !target.is_color()) {
             Some(target) => target.format(),
@@ -285,21 +277,36 @@ impl Pass<'_, '_> {
     }
 
     /// Makes sure that the pass is open, and records the barriers for the declared needs before it.
+    #[inline]
     fn order(&mut self) -> Result {
         let view_mask = self.view_mask.unwrap_or(0);
         // Only between two passes can the view mask change, or a barrier go.
-        if let Some(open) = self.open
-            && (open.view_mask != view_mask
-                || self.commands.submission.tracker.conflicts_with_pass())
-        {
+        if self.open.is_some_and(|open| open.view_mask != view_mask) {
             self.close()?;
         }
-        let lead = match self.open {
-            Some(open) => open.lead,
-            None => self.open(view_mask)?,
-        };
-        self.commands.record_barriers(lead);
-        Ok(())
+        loop {
+            let lead = match self.open {
+                Some(open) => open.lead,
+                None => self.open(view_mask)?,
+            };
+            let cmd = &mut *self.commands;
+            let resources = &mut cmd.record.resources;
+            match resources.tracker.settle(&mut resources.barrier) {
+                Ok(()) => {
+                    // SAFETY: `lead` is open, and has no pass.
+                    if unsafe { resources.record_barrier(lead) } {
+                        cmd.barrier_count += 1;
+                    }
+                    cmd.record.command_count += 1;
+                    return Ok(());
+                }
+                // A pass that has just resumed has no earlier draw, so this happens only once.
+                Err(Obstacle::EarlierDraw) => self.close()?,
+                Err(Obstacle::Target(index)) => {
+                    return Err(resources.refusal(index, IS_TARGET));
+                }
+            }
+        }
     }
 
     /// Begins or resumes the pass in a new command buffer. Returns the one that takes the barriers.
@@ -339,18 +346,18 @@ impl Pass<'_, '_> {
             Ok(buffer) => buffer,
             Err(error) => {
                 // The targets may count as used already, so their barriers must still be recorded.
-                cmd.submission.tracker.abandon();
-                cmd.submission.tracker.close_pass();
-                cmd.record_barriers(cmd.buffer);
+                cmd.record.resources.tracker.abandon();
+                cmd.record.resources.tracker.close_pass();
+                cmd.order();
                 return Err(error);
             }
         };
         for target in self.targets {
             for image in target.images() {
-                cmd.submission.keep(&image.view);
+                cmd.record.keep(&image.view);
             }
         }
-        // SAFETY: the targets were checked, the submission holds them, and the barriers that put
+        // SAFETY: the targets were checked, the recording holds them, and the barriers that put
         // them in these layouts go in the buffer before this one.
         unsafe { cmd.device.raw().cmd_begin_rendering(buffer, &info) };
         // A new command buffer has nothing bound.
@@ -364,29 +371,38 @@ impl Pass<'_, '_> {
     /// Opens the pass in the tracker, with what it needs of its targets, and begins its buffer.
     fn begin_buffer(&mut self) -> Result<vk::CommandBuffer> {
         let cmd = &mut *self.commands;
-        let gpu = cmd.device.gpu();
-        let SubmissionState { tracker, barriers, .. } = &mut *cmd.submission;
-        tracker.open_pass(barriers, |tracker| {
-            for target in self.targets {
-                for image in target.images() {
-                    let view = image.view_info();
-                    tracker.need_target(gpu, &view.object, &view.region, target.need())?;
+        let resources = &mut cmd.record.resources;
+        let mut needs = SmallVec::<[_; 4]>::new();
+        for target in self.targets {
+            for image in target.images() {
+                let view = image.view_info();
+                let index = resources.index(&view.object)?;
+                for cells in view.object.cells_of(&view.region) {
+                    needs.push((index, cells, target.need()));
                 }
             }
-            Ok(())
-        })?;
-        cmd.device.queue().with_room(|| Ok(cmd.submission.begin()?))
+        }
+        if let Err(index) = resources.tracker.open_pass(&mut resources.barrier, needs) {
+            return Err(resources.refusal(index, "is given twice as a target of one pass"));
+        }
+        // A first draw that is refused must not begin the pass, which would clear the targets.
+        if let Err(Obstacle::Target(index)) = resources.tracker.check() {
+            return Err(resources.refusal(index, IS_TARGET));
+        }
+        cmd.device.queue().with_room(|| Ok(cmd.record.buffers.begin()?))
     }
 
     /// Ends the pass if it is open, and with it the buffer before it, which has all its barriers.
     fn close(&mut self) -> Result {
         let Some(Open { lead, .. }) = self.open.take() else { return Ok(()) };
         let cmd = &mut *self.commands;
-        cmd.submission.tracker.close_pass();
+        cmd.record.resources.tracker.close_pass();
         // SAFETY: the pass is open in the current buffer, and `lead` is open with none.
         unsafe {
             cmd.device.raw().cmd_end_rendering(cmd.buffer);
-            Ok(cmd.submission.end(lead)?)
+            // If no draw came, the barrier of the targets is still to be recorded.
+            cmd.record.resources.record_barrier(lead);
+            Ok(cmd.record.buffers.end(lead)?)
         }
     }
 }

@@ -6,8 +6,8 @@ use ash::vk::{
 use ashpipe_layout::NumericType;
 
 use crate::error::ensure;
-use crate::queue::Need;
 use crate::resource::ViewInfo;
+use crate::track::Need;
 use crate::{Error, Image, Result};
 
 /// What an image is cleared to. Four numbers convert to a colour, and one `f32` to a depth.

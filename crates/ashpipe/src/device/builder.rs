@@ -269,6 +269,9 @@ impl DeviceBuilder {
         if instance.has(khr::surface::NAME) && optional.has_extension(khr::swapchain::NAME) {
             enabled = enabled.extension(khr::swapchain::NAME);
         }
+        if optional.has_extension(ext::memory_budget::NAME) {
+            enabled = enabled.extension(ext::memory_budget::NAME);
+        }
         enabled
     }
 

@@ -5,14 +5,11 @@ use std::sync::Arc;
 use ash::{ext, khr, vk};
 use ashpipe_layout::{Limits, SharedDevice};
 use ashpipe_pipeline::{Context, Feature};
-use gpu_allocator::vulkan::{
-    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
-};
-use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 use parking_lot::Mutex;
 
 use super::instance::Instance;
-use crate::resource::{SetPools, WORD};
+use crate::memory::Heap;
+use crate::resource::{JoinLog, SetPools, WORD};
 use crate::{Error, Result};
 
 /// Destroys the device, and then the instance.
@@ -31,11 +28,13 @@ impl Drop for RawDevice {
 
 /// The device without its queue. Work in flight holds resources, so they must not hold the queue.
 pub(crate) struct Gpu {
-    allocator: Mutex<Allocator>,
+    pub(crate) heap: Mutex<Heap>,
     pub(crate) largest_allocation: u64,
-    pub(crate) largest_buffer: u64,
+    largest_buffer: u64,
     /// Whether some memory is mapped, coherent and cached.
     pub(crate) has_cached_memory: bool,
+    pub(crate) has_memory_budget: bool,
+    pub(crate) joins: JoinLog,
     pub(crate) set_pools: Mutex<SetPools>,
     pub(crate) structures: khr::acceleration_structure::Device,
     pub(crate) meshes: ext::mesh_shader::Device,
@@ -45,21 +44,9 @@ pub(crate) struct Gpu {
 
 impl Gpu {
     pub(super) fn new(owner: Arc<RawDevice>, context: &Context) -> Result<Self> {
-        const MIB: u64 = 1 << 20;
         let instance = &owner.instance.raw;
         let device = &owner.raw;
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: instance.clone(),
-            device: device.clone(),
-            physical_device: owner.physical_device,
-            debug_settings: Default::default(),
-            buffer_device_address: context.abilities().has(Feature::BUFFER_DEVICE_ADDRESS),
-            // Blocks start small, so that a small job stays small.
-            allocation_sizes: AllocationSizes::new(8 * MIB, 8 * MIB)
-                .with_max_device_memblock_size(256 * MIB)
-                .with_max_host_memblock_size(64 * MIB),
-        });
-        let allocator = allocator.map_err(|error| Error::Unsupported(error.to_string()))?;
+        let heap = Heap::new(&owner, context.abilities().has(Feature::BUFFER_DEVICE_ADDRESS))?;
 
         let mut sizes = vk::PhysicalDeviceMaintenance3Properties::default();
         let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default();
@@ -79,10 +66,15 @@ impl Gpu {
             memory.memory_types_as_slice().iter().any(|ty| ty.property_flags.contains(cached));
 
         Ok(Self {
-            allocator: Mutex::new(allocator),
+            heap: Mutex::new(heap),
             largest_allocation,
             largest_buffer,
             has_cached_memory,
+            has_memory_budget: context
+                .abilities()
+                .enabled()
+                .has_extension(ext::memory_budget::NAME),
+            joins: JoinLog::default(),
             set_pools: Mutex::new(SetPools::new(context.abilities())),
             structures: khr::acceleration_structure::Device::new(instance, device),
             meshes: ext::mesh_shader::Device::new(instance, device),
@@ -101,35 +93,13 @@ impl Gpu {
         self.shared.limits()
     }
 
-    pub(crate) fn allocate(
-        &self,
-        name: &str,
-        requirements: vk::MemoryRequirements,
-        location: MemoryLocation,
-        linear: bool,
-    ) -> Result<Allocation> {
-        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
-        let wanted =
-            AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
-        self.allocator.lock().allocate(&wanted).map_err(|error| match error {
-            AllocationError::OutOfMemory => {
-                Error::OutOfMemory(format!("{} bytes for {name}", requirements.size))
-            }
-            // This is how the allocator reports that the host has no memory or address space left.
-            AllocationError::Internal(cause) | AllocationError::FailedToMap(cause) => {
-                Error::OutOfMemory(format!("{} bytes for {name} ({cause})", requirements.size))
-            }
-            other => Error::Unsupported(format!("{name} cannot be allocated: {other}")),
-        })
-    }
-
-    pub(crate) fn free(&self, allocation: Allocation) {
-        if let Err(error) = self.allocator.lock().free(allocation) {
-            log::error!("memory could not be freed: {error}");
+    pub(crate) fn check_buffer_size(&self, size: u64) -> Result {
+        if size > self.largest_buffer {
+            return Err(Error::OutOfMemory(format!(
+                "a buffer of {size} bytes is over the largest allocation, {}",
+                self.largest_buffer
+            )));
         }
-    }
-
-    pub(crate) fn allocated_bytes(&self) -> u64 {
-        self.allocator.lock().generate_report().total_allocated_bytes
+        Ok(())
     }
 }

@@ -8,6 +8,7 @@ mod messages;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use ash::vk;
 use ashpipe_pipeline::{Context, Feature, Requirements};
@@ -16,7 +17,7 @@ pub use self::builder::DeviceBuilder;
 pub(crate) use self::gpu::{Gpu, RawDevice};
 pub use self::messages::{Message, Messages};
 use crate::queue::Queue;
-use crate::{Commands, Result, Submission};
+use crate::{Commands, Error, Result, Submission};
 
 /// A Vulkan 1.3 device, with a queue, an allocator and a [`Context`] to build pipelines on.
 ///
@@ -85,7 +86,7 @@ impl Device {
         &self,
         record: impl FnOnce(&mut Commands<'_>) -> Result<T>,
     ) -> Result<(T, u64)> {
-        let mut commands = Commands::new(self)?;
+        let mut commands = Commands::new(self, false)?;
         match record(&mut commands) {
             Ok(value) => Ok((value, commands.submit(None)?)),
             Err(error) => {
@@ -97,7 +98,22 @@ impl Device {
 
     /// Waits for everything that has been submitted.
     pub fn wait_idle(&self) -> Result {
+        self.queue().flush()?;
         self.queue().wait(u64::MAX)
+    }
+
+    /// Like [`wait_idle`](Self::wait_idle), for no longer than `limit`. Returns whether all is done.
+    pub fn wait_idle_timeout(&self, limit: Duration) -> Result<bool> {
+        self.queue().flush()?;
+        self.queue().wait_at_most(u64::MAX, limit)
+    }
+
+    /// Frees the staging memory, command buffers and descriptor pools that are kept for reuse. They
+    /// go by themselves after 64 recordings without them, so this is for a program that falls idle.
+    pub fn release_idle_memory(&self) -> Result {
+        self.queue().poll()?;
+        self.queue().release_idle();
+        Ok(())
     }
 
     /// The device's abilities, and the caches of its pipelines.
@@ -119,7 +135,7 @@ impl Device {
 
     /// The bytes that its buffers and images take.
     pub fn allocated_bytes(&self) -> u64 {
-        self.gpu().allocated_bytes()
+        self.gpu().heap.lock().allocated_bytes()
     }
 
     /// ash's device.
@@ -149,8 +165,11 @@ impl Device {
     }
 
     /// Lends that queue, which nothing else can submit to meanwhile: `then` must not submit through
-    /// this device.
+    /// this device. Writes that were waiting for the next submission are submitted first.
     pub fn with_queue<T>(&self, then: impl FnOnce(vk::Queue) -> T) -> T {
+        if let Err(error) = self.queue().flush() {
+            log::error!("earlier writes could not be submitted: {error}");
+        }
         self.queue().with_raw(then)
     }
 
@@ -171,6 +190,13 @@ impl Device {
 
     pub(crate) fn has(&self, feature: Feature) -> bool {
         self.context().abilities().has(feature)
+    }
+
+    pub(crate) fn require_graphics(&self) -> Result {
+        if !self.queue().flags.contains(vk::QueueFlags::GRAPHICS) {
+            return Err(Error::Unsupported(format!("{} has no graphics queue", self.name())));
+        }
+        Ok(())
     }
 
     pub(crate) fn require(&self, feature: Feature, reason: &'static str) -> Result {

@@ -1,25 +1,37 @@
 //! Submitting recordings, and learning when they are done.
 
-mod hazards;
+mod barriers;
+mod buffers;
+mod flight;
+mod idle;
+mod ledger;
+mod record;
+mod resources;
 mod sets;
-mod submission;
-mod tracker;
+mod staging;
+mod uploads;
+mod waiting;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk;
-use ashpipe_layout::VulkanError;
 use parking_lot::{Mutex, MutexGuard};
-use smallvec::SmallVec;
 
-pub(crate) use self::hazards::{Barriers, Need, State};
-pub(crate) use self::submission::SubmissionState;
-pub(crate) use self::tracker::{Region, Tracker};
+use self::flight::Flight;
+pub(crate) use self::flight::Work;
+pub(crate) use self::idle::IDLE_RECORDINGS;
+use self::idle::Shelf;
+pub(crate) use self::record::Record;
+pub(crate) use self::resources::Resources;
+pub(crate) use self::staging::{Block, PIECE, STAGING_USAGE, Staging};
+use self::uploads::Uploads;
+pub(crate) use self::uploads::{Destination, LONGEST_GATHERED};
+pub use self::waiting::Submission;
 use crate::device::Gpu;
 use crate::resource::Object;
-use crate::{Device, Error, Result};
+use crate::{Error, Result};
 
 /// A host that submits faster than the GPU runs would otherwise pile up memory without end.
 const MAX_IN_FLIGHT: usize = 16;
@@ -37,6 +49,8 @@ pub(crate) struct Queue {
     /// Presenting can hold this for a whole frame, so nothing but submitting may need it.
     raw: Mutex<vk::Queue>,
     timeline: Mutex<Timeline>,
+    uploads: Mutex<Uploads>,
+    pub(crate) staging: Arc<Staging>,
     /// Submissions are numbered from 1. All up to this one are known to be done.
     completed: AtomicU64,
     pub(crate) family: u32,
@@ -47,12 +61,25 @@ pub(crate) struct Queue {
 #[derive(Default)]
 struct Timeline {
     /// The submissions after the completed one.
-    in_flight: VecDeque<Box<SubmissionState>>,
-    /// Those that are done, and ready to record into again.
-    #[allow(clippy::vec_box, reason = "they are large, and move in and out of here")]
-    idle: Vec<Box<SubmissionState>>,
+    in_flight: VecDeque<Box<Flight>>,
+    idle_flights: Shelf<Box<Flight>>,
+    idle_records: Shelf<Box<Record>>,
+    /// How many recordings have begun, or been submitted again. What is idle ages by this count.
+    recordings: u64,
     /// A submission failed, and nobody can tell how much of it ran.
     is_lost: bool,
+}
+
+impl Timeline {
+    /// # Safety
+    ///
+    /// `record` never reached the queue, or the GPU is done with it.
+    unsafe fn shelve(&mut self, mut record: Box<Record>) {
+        // SAFETY: the caller's promise.
+        if self.idle_records.len() <= MAX_IN_FLIGHT && unsafe { record.recycle() } {
+            self.idle_records.put(record, self.recordings);
+        }
+    }
 }
 
 impl Queue {
@@ -60,6 +87,8 @@ impl Queue {
         Self {
             raw: Mutex::new(raw),
             timeline: Mutex::default(),
+            uploads: Mutex::default(),
+            staging: Staging::new(&gpu),
             completed: AtomicU64::new(0),
             family,
             flags,
@@ -69,12 +98,6 @@ impl Queue {
 
     pub(crate) fn completed(&self) -> u64 {
         self.completed.load(Ordering::Acquire)
-    }
-
-    /// The number of the last submission.
-    fn submitted(&self) -> u64 {
-        let timeline = self.timeline.lock();
-        self.completed() + timeline.in_flight.len() as u64
     }
 
     pub(crate) fn with_raw<T>(&self, then: impl FnOnce(vk::Queue) -> T) -> T {
@@ -104,10 +127,12 @@ impl Queue {
 
     #[cold]
     fn make_room(&self, may_wait: bool) -> Result {
-        let retired = if may_wait { self.try_wait(u64::MAX) } else { self.poll().map(drop) };
-        // Retiring only makes command pools and descriptor pools idle. This frees their memory.
-        self.timeline.lock().idle.clear();
-        self.gpu.set_pools.lock().release_idle();
+        let retired = if may_wait {
+            self.try_wait(u64::MAX, u64::MAX).map(drop)
+        } else {
+            self.poll().map(drop)
+        };
+        self.release_idle();
         match retired {
             // The caller's own attempt will say so, if it lasts.
             Err(Error::OutOfMemory(_)) => Ok(()),
@@ -115,170 +140,111 @@ impl Queue {
         }
     }
 
-    /// An empty submission to record into. If too many are in flight, this waits for the oldest.
-    pub(crate) fn start_submission(&self) -> Result<Box<SubmissionState>> {
+    /// Destroys all that is kept for reuse.
+    pub(crate) fn release_idle(&self) {
+        self.expire(&mut self.timeline.lock(), u64::MAX);
+        self.gpu.set_pools.lock().release_idle();
+    }
+
+    fn expire(&self, timeline: &mut Timeline, now: u64) {
+        timeline.idle_records.expire(now);
+        timeline.idle_flights.expire(now);
+        self.staging.expire(now);
+    }
+
+    /// Counts a recording. If too many submissions are in flight, this waits for the oldest.
+    pub(crate) fn pace(&self) -> Result {
         self.with_room(|| {
             if self.poll()? >= MAX_IN_FLIGHT {
-                self.try_wait(self.completed() + 1)?;
+                self.try_wait(self.completed() + 1, u64::MAX)?;
             }
-            // The lock is let go at once, and not held while a new one is made.
-            let idle = self.timeline.lock().idle.pop();
-            match idle {
-                Some(submission) => Ok(submission),
-                None => Ok(SubmissionState::new(&self.gpu, self.family)?),
-            }
-        })
-    }
-
-    /// Takes back a submission whose recording was given up.
-    pub(crate) fn discard(&self, mut submission: Box<SubmissionState>) {
-        // SAFETY: it was not submitted. One that cannot be recycled is dropped instead.
-        if unsafe { submission.recycle() }.is_ok() {
-            self.timeline.lock().idle.push(submission);
-        }
-    }
-
-    /// Submits a recording whose command buffers have ended, and returns its number.
-    pub(crate) fn submit(
-        &self,
-        mut submission: Box<SubmissionState>,
-        handover: Option<Handover>,
-    ) -> Result<u64> {
-        let mut signal = None;
-        if let Some(handover) = handover {
-            // Even if no command uses the image, its acquire semaphore must be waited for.
-            submission.tracker.index(&self.gpu, handover.image)?;
-            signal = handover.signal;
-        }
-        let mut timeline = self.with_room(|| self.try_submit(&mut submission, signal))?;
-        // Under the lock, so that no other thread's submission can follow with the image.
-        if let Some(handover) = handover {
-            handover.image.history.lock().is_withdrawn = true;
-        }
-        timeline.in_flight.push_back(submission);
-        Ok(self.completed() + timeline.in_flight.len() as u64)
-    }
-
-    /// Returns the timeline, to which the caller must add the submission. After a failure, it and
-    /// its resources are as they were.
-    fn try_submit(
-        &self,
-        submission: &mut SubmissionState,
-        signal: Option<vk::Semaphore>,
-    ) -> Result<MutexGuard<'_, Timeline>> {
-        let raw = self.raw.lock();
-        let mut timeline = self.timeline()?;
-        submission.tracker.check()?;
-        // The histories change first, as they are what keeps the host off mapped memory.
-        let serial = self.completed() + timeline.in_flight.len() as u64 + 1;
-        submission.tracker.submit(serial, self.completed(), &mut submission.barriers);
-        let Err(failure) = self.send(*raw, submission, signal) else { return Ok(timeline) };
-
-        submission.tracker.take_back();
-        submission.barriers = Barriers::default();
-        // Only after running out of memory does Vulkan promise that nothing has happened.
-        if let error @ Error::OutOfMemory(_) = failure.into() {
-            return Err(error);
-        }
-        log::error!("{failure}");
-        timeline.is_lost = true;
-        // SAFETY: the lock gives us the queue. The submission is about to go, and may be running.
-        let _ = unsafe { self.gpu.raw().queue_wait_idle(*raw) };
-        Err(Error::DeviceLost)
-    }
-
-    /// Submits the recording, behind its barriers against earlier submissions.
-    fn send(
-        &self,
-        raw: vk::Queue,
-        submission: &mut SubmissionState,
-        signal: Option<vk::Semaphore>,
-    ) -> Result<(), VulkanError> {
-        let mut buffers = SmallVec::<[_; 8]>::new();
-        if let Some(prologue) = submission.prologue()? {
-            buffers.push(prologue);
-        }
-        buffers.extend_from_slice(&submission.recorded);
-        let waits: SmallVec<[_; 1]> = submission.tracker.acquired().collect();
-        let stages =
-            SmallVec::<[_; 1]>::from_elem(vk::PipelineStageFlags::ALL_COMMANDS, waits.len());
-        let info = vk::SubmitInfo::default()
-            .wait_semaphores(&waits)
-            .wait_dst_stage_mask(&stages)
-            .command_buffers(&buffers)
-            .signal_semaphores(signal.as_slice());
-        // SAFETY: the caller has locked the queue, the fence is unsignalled, and the submission,
-        // which holds all that the commands use, is kept until that fence is signalled.
-        unsafe { self.gpu.raw().queue_submit(raw, &[info], submission.fence.raw) }
-            .map_err(VulkanError::of("vkQueueSubmit"))
-    }
-
-    /// Waits for submission `serial`, or for the last if there is no such one yet.
-    pub(crate) fn wait(&self, serial: u64) -> Result {
-        self.with_room(|| self.try_wait(serial))
-    }
-
-    /// Waits for the queue itself, and so also for what has no fence of ours, such as presenting.
-    pub(crate) fn wait_idle(&self) -> Result {
-        self.with_room(|| {
-            // SAFETY: `with_raw` gives us the queue. If the device is lost, its work counts as done.
-            let waited = self.with_raw(|raw| unsafe { self.gpu.raw().queue_wait_idle(raw) });
-            Ok(waited.map_err(VulkanError::of("vkQueueWaitIdle"))?)
-        })
-    }
-
-    fn try_wait(&self, serial: u64) -> Result {
-        let timeline = self.timeline()?;
-        let pending = serial.saturating_sub(self.completed()).min(timeline.in_flight.len() as u64);
-        if pending == 0 {
-            return Ok(());
-        }
-        let serial = self.completed() + pending;
-        let fence = timeline.in_flight[pending as usize - 1].fence.clone();
-        // Other threads must be able to record and submit while this one waits.
-        drop(timeline);
-
-        // SAFETY: the fence was submitted, and is not reset while we hold it.
-        unsafe { self.gpu.raw().wait_for_fences(&[fence.raw], true, u64::MAX) }
-            .map_err(VulkanError::of("vkWaitForFences"))?;
-        // A fence that is still shared would be replaced when it is retired, instead of reset.
-        drop(fence);
-
-        // Another thread may have retired some of them meanwhile.
+            Ok(())
+        })?;
         let timeline = &mut *self.timeline.lock();
-        while self.completed() < serial {
-            // SAFETY: a fence covers all that was submitted before it.
-            unsafe { self.retire_oldest(timeline) };
+        timeline.recordings += 1;
+        self.expire(timeline, timeline.recordings);
+        Ok(())
+    }
+
+    /// An empty recording, which can be submitted more than once if it `is_reusable`.
+    pub(crate) fn start_record(&self, is_reusable: bool) -> Result<Box<Record>> {
+        if !is_reusable {
+            self.pace()?;
+            if let Some(record) = self.timeline.lock().idle_records.take() {
+                return Ok(record);
+            }
+        }
+        self.with_room(|| Ok(Record::new(&self.gpu, self.family, is_reusable)?))
+    }
+
+    /// Takes back a recording for one submission, which was given up.
+    pub(crate) fn discard(&self, record: Box<Record>) {
+        // SAFETY: it was not submitted.
+        unsafe { self.timeline.lock().shelve(record) };
+    }
+
+    /// Has `add` put something among the uploads of the next submission.
+    pub(crate) fn gather(&self, mut add: impl FnMut(&mut Uploads) -> Result) -> Result {
+        drop(self.timeline()?);
+        // This comes first, so that a write which reports a failure has not happened.
+        if self.uploads.lock().is_full() {
+            self.pace()?;
+            self.flush()?;
+        }
+        self.with_room(|| add(&mut self.uploads.lock()))
+    }
+
+    /// Submits the gathered uploads, if there are any.
+    pub(crate) fn flush(&self) -> Result {
+        if !self.uploads.lock().is_empty() {
+            self.submit(Work::None, None)?;
         }
         Ok(())
     }
 
-    /// Retires what is done, and returns how many submissions are not.
-    fn poll(&self) -> Result<usize> {
-        let timeline = &mut *self.timeline()?;
-        while let Some(oldest) = timeline.in_flight.front() {
-            // SAFETY: the fence is alive, and the lock keeps it from being reset.
-            let is_done = unsafe { self.gpu.raw().get_fence_status(oldest.fence.raw) }
-                .map_err(VulkanError::of("vkGetFenceStatus"))?;
-            if !is_done {
-                break;
-            }
-            // SAFETY: its fence is signalled.
-            unsafe { self.retire_oldest(timeline) };
-        }
-        Ok(timeline.in_flight.len())
+    /// Submits finished commands behind the gathered uploads, and returns the submission's number.
+    pub(crate) fn submit(&self, mut work: Work, handover: Option<Handover>) -> Result<u64> {
+        self.with_room(|| self.try_submit(&mut work, handover))
     }
 
-    /// # Safety
-    ///
-    /// The GPU is done with the oldest submission.
-    unsafe fn retire_oldest(&self, timeline: &mut Timeline) {
-        self.completed.fetch_add(1, Ordering::Release);
-        let Some(mut submission) = timeline.in_flight.pop_front() else { return };
-        // SAFETY: the caller's promise. One that cannot be recycled is dropped instead.
-        if unsafe { submission.recycle() }.is_ok() {
-            timeline.idle.push(submission);
+    /// After a failure, the work, the uploads and their resources are as they were.
+    fn try_submit(&self, work: &mut Work, handover: Option<Handover>) -> Result<u64> {
+        let raw = self.raw.lock();
+        let mut timeline = self.timeline()?;
+        let mut uploads = self.uploads.lock();
+        let mut flight = match timeline.idle_flights.take() {
+            Some(flight) => flight,
+            None => Flight::new(&self.gpu, self.family)?,
+        };
+        let serial = self.completed() + timeline.in_flight.len() as u64 + 1;
+        if let Err(error) = flight.prepare(serial, self.completed(), &uploads, work.record()) {
+            flight.cancel();
+            return Err(error);
         }
+
+        let signal = handover.and_then(|handover| handover.signal);
+        // SAFETY: the queue is locked, and the timeline holds the flight and its work from here on.
+        if let Err(failure) = unsafe { flight.send(*raw, work.record(), signal) } {
+            let mut error = failure.into();
+            // Only after running out of memory does Vulkan promise that nothing has happened.
+            if !matches!(error, Error::OutOfMemory(_)) {
+                log::error!("{failure}");
+                timeline.is_lost = true;
+                error = Error::DeviceLost;
+                // SAFETY: the queue is locked. The flight is about to go, and may be running.
+                let _ = unsafe { self.gpu.raw().queue_wait_idle(*raw) };
+            }
+            flight.cancel();
+            return Err(error);
+        }
+
+        // Under the lock, so that no other thread's submission can follow with the image.
+        if let Some(handover) = handover {
+            handover.image.uses.lock().is_withdrawn = true;
+        }
+        flight.depart(&mut uploads, std::mem::take(work));
+        timeline.in_flight.push_back(flight);
+        Ok(serial)
     }
 }
 
@@ -287,29 +253,5 @@ impl Drop for Queue {
         if let Err(error) = self.wait_idle() {
             log::error!("{error}");
         }
-    }
-}
-
-/// Commands that have been submitted. Dropping this does not wait for them.
-#[derive(Clone, Debug)]
-pub struct Submission {
-    device: Device,
-    serial: u64,
-}
-
-impl Submission {
-    pub(crate) fn new(device: &Device, serial: u64) -> Self {
-        Self { device: device.clone(), serial }
-    }
-
-    /// Waits until the commands are done.
-    pub fn wait(&self) -> Result {
-        self.device.queue().wait(self.serial)
-    }
-
-    /// Whether the commands are done. It never blocks on the GPU.
-    pub fn is_done(&self) -> Result<bool> {
-        self.device.queue().poll()?;
-        Ok(self.device.queue().completed() >= self.serial)
     }
 }

@@ -16,9 +16,6 @@ use crate::resource::{COPIES_IN_BLOCK, Held, Mappings, Pool, PoolShape, SetKind}
 /// Variable counts up to this share their pools. Larger ones share by powers of two.
 const LEAST_VARIABLE_ROOM: u32 = 64;
 
-/// The table of written sets is never shrunk as if it held fewer than this.
-const LEAST_TABLE_SIZE: usize = 128;
-
 /// A set that this recording has written, and can bind again.
 struct Written {
     /// Where its key is among `keys`.
@@ -34,8 +31,7 @@ struct Source {
     taken: usize,
 }
 
-#[derive(Default)]
-pub(crate) struct SubmissionSets {
+pub(crate) struct RecordSets {
     pools: Vec<Pool>,
     sources: HashMap<SetKind, Source>,
     /// By the hash of the key. Of two keys with one hash, the later is remembered.
@@ -45,10 +41,26 @@ pub(crate) struct SubmissionSets {
     /// See [`expect_copy`](Self::expect_copy).
     copies: usize,
     room_for_copies: Vec<Arc<Mappings>>,
+    /// The pools of a recording that is kept. They count against no budget, and are not reused.
+    lasting: Vec<Pool>,
+    gpu: Arc<Gpu>,
 }
 
-impl SubmissionSets {
-    /// A set that holds set number `index` of `writes`. The submission must hold its resources
+impl RecordSets {
+    pub(super) fn new(gpu: &Arc<Gpu>) -> Self {
+        Self {
+            pools: Vec::new(),
+            sources: HashMap::default(),
+            written: HashMap::default(),
+            keys: Vec::new(),
+            copies: 0,
+            room_for_copies: Vec::new(),
+            lasting: Vec::new(),
+            gpu: gpu.clone(),
+        }
+    }
+
+    /// A set that holds set number `index` of `writes`. The recording must hold its resources
     /// already, so that no handle in a key comes to mean another object.
     #[inline]
     pub(crate) fn get(
@@ -118,22 +130,34 @@ impl SubmissionSets {
         Ok(())
     }
 
+    /// Takes the pools of a finished recording over from the device.
+    pub(super) fn make_lasting(&mut self) {
+        self.gpu.set_pools.lock().give_away(&self.pools);
+        self.lasting = std::mem::take(&mut self.pools);
+        self.written = HashMap::default();
+        self.keys = Vec::new();
+    }
+
     /// Gives every pool back to the device.
     ///
     /// # Safety
     ///
     /// The recording was not submitted, or the GPU is done with it.
-    pub(super) unsafe fn give_back(&mut self, gpu: &Gpu) {
+    pub(super) unsafe fn give_back(&mut self) {
         self.copies = 0;
         self.room_for_copies.clear();
         // SAFETY: the caller's promise.
-        unsafe { gpu.set_pools.lock().take_back(self.pools.drain(..)) };
+        unsafe { self.gpu.set_pools.lock().take_back(self.pools.drain(..)) };
         self.sources.clear();
-        // Clearing a table takes as long as it is large, so one large recording must not stay.
-        let room = 2 * self.written.len().max(LEAST_TABLE_SIZE);
         self.written.clear();
-        self.written.shrink_to(room);
         self.keys.clear();
+    }
+}
+
+impl Drop for RecordSets {
+    fn drop(&mut self) {
+        // SAFETY: the queue holds each recording until the GPU is done with it.
+        unsafe { self.give_back() };
     }
 }
 
@@ -146,16 +170,9 @@ fn room_for(variable_count: u32) -> u32 {
 /// Borrows a pool from the device. While its pools are over their budget, this waits for earlier
 /// submissions, one by one.
 fn borrow_pool(queue: &Queue, layout: &SetLayout, shape: PoolShape) -> Result<Pool> {
-    // What other threads submit from now on is not waited for, or there might be no end to it.
-    let last = queue.submitted();
-    loop {
-        let completed = queue.completed();
-        let may_exceed = completed >= last;
-        // The lock is let go before waiting, as retiring a submission gives pools back.
-        let pool = queue.gpu.set_pools.lock().lend(layout, shape, may_exceed)?;
-        match pool {
-            Some(pool) => return Ok(pool),
-            None => queue.wait(completed + 1)?,
-        }
+    // The lock is let go before waiting, as retiring a submission gives pools back.
+    match queue.wait_until(|| queue.gpu.set_pools.lock().lend_within_budget(layout, shape))? {
+        Some(pool) => Ok(pool),
+        None => queue.gpu.set_pools.lock().lend_new(layout, shape),
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::{BlockData, Descriptor, DescriptorWrites, Selector};
-use ashpipe_reflect::DescriptorKind;
+use ashpipe_reflect::{Access, DescriptorKind};
+use bytemuck::NoUninit;
 
 use super::Object;
 use super::image::View;
@@ -13,17 +14,26 @@ use super::sampler::SamplerObject;
 use super::texels::TexelView;
 use crate::device::Gpu;
 use crate::error::ensure;
-use crate::queue::Tracker;
-use crate::{AccelerationStructure, Buffer, BufferRange, Image, Result, Sampler, TexelBuffer};
+use crate::queue::{Record, STAGING_USAGE};
+use crate::track::Cells;
+use crate::{
+    AccelerationStructure, Buffer, BufferRange, Device, Image, Result, Sampler, TexelBuffer,
+};
 
 /// What keeps a bound descriptor's resource alive.
 #[derive(Clone)]
 pub(crate) enum Held {
     Nothing,
-    Buffer(Arc<Object>),
-    /// A buffer that the recording's tracker holds, under this index. Sharing it anew for each
-    /// command would cost as much as all the checks.
-    Tracked(usize),
+    Buffer {
+        object: Arc<Object>,
+        bytes: Cells,
+    },
+    /// A buffer that the recording holds, under this index. Sharing it anew for each command would
+    /// cost as much as all the checks.
+    Tracked {
+        resource: usize,
+        bytes: Cells,
+    },
     Texels(Arc<TexelView>),
     Image(Arc<View>),
     Sampler(Arc<SamplerObject>),
@@ -35,7 +45,7 @@ pub(crate) enum Held {
 /// - a [`Buffer`], a [`BufferRange`] or a [`TexelBuffer`]
 /// - an [`Image`], a [`Sampler`], or the pair `(image, sampler)`
 /// - an [`AccelerationStructure`]
-/// - [`BlockData`], for an inline uniform block
+/// - data for a block that shaders only read: a [`BlockData`], or [`Uniform`] around a struct
 /// - an array or slice of any of these, for as many elements of an array
 /// - [`BindAs`] around any of these, where a mutable binding leaves a choice
 ///
@@ -47,21 +57,21 @@ pub trait Bind {
 
 /// The place that a [`Bind`] value is being bound to.
 pub struct Binder<'a> {
-    pub(crate) gpu: &'a Arc<Gpu>,
+    pub(crate) device: &'a Device,
     pub(crate) writes: &'a mut DescriptorWrites<Held>,
     pub(crate) resource: &'a Selector<'a>,
     pub(crate) element: u32,
     /// What a [`BindAs`] has said that it is to be.
     pub(crate) kind: Option<DescriptorKind>,
-    /// The recording's tracker, or `None` if this is for a kept set.
-    pub(crate) tracker: Option<&'a mut Tracker>,
+    /// The recording, or `None` if this is for a kept set.
+    pub(crate) record: Option<&'a mut Record>,
 }
 
 impl Binder<'_> {
     #[inline(always)]
     fn put(self, owner: &Arc<Gpu>, descriptor: Descriptor, held: Held) -> Result {
         ensure!(
-            Arc::ptr_eq(owner, self.gpu),
+            Arc::ptr_eq(owner, self.device.gpu()),
             "what is given for the resource {} belongs to another device",
             self.resource
         );
@@ -74,17 +84,46 @@ impl Binder<'_> {
         Ok(())
     }
 
+    /// Binds a copy of `data`: in the set itself for an inline block, and otherwise in a buffer.
+    fn put_data(mut self, data: &[u8]) -> Result {
+        let device = self.device;
+        let Some(binding) = self.writes.layout().find_binding(self.resource)? else {
+            return Ok(());
+        };
+        if binding.description().ty() == vk::DescriptorType::INLINE_UNIFORM_BLOCK {
+            return self.put(device.gpu(), Descriptor::inline(data), Held::Nothing);
+        }
+        ensure!(
+            !binding.any_access().contains(Access::WRITE),
+            "{} is written by the shaders, so it takes a buffer and not data",
+            binding.label()
+        );
+        let Some(record) = &mut self.record else { return device.buffer_from(data)?.bind(self) };
+
+        let limits = device.gpu().limits().core();
+        let alignment = limits
+            .min_uniform_buffer_offset_alignment
+            .max(limits.min_storage_buffer_offset_alignment);
+        let staged = record.stage(device.queue(), data, alignment)?;
+        let bytes = staged.offset..staged.offset + data.len() as u64;
+        // What lies further on is other commands' data, and no dynamic offset may reach it.
+        let info = vk::BufferCreateInfo::default().size(bytes.end).usage(STAGING_USAGE);
+        // SAFETY: the buffer has this usage and at least this size, and the recording holds it.
+        let descriptor = unsafe { Descriptor::buffer(staged.buffer, &info, bytes) };
+        self.put(device.gpu(), descriptor, Held::Nothing)
+    }
+
     /// A binder for the place that is `elements` further on in the same array.
     fn skipping(&mut self, elements: usize) -> Binder<'_> {
         // Past the end of any array, the element stays out of range instead of wrapping.
         let element = self.element.saturating_add(elements.try_into().unwrap_or(u32::MAX));
         Binder {
-            gpu: self.gpu,
+            device: self.device,
             writes: self.writes,
             resource: self.resource,
             element,
             kind: self.kind,
-            tracker: self.tracker.as_deref_mut(),
+            record: self.record.as_deref_mut(),
         }
     }
 }
@@ -105,12 +144,13 @@ impl Bind for BufferRange<'_> {
         let info = vk::BufferCreateInfo::default().size(buffer.size()).usage(buffer.usage());
         // SAFETY: the buffer has this size and usage, and is held with the descriptor.
         let descriptor = unsafe { Descriptor::buffer(buffer.raw(), &info, start..end) };
+        let bytes = start..if end == vk::WHOLE_SIZE { buffer.size() } else { end };
         // Another device's buffer is left for `put` to refuse, whose error names the resource.
-        let held = match &mut binder.tracker {
-            Some(tracker) if Arc::ptr_eq(&buffer.object.gpu, binder.gpu) => {
-                Held::Tracked(tracker.index(binder.gpu, &buffer.object)?)
+        let held = match &mut binder.record {
+            Some(record) if Arc::ptr_eq(&buffer.object.gpu, binder.device.gpu()) => {
+                Held::Tracked { resource: record.resources.index(&buffer.object)?, bytes }
             }
-            _ => Held::Buffer(buffer.object.clone()),
+            _ => Held::Buffer { object: buffer.object.clone(), bytes },
         };
         binder.put(&buffer.object.gpu, descriptor, held)
     }
@@ -161,8 +201,27 @@ impl Bind for AccelerationStructure {
 
 impl Bind for BlockData<'_> {
     fn bind(&self, binder: Binder<'_>) -> Result {
-        let gpu = binder.gpu;
-        binder.put(gpu, Descriptor::inline(self.bytes()), Held::Nothing)
+        binder.put_data(self.bytes())
+    }
+}
+
+/// Binds a struct as the contents of a block that shaders only read, with no buffer of yours. Its
+/// bytes are copied at once, so each draw can have its own.
+///
+/// ```no_run
+/// # use ashpipe::{Pass, Pipeline, Uniform};
+/// # fn draw(pass: &mut Pass, pipeline: &Pipeline, transforms: &[[[f32; 4]; 4]]) -> ashpipe::Result {
+/// for transform in transforms {
+///     pass.graphics(pipeline).bind("object", Uniform(transform)).draw(0..36, 0..1)?;
+/// }
+/// # Ok(()) }
+/// ```
+#[derive(Debug)]
+pub struct Uniform<'a, T>(pub &'a T);
+
+impl<T: NoUninit> Bind for Uniform<'_, T> {
+    fn bind(&self, binder: Binder<'_>) -> Result {
+        binder.put_data(bytemuck::bytes_of(self.0))
     }
 }
 

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, BufferUsageFlags as Usage};
 use ashpipe_pipeline::Feature;
-use ashpipe_reflect::Access;
-use bytemuck::{NoUninit, Pod};
+use bytemuck::NoUninit;
 use gpu_allocator::MemoryLocation;
 
 use super::object::{Handle, Object};
@@ -20,9 +19,6 @@ pub(crate) const WORD: u64 = 4;
 
 /// Every buffer starts at a multiple of this, so that its address suits a vector of four words.
 const LEAST_ALIGNMENT: u64 = 16;
-
-/// Up to this many bytes, reading uncached memory is quicker than a submission that copies them.
-const MAX_UNCACHED_READ: u64 = 1024;
 
 /// Where a buffer lives. Every kind can be read and written; what differs is the speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -47,13 +43,21 @@ pub struct BufferDescription {
     usage: Option<Usage>,
     memory: Memory,
     alignment: u64,
+    is_zeroed: bool,
     name: Option<String>,
 }
 
 impl BufferDescription {
     /// A buffer of `size` bytes, for every use that the device has.
     pub fn new(size: u64) -> Self {
-        Self { size, usage: None, memory: Memory::Auto, alignment: LEAST_ALIGNMENT, name: None }
+        Self {
+            size,
+            usage: None,
+            memory: Memory::Auto,
+            alignment: LEAST_ALIGNMENT,
+            is_zeroed: true,
+            name: None,
+        }
     }
 
     /// Limits it to these uses, and to copies.
@@ -64,6 +68,11 @@ impl BufferDescription {
     /// Sets where it lives.
     pub fn memory(self, memory: Memory) -> Self {
         Self { memory, ..self }
+    }
+
+    /// With `false`, it starts with whatever its memory last held, which saves filling it.
+    pub fn zeroed(self, is_zeroed: bool) -> Self {
+        Self { is_zeroed, ..self }
     }
 
     /// Names it in errors and debuggers.
@@ -96,6 +105,7 @@ pub struct Buffer {
     raw: vk::Buffer,
     size: u64,
     usage: Usage,
+    pub(super) memory: Memory,
     /// Where the group handles lie, if it holds a shader binding table.
     pub(super) handles: Option<Arc<Handles>>,
     pub(super) device: Device,
@@ -104,11 +114,10 @@ pub struct Buffer {
 impl Device {
     /// Makes a buffer of zeros, from a size in bytes or a [`BufferDescription`].
     pub fn buffer(&self, description: impl Into<BufferDescription>) -> Result<Buffer> {
-        let buffer = self.unfilled_buffer(&description.into())?;
-        if buffer.object.is_mapped {
-            buffer.with_mapped(Access::WRITE, |bytes| bytes.fill(0))?;
-        } else {
-            self.submit(|cmd| cmd.fill_whole(&buffer))?;
+        let description = description.into();
+        let buffer = self.unfilled_buffer(&description)?;
+        if description.is_zeroed {
+            buffer.zero_new()?;
         }
         Ok(buffer)
     }
@@ -135,13 +144,8 @@ impl Device {
         Ok(buffer)
     }
 
-    /// A mapped buffer that data passes through.
-    pub(crate) fn staging_buffer(&self, size: u64, memory: Memory) -> Result<Buffer> {
-        self.unfilled_buffer(&BufferDescription::new(size).usage(Usage::empty()).memory(memory))
-    }
-
     pub(super) fn unfilled_buffer(&self, description: &BufferDescription) -> Result<Buffer> {
-        let BufferDescription { size, usage, memory, alignment, ref name } = *description;
+        let BufferDescription { size, usage, memory, alignment, ref name, .. } = *description;
         let offered = self.buffer_usages();
         let mut usage = usage.unwrap_or(offered & !Usage::ACCELERATION_STRUCTURE_STORAGE_KHR);
         // Reading and writing may go through a copy, so every buffer must allow those.
@@ -153,12 +157,7 @@ impl Device {
                 usage & !offered
             )));
         }
-        if size > self.gpu().largest_buffer {
-            return Err(Error::OutOfMemory(format!(
-                "a buffer of {size} bytes is over the largest allocation, {}",
-                self.gpu().largest_buffer
-            )));
-        }
+        self.gpu().check_buffer_size(size)?;
         let location = self.location_of(memory);
         // Vulkan has no empty buffers, and fills only whole words.
         let info =
@@ -167,9 +166,11 @@ impl Device {
             // SAFETY: the size and the usage were checked against the device.
             let raw = unsafe { self.raw().create_buffer(&info, None) }
                 .map_err(failed("vkCreateBuffer"))?;
-            let object = Object::new(self.gpu(), Handle::Buffer(raw), name.as_deref(), None)
-                .allocate(location, alignment)?;
-            Ok(Buffer { object, raw, size, usage, handles: None, device: self.clone() })
+            let object =
+                Object::new(self.gpu(), Handle::Buffer { raw, size }, name.as_deref(), None);
+            let request = object.request(location, alignment);
+            let object = object.allocate(request)?;
+            Ok(Buffer { object, raw, size, usage, memory, handles: None, device: self.clone() })
         })
     }
 
@@ -249,49 +250,6 @@ impl Buffer {
         };
         BufferRange { buffer: self, start, end }
     }
-
-    /// Waits for submitted writes, and returns the contents. Commands that are still being recorded
-    /// have not happened yet.
-    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        self.range(..).read()
-    }
-
-    /// Writes `data` at byte `offset`, after all that has been submitted and before all that will
-    /// be. With mapped memory that means waiting; [`Commands::write`](crate::Commands::write) never
-    /// waits.
-    pub fn write<T: NoUninit>(&self, offset: u64, data: &[T]) -> Result {
-        let data: &[u8] = bytemuck::cast_slice(data);
-        if !self.object.is_mapped {
-            return self.device.submit(|cmd| cmd.write(self, offset, data)).map(drop);
-        }
-        let end = offset.saturating_add(data.len() as u64);
-        let bytes = self.range(offset..end).writable(Some(data))?;
-        self.with_mapped(Access::WRITE, |all| {
-            all[bytes.start as usize..bytes.end as usize].copy_from_slice(data);
-        })
-    }
-
-    /// Lends the mapped memory for `access`, once no submission conflicts with that.
-    fn with_mapped<R>(&self, access: Access, then: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
-        // Another thread can submit a new use while this one waits, so it must look again.
-        loop {
-            let mut history = self.object.history.lock();
-            // The host may read while the GPU does, but may write only once the GPU is done.
-            let uses = history.uses;
-            let serial = if access.contains(Access::WRITE) { uses.last } else { uses.last_write };
-            if serial <= self.device.queue().completed() {
-                if let Some(allocation) = &mut history.allocation
-                    && let Some(bytes) = allocation.mapped_slice_mut()
-                {
-                    return Ok(then(bytes));
-                }
-                return Err(Error::Unsupported(format!("{} could not be mapped", self.object)));
-            }
-            // Submitting takes this lock while it holds the queue's, which waiting needs.
-            drop(history);
-            self.device.queue().wait(serial)?;
-        }
-    }
 }
 
 impl fmt::Debug for Buffer {
@@ -319,29 +277,6 @@ impl<'a> From<&'a Buffer> for BufferRange<'a> {
 }
 
 impl BufferRange<'_> {
-    /// Waits for submitted writes to the buffer, and returns these bytes.
-    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        let buffer = self.buffer;
-        let Range { start, end } = self.checked(Usage::empty())?;
-        let size = end - start;
-        let unit = size_of::<T>() as u64;
-        let name = std::any::type_name::<T>();
-        ensure!(
-            unit > 0 && size.is_multiple_of(unit),
-            "{size} bytes are not a whole number of `{name}`, which has {unit}"
-        );
-        let is_slow = buffer.object.is_slow_to_read && size > MAX_UNCACHED_READ;
-        if buffer.object.is_mapped && !is_slow {
-            return buffer.with_mapped(Access::READ, |all| {
-                bytemuck::pod_collect_to_vec(&all[start as usize..end as usize])
-            });
-        }
-        let staging = buffer.device.staging_buffer(size, Memory::Download)?;
-        buffer.device.submit(|cmd| cmd.copy_buffer(*self, &staging))?;
-        // Download memory is mapped and never counts as slow, so this takes the branch above.
-        staging.read()
-    }
-
     /// The bytes, if the buffer has them and they may be replaced by `data`, or by anything.
     pub(crate) fn writable(&self, data: Option<&[u8]>) -> Result<Range<u64>> {
         let bytes = self.checked(Usage::empty())?;
@@ -352,6 +287,7 @@ impl BufferRange<'_> {
     }
 
     /// The bytes, if the buffer has them and has `usage`.
+    #[inline]
     pub(crate) fn checked(&self, usage: Usage) -> Result<Range<u64>> {
         let Self { buffer, start, end } = *self;
         let Buffer { object, size, usage: own, .. } = buffer;

@@ -9,12 +9,10 @@ use ash::vk::{
 };
 use ashpipe_layout::{Descriptor, FormatInfo};
 use ashpipe_pipeline::Feature;
-use bytemuck::{NoUninit, Pod};
 
-use super::Object;
+use super::{Object, Region};
 use crate::error::{ensure, failed};
-use crate::queue::Region;
-use crate::{Device, Memory, Result};
+use crate::{Device, Result};
 
 /// The layers that one cube takes.
 pub(super) const CUBE_FACES: u32 = 6;
@@ -53,10 +51,29 @@ impl ViewInfo {
         }
     }
 
+    /// Its layers, at mip level `level` of the image.
+    pub(crate) fn layers_at(&self, level: u32) -> vk::ImageSubresourceLayers {
+        vk::ImageSubresourceLayers {
+            aspect_mask: self.aspect,
+            mip_level: level,
+            base_array_layer: self.region.layers.start,
+            layer_count: self.region.layers.len() as u32,
+        }
+    }
+
     /// The size of mip level `level` of the image.
     pub(crate) fn extent(&self, level: u32) -> [u32; 3] {
         let vk::Extent3D { width, height, depth } = self.image_info.extent;
         [width, height, depth].map(|side| (side >> level).max(1))
+    }
+
+    pub(crate) fn check_single_sampled(&self) -> Result {
+        ensure!(
+            self.image_info.samples == vk::SampleCountFlags::TYPE_1,
+            "{} is multisampled; resolve it first",
+            self.object
+        );
+        Ok(())
     }
 
     pub(crate) fn check_usage(&self, usage: Usage) -> Result {
@@ -117,7 +134,7 @@ impl Drop for View {
 #[derive(Clone)]
 pub struct Image {
     pub(crate) view: Arc<View>,
-    device: Device,
+    pub(super) device: Device,
 }
 
 impl Image {
@@ -277,18 +294,6 @@ impl Image {
             Aspect::DEPTH => format.component_bits().next_power_of_two() / u8::BITS,
             _ => format.block_size(),
         }
-    }
-
-    /// Waits for submitted writes, and returns the texels, row by row and layer by layer.
-    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        let staging = self.device.staging_buffer(self.size(), Memory::Download)?;
-        self.device.submit(|cmd| cmd.copy_image_to_buffer(self, &staging))?;
-        staging.read()
-    }
-
-    /// Replaces the texels, after all that has been submitted and before all that will be.
-    pub fn write<T: NoUninit>(&self, texels: &[T]) -> Result {
-        self.device.submit(|cmd| cmd.write_image(self, texels)).map(drop)
     }
 }
 

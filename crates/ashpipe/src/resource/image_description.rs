@@ -165,7 +165,8 @@ impl Device {
                 layers: info.array_layers,
             };
             let object = Object::new(self.gpu(), handle, description.name.as_deref(), None);
-            Ok((raw, object.allocate(MemoryLocation::GpuOnly, 1)?))
+            let request = object.request(MemoryLocation::GpuOnly, 1);
+            Ok((raw, object.allocate(request)?))
         })?;
         Image::whole(self, object, raw, info, format_info, features, view_type)
     }
@@ -178,10 +179,10 @@ impl Device {
         texels: &[T],
     ) -> Result<Image> {
         let image = self.image(description)?;
-        self.submit(|cmd| {
-            cmd.write_image(&image, texels)?;
-            cmd.generate_mip_levels(&image)
-        })?;
+        image.write(texels)?;
+        if image.mip_level_count() > 1 {
+            self.submit(|cmd| cmd.generate_mip_levels(&image))?;
+        }
         Ok(image)
     }
 }

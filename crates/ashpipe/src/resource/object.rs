@@ -2,54 +2,103 @@
 
 use std::any::Any;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use ash::vk;
+use foldhash::HashMap;
 use gpu_allocator::MemoryLocation;
-use gpu_allocator::vulkan::Allocation;
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 
+use super::group::Membership;
 use crate::Result;
 use crate::device::Gpu;
-use crate::error::failed;
-use crate::queue::State;
+use crate::error::{ensure, failed};
+use crate::memory::{Place, Request};
+use crate::track::{Cells, History, overlap};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Handle {
-    Buffer(vk::Buffer),
+    Buffer { raw: vk::Buffer, size: u64 },
     Image { raw: vk::Image, aspects: vk::ImageAspectFlags, levels: u32, layers: u32 },
 }
 
-/// The numbers of the last submissions that used an object, and that wrote it.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Uses {
-    pub(crate) last: u64,
-    pub(crate) last_write: u64,
-    /// What the next submission that uses a swapchain's image must wait for.
-    pub(crate) acquired: Option<vk::Semaphore>,
+impl Handle {
+    /// A buffer has a cell for each byte, and an image for each layer of each mip level.
+    #[inline]
+    pub(crate) fn cell_count(self) -> u64 {
+        match self {
+            Self::Buffer { size, .. } => size.max(1),
+            Self::Image { levels, layers, .. } => u64::from(levels) * u64::from(layers),
+        }
+    }
+}
+
+/// Mip levels and layers of an image.
+#[derive(Clone, Debug)]
+pub(crate) struct Region {
+    pub(crate) levels: Range<u32>,
+    pub(crate) layers: Range<u32>,
+}
+
+impl From<vk::ImageSubresourceLayers> for Region {
+    fn from(raw: vk::ImageSubresourceLayers) -> Self {
+        Self {
+            levels: raw.mip_level..raw.mip_level + 1,
+            layers: raw.base_array_layer..raw.base_array_layer + raw.layer_count,
+        }
+    }
+}
+
+/// Bytes of a mapped buffer that the user's code has in hand.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Loan {
+    pub(crate) bytes: Cells,
+    pub(crate) writes: bool,
 }
 
 /// Holding this lock keeps submissions from using the object, so the host may touch its memory.
-pub(crate) struct History {
-    /// One for each cell.
-    pub(crate) states: SmallVec<[State; 1]>,
-    pub(crate) uses: Uses,
+pub(crate) struct Uses {
+    pub(crate) history: History,
+    /// What the next submission that uses a swapchain's image must wait for.
+    pub(crate) acquired: Option<vk::Semaphore>,
     /// It is a swapchain's image, and the presentation engine has it.
     pub(crate) is_withdrawn: bool,
-    pub(crate) allocation: Option<Allocation>,
+    /// By the address of the group.
+    pub(crate) memberships: HashMap<usize, Membership>,
+    pub(crate) loans: Vec<Loan>,
+}
+
+impl Uses {
+    /// Checks that no loan of `object` is in the way of reading `bytes`, or of writing them.
+    #[inline]
+    pub(crate) fn check_loans(&self, object: &Object, bytes: &Cells, writes: bool) -> Result {
+        for loan in &self.loans {
+            ensure!(
+                !(overlap(&loan.bytes, bytes) && (loan.writes || writes)),
+                "bytes {bytes:?} of {object} cannot be {} while bytes {:?} are mapped",
+                if writes { "written" } else { "read" },
+                loan.bytes
+            );
+        }
+        Ok(())
+    }
 }
 
 pub(crate) struct Object {
     pub(crate) handle: Handle,
-    pub(crate) history: Mutex<History>,
+    pub(crate) gpu: Arc<Gpu>,
+    /// Whether it has ever been in a group. If not, nobody need lock it to ask which.
+    pub(crate) was_member: AtomicBool,
     pub(crate) is_mapped: bool,
     /// It is mapped without the host's caches, and the device has other memory that is cached.
     pub(crate) is_slow_to_read: bool,
+    pub(crate) uses: Mutex<Uses>,
+    pub(super) place: Option<Place>,
     name: Option<Box<str>>,
     /// The swapchain of an image that is not ours to destroy.
     lender: Option<Arc<dyn Any + Send + Sync>>,
-    pub(crate) gpu: Arc<Gpu>,
 }
 
 impl Object {
@@ -60,59 +109,59 @@ impl Object {
         name: Option<&str>,
         lender: Option<Arc<dyn Any + Send + Sync>>,
     ) -> Self {
-        let history = History {
-            states: SmallVec::new(),
-            uses: Uses::default(),
-            is_withdrawn: lender.is_some(),
-            allocation: None,
-        };
-        let mut object = Self {
-            handle,
-            history: history.into(),
-            is_mapped: false,
-            is_slow_to_read: false,
-            name: name.map(Box::from),
-            lender,
-            gpu: gpu.clone(),
-        };
-        object.history.get_mut().states =
-            SmallVec::from_elem(State::default(), object.cell_count());
         if let Some(name) = name {
             // SAFETY: the object was just made on this device, and is not shared yet.
             unsafe {
                 match handle {
-                    Handle::Buffer(raw) => gpu.shared.set_name(raw, name),
+                    Handle::Buffer { raw, .. } => gpu.shared.set_name(raw, name),
                     Handle::Image { raw, .. } => gpu.shared.set_name(raw, name),
                 }
             }
         }
-        object
+        let uses = Uses {
+            history: History::new(handle.cell_count()),
+            acquired: None,
+            is_withdrawn: lender.is_some(),
+            memberships: HashMap::default(),
+            loans: Vec::new(),
+        };
+        Self {
+            handle,
+            gpu: gpu.clone(),
+            was_member: AtomicBool::new(false),
+            is_mapped: false,
+            is_slow_to_read: false,
+            uses: uses.into(),
+            place: None,
+            name: name.map(Box::from),
+            lender,
+        }
     }
 
-    /// Gives a new object its memory, at a multiple of `alignment`.
-    pub(super) fn allocate(
-        mut self,
-        location: MemoryLocation,
-        alignment: u64,
-    ) -> Result<Arc<Self>> {
+    /// What a new object needs, to lie in `location` at a multiple of `alignment`.
+    pub(crate) fn request(&self, location: MemoryLocation, alignment: u64) -> Request {
         let device = self.gpu.raw();
         // SAFETY: the handle is this device's.
         let (requirements, is_linear) = unsafe {
             match self.handle {
-                Handle::Buffer(raw) => (device.get_buffer_memory_requirements(raw), true),
+                Handle::Buffer { raw, .. } => (device.get_buffer_memory_requirements(raw), true),
                 Handle::Image { raw, .. } => (device.get_image_memory_requirements(raw), false),
             }
         };
         let requirements = requirements.alignment(requirements.alignment.max(alignment));
-        let allocation = self.gpu.allocate(&self.to_string(), requirements, location, is_linear)?;
+        Request { requirements, location, is_linear, staging: None }
+    }
+
+    /// Gives a new object the memory of its own [`request`](Self::request).
+    pub(crate) fn allocate(mut self, request: Request) -> Result<Arc<Self>> {
+        let place = self.gpu.heap.lock().allocate(request, &self)?;
         // It is stored before binding, so that `drop` frees it if that fails.
-        let allocation = self.history.get_mut().allocation.insert(allocation);
+        let &mut Place { memory, offset, properties, mapped, .. } = self.place.insert(place);
+        let device = self.gpu.raw();
         // SAFETY: the handle has no memory yet, and this was allocated to its requirements.
         unsafe {
-            let memory = allocation.memory();
-            let offset = allocation.offset();
             match self.handle {
-                Handle::Buffer(raw) => device
+                Handle::Buffer { raw, .. } => device
                     .bind_buffer_memory(raw, memory, offset)
                     .map_err(failed("vkBindBufferMemory")),
                 Handle::Image { raw, .. } => device
@@ -120,52 +169,63 @@ impl Object {
                     .map_err(failed("vkBindImageMemory")),
             }
         }?;
-        self.is_slow_to_read = location == MemoryLocation::CpuToGpu
+        self.is_slow_to_read = request.location == MemoryLocation::CpuToGpu
             && self.gpu.has_cached_memory
-            && !allocation.memory_properties().contains(vk::MemoryPropertyFlags::HOST_CACHED);
+            && !properties.contains(vk::MemoryPropertyFlags::HOST_CACHED);
         // Memory for the GPU alone may happen to be mapped, but is not promised to be coherent.
-        self.is_mapped = location != MemoryLocation::GpuOnly;
+        self.is_mapped = request.location != MemoryLocation::GpuOnly && mapped.is_some();
         Ok(Arc::new(self))
     }
 
-    /// Hazards are tracked for a buffer as a whole, and for each level of each layer of an image.
-    pub(crate) fn cell_count(&self) -> usize {
+    /// Where these `bytes` of a [mapped](Self::is_mapped) buffer are.
+    pub(crate) fn pointer(&self, bytes: Cells) -> *mut [u8] {
+        let place = self.place.as_ref().expect("a buffer has memory");
+        let first = place.mapped.expect("the buffer is mapped").as_ptr();
+        assert!(bytes.start <= bytes.end && bytes.end <= place.size);
+        let length = (bytes.end - bytes.start) as usize;
+        std::ptr::slice_from_raw_parts_mut(first.wrapping_add(bytes.start as usize), length)
+    }
+
+    /// Null for an image.
+    pub(crate) fn raw_buffer(&self) -> vk::Buffer {
         match self.handle {
-            Handle::Buffer(_) => 1,
-            Handle::Image { levels, layers, .. } => (levels * layers) as usize,
+            Handle::Buffer { raw, .. } => raw,
+            Handle::Image { .. } => vk::Buffer::null(),
         }
     }
 
-    /// The number of the cell for one level of one layer.
-    #[inline]
-    pub(crate) fn cell(&self, level: u32, layer: u32) -> u32 {
-        match self.handle {
-            Handle::Buffer(_) => 0,
-            Handle::Image { layers, .. } => level * layers + layer,
-        }
+    pub(crate) fn is_lent(&self) -> bool {
+        self.lender.is_some()
     }
 
-    /// The part of the image that a [cell](Self::cell) stands for. `None` for a buffer.
+    /// The cells of a region of an image. They go level by level, so it is one run if it has every
+    /// layer, and otherwise one for each level.
     #[inline]
-    pub(crate) fn subresource(&self, cell: u32) -> Option<(vk::Image, vk::ImageSubresourceRange)> {
-        let Handle::Image { raw, aspects, layers, .. } = self.handle else { return None };
-        let range = vk::ImageSubresourceRange {
-            aspect_mask: aspects,
-            base_mip_level: cell / layers,
-            level_count: 1,
-            base_array_layer: cell % layers,
-            layer_count: 1,
+    pub(crate) fn cells_of(&self, region: &Region) -> impl Iterator<Item = Cells> + use<> {
+        let all_layers = match self.handle {
+            Handle::Image { layers, .. } => u64::from(layers),
+            Handle::Buffer { .. } => 0,
         };
-        Some((raw, range))
+        let first_layer = u64::from(region.layers.start);
+        let mut levels = region.levels.clone();
+        let mut length = region.layers.len() as u64;
+        if length == all_layers {
+            length *= levels.len() as u64;
+            levels.end = levels.start + 1;
+        }
+        levels.map(move |level| {
+            let start = u64::from(level) * all_layers + first_layer;
+            start..start + length
+        })
     }
 }
 
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.name, self.handle) {
-            (Some(name), Handle::Buffer(_)) => write!(f, "buffer `{name}`"),
+            (Some(name), Handle::Buffer { .. }) => write!(f, "buffer `{name}`"),
             (Some(name), Handle::Image { .. }) => write!(f, "image `{name}`"),
-            (None, Handle::Buffer(_)) => f.write_str("a buffer"),
+            (None, Handle::Buffer { .. }) => f.write_str("a buffer"),
             (None, Handle::Image { .. }) => f.write_str("an image"),
         }
     }
@@ -177,12 +237,12 @@ impl Drop for Object {
         unsafe {
             match self.handle {
                 _ if self.lender.is_some() => {}
-                Handle::Buffer(raw) => self.gpu.raw().destroy_buffer(raw, None),
+                Handle::Buffer { raw, .. } => self.gpu.raw().destroy_buffer(raw, None),
                 Handle::Image { raw, .. } => self.gpu.raw().destroy_image(raw, None),
             }
         }
-        if let Some(allocation) = self.history.get_mut().allocation.take() {
-            self.gpu.free(allocation);
+        if let Some(place) = self.place.take() {
+            self.gpu.heap.lock().free(place);
         }
     }
 }

@@ -2,21 +2,19 @@
 
 use std::sync::{Arc, Weak};
 
-use ash::vk;
 use ashpipe_layout::SetLayout;
 use ashpipe_pipeline::Abilities;
 use foldhash::HashMap;
 
+use super::kept_pools::KeptPools;
 use super::pool::{Pool, PoolShape, SetKind};
 use super::{MappingLimit, Mappings};
 use crate::Result;
+use crate::queue::IDLE_RECORDINGS;
 
 /// Past either, a recording waits for earlier submissions to give their pools back.
 const SET_BUDGET: usize = 32_768;
 const DESCRIPTOR_BUDGET: u64 = 1 << 22;
-
-/// A pool that stays idle for this many recordings is destroyed, by twice as many at the latest.
-const IDLE_RECORDINGS: u64 = 256;
 
 /// Room for a driver's copies of sets is taken in blocks of this many.
 pub(crate) const COPIES_IN_BLOCK: usize = 256;
@@ -25,14 +23,6 @@ struct Idle {
     pool: Pool,
     /// The count of recordings when it came back.
     since: u64,
-}
-
-/// The pools of the kept sets of one layout and one variable count.
-#[derive(Default)]
-struct Kept {
-    pools: Vec<Pool>,
-    free: Vec<vk::DescriptorSet>,
-    lent: usize,
 }
 
 /// The room in some pools.
@@ -61,8 +51,8 @@ pub(crate) struct SetPools {
     transient_room: Room,
     /// How many recordings have given their pools back. Idle pools age by this count.
     recordings: u64,
-    kept: HashMap<SetKind, Kept>,
-    limit: Option<MappingLimit>,
+    pub(super) kept: HashMap<SetKind, KeptPools>,
+    pub(super) limit: Option<MappingLimit>,
     /// The blocks of [`room_for_copies`](Self::room_for_copies). Recordings hold them.
     copies: HashMap<usize, Weak<Mappings>>,
 }
@@ -79,12 +69,11 @@ impl SetPools {
         }
     }
 
-    /// A pool for a recording. `None` if that would exceed the budget, unless it `may_exceed`.
-    pub(crate) fn lend(
+    /// A pool for a recording. `None` if that would exceed the budget.
+    pub(crate) fn lend_within_budget(
         &mut self,
         layout: &SetLayout,
         shape: PoolShape,
-        may_exceed: bool,
     ) -> Result<Option<Pool>> {
         if let Some(pools) = self.idle.get_mut(&shape)
             && let Some(idle) = pools.pop()
@@ -95,12 +84,24 @@ impl SetPools {
         if self.is_spent() {
             self.release_idle();
         }
-        if self.is_spent() && !may_exceed {
+        if self.is_spent() {
             return Ok(None);
         }
+        self.lend_new(layout, shape).map(Some)
+    }
+
+    /// A new pool for a recording, whatever the budget.
+    pub(crate) fn lend_new(&mut self, layout: &SetLayout, shape: PoolShape) -> Result<Pool> {
         let pool = Pool::new(layout, shape, self.limit)?;
         self.transient_room.add(shape);
-        Ok(Some(pool))
+        Ok(pool)
+    }
+
+    /// Lets a recording have `pools` for good.
+    pub(crate) fn give_away(&mut self, pools: &[Pool]) {
+        for pool in pools {
+            self.transient_room.remove(pool.shape);
+        }
     }
 
     fn is_spent(&self) -> bool {
@@ -140,7 +141,8 @@ impl SetPools {
                 self.transient_room.remove(pool.shape);
             }
         }
-        if self.recordings.is_multiple_of(IDLE_RECORDINGS) {
+        if self.recordings >= IDLE_RECORDINGS && self.recordings.is_multiple_of(IDLE_RECORDINGS / 4)
+        {
             self.release_idle_since(self.recordings - IDLE_RECORDINGS);
         }
     }
@@ -160,59 +162,5 @@ impl SetPools {
             }
             !pools.is_empty()
         });
-    }
-
-    /// A set to keep. It may hold the descriptors of an earlier use.
-    pub(super) fn keep(
-        &mut self,
-        layout: &SetLayout,
-        variable_count: Option<u32>,
-    ) -> Result<vk::DescriptorSet> {
-        let kind = SetKind::new(layout, variable_count);
-        let mut kept = self.kept.remove(&kind).unwrap_or_default();
-        let set = self.keep_from(&mut kept, layout, variable_count);
-        // This comes before any error is returned, as earlier sets still need their pools.
-        self.store(kind, kept);
-        set
-    }
-
-    fn keep_from(
-        &self,
-        kept: &mut Kept,
-        layout: &SetLayout,
-        variable_count: Option<u32>,
-    ) -> Result<vk::DescriptorSet> {
-        if kept.free.is_empty() && kept.pools.last().is_none_or(Pool::is_full) {
-            let shape = PoolShape::new(layout, variable_count, kept.lent);
-            kept.pools.push(Pool::new(layout, shape, self.limit)?);
-        }
-        let last = kept.pools.len() - 1;
-        let set = match kept.free.pop() {
-            Some(set) => set,
-            None => kept.pools[last].take(variable_count)?,
-        };
-        kept.lent += 1;
-        Ok(set)
-    }
-
-    /// Takes back a kept set that nothing uses any more.
-    pub(super) fn let_go(
-        &mut self,
-        layout: &SetLayout,
-        variable_count: Option<u32>,
-        set: vk::DescriptorSet,
-    ) {
-        let kind = SetKind::new(layout, variable_count);
-        let Some(mut kept) = self.kept.remove(&kind) else { return };
-        kept.free.push(set);
-        kept.lent -= 1;
-        self.store(kind, kept);
-    }
-
-    /// Puts `kept` back, or destroys its pools if none of their sets is in use.
-    fn store(&mut self, kind: SetKind, kept: Kept) {
-        if kept.lent > 0 {
-            self.kept.insert(kind, kept);
-        }
     }
 }

@@ -5,40 +5,126 @@ use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::{DescriptorModel, DescriptorWrites, PipelineLayout, Selector, SetLayout};
+use ashpipe_reflect::DescriptorKind;
+use foldhash::HashSet;
+use parking_lot::Mutex;
 
-use super::Held;
-use crate::device::Gpu;
+use super::group::{Group, Member};
+use super::kept_pools::PooledSet;
+use super::{Held, Table};
 use crate::error::ensure;
 use crate::{Bind, Binder, Device, Error, Result};
 
-/// What the clones of a [`DescriptorSet`] share, and what submissions hold of it.
-pub(crate) struct KeptSet {
-    pub(crate) raw: vk::DescriptorSet,
-    pub(crate) index: u32,
-    pub(crate) writes: DescriptorWrites<Held>,
-    layout: SetLayout,
-    gpu: Arc<Gpu>,
+/// A binding with more descriptors than this is read as a [`Group`].
+const LARGEST_UNGROUPED: usize = 16;
+
+/// A set remembers that it suits at most this many pipelines.
+const MOST_SUITED: usize = 4096;
+
+/// Where a kept set's descriptors are.
+pub(crate) enum Storage {
+    Fixed(PooledSet),
+    Table(Box<Table>),
 }
 
-impl Drop for KeptSet {
-    fn drop(&mut self) {
-        let variable_count = self.writes.variable_count(self.index);
-        self.gpu.set_pools.lock().let_go(&self.layout, variable_count, self.raw);
+/// The descriptors of one kind in a large array.
+pub(crate) struct Array {
+    /// That of its binding in the set.
+    pub(crate) position: u32,
+    pub(crate) kind: DescriptorKind,
+    pub(crate) group: Arc<Group>,
+}
+
+/// What the clones of a [`DescriptorSet`] or of a table share, and what submissions hold of it.
+pub(crate) struct KeptSet {
+    pub(crate) index: u32,
+    /// Of a table, these are the descriptors that never change.
+    pub(crate) writes: DescriptorWrites<Held>,
+    pub(crate) storage: Storage,
+    /// Ascending by position.
+    pub(crate) arrays: Vec<Array>,
+    _members: Vec<Member>,
+    /// The serials of other shaders than its own that it has been checked for.
+    suited: Mutex<HashSet<u64>>,
+}
+
+impl KeptSet {
+    pub(super) fn new(index: u32, writes: DescriptorWrites<Held>, storage: Storage) -> Arc<Self> {
+        let layout = writes.layout();
+        let mut arrays = Vec::<Array>::new();
+        let mut members = Vec::new();
+        for (position, binding) in (0..).zip(layout.sets()[index as usize].description().bindings())
+        {
+            let mut usages = writes.usages_at(layout, index, position);
+            // What a dynamic descriptor reads depends on each command's offsets.
+            if binding.is_dynamic() || usages.nth(LARGEST_UNGROUPED).is_none() {
+                continue;
+            }
+            for usage in writes.usages_at(layout, index, position) {
+                let group = Array::group_among(&mut arrays, position, usage.kind, false);
+                members.extend(Member::join(group, usage.owner));
+            }
+        }
+        Arc::new(Self {
+            index,
+            writes,
+            storage,
+            arrays,
+            _members: members,
+            suited: Mutex::default(),
+        })
+    }
+
+    /// Checks that it can be bound for the shaders of `layout`. That takes as long as the set is
+    /// large, so it is done only once.
+    #[inline]
+    pub(crate) fn check_for(&self, layout: &PipelineLayout) -> Result {
+        let serial = layout.shaders_serial();
+        if serial == self.writes.layout().shaders_serial() || self.suited.lock().contains(&serial) {
+            return Ok(());
+        }
+        self.writes.check_for(layout, self.index)?;
+        let mut suited = self.suited.lock();
+        if suited.len() == MOST_SUITED {
+            suited.clear();
+        }
+        suited.insert(serial);
+        Ok(())
+    }
+}
+
+impl Array {
+    /// The group for descriptors of this `kind` at `position`, which is added if it is new.
+    pub(super) fn group_among(
+        arrays: &mut Vec<Self>,
+        position: u32,
+        kind: DescriptorKind,
+        spares_targets: bool,
+    ) -> &Arc<Group> {
+        let known =
+            arrays.iter().position(|array| array.position == position && array.kind == kind);
+        let index = known.unwrap_or(arrays.len());
+        if known.is_none() {
+            arrays.push(Self { position, kind, group: Group::new(spares_targets) });
+        }
+        &arrays[index].group
     }
 }
 
 /// A descriptor set that holds its resources, and serves every pipeline with the same layout for
-/// that set; see [`Call::set`](crate::Call::set). It never changes, and clones share it.
+/// that set; see [`Call::set`](crate::Call::set). It never changes, and clones share it. For one
+/// that does, see [`DescriptorTable`](crate::DescriptorTable).
 #[derive(Clone)]
 pub struct DescriptorSet {
     pub(crate) kept: Arc<KeptSet>,
+    raw: vk::DescriptorSet,
     device: Device,
 }
 
 impl DescriptorSet {
     /// The Vulkan handle.
     pub fn raw(&self) -> vk::DescriptorSet {
-        self.kept.raw
+        self.raw
     }
 
     /// Starts another set with the same contents, to change some of them.
@@ -84,9 +170,9 @@ impl Device {
 /// Collects the resources of a [`DescriptorSet`]. The first refusal is returned by `build`.
 #[must_use = "a builder does nothing until it is built"]
 pub struct DescriptorSetBuilder {
-    device: Device,
-    index: u32,
-    writes: DescriptorWrites<Held>,
+    pub(super) device: Device,
+    pub(super) index: u32,
+    pub(super) writes: DescriptorWrites<Held>,
     error: Option<Error>,
 }
 
@@ -111,33 +197,37 @@ impl DescriptorSetBuilder {
 
     fn try_bind(&mut self, resource: &Selector, element: u32, value: &impl Bind) -> Result {
         value.bind(Binder {
-            gpu: self.device.gpu(),
+            device: &self.device,
             writes: &mut self.writes,
             resource,
             element,
             kind: None,
-            tracker: None,
+            record: None,
         })?;
         // The writes span the whole layout, so they take a resource of any set.
-        for set in 0..self.writes.layout().sets().len() as u32 {
+        if let Ok(Some(binding)) = self.writes.layout().find_binding(resource)
+            && binding.set() != self.index
+        {
             ensure!(
-                set == self.index || !self.writes.has_any(set),
-                "the resource {resource} is in set {set}, not in set {}",
+                !self.writes.has_any(binding.set()),
+                "the resource {resource} is in set {}, not in set {}",
+                binding.set(),
                 self.index
             );
         }
         Ok(())
     }
 
-    /// Checks that nothing is left unbound, and writes the set.
-    pub fn build(self) -> Result<DescriptorSet> {
-        let Self { device, index, writes, error } = self;
-        if let Some(error) = error {
+    /// Makes every check, and returns the layout of the set.
+    pub(super) fn finish(&mut self) -> Result<SetLayout> {
+        if let Some(error) = self.error.take() {
             return Err(error);
         }
-        let gpu = device.gpu().clone();
-        let sets = writes.layout().sets();
-        ensure!(*writes.layout().device() == gpu.shared, "the layout belongs to another device");
+        self.writes.compact();
+        let index = self.index;
+        let sets = self.writes.layout().sets();
+        let is_own = *self.writes.layout().device() == self.device.gpu().shared;
+        ensure!(is_own, "the layout belongs to another device");
         ensure!(
             (index as usize) < sets.len(),
             "there is no set {index}: the layout has {}",
@@ -148,14 +238,19 @@ impl DescriptorSetBuilder {
             !layout.description().is_push_descriptor(),
             "set {index} has push descriptors, which cannot be kept"
         );
+        self.writes.check_complete(index)?;
+        Ok(layout)
+    }
 
-        let count = writes.variable_count(index);
-        let raw = device.queue().with_room(|| gpu.set_pools.lock().keep(&layout, count))?;
-        // Made before the update, so that a refusal gives the set back.
-        let set = KeptSet { raw, index, writes, layout, gpu };
+    /// Checks that nothing is left unbound, and writes the set.
+    pub fn build(mut self) -> Result<DescriptorSet> {
+        let layout = self.finish()?;
+        let Self { device, index, writes, .. } = self;
+        let set = PooledSet::new(&device, &layout, writes.variable_count(index))?;
+        let raw = set.raw;
         // SAFETY: the set has this layout and count, and nothing else uses it.
-        unsafe { set.writes.update(index, raw) }?;
-        Ok(DescriptorSet { kept: Arc::new(set), device })
+        unsafe { writes.update_part(index, raw) };
+        Ok(DescriptorSet { kept: KeptSet::new(index, writes, Storage::Fixed(set)), raw, device })
     }
 }
 

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use ash::vk::{self, BufferUsageFlags as Usage, FormatFeatureFlags2 as Features};
 use ashpipe_layout::{Descriptor, FormatInfo, Limits};
-use gpu_allocator::vulkan::Allocation;
 
 use super::Object;
 use crate::error::{ensure, failed};
+use crate::memory::Place;
 use crate::{Buffer, BufferRange, Error, Result};
 
 pub(crate) struct TexelView {
     pub(crate) object: Arc<Object>,
+    pub(crate) bytes: Range<u64>,
     pub(super) descriptor: Descriptor,
     raw: vk::BufferView,
     /// What the view is of, unless that is the buffer itself.
@@ -36,9 +37,8 @@ impl Alias {
         // SAFETY: the buffer has just been made.
         let needs = unsafe { device.get_buffer_memory_requirements(raw) };
 
-        let history = buffer.object.history.lock();
-        let allocation = match &history.allocation {
-            Some(allocation) if fits(allocation, needs) => allocation,
+        let place = match &buffer.object.place {
+            Some(place) if fits(place, needs) => place,
             _ => {
                 return Err(Error::Unsupported(format!(
                     "{} must be limited to {usage:?} usage for this",
@@ -48,14 +48,14 @@ impl Alias {
         };
         // SAFETY: size and alignment were checked, fewer uses rule out no type of memory, and the
         // alias holds the original.
-        unsafe { device.bind_buffer_memory(raw, allocation.memory(), allocation.offset()) }
+        unsafe { device.bind_buffer_memory(raw, place.memory, place.offset) }
             .map_err(failed("vkBindBufferMemory"))?;
         Ok(alias)
     }
 }
 
-fn fits(allocation: &Allocation, needs: vk::MemoryRequirements) -> bool {
-    needs.size <= allocation.size() && allocation.offset().is_multiple_of(needs.alignment)
+fn fits(place: &Place, needs: vk::MemoryRequirements) -> bool {
+    needs.size <= place.size && place.offset.is_multiple_of(needs.alignment)
 }
 
 impl Drop for Alias {
@@ -150,6 +150,7 @@ impl BufferRange<'_> {
         let descriptor = unsafe { Descriptor::texel_buffer(raw, &buffer_info, &info) };
         Ok(TexelBuffer(Arc::new(TexelView {
             object: object.clone(),
+            bytes,
             descriptor: descriptor.with_format_features(features),
             raw,
             _alias: alias,

@@ -9,7 +9,7 @@ use ashpipe_layout::FormatInfo;
 use super::FRAMES_IN_FLIGHT;
 use super::surface::Surface;
 use crate::error::failed;
-use crate::resource::object::{Handle, Object};
+use crate::resource::{Handle, Object};
 use crate::{Device, Error, Image, Result};
 
 /// A surface has this width if it takes its size from the swapchain, as on Wayland.

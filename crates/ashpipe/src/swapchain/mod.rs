@@ -13,8 +13,9 @@ use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use self::generation::{Generation, choose_settings};
 use self::surface::{Surface, cannot_present};
 use crate::error::{ensure, failed};
-use crate::queue::{Handover, State};
+use crate::queue::Handover;
 use crate::resource::Object;
+use crate::track::Past;
 use crate::{Commands, Device, Image, Result};
 
 const FRAMES_IN_FLIGHT: usize = 2;
@@ -138,7 +139,8 @@ impl Swapchain {
         current.is_stale = device.queue().with_room(|| {
             // SAFETY: the image is acquired, and the submission signals the semaphore once it is
             // ready. Running out of memory changes neither.
-            match device.with_queue(|queue| unsafe { functions.queue_present(queue, &info) }) {
+            match device.queue().with_raw(|queue| unsafe { functions.queue_present(queue, &info) })
+            {
                 Ok(is_suboptimal) => Ok(is_suboptimal && !current.is_turned),
                 Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => Ok(true),
                 Err(result) => Err(failed("vkQueuePresentKHR")(result)),
@@ -227,7 +229,7 @@ fn submit_frame(
     lend(object, acquired);
     // The image must be taken back even if `record` panics.
     let submitted = catch_unwind(AssertUnwindSafe(|| {
-        let mut commands = Commands::new(device)?;
+        let mut commands = Commands::new(device, false)?;
         record(&mut commands, image)?;
         let layout = vk::ImageLayout::PRESENT_SRC_KHR;
         // SAFETY: any queue has all commands, and a swapchain's image can be presented.
@@ -251,22 +253,23 @@ fn submit_frame(
 
 /// Lets submissions use an image that has been acquired. Whichever is first waits for `acquired`.
 fn lend(image: &Object, acquired: vk::Semaphore) {
-    let mut history = image.history.lock();
-    history.is_withdrawn = false;
-    history.uses.acquired = Some(acquired);
+    let mut uses = image.uses.lock();
+    uses.is_withdrawn = false;
+    uses.acquired = Some(acquired);
     // Its first barrier must come after that wait, so the image must not count as idle.
-    history.states[0] = State { writers: Stages::ALL_COMMANDS, ..State::default() };
-    history.uses.last = u64::MAX;
+    let writers = Stages::ALL_COMMANDS;
+    uses.history
+        .set(0..1, Past { writers, last_write: u64::MAX, last_use: u64::MAX, ..Past::default() });
 }
 
 /// Undoes [`lend`], for an image that will not be shown.
 fn withdraw(device: &Device, image: &Arc<Object>) {
     // The acquire semaphore cannot be destroyed until it has been waited for. Should this fail too,
     // the first failure is the one to report.
-    if let Ok(empty) = Commands::new(device) {
+    if let Ok(empty) = Commands::new(device, false) {
         let _ = empty.submit(Some(Handover { image, signal: None }));
     }
-    image.history.lock().is_withdrawn = true;
+    image.uses.lock().is_withdrawn = true;
 }
 
 impl Drop for Swapchain {

@@ -9,10 +9,11 @@ use ash::vk::{self, PipelineStageFlags2 as Stages};
 use ashpipe_pipeline::{Feature, Pipeline, PipelineKind, Stage};
 use smallvec::SmallVec;
 
-use super::dispatch::{check_counts, indirect_offset, total};
+use super::bound::Input;
+use super::dispatch::{check_counts, indirect_range, total};
 use super::{Call, Pass};
 use crate::error::ensure;
-use crate::queue::Need;
+use crate::track::Need;
 use crate::{BufferRange, Device, Error, Result};
 
 type SetState<'c> = Box<dyn FnOnce(&ash::Device, vk::CommandBuffer) + 'c>;
@@ -62,7 +63,7 @@ impl<'p, 'd> Pass<'p, 'd> {
             set_state: None,
         };
         Call::new(device, old, pipeline, PipelineKind::Graphics, draw, |kind| {
-            &mut kind.pass.commands.submission.tracker
+            &mut kind.pass.commands.record
         })
     }
 }
@@ -190,7 +191,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         } else {
             size_of::<vk::DrawIndirectCommand>()
         };
-        let offset = indirect_offset(arguments, count, stride)?;
+        let arguments = indirect_range(arguments, count, stride)?;
         check_indirect_count(device, count, is_mesh)?;
 
         let (_, buffer) = self.lead_up(Source {
@@ -201,6 +202,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
             ..Source::default()
         })?;
         let raw = arguments.buffer.raw();
+        let offset = arguments.start;
         let stride = stride as u32;
         // SAFETY: all that the draws use is bound and was checked, and their arguments are trusted.
         unsafe {
@@ -230,11 +232,15 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
                 ));
             }
         };
-        draw.pass.check(pipeline, state)?;
+        let is_repeat = draw.pass.last_pipeline == pipeline.raw();
+        if !is_repeat {
+            draw.pass.check(pipeline, state)?;
+        }
         draw.check_geometry(state, source)?;
-        draw.complete_state(state)?;
+        draw.check_state(state, is_repeat)?;
         if let Some(offset) = pipeline.depth_bounds_offset() {
-            bindings.constants.set_depth_bounds(offset, &draw.viewports[0])?;
+            let viewport = draw.viewports.first().copied().unwrap_or(draw.whole_viewport());
+            bindings.constants.set_depth_bounds(offset, &viewport)?;
         }
         // Indices that the draw does not use have not been checked, so they must not be bound.
         if source.indices.is_none() {
@@ -253,14 +259,16 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         cmd.bindings = Some(bindings);
         let device = cmd.device;
         let buffer = cmd.buffer;
+        draw.pass.last_pipeline = pipeline.raw();
         // SAFETY: the buffer is recording, the state and the inputs were checked, and the
-        // submission holds the inputs.
+        // recording holds the inputs.
         unsafe {
             draw.record_state(state, device.raw(), buffer);
             draw.bind_inputs(device.raw(), buffer);
         }
         if let Some(set_state) = draw.set_state {
             set_state(device.raw(), buffer);
+            draw.pass.commands.bound.forget_dynamic_state();
         }
         Ok((device, buffer))
     }
@@ -271,14 +279,14 @@ impl Draw<'_, '_, '_> {
     #[inline]
     fn declare_inputs(&mut self, source: Source) -> Result {
         let cmd = &mut *self.pass.commands;
-        for range in &self.vertices {
-            cmd.need_buffer(range.buffer, Need::read(Stages::VERTEX_INPUT))?;
+        for &range in &self.vertices {
+            cmd.need_buffer(range, Need::read(Stages::VERTEX_INPUT))?;
         }
         if let Some((range, _)) = self.indices {
-            cmd.need_buffer(range.buffer, Need::read(Stages::VERTEX_INPUT))?;
+            cmd.need_buffer(range, Need::read(Stages::VERTEX_INPUT))?;
         }
         if let Some(range) = source.arguments {
-            cmd.need_buffer(range.buffer, Need::read(Stages::DRAW_INDIRECT))?;
+            cmd.need_buffer(range, Need::read(Stages::DRAW_INDIRECT))?;
         }
         Ok(())
     }
@@ -289,17 +297,33 @@ impl Draw<'_, '_, '_> {
     ///
     /// `buffer` is recording on `device`, and the inputs have been checked and declared.
     #[inline]
-    unsafe fn bind_inputs(&self, device: &ash::Device, buffer: vk::CommandBuffer) {
+    unsafe fn bind_inputs(&mut self, device: &ash::Device, buffer: vk::CommandBuffer) {
+        let bound = &mut self.pass.commands.bound;
+        if bound.vertices.len() < self.vertices.len() {
+            bound.vertices.resize(self.vertices.len(), Input::default());
+        }
         for (binding, range) in self.vertices.iter().enumerate() {
-            let raw = range.buffer.raw();
-            // SAFETY: the caller's promise.
-            unsafe {
-                device.cmd_bind_vertex_buffers(buffer, binding as u32, &[raw], &[range.start])
-            };
+            let input = Input { buffer: range.buffer.raw(), offset: range.start };
+            if bound.vertices[binding] != input {
+                bound.vertices[binding] = input;
+                // SAFETY: the caller's promise.
+                unsafe {
+                    device.cmd_bind_vertex_buffers(
+                        buffer,
+                        binding as u32,
+                        &[input.buffer],
+                        &[input.offset],
+                    )
+                };
+            }
         }
         if let Some((range, ty)) = self.indices {
-            // SAFETY: the caller's promise.
-            unsafe { device.cmd_bind_index_buffer(buffer, range.buffer.raw(), range.start, ty) };
+            let input = Input { buffer: range.buffer.raw(), offset: range.start };
+            if bound.indices != Some((input, ty)) {
+                bound.indices = Some((input, ty));
+                // SAFETY: the caller's promise.
+                unsafe { device.cmd_bind_index_buffer(buffer, input.buffer, input.offset, ty) };
+            }
         }
     }
 }

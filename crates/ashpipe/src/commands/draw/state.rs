@@ -16,8 +16,13 @@ const SET_BY_DRAW: [Dynamic; 4] = [
 ];
 
 impl Draw<'_, '_, '_> {
-    /// Fills in the default viewports and scissors, and checks those that were given.
-    pub(super) fn complete_state(&mut self, state: &GraphicsState) -> Result {
+    /// Checks the viewports and scissors that were given, and that nothing else is left unset. If
+    /// it `is_repeat`, the pass's last draw had the same pipeline.
+    #[inline]
+    pub(super) fn check_state(&self, state: &GraphicsState, is_repeat: bool) -> Result {
+        if is_repeat && self.is_plain() && self.pass.commands.bound.covers_pass {
+            return Ok(());
+        }
         if self.set_state.is_none() {
             for dynamic in state.dynamic_states() {
                 ensure!(
@@ -28,22 +33,13 @@ impl Draw<'_, '_, '_> {
         }
 
         let count = self.viewport_count(state);
-        let extent = self.pass.extent;
-        if self.viewports.is_empty() {
-            let whole = vk::Viewport::default()
-                .width(extent.width as f32)
-                .height(extent.height as f32)
-                .max_depth(1.0);
-            self.viewports.resize(count, whole);
-        }
-        if self.scissors.is_empty() {
-            self.scissors.resize(count, extent.into());
-        }
+        // Those that are left out cover the pass.
+        let viewports = if self.viewports.is_empty() { count } else { self.viewports.len() };
+        let scissors = if self.scissors.is_empty() { count } else { self.scissors.len() };
         ensure!(
-            self.viewports.len() == count && self.scissors.len() == count,
-            "the pipeline takes {count} viewports and scissors, but {} and {} were given",
-            self.viewports.len(),
-            self.scissors.len()
+            viewports == count && scissors == count,
+            "the pipeline takes {count} viewports and scissors, but {viewports} and {scissors} \
+             were given"
         );
 
         let limits = self.pass.commands.device.gpu().limits().core();
@@ -60,6 +56,16 @@ impl Draw<'_, '_, '_> {
             );
         }
         Ok(())
+    }
+
+    #[inline]
+    fn is_plain(&self) -> bool {
+        self.viewports.is_empty() && self.scissors.is_empty() && self.set_state.is_none()
+    }
+
+    pub(super) fn whole_viewport(&self) -> vk::Viewport {
+        let vk::Extent2D { width, height } = self.pass.extent;
+        vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0)
     }
 
     /// How many viewports the draw must have, and so how many scissors.
@@ -83,14 +89,23 @@ impl Draw<'_, '_, '_> {
     ///
     /// # Safety
     ///
-    /// `buffer` is recording on `device`, and [`complete_state`](Self::complete_state) has passed.
+    /// `buffer` is recording on `device`, and [`check_state`](Self::check_state) has passed.
     #[inline]
     pub(super) unsafe fn record_state(
-        &self,
+        &mut self,
         state: &GraphicsState,
         device: &ash::Device,
         buffer: vk::CommandBuffer,
     ) {
+        let is_plain = self.is_plain();
+        let was_plain = std::mem::replace(&mut self.pass.commands.bound.covers_pass, is_plain);
+        if is_plain && was_plain {
+            return;
+        }
+        let count = self.viewport_count(state);
+        self.viewports.resize(count, self.whole_viewport());
+        self.scissors.resize(count, self.pass.extent.into());
+
         let dynamic = state.dynamic_states();
         // SAFETY: the caller's promise.
         unsafe {

@@ -1,12 +1,16 @@
 //! Copies, writes and fills of buffers.
 
+use std::sync::Arc;
+
 use ash::vk::{self, BufferUsageFlags};
 use bytemuck::NoUninit;
+use smallvec::SmallVec;
 
 use super::{READ, WRITE};
 use crate::error::ensure;
+use crate::queue::{Block, PIECE};
 use crate::resource::WORD;
-use crate::{Buffer, BufferRange, Commands, Memory, Result};
+use crate::{Buffer, BufferRange, Commands, Result};
 
 /// The most that `vkCmdUpdateBuffer` takes.
 const MAX_INLINE_WRITE: usize = 65536;
@@ -18,16 +22,8 @@ impl Commands<'_> {
         source: impl Into<BufferRange<'b>>,
         destination: impl Into<BufferRange<'b>>,
     ) -> Result {
-        self.copy_bytes(source.into(), destination.into(), None)
-    }
-
-    /// `data` is what `source` holds, if the host knows.
-    fn copy_bytes(
-        &mut self,
-        source: BufferRange,
-        destination: BufferRange,
-        data: Option<&[u8]>,
-    ) -> Result {
+        let source = source.into();
+        let destination = destination.into();
         let from = source.checked(BufferUsageFlags::empty())?;
         let to = destination.checked(BufferUsageFlags::empty())?;
         let size = from.end - from.start;
@@ -44,14 +40,15 @@ impl Commands<'_> {
             "bytes {from:?} of {} cannot be copied over themselves",
             source.buffer.object
         );
-        destination.buffer.range(to.start..to.start + size).writable(data)?;
+        let destination = destination.buffer.range(to.start..to.start + size);
+        destination.writable(None)?;
         // Vulkan has no empty copies.
         if size == 0 {
             return Ok(());
         }
         self.ordered(|cmd| {
-            cmd.need_buffer(source.buffer, READ)?;
-            cmd.need_buffer(destination.buffer, WRITE)
+            cmd.need_buffer(source, READ)?;
+            cmd.need_buffer(destination, WRITE)
         })?;
         let region = vk::BufferCopy { src_offset: from.start, dst_offset: to.start, size };
         // SAFETY: the ranges were checked, and every buffer can be copied.
@@ -74,10 +71,9 @@ impl Commands<'_> {
         // Only a few whole words can travel in the command buffer itself.
         let is_aligned = range.start.is_multiple_of(WORD) && range.end.is_multiple_of(WORD);
         if data.is_empty() || data.len() > MAX_INLINE_WRITE || !is_aligned {
-            let staging = self.staged(data)?;
-            return self.copy_bytes(staging.range(..), range, Some(data));
+            return self.write_staged(buffer, offset, data);
         }
-        self.ordered(|cmd| cmd.need_buffer(buffer, WRITE))?;
+        self.ordered(|cmd| cmd.need_buffer(range, WRITE))?;
         // SAFETY: the range was checked, and is short and aligned.
         unsafe { self.device.raw().cmd_update_buffer(self.buffer, buffer.raw(), offset, data) };
         Ok(())
@@ -95,27 +91,60 @@ impl Commands<'_> {
         if bytes.is_empty() {
             return Ok(());
         }
-        self.fill_words(destination.buffer, bytes.start, bytes.end - bytes.start, value)
-    }
-
-    /// Zeros a new buffer, with the padding up to its last word.
-    pub(crate) fn fill_whole(&mut self, buffer: &Buffer) -> Result {
-        self.fill_words(buffer, 0, vk::WHOLE_SIZE, 0)
-    }
-
-    fn fill_words(&mut self, buffer: &Buffer, offset: u64, size: u64, value: u32) -> Result {
-        self.ordered(|cmd| cmd.need_buffer(buffer, WRITE))?;
-        // SAFETY: both callers pass whole words within the buffer.
+        self.ordered(|cmd| cmd.need_buffer(destination, WRITE))?;
+        let raw = destination.buffer.raw();
+        // SAFETY: these are whole words within the buffer.
         unsafe {
-            self.device.raw().cmd_fill_buffer(self.buffer, buffer.raw(), offset, size, value)
+            self.device.raw().cmd_fill_buffer(
+                self.buffer,
+                raw,
+                bytes.start,
+                bytes.end - bytes.start,
+                value,
+            )
         };
         Ok(())
     }
 
-    /// A new buffer that holds `data`, to copy from.
-    pub(super) fn staged(&self, data: &[u8]) -> Result<Buffer> {
-        let staging = self.device.staging_buffer(data.len() as u64, Memory::Upload)?;
-        staging.write(0, data)?;
-        Ok(staging)
+    /// Like [`write`](Self::write), through staging memory. The write has been checked.
+    pub(crate) fn write_staged(&mut self, buffer: &Buffer, offset: u64, data: &[u8]) -> Result {
+        // All is staged first, so that a failure records nothing.
+        let mut copies = SmallVec::<[_; 1]>::new();
+        let mut end = offset;
+        for piece in data.chunks(PIECE as usize) {
+            let source = self.record.stage(self.device.queue(), piece, WORD)?;
+            let size = piece.len() as u64;
+            copies.push((
+                source.buffer,
+                vk::BufferCopy { src_offset: source.offset, dst_offset: end, size },
+            ));
+            end += size;
+        }
+        self.ordered(|cmd| cmd.need_buffer(buffer.range(offset..end), WRITE))?;
+        for (source, region) in copies {
+            // SAFETY: the range was checked, and the recording holds the staging memory.
+            unsafe {
+                self.device.raw().cmd_copy_buffer(self.buffer, source, buffer.raw(), &[region])
+            };
+        }
+        Ok(())
+    }
+
+    /// Copies bytes that have been checked to the start of `block`, for the host to read.
+    pub(crate) fn copy_to_block(&mut self, source: BufferRange, block: &Arc<Block>) -> Result {
+        self.ordered(|cmd| cmd.need_buffer(source, READ))?;
+        self.record.keep_download(block);
+        let size = source.end - source.start;
+        let region = vk::BufferCopy { src_offset: source.start, dst_offset: 0, size };
+        // SAFETY: the block was lent for this many bytes, and nothing else uses it.
+        unsafe {
+            self.device.raw().cmd_copy_buffer(
+                self.buffer,
+                source.buffer.raw(),
+                block.raw(),
+                &[region],
+            )
+        };
+        Ok(())
     }
 }

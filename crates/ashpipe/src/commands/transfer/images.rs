@@ -1,20 +1,14 @@
-//! Copies, blits and clears of images.
+//! Copies and blits between images, and clears.
 
 use ash::vk::{
-    self, BufferUsageFlags, FormatFeatureFlags2 as Features, ImageAspectFlags as Aspect,
-    ImageLayout as Layout, ImageUsageFlags as Usage,
+    self, FormatFeatureFlags2 as Features, ImageAspectFlags as Aspect, ImageUsageFlags as Usage,
 };
 use ashpipe_layout::NumericType;
-use bytemuck::NoUninit;
 
-use super::{READ, WRITE};
+use super::{DESTINATION, READ, SOURCE, WRITE};
 use crate::error::ensure;
-use crate::queue::{Need, Region};
-use crate::resource::{ViewInfo, WORD};
-use crate::{BufferRange, Clear, Commands, Error, Image, Result};
-
-const SOURCE: Layout = Layout::TRANSFER_SRC_OPTIMAL;
-const DESTINATION: Layout = Layout::TRANSFER_DST_OPTIMAL;
+use crate::resource::ViewInfo;
+use crate::{Clear, Commands, Error, Image, Result};
 
 /// One mip level of a view.
 #[derive(Clone, Copy)]
@@ -31,14 +25,7 @@ impl<'a> Level<'a> {
     }
 
     fn layers(self) -> vk::ImageSubresourceLayers {
-        let vk::ImageSubresourceRange { aspect_mask, base_array_layer, layer_count, .. } =
-            self.view.range();
-        vk::ImageSubresourceLayers {
-            aspect_mask,
-            mip_level: self.number,
-            base_array_layer,
-            layer_count,
-        }
+        self.view.layers_at(self.number)
     }
 
     fn extent(self) -> vk::Extent3D {
@@ -50,125 +37,9 @@ impl<'a> Level<'a> {
         let [x, y, z] = self.view.extent(self.number).map(|side| side as i32);
         [vk::Offset3D::default(), vk::Offset3D { x, y, z }]
     }
-
-    fn check_single_sampled(self) -> Result {
-        ensure!(
-            self.view.image_info.samples == vk::SampleCountFlags::TYPE_1,
-            "{} is multisampled; resolve it first",
-            self.view.object
-        );
-        Ok(())
-    }
 }
 
 impl Commands<'_> {
-    /// Replaces an image's texels, in order with the other commands. They are copied now.
-    pub fn write_image<T: NoUninit>(&mut self, image: &Image, texels: &[T]) -> Result {
-        let view = image.view_info();
-        let object = &view.object;
-        let given = size_of_val(texels) as u64;
-        let size = image.size();
-        ensure!(
-            given == size,
-            "{object}, {:?} of {:?}, takes {size} bytes, but {given} were given",
-            image.extent(),
-            image.format()
-        );
-        let bytes: &[u8] = bytemuck::cast_slice(texels);
-        // Only float depths can lie outside the range that Vulkan allows.
-        if view.aspect == Aspect::DEPTH && view.format.component_bits() == 32 {
-            for texel in bytes.chunks_exact(size_of::<f32>()) {
-                let depth: f32 = bytemuck::pod_read_unaligned(texel);
-                ensure!((0.0..=1.0).contains(&depth), "{object} is given depths outside 0 to 1");
-            }
-        }
-        self.copy_buffer_to_image(&self.staged(bytes)?, image)
-    }
-
-    /// Fills an image with texels that lie in a buffer with no padding. Depths are trusted to be
-    /// from 0 to 1.
-    pub fn copy_buffer_to_image<'b>(
-        &mut self,
-        source: impl Into<BufferRange<'b>>,
-        image: &Image,
-    ) -> Result {
-        let source = source.into();
-        let region = self.texel_copy(source, image)?;
-        self.ordered(|cmd| {
-            cmd.need_buffer(source.buffer, READ)?;
-            cmd.need_level(Level::first(image), WRITE)
-        })?;
-        // SAFETY: the region was checked, and the image is in this layout.
-        unsafe {
-            self.device.raw().cmd_copy_buffer_to_image(
-                self.buffer,
-                source.buffer.raw(),
-                image.raw(),
-                DESTINATION,
-                &[region],
-            )
-        };
-        Ok(())
-    }
-
-    /// Copies an image's texels to a buffer, with no padding.
-    pub fn copy_image_to_buffer<'b>(
-        &mut self,
-        image: &Image,
-        destination: impl Into<BufferRange<'b>>,
-    ) -> Result {
-        let destination = destination.into();
-        let region = self.texel_copy(destination, image)?;
-        let end = destination.start + image.size();
-        destination.buffer.range(destination.start..end).writable(None)?;
-        self.ordered(|cmd| {
-            cmd.need_level(Level::first(image), READ)?;
-            cmd.need_buffer(destination.buffer, WRITE)
-        })?;
-        // SAFETY: the region was checked, and the image is in this layout.
-        unsafe {
-            self.device.raw().cmd_copy_image_to_buffer(
-                self.buffer,
-                image.raw(),
-                SOURCE,
-                destination.buffer.raw(),
-                &[region],
-            )
-        };
-        Ok(())
-    }
-
-    /// Checks and describes a copy, in either direction, between `range` and `image`.
-    fn texel_copy(&self, range: BufferRange, image: &Image) -> Result<vk::BufferImageCopy> {
-        let bytes = range.checked(BufferUsageFlags::empty())?;
-        let level = Level::first(image);
-        level.check_single_sampled()?;
-        // In a buffer, colours are aligned to their own size, and depth and stencil to a word.
-        let alignment = if level.view.aspect == Aspect::COLOR {
-            u64::from(image.block_size())
-        } else {
-            self.require_graphics()?;
-            WORD
-        };
-        let needed = image.size();
-        let given = bytes.end - bytes.start;
-        ensure!(
-            needed <= given,
-            "{} takes {needed} bytes, but the buffer has {given}",
-            level.view.object
-        );
-        ensure!(
-            bytes.start.is_multiple_of(alignment),
-            "texels of {:?} cannot start at byte {}",
-            image.format(),
-            bytes.start
-        );
-        Ok(vk::BufferImageCopy::default()
-            .buffer_offset(bytes.start)
-            .image_subresource(level.layers())
-            .image_extent(level.extent()))
-    }
-
     /// Copies an image to another of the same format, size, layers and samples.
     pub fn copy_image(&mut self, source: &Image, destination: &Image) -> Result {
         let shape = |image: &Image| {
@@ -219,9 +90,9 @@ impl Commands<'_> {
     }
 
     fn check_blit(&self, from: Level, to: Level) -> Result {
-        self.require_graphics()?;
+        self.device.require_graphics()?;
         for (level, feature) in [(from, Features::BLIT_SRC), (to, Features::BLIT_DST)] {
-            level.check_single_sampled()?;
+            level.view.check_single_sampled()?;
             if !level.view.features.contains(feature) {
                 return Err(Error::Unsupported(format!(
                     "{} lacks {feature:?} for {:?}",
@@ -295,7 +166,7 @@ impl Commands<'_> {
         );
         view.check_usage(Usage::TRANSFER_DST)?;
         if !is_color {
-            self.require_graphics()?;
+            self.device.require_graphics()?;
         }
         self.ordered(|cmd| cmd.need_image(view, &view.region, WRITE.in_layout(DESTINATION)))?;
         let device = self.device.raw();
@@ -324,25 +195,24 @@ impl Commands<'_> {
         Ok(())
     }
 
-    /// Records the barriers for a transfer between two levels. Levels that overlap are refused, as
-    /// they would need two layouts at once.
+    /// Records the barriers for a transfer between two levels.
     fn order_levels(&mut self, from: Level, to: Level) -> Result {
+        from.view.check_usage(Usage::TRANSFER_SRC)?;
+        to.view.check_usage(Usage::TRANSFER_DST)?;
+        let read = &from.view.region.layers;
+        let written = &to.view.region.layers;
+        let overlaps = from.view.image == to.view.image
+            && from.number == to.number
+            && read.start < written.end
+            && written.start < read.end;
+        ensure!(
+            !overlaps,
+            "one command uses {} in two layouts, {SOURCE:?} and {DESTINATION:?}",
+            to.view.object
+        );
         self.ordered(|cmd| {
-            cmd.need_level(from, READ)?;
-            cmd.need_level(to, WRITE)
+            cmd.need_image(from.view, &from.layers().into(), READ.in_layout(SOURCE))?;
+            cmd.need_image(to.view, &to.layers().into(), WRITE.in_layout(DESTINATION))
         })
-    }
-
-    /// Declares that a transfer reads or writes `level`, in the layout for that.
-    fn need_level(&mut self, level: Level, need: Need) -> Result {
-        let Level { view, number } = level;
-        let (usage, layout) = if need.writes {
-            (Usage::TRANSFER_DST, DESTINATION)
-        } else {
-            (Usage::TRANSFER_SRC, SOURCE)
-        };
-        view.check_usage(usage)?;
-        let region = Region { levels: number..number + 1, layers: view.region.layers.clone() };
-        self.need_image(view, &region, need.in_layout(layout))
     }
 }

@@ -1,0 +1,266 @@
+//! Getting data in and out of buffers from the host.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use ash::vk::BufferUsageFlags as Usage;
+use bytemuck::{NoUninit, Pod};
+use gpu_allocator::MemoryLocation;
+use parking_lot::MutexGuard;
+
+use super::object::{Loan, Object, Uses};
+use crate::error::ensure;
+use crate::queue::{Block, Destination, LONGEST_GATHERED, PIECE};
+use crate::track::{Cells, overlap};
+use crate::{Buffer, BufferRange, Commands, Device, Memory, Result, Submission};
+
+/// Up to this many bytes, reading uncached memory is quicker than a submission that copies them.
+const MAX_UNCACHED_READ: u64 = 1024;
+
+/// How many pieces of a download the GPU may be ahead of the host's copying.
+const PIECES_AHEAD: usize = 4;
+
+impl Buffer {
+    /// Waits for submitted writes, and returns the contents. Commands that are still being recorded
+    /// have not happened yet.
+    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
+        self.range(..).read()
+    }
+
+    /// Like [`read`](Self::read), into memory of yours, which has the buffer's size.
+    pub fn read_into<T: Pod>(&self, values: &mut [T]) -> Result {
+        self.range(..).read_into(values)
+    }
+
+    /// Writes `data` at byte `offset`, after all that has been submitted and before all that will be.
+    ///
+    /// With mapped memory, that means waiting for the submissions that use these very bytes. Other
+    /// memory takes a small write along with the next submission, and a large one in pieces, for
+    /// which this may wait. [`Commands::write`] never waits.
+    pub fn write<T: NoUninit>(&self, offset: u64, data: &[T]) -> Result {
+        let data: &[u8] = bytemuck::cast_slice(data);
+        let size = data.len() as u64;
+        let bytes = self.range(offset..offset.saturating_add(size)).writable(Some(data))?;
+        let queue = self.device.queue();
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        if self.object.is_mapped {
+            let _lock = self.lock_for_host(&bytes, true)?;
+            // SAFETY: while the lock is held, neither the GPU nor other code has these bytes.
+            unsafe { &mut *self.object.pointer(bytes) }.copy_from_slice(data);
+        } else if size <= LONGEST_GATHERED {
+            let destination = Destination::Buffer { offset };
+            queue
+                .gather(|uploads| uploads.write(&queue.staging, &self.object, destination, data))?;
+        } else {
+            // The GPU copies each piece while the host stages the next.
+            for (start, piece) in bytes.step_by(PIECE as usize).zip(data.chunks(PIECE as usize)) {
+                self.device.submit(|cmd| cmd.write_staged(self, start, piece))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills a buffer that nothing has used yet with zeros.
+    pub(super) fn zero_new(&self) -> Result {
+        if !self.object.is_mapped {
+            return self.device.queue().gather(|uploads| {
+                uploads.zero(&self.object);
+                Ok(())
+            });
+        }
+        // SAFETY: nothing else has the buffer yet.
+        unsafe { &mut *self.object.pointer(0..self.size()) }.fill(0);
+        Ok(())
+    }
+
+    /// Waits until no submission conflicts with the host reading `bytes`, or writing them. None can
+    /// be made while the lock is held.
+    fn lock_for_host(&self, bytes: &Cells, writes: bool) -> Result<MutexGuard<'_, Uses>> {
+        // Another thread can submit a new use while this one waits, so it must look again.
+        loop {
+            let uses = self.object.uses.lock();
+            uses.check_loans(&self.object, bytes, writes)?;
+            let mut serial = uses.history.blocker(bytes.clone(), writes);
+            for membership in uses.memberships.values() {
+                if writes && membership.runs().iter().any(|held| overlap(held, bytes)) {
+                    // As it is dirty, the group's next use must take this lock too.
+                    serial = serial.max(membership.group.disturb(&self.object).last_use);
+                }
+            }
+            if serial <= self.device.queue().completed() {
+                return Ok(uses);
+            }
+            // Submitting takes this lock while it holds the queue's, which waiting needs.
+            drop(uses);
+            self.device.queue().wait(serial)?;
+        }
+    }
+}
+
+impl BufferRange<'_> {
+    /// Waits for submitted writes to these bytes, and returns them.
+    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
+        let bytes = self.checked(Usage::empty())?;
+        let mut values = bytemuck::zeroed_vec(count_of::<T>(bytes.end - bytes.start)?);
+        self.read_into(&mut values)?;
+        Ok(values)
+    }
+
+    /// Like [`read`](Self::read), into memory of yours, which has the range's size.
+    pub fn read_into<T: Pod>(&self, values: &mut [T]) -> Result {
+        let buffer = self.buffer;
+        let object = &buffer.object;
+        let bytes = self.checked(Usage::empty())?;
+        let size = bytes.end - bytes.start;
+        let output: &mut [u8] = bytemuck::cast_slice_mut(values);
+        ensure!(
+            size == output.len() as u64,
+            "{size} bytes of {object} cannot be read into {}",
+            output.len()
+        );
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        if object.is_mapped && !(object.is_slow_to_read && size > MAX_UNCACHED_READ) {
+            let _lock = buffer.lock_for_host(&bytes, false)?;
+            // SAFETY: while the lock is held, neither the GPU nor other code writes these bytes.
+            output.copy_from_slice(unsafe { &*object.pointer(bytes) });
+            return Ok(());
+        }
+        let mut download = Download::new(&buffer.device);
+        for (start, piece) in bytes.step_by(PIECE as usize).zip(output.chunks_mut(PIECE as usize)) {
+            let source = buffer.range(start..start + piece.len() as u64);
+            download.add(piece, |cmd, block| cmd.copy_to_block(source, block))?;
+        }
+        download.finish()
+    }
+
+    /// Waits for submitted writes to these bytes, and lends them to `then` where they lie. The
+    /// buffer must be in [`Upload`](crate::Memory::Upload) or [`Download`](crate::Memory::Download)
+    /// memory, of which only the second is quick to read everywhere.
+    ///
+    /// Until `then` returns, whatever would write to these bytes is refused.
+    pub fn map<T: Pod, R>(&self, then: impl FnOnce(&[T]) -> R) -> Result<R> {
+        let lent = Lent::new::<T>(*self, false)?;
+        // SAFETY: while they are lent, neither the GPU nor other code writes these bytes.
+        Ok(then(bytemuck::cast_slice(unsafe { &*lent.pointer })))
+    }
+
+    /// Like [`map`](Self::map), to change the bytes. It waits for submitted reads too, and until
+    /// `then` returns, any other use of these bytes is refused.
+    pub fn map_mut<T: Pod, R>(&self, then: impl FnOnce(&mut [T]) -> R) -> Result<R> {
+        self.writable(None)?;
+        let lent = Lent::new::<T>(*self, true)?;
+        // SAFETY: while they are lent, neither the GPU nor other code has these bytes.
+        Ok(then(bytemuck::cast_slice_mut(unsafe { &mut *lent.pointer })))
+    }
+}
+
+/// How many `T`s there are in `size` bytes.
+pub(super) fn count_of<T>(size: u64) -> Result<usize> {
+    let unit = size_of::<T>() as u64;
+    let name = std::any::type_name::<T>();
+    ensure!(
+        unit > 0 && size.is_multiple_of(unit),
+        "{size} bytes are not a whole number of `{name}`, which has {unit}"
+    );
+    Ok((size / unit) as usize)
+}
+
+/// A loan that ends when this is dropped. The object's lock is not held meanwhile, so the user's
+/// code may go on to use the device, and the buffer's other bytes.
+struct Lent<'b> {
+    object: &'b Object,
+    loan: Loan,
+    pointer: *mut [u8],
+}
+
+impl<'b> Lent<'b> {
+    /// Checks that `range` holds `T`s.
+    fn new<T>(range: BufferRange<'b>, writes: bool) -> Result<Self> {
+        let buffer = range.buffer;
+        let object = &*buffer.object;
+        let bytes = range.checked(Usage::empty())?;
+        // `Auto` is mapped on some devices, but what works on one must work on all.
+        ensure!(
+            object.is_mapped && buffer.memory != Memory::Auto,
+            "{object} cannot be mapped: make it in `Memory::Upload` or `Memory::Download`"
+        );
+        count_of::<T>(bytes.end - bytes.start)?;
+        let pointer = object.pointer(bytes.clone());
+        ensure!(
+            pointer.cast::<T>().is_aligned(),
+            "byte {} of {object} is not aligned for `{}`",
+            bytes.start,
+            std::any::type_name::<T>()
+        );
+        let loan = Loan { bytes, writes };
+        if !loan.bytes.is_empty() {
+            buffer.lock_for_host(&loan.bytes, writes)?.loans.push(loan.clone());
+        }
+        Ok(Self { object, loan, pointer })
+    }
+}
+
+impl Drop for Lent<'_> {
+    fn drop(&mut self) {
+        let loans = &mut self.object.uses.lock().loans;
+        if let Some(index) = loans.iter().position(|loan| *loan == self.loan) {
+            loans.swap_remove(index);
+        }
+    }
+}
+
+/// Brings data to the host piece by piece. The host copies each out while the GPU fills the next.
+pub(super) struct Download<'a> {
+    device: &'a Device,
+    pending: VecDeque<Pending<'a>>,
+}
+
+struct Pending<'a> {
+    submission: Submission,
+    block: Arc<Block>,
+    output: &'a mut [u8],
+}
+
+impl<'a> Download<'a> {
+    pub(super) fn new(device: &'a Device) -> Self {
+        Self { device, pending: VecDeque::new() }
+    }
+
+    /// Has `copy` record the copying of a piece to the start of a block, on its way to `output`.
+    pub(super) fn add(
+        &mut self,
+        output: &'a mut [u8],
+        copy: impl FnOnce(&mut Commands, &Arc<Block>) -> Result,
+    ) -> Result {
+        if self.pending.len() == PIECES_AHEAD {
+            self.receive()?;
+        }
+        let queue = self.device.queue();
+        let size = output.len() as u64;
+        let block = queue.with_room(|| queue.staging.lend(size, MemoryLocation::GpuToCpu))?.into();
+        let submission = self.device.submit(|cmd| copy(cmd, &block))?;
+        self.pending.push_back(Pending { submission, block, output });
+        Ok(())
+    }
+
+    fn receive(&mut self) -> Result {
+        let Some(Pending { submission, block, output }) = self.pending.pop_front() else {
+            return Ok(());
+        };
+        submission.wait()?;
+        // SAFETY: the one submission that writes to the block is done.
+        output.copy_from_slice(unsafe { block.bytes(output.len()) });
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Result {
+        while !self.pending.is_empty() {
+            self.receive()?;
+        }
+        Ok(())
+    }
+}

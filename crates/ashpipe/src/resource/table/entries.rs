@@ -1,0 +1,324 @@
+//! A table's entries, and the Vulkan sets that hold them.
+//!
+//! A free slot can be written at any time, as no command reads it. One that has an entry cannot, so
+//! to replace entries the table moves on to a *copy* of its set that no recording holds.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk;
+use ashpipe_layout::{DescriptorWrites, SetLayout};
+use foldhash::HashSet;
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::error::ensure;
+use crate::queue::{IDLE_RECORDINGS, Record};
+use crate::resource::group::{Member, address};
+use crate::resource::kept_pools::PooledSet;
+use crate::resource::set::Array;
+use crate::resource::{Held, KeptSet, Storage};
+use crate::{Device, Result};
+
+/// With this many copies in use, a recording waits for submissions before it makes another.
+const USUAL_COPIES: usize = 4;
+const MOST_COPIES: usize = 16;
+
+/// One element of an array.
+pub(super) struct Entry {
+    writes: DescriptorWrites<Held>,
+    member: Option<Member>,
+}
+
+impl Entry {
+    pub(super) fn new(writes: DescriptorWrites<Held>) -> Self {
+        Self { writes, member: None }
+    }
+}
+
+/// The elements of one binding that can change.
+pub(super) struct Slots {
+    position: u32,
+    elements: Range<u32>,
+    /// From the first of `elements` to the last that was ever taken.
+    entries: Vec<Option<Entry>>,
+    /// The elements among those that can be taken again.
+    free: Vec<u32>,
+}
+
+impl Slots {
+    pub(super) fn new(position: u32, elements: Range<u32>) -> Self {
+        Self { position, elements, entries: Vec::new(), free: Vec::new() }
+    }
+
+    fn get(&self, element: u32) -> Option<&Entry> {
+        self.entries.get(element.checked_sub(self.elements.start)? as usize)?.as_ref()
+    }
+}
+
+/// An element of one of the table's arrays.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place {
+    array: usize,
+    element: u32,
+}
+
+struct SetCopy {
+    /// Recordings that bind it hold it.
+    set: Arc<PooledSet>,
+    /// Where it has entries that have since been replaced.
+    behind: HashSet<Place>,
+}
+
+impl SetCopy {
+    fn is_idle(&mut self) -> bool {
+        Arc::get_mut(&mut self.set).is_some()
+    }
+}
+
+/// Each recording that uses the table holds the token that was current when it first did.
+type Token = Arc<()>;
+
+/// Entries that the holders of `token`, or of an earlier one, may still read.
+struct Retired {
+    token: Token,
+    entries: Vec<Entry>,
+    /// The slots that are free once those are done.
+    places: Vec<Place>,
+}
+
+pub(crate) struct Table {
+    /// That of each array's binding in the set.
+    positions: Vec<u32>,
+    entries: Mutex<Entries>,
+}
+
+pub(crate) struct Entries {
+    slots: Vec<Slots>,
+    /// The groups of the entries.
+    pub(crate) arrays: Vec<Array>,
+    layout: SetLayout,
+    variable_count: Option<u32>,
+    /// The first is the one that commands bind.
+    copies: Vec<SetCopy>,
+    /// How many recordings have used the first copy since it became that.
+    steady_recordings: u64,
+    token: Token,
+    retired: VecDeque<Retired>,
+    /// How many entries have been replaced or removed.
+    revision: u64,
+}
+
+impl Table {
+    pub(super) fn new(layout: SetLayout, variable_count: Option<u32>, slots: Vec<Slots>) -> Self {
+        let positions = slots.iter().map(|slots| slots.position).collect();
+        let entries = Entries {
+            slots,
+            arrays: Vec::new(),
+            layout,
+            variable_count,
+            copies: Vec::new(),
+            steady_recordings: 0,
+            token: Token::default(),
+            retired: VecDeque::new(),
+            revision: 0,
+        };
+        Self { positions, entries: entries.into() }
+    }
+
+    /// The lock may be held while waiting for the queue, which never takes it.
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Entries> {
+        self.entries.lock()
+    }
+
+    /// Which array is the binding at `position` of the set, if it is one that can change.
+    pub(crate) fn array_at(&self, position: u32) -> Option<usize> {
+        self.positions.iter().position(|&own| own == position)
+    }
+}
+
+impl Entries {
+    pub(super) fn has(&self, array: usize, element: u32) -> bool {
+        self.get(array, element).is_some()
+    }
+
+    pub(crate) fn get(&self, array: usize, element: u32) -> Option<&DescriptorWrites<Held>> {
+        Some(&self.slots[array].get(element)?.writes)
+    }
+
+    pub(crate) fn all_of(&self, array: usize) -> impl Iterator<Item = &DescriptorWrites<Held>> {
+        self.slots[array].entries.iter().flatten().map(|entry| &entry.writes)
+    }
+
+    /// The element that the next entry of `array` is to be.
+    pub(super) fn free_slot(&mut self, array: usize) -> Option<u32> {
+        self.release_retired();
+        let slots = &self.slots[array];
+        match slots.free.last() {
+            Some(&element) => Some(element),
+            None => slots.elements.clone().nth(slots.entries.len()),
+        }
+    }
+
+    /// `element` is the [free slot](Self::free_slot), and `set` the number of the table's set.
+    pub(super) fn add(&mut self, set: u32, array: usize, element: u32, entry: Entry) {
+        for copy in &self.copies {
+            // SAFETY: the copy has the entry's layout, which lets an element be written while
+            // commands that do not read it are recorded or run. The lock keeps other writers out.
+            unsafe { entry.writes.update_part(set, copy.set.raw) };
+        }
+        let slots = &mut self.slots[array];
+        if slots.free.pop().is_none() {
+            slots.entries.push(None);
+        }
+        self.store(set, Place { array, element }, Some(entry));
+    }
+
+    /// Replaces or removes an entry that exists.
+    pub(super) fn replace(&mut self, set: u32, array: usize, element: u32, new: Option<Entry>) {
+        let place = Place { array, element };
+        let is_removal = new.is_none();
+        let old = self.store(set, place, new);
+        self.revision += 1;
+        for copy in &mut self.copies {
+            if is_removal {
+                copy.behind.remove(&place);
+            } else {
+                copy.behind.insert(place);
+            }
+        }
+
+        // Later recordings cannot read the old entry, so they get another token.
+        if Arc::strong_count(&self.token) > 1 || self.retired.is_empty() {
+            let token = std::mem::take(&mut self.token);
+            self.retired.push_back(Retired { token, entries: Vec::new(), places: Vec::new() });
+        }
+        let last = self.retired.len() - 1;
+        self.retired[last].entries.extend(old);
+        if is_removal {
+            self.retired[last].places.push(place);
+        }
+        self.release_retired();
+    }
+
+    /// Returns the entry that was there.
+    fn store(&mut self, set: u32, place: Place, mut new: Option<Entry>) -> Option<Entry> {
+        let slots = &mut self.slots[place.array];
+        // Of a combined image sampler, the first half is the image.
+        if let Some(Entry { writes, member }) = &mut new
+            && let Some(usage) = writes.usages(writes.layout(), set).next()
+        {
+            let group = Array::group_among(&mut self.arrays, slots.position, usage.kind, true);
+            *member = Member::join(group, usage.owner);
+        }
+        std::mem::replace(&mut slots.entries[(place.element - slots.elements.start) as usize], new)
+    }
+
+    fn release_retired(&mut self) {
+        while let Some(oldest) = self.retired.front_mut()
+            && Arc::get_mut(&mut oldest.token).is_some()
+        {
+            for &Place { array, element } in &oldest.places {
+                self.slots[array].free.push(element);
+            }
+            self.retired.pop_front();
+        }
+    }
+
+    /// Makes a copy with all the `fixed` descriptors and all the entries, and puts it first.
+    pub(super) fn add_copy(
+        &mut self,
+        device: &Device,
+        set: u32,
+        fixed: &DescriptorWrites<Held>,
+    ) -> Result {
+        ensure!(
+            self.copies.len() < MOST_COPIES,
+            "a table cannot be held in more than {MOST_COPIES} states at once; replace its entries \
+             before recording, not between commands"
+        );
+        let copy = PooledSet::new(device, &self.layout, self.variable_count)?;
+        for writes in (0..self.slots.len()).flat_map(|array| self.all_of(array)).chain([fixed]) {
+            // SAFETY: the set has this layout and count, and nothing else uses it.
+            unsafe { writes.update_part(set, copy.raw) };
+        }
+        self.copies.insert(0, SetCopy { set: Arc::new(copy), behind: HashSet::default() });
+        Ok(())
+    }
+
+    /// Puts a copy first that has every entry as it is now.
+    #[cold]
+    fn catch_up(&mut self, device: &Device, kept: &KeptSet) -> Result {
+        self.steady_recordings = 0;
+        device.queue().poll()?;
+        let may_wait = self.copies.len() >= USUAL_COPIES;
+        let mut find_idle = || self.copies.iter_mut().position(SetCopy::is_idle);
+        let idle =
+            if may_wait { device.queue().wait_until(|| Ok(find_idle()))? } else { find_idle() };
+        let Some(idle) = idle else { return self.add_copy(device, kept.index, &kept.writes) };
+
+        self.copies[..=idle].rotate_right(1);
+        for Place { array, element } in std::mem::take(&mut self.copies[0].behind) {
+            if let Some(writes) = self.get(array, element) {
+                // SAFETY: the copy has the entry's layout, and no recording holds it.
+                unsafe { writes.update_part(kept.index, self.copies[0].set.raw) };
+            }
+        }
+        Ok(())
+    }
+
+    /// The set that the next command of `record` is to bind. These are the entries of `kept`.
+    pub(crate) fn lend(
+        &mut self,
+        device: &Device,
+        kept: &Arc<KeptSet>,
+        record: &mut Record,
+    ) -> Result<vk::DescriptorSet> {
+        if !self.copies[0].behind.is_empty() {
+            self.catch_up(device, kept)?;
+        }
+        record.tables.entry(address(kept)).or_insert_with(|| self.lease(kept));
+        record.keep(&self.copies[0].set);
+        Ok(self.copies[0].set.raw)
+    }
+
+    fn lease(&mut self, kept: &Arc<KeptSet>) -> TableLease {
+        self.release_retired();
+        self.steady_recordings += 1;
+        if self.steady_recordings > IDLE_RECORDINGS {
+            let mut spare = self.copies.split_off(1);
+            spare.retain_mut(|copy| !copy.is_idle());
+            self.copies.append(&mut spare);
+        }
+        TableLease { table: kept.clone(), token: Some(self.token.clone()), revision: self.revision }
+    }
+}
+
+/// Keeps the entries that a recording may read alive, and their slots taken.
+pub(crate) struct TableLease {
+    table: Arc<KeptSet>,
+    token: Option<Token>,
+    revision: u64,
+}
+
+impl TableLease {
+    /// A recording that waits to be submitted again must not hold up the table for ever.
+    pub(crate) fn suspend(&mut self) {
+        self.token = None;
+    }
+
+    /// A lease for one more submission, if the table still has every entry that it had.
+    pub(crate) fn renew(&self) -> Result<Self> {
+        let Storage::Table(table) = &self.table.storage else {
+            unreachable!("only tables are leased")
+        };
+        let mut entries = table.lock();
+        ensure!(
+            entries.revision == self.revision,
+            "the table in set {} has had an entry replaced or removed since the commands were \
+             recorded; record them again",
+            self.table.index
+        );
+        Ok(entries.lease(&self.table))
+    }
+}
