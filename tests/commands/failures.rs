@@ -183,7 +183,7 @@ fn a_dropped_buffer_makes_room_for_the_next(device: &Device) -> Result {
 }
 
 fn uncached_memory_is_read_through_a_copy(_: &Device) -> Result {
-    driver::with(|driver| driver.has_uncached_memory = true);
+    driver::with(|driver| driver.is_discrete = true);
     let device = driver::intercepted(Device::builder()).build()?;
     let words: Vec<u32> = (0..4096).collect();
     let submissions = || driver::with(|driver| driver.count("vkQueueSubmit"));

@@ -6,28 +6,37 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
-use std::sync::LazyLock;
 
 use anyhow::Context;
 use ashpipe::{DeviceBuilder, ash, vk};
+
+use crate::discrete;
 
 /// What the driver has seen, and how it is to answer.
 #[derive(Default)]
 pub struct Driver {
     /// How often each function that can fail was called.
     pub calls: HashMap<&'static str, usize>,
+    /// Whether the next device is to be [disguised](crate::discrete), whatever the others are.
+    pub is_discrete: bool,
     /// The failure to come.
     pub failure: Option<Failure>,
     /// Allocating past this many bytes in all fails.
     pub memory_limit: Option<u64>,
-    /// Whether there seems to be a first type of memory that the host does not cache.
-    pub has_uncached_memory: bool,
     /// The descriptors that all pools so far were made for.
     pub pooled_descriptors: u64,
     /// The most descriptor sets that were allocated at one time.
     pub most_sets: usize,
     /// The flags of each build of an acceleration structure.
     pub structure_flags: Vec<vk::BuildAccelerationStructureFlagsKHR>,
+    /// The most bytes of Vulkan memory that were allocated at one time.
+    pub most_memory: u64,
+    /// How many command pools there are.
+    pub command_pools: usize,
+    /// How many barrier commands have been recorded.
+    pub barriers: usize,
+    /// How many descriptors have been written.
+    pub written_descriptors: u64,
     sets: HashMap<vk::DescriptorPool, usize>,
     memory: HashMap<vk::DeviceMemory, u64>,
     real: HashMap<String, Function>,
@@ -87,6 +96,11 @@ impl Driver {
         self.sets.values().sum()
     }
 
+    /// How many bytes of Vulkan memory are allocated.
+    pub fn memory(&self) -> u64 {
+        self.memory.values().sum()
+    }
+
     /// How often `function` was called.
     pub fn count(&self, function: &str) -> usize {
         self.calls.get(function).copied().unwrap_or(0)
@@ -125,11 +139,6 @@ pub fn intercepted(builder: DeviceBuilder) -> DeviceBuilder {
 
 type Function = unsafe extern "system" fn();
 
-static LOADER: LazyLock<ash::Entry> = LazyLock::new(|| {
-    // SAFETY: the system's loader is trusted to be one.
-    unsafe { ash::Entry::load() }.expect("a Vulkan loader")
-});
-
 /// Calls the function that a wrapper stands for, as the `vk::PFN_` type given.
 macro_rules! real {
     ($name:ident as $ty:ty, $($argument:expr),*) => {
@@ -154,8 +163,10 @@ unsafe extern "system" fn instance_function(
     instance: vk::Instance,
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
+    let is_discrete = discrete::is_on() || with(|driver| driver.is_discrete);
+    let loader = if is_discrete { &discrete::DISGUISED } else { &discrete::SYSTEM };
     // SAFETY: the caller's arguments are handed on.
-    unsafe { wrap(name, LOADER.get_instance_proc_addr(instance, name)) }
+    unsafe { wrap(name, loader.get_instance_proc_addr(instance, name)) }
 }
 
 /// Wraps functions that only have to fail. Pointers and dispatchable handles are given as `usize`.
@@ -188,7 +199,6 @@ failers! {
     vkCreateAccelerationStructureKHR(a: usize, b: usize, c: usize, d: usize);
     vkCreateBuffer(a: usize, b: usize, c: usize, d: usize);
     vkCreateBufferView(a: usize, b: usize, c: usize, d: usize);
-    vkCreateCommandPool(a: usize, b: usize, c: usize, d: usize);
     vkCreateComputePipelines(a: usize, b: u64, c: u32, d: usize, e: usize, f: usize);
     vkCreateDebugUtilsMessengerEXT(a: usize, b: usize, c: usize, d: usize);
     vkCreateDescriptorSetLayout(a: usize, b: usize, c: usize, d: usize);
@@ -245,19 +255,19 @@ watchers! {
     }
 
     fn vkAllocateMemory(device: vk::Device, info: *const vk::MemoryAllocateInfo, callbacks: Callbacks, memory: *mut vk::DeviceMemory) -> vk::Result {
-        let mut info = *info;
+        let info = *info;
         if let Some(failure) = with(|driver| driver.call("vkAllocateMemory")) {
             return failure;
         }
-        let total = with(|driver| driver.memory.values().sum::<u64>()) + info.allocation_size;
+        let total = with(|driver| driver.memory()) + info.allocation_size;
         if with(|driver| driver.memory_limit).is_some_and(|limit| total > limit) {
             return vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
         }
-        if with(|driver| driver.has_uncached_memory) {
-            info.memory_type_index = info.memory_type_index.saturating_sub(1);
-        }
         let result = real!(vkAllocateMemory as vk::PFN_vkAllocateMemory, device, &info, callbacks, memory);
-        with(|driver| driver.memory.insert(*memory, info.allocation_size));
+        with(|driver| {
+            driver.memory.insert(*memory, info.allocation_size);
+            driver.most_memory = driver.most_memory.max(total);
+        });
         result
     }
 
@@ -266,22 +276,29 @@ watchers! {
         real!(vkFreeMemory as vk::PFN_vkFreeMemory, device, memory, callbacks)
     }
 
-    fn vkGetPhysicalDeviceMemoryProperties(device: vk::PhysicalDevice, properties: *mut vk::PhysicalDeviceMemoryProperties) {
-        real!(vkGetPhysicalDeviceMemoryProperties as vk::PFN_vkGetPhysicalDeviceMemoryProperties, device, properties);
-        if with(|driver| driver.has_uncached_memory) {
-            let properties = &mut *properties;
-            properties.memory_types.copy_within(..vk::MAX_MEMORY_TYPES - 1, 1);
-            properties.memory_types[0].property_flags &= !vk::MemoryPropertyFlags::HOST_CACHED;
-            properties.memory_type_count += 1;
+    fn vkCreateCommandPool(device: vk::Device, info: *const vk::CommandPoolCreateInfo, callbacks: Callbacks, pool: *mut vk::CommandPool) -> vk::Result {
+        if let Some(failure) = with(|driver| driver.call("vkCreateCommandPool")) {
+            return failure;
         }
+        with(|driver| driver.command_pools += 1);
+        real!(vkCreateCommandPool as vk::PFN_vkCreateCommandPool, device, info, callbacks, pool)
     }
 
-    fn vkGetBufferMemoryRequirements(device: vk::Device, buffer: vk::Buffer, needs: *mut vk::MemoryRequirements) {
-        real!(vkGetBufferMemoryRequirements as vk::PFN_vkGetBufferMemoryRequirements, device, buffer, needs);
-        if with(|driver| driver.has_uncached_memory) {
-            let types = (*needs).memory_type_bits;
-            (*needs).memory_type_bits = types << 1 | types & 1;
+    fn vkDestroyCommandPool(device: vk::Device, pool: vk::CommandPool, callbacks: Callbacks) {
+        with(|driver| driver.command_pools -= 1);
+        real!(vkDestroyCommandPool as vk::PFN_vkDestroyCommandPool, device, pool, callbacks)
+    }
+
+    fn vkCmdPipelineBarrier2(commands: vk::CommandBuffer, info: *const vk::DependencyInfo) {
+        with(|driver| driver.barriers += 1);
+        real!(vkCmdPipelineBarrier2 as vk::PFN_vkCmdPipelineBarrier2, commands, info)
+    }
+
+    fn vkUpdateDescriptorSets(device: vk::Device, count: u32, writes: *const vk::WriteDescriptorSet, copy_count: u32, copies: *const vk::CopyDescriptorSet) {
+        for write in std::slice::from_raw_parts(writes, count as usize) {
+            with(|driver| driver.written_descriptors += u64::from(write.descriptor_count));
         }
+        real!(vkUpdateDescriptorSets as vk::PFN_vkUpdateDescriptorSets, device, count, writes, copy_count, copies)
     }
 
     fn vkCreateDescriptorPool(device: vk::Device, info: *const vk::DescriptorPoolCreateInfo, callbacks: Callbacks, pool: *mut vk::DescriptorPool) -> vk::Result {

@@ -4,6 +4,7 @@
 //! Any message fails it, up to and including the device's destruction. Having no device is a
 //! failure; lacking a feature is a skip that says so.
 
+pub mod discrete;
 pub mod driver;
 
 use std::process::ExitCode;
@@ -42,13 +43,11 @@ impl Test {
     /// A test called `path`, less the name of its crate.
     pub fn new(path: &str, body: fn(&Device) -> Result) -> Self {
         let name = path.split_once("::").map_or(path, |(_, name)| name).to_owned();
-        Self {
-            name,
-            body,
-            device: Device::builder().validation(true),
-            missing: None,
-            tolerated: &[],
+        let mut device = Device::builder().validation(true);
+        if discrete::is_on() {
+            device = discrete::disguised(device);
         }
+        Self { name, body, device, missing: None, tolerated: &[] }
     }
 
     /// Skips the test on a device without this.

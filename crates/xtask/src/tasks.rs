@@ -84,6 +84,15 @@ pub(crate) fn test(sh: &Shell) -> Result<()> {
         used.push(format!("{}:\n{}", driver.name, devices.quiet().read()?));
     }
     if let Some(prefix) = &prefix {
+        eprintln!("\nTesting on the current lavapipe, disguised as a discrete GPU");
+        cmd!(
+            sh,
+            "cargo test --workspace --all-features --test commands --test pipelines --test basics"
+        )
+        .envs(Driver::current_lavapipe(prefix)?.environment)
+        .env("ASHPIPE_TEST_DISCRETE", "1")
+        .run()?;
+
         let mixed = Driver::current_lavapipe_under_system_layer(prefix)?;
         eprintln!("\nTesting on {}", mixed.name);
         cmd!(sh, "cargo test --workspace --all-features --test basics")
