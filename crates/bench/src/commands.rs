@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use ashpipe::{Commands, Device};
+use anyhow::Result;
+use ashpipe::{Commands, Device, Submission};
 
 use crate::hits::saxpy;
 use crate::peers::graph::VkGraph;
@@ -72,7 +72,20 @@ pub(crate) fn run(device: &Device) -> Result<()> {
         DISPATCHES as usize,
         &interleave(20, contenders),
     );
-    drop(ranges);
+
+    let record =
+        |cmd: &mut Commands| (0..1_000).try_for_each(|index| dispatch_on_range(cmd, index));
+    let list = device.record(record)?;
+    let host_time = |submit: &dyn Fn() -> ashpipe::Result<Submission>| {
+        let (time, submission) = timed(|| submit().unwrap());
+        submission.wait().unwrap();
+        time
+    };
+    let contenders = vec![
+        Contender::self_timed("recorded anew", 1, |_| host_time(&|| device.submit(record))),
+        Contender::self_timed("submitted again", 1, |_| host_time(&|| list.submit())),
+    ];
+    timing::print("The host's time for 1,000 of them", 1, &interleave(100, contenders));
 
     let mut raw = Dispatcher::new(device, 1);
     let vulkano = Vulkano::new(device)?;
@@ -87,27 +100,5 @@ pub(crate) fn run(device: &Device) -> Result<()> {
         Contender::new("vk-graph 0.14", graph.dispatcher()),
     ];
     timing::print("One dispatch, submitted and waited for", 1, &interleave(2000, contenders));
-
-    let mut rows = Vec::new();
-    let mut frames = 0;
-    for until in [1_000, 10_000, 50_000, 100_000] {
-        for _ in std::mem::replace(&mut frames, until)..until {
-            let scratch = device.buffer(size)?;
-            device.submit(|cmd| cmd.copy_buffer(&y, &scratch).and_then(|()| dispatch(cmd)))?;
-        }
-        device.wait_idle()?;
-        let resident =
-            memory_stats::memory_stats().context("this system does not tell")?.physical_mem;
-        rows.push([
-            until.to_string(),
-            format!("{} KiB", resident >> 10),
-            format!("{} B", device.allocated_bytes()),
-        ]);
-    }
-    crate::print_table(
-        "Memory over frames that each make a buffer, and are not waited for",
-        ["frames", "resident", "in buffers"],
-        rows,
-    );
     Ok(())
 }

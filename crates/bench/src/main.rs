@@ -3,12 +3,16 @@
 mod builds;
 mod commands;
 mod first_use;
+mod frames;
 mod hits;
 mod memory;
 mod objects;
 mod peers;
 mod reflect;
+mod reuse;
+mod tables;
 mod timing;
+mod transfers;
 
 use std::backtrace::{Backtrace, BacktraceStatus};
 
@@ -33,6 +37,14 @@ enum Area {
     Builds,
     /// Recording and submitting dispatches.
     Commands,
+    /// A frame of 10,000 draws, against wgpu.
+    Frames,
+    /// Uploads and downloads, against wgpu.
+    Transfers,
+    /// Using and changing a bindless table.
+    Tables,
+    /// The memory that is kept for reuse.
+    Reuse,
     /// Binding shader objects.
     Objects,
 }
@@ -44,6 +56,10 @@ impl Area {
             Self::Hits,
             Self::Builds,
             Self::Commands,
+            Self::Frames,
+            Self::Transfers,
+            Self::Tables,
+            Self::Reuse,
             Self::Objects,
         ]
     }
@@ -54,6 +70,10 @@ impl Area {
             Self::Hits => hits::run(&device()?),
             Self::Builds => builds::run(&device()?),
             Self::Commands => commands::run(&device()?),
+            Self::Frames => frames::run(&device()?),
+            Self::Transfers => transfers::run(&device()?),
+            Self::Tables => tables::run(&device()?),
+            Self::Reuse => reuse::run(&device()?),
             Self::Objects => objects::run(&device()?),
         }
     }

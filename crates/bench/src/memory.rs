@@ -1,10 +1,34 @@
-//! Measuring peak heap use.
+//! Measuring memory.
 //!
-//! Counting is off outside [`peak`]. An allocator that always counted would slow the libraries that
+//! Counting the heap is off outside [`peak`]. An allocator that always counted would slow the libraries that
 //! allocate most, and flatter our ratios.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+pub(crate) const MIB: usize = 1 << 20;
+
+/// The bytes of the process that are in memory.
+pub(crate) fn resident() -> Result<usize> {
+    Ok(memory_stats::memory_stats().context("this system does not tell")?.physical_mem)
+}
+
+/// The most that [`resident`] rose during `run`, which is looked at every millisecond.
+pub(crate) fn peak_resident(run: impl FnOnce() + Send) -> Result<usize> {
+    let before = resident()?;
+    std::thread::scope(|scope| {
+        let worker = scope.spawn(run);
+        let mut most = before;
+        while !worker.is_finished() {
+            most = most.max(resident()?);
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(most - before)
+    })
+}
 
 #[derive(Clone, Copy, Default)]
 struct Bytes {

@@ -3,6 +3,7 @@
 pub(crate) mod graph;
 pub(crate) mod raw;
 pub(crate) mod vulkano;
+pub(crate) mod wgpu;
 
 use std::sync::LazyLock;
 
@@ -20,6 +21,9 @@ words! {
     SAXPY = "saxpy.comp.spv";
     VERTEX = "triangle.vert.spv";
     FRAGMENT = "triangle.frag.spv";
+    OBJECT_VERTEX = "bench/object.vert.spv";
+    OBJECT_FRAGMENT = "bench/object.frag.spv";
+    TABLE = "bench/table.comp.spv";
 }
 
 /// The value of saxpy's constant 0 in every variant. Constant 1, the bias, tells them apart.
