@@ -47,9 +47,49 @@ impl BufferLimits {
     }
 }
 
+/// All that [`check_buffer`] asks for one binding, gathered for a quick test. The default admits
+/// nothing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct BufferRule {
+    count: u32,
+    usage: vk::BufferUsageFlags,
+    least_range: u64,
+    most_range: u64,
+    /// The bits that an offset may not have.
+    misalignment: u64,
+}
+
+impl BufferRule {
+    pub(super) fn new(slot: &Slot, limits: &Limits) -> Self {
+        let BufferLimits { alignment, max_range, .. } = BufferLimits::of(slot.kind, limits);
+        Self {
+            count: slot.layout.descriptors(),
+            usage: buffer_usage(slot.kind),
+            least_range: slot.block_size.max(1),
+            most_range: max_range.into(),
+            misalignment: alignment.wrapping_sub(1),
+        }
+    }
+
+    /// `usage` and `size` are those of the whole buffer.
+    #[inline(always)]
+    pub(super) fn admits(
+        &self,
+        element: u32,
+        info: vk::DescriptorBufferInfo,
+        usage: vk::BufferUsageFlags,
+        size: u64,
+    ) -> bool {
+        element < self.count
+            && usage.contains(self.usage)
+            && (self.least_range..=self.most_range).contains(&info.range)
+            && info.offset & self.misalignment == 0
+            && info.offset.saturating_add(info.range) <= size
+    }
+}
+
 /// Checks `info` as descriptor `element` of `slot`, where shaders read a block of `block_size`.
 /// `usage` and `size` are those of the whole buffer.
-#[inline(always)]
 pub(super) fn check_buffer(
     info: vk::DescriptorBufferInfo,
     usage: vk::BufferUsageFlags,

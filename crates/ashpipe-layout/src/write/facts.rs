@@ -44,6 +44,24 @@ impl<'a> BindingFacts<'a> {
         self.0.any_access
     }
 
+    /// All that they do to this element.
+    #[inline]
+    pub fn access_at(self, element: u32) -> Access {
+        self.0.access_at(element)
+    }
+
+    /// Which of the set's dynamic offsets moves this element.
+    #[inline]
+    pub fn dynamic_index(self, element: u32) -> Option<u32> {
+        Some(self.0.first_dynamic? + element)
+    }
+
+    /// The same binding, for its descriptors of this `kind`.
+    #[inline]
+    pub fn of_kind(self, kind: Kind) -> Self {
+        Self(self.0.variant(kind))
+    }
+
     /// The elements that they pick by a constant index.
     #[inline]
     pub fn picked(self) -> impl Iterator<Item = u32> {
@@ -58,10 +76,10 @@ impl PipelineLayout {
         Ok(self.table().find(resource)?.map(BindingFacts))
     }
 
-    /// The binding at `position` of `set`, for its descriptors of this `kind`.
+    /// The binding at `position` of `set`.
     #[doc(hidden)]
     #[inline]
-    pub fn binding_facts(&self, set: u32, position: u32, kind: Kind) -> BindingFacts<'_> {
-        BindingFacts(self.table().set(set)[position as usize].variant(kind))
+    pub fn binding_facts(&self, set: u32, position: u32) -> BindingFacts<'_> {
+        BindingFacts(&self.table().set(set)[position as usize])
     }
 }

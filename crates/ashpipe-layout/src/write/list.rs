@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use ashpipe_reflect::DescriptorKind as Kind;
 
 use super::descriptor::Descriptor;
+use super::slot::Slot;
 
 /// In a list this short, moving the later items aside for a new one costs next to nothing.
 const SHORT: usize = 64;
@@ -22,6 +23,11 @@ pub(super) struct Position {
 }
 
 impl Position {
+    #[inline]
+    pub(super) fn of(slot: &Slot, element: u32, is_sampler: bool) -> Self {
+        Self { set: slot.set, slot: slot.position, element, is_sampler, kind: slot.kind }
+    }
+
     /// What the two halves of a combined image sampler have in common.
     fn place(self) -> (u32, u32, u32) {
         (self.set, self.slot, self.element)
@@ -69,10 +75,14 @@ impl<T> BoundList<T> {
         &self.owners[bound.owner]
     }
 
-    /// Whether [`append`](Self::append) takes this position.
-    #[inline]
-    pub(super) fn ends_before(&self, at: Position) -> bool {
-        self.late.is_empty() && self.sorted.last().is_none_or(|last| last.at.place() < at.place())
+    /// Whether [`append`](Self::append) takes this position, with no need to grow.
+    #[inline(always)]
+    pub(super) fn can_append(&self, at: Position) -> bool {
+        let has_room = self.sorted.len() < self.sorted.capacity()
+            && self.owners.len() < self.owners.capacity();
+        has_room
+            && self.late.is_empty()
+            && self.sorted.last().is_none_or(|last| last.at.place() < at.place())
     }
 
     #[inline(always)]

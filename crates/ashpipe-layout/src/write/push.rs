@@ -183,6 +183,18 @@ impl PushConstants {
     /// on the same bytes agree.
     #[inline]
     pub fn check_complete(&self) -> Result<(), BindError> {
+        // The usual case is that each member was set once, in order.
+        let table = self.layout.table();
+        if !table.push.is_shared && table.pushed.is_empty() {
+            let fields = table.push.fields.iter().map(|field| &field.bytes);
+            if self.written.iter().eq(fields) {
+                return Ok(());
+            }
+        }
+        self.check_each_field()
+    }
+
+    fn check_each_field(&self) -> Result<(), BindError> {
         for (index, field) in self.layout.table().push.fields.iter().enumerate() {
             if !self.written.iter().any(|bytes| overlap(bytes, &field.bytes)) {
                 return Err(BindError::Unset(field.label.clone()));
@@ -235,10 +247,22 @@ impl PushConstants {
     #[inline]
     pub unsafe fn record(&self, commands: vk::CommandBuffer) -> Result<(), BindError> {
         self.check_complete()?;
+        // SAFETY: the caller's promise.
+        unsafe { self.record_unchecked(commands) };
+        Ok(())
+    }
+
+    /// Like [`record`](Self::record), for a caller that has made the check already.
+    ///
+    /// # Safety
+    ///
+    /// As for [`record`](Self::record).
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn record_unchecked(&self, commands: vk::CommandBuffer) {
         if self.layout.description().model() == DescriptorModel::Heap {
             // SAFETY: the caller's promise.
-            unsafe { self.record_as_data(commands) };
-            return Ok(());
+            return unsafe { self.record_as_data(commands) };
         }
         let device = self.layout.device().raw();
         let layout = self.layout.raw();
@@ -250,7 +274,6 @@ impl PushConstants {
                 device.cmd_push_constants(commands, layout, piece.stage_flags, piece.offset, bytes)
             };
         }
-        Ok(())
     }
 
     /// # Safety

@@ -46,6 +46,9 @@ impl<T> DescriptorWrites<T> {
     where
         T: 'a,
     {
+        if !layout.table().pairs_across_sets {
+            return Ok(());
+        }
         for slot in layout.table().slots() {
             for &pairing in &slot.pairings {
                 // A pair within one set is checked when that set is written.

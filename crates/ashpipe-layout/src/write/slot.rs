@@ -9,9 +9,10 @@
 use ash::vk;
 use ashpipe_reflect::{Access, Binding, DescriptorKind, ImageType, Resource};
 
+use super::buffer::BufferRule;
 use super::equal_range;
 use crate::selector::names;
-use crate::{BindError, BindingDescription, DescriptorModel, SetDescription};
+use crate::{BindError, BindingDescription, DescriptorModel, Limits, SetDescription};
 
 /// What shaders ask of a descriptor, beyond what its binding does.
 #[derive(Clone, Copy)]
@@ -81,6 +82,7 @@ pub(crate) struct Slot {
     pub(super) any_access: Access,
     /// The index of its first element among the set's dynamic offsets, if it takes any.
     pub(super) first_dynamic: Option<u32>,
+    pub(super) buffer_rule: BufferRule,
     /// Ascending by element.
     picks: Vec<Pick>,
     /// How this binding's samplers are used on the images of others.
@@ -221,6 +223,7 @@ impl Slot {
             access: Access::empty(),
             any_access: Access::empty(),
             first_dynamic: None,
+            buffer_rule: BufferRule::default(),
             picks: Vec::new(),
             pairings: Vec::new(),
             model: within.model,
@@ -306,8 +309,11 @@ impl Slot {
     }
 
     /// Prepares it for lookups, once every use has been added.
-    pub(super) fn finish(&mut self) {
+    pub(super) fn finish(&mut self, limits: &Limits) {
         self.picks.sort_by_key(|pick| pick.element);
+        if self.takes_buffer_at(0) && !self.is_table {
+            self.buffer_rule = BufferRule::new(self, limits);
+        }
         self.any_access = self.access;
         for pick in &self.picks {
             self.any_access |= pick.access;
@@ -316,7 +322,7 @@ impl Slot {
             if !variant.is_used() {
                 variant.label.clone_from(&self.label);
             }
-            variant.finish();
+            variant.finish(limits);
         }
     }
 }

@@ -11,6 +11,18 @@ use super::slot::Slot;
 use crate::selector::names;
 use crate::{BindError, PipelineLayout, Selector, stage_flag};
 
+/// A set with up to this many bindings, each of a single buffer, is written in a simpler way.
+pub(super) const FEW_BUFFERS: usize = 16;
+
+/// Going through this many names takes about as long as hashing one.
+const FEW_NAMES: usize = 32;
+
+struct ShortName {
+    /// See [`shortened`].
+    name: u128,
+    slot: usize,
+}
+
 /// What a name or a pair of numbers stands for.
 #[derive(Clone, Copy, PartialEq)]
 enum Meaning {
@@ -44,6 +56,7 @@ pub(super) struct SetFacts {
     slots: Range<usize>,
     pub(super) is_used: bool,
     pub(super) has_dynamic: bool,
+    pub(super) has_few_buffers: bool,
     /// With this many descriptors bound it is full. `None` if it has samplers to check as well.
     pub(super) full_count: Option<u64>,
 }
@@ -54,11 +67,15 @@ pub(crate) struct Table {
     slots: Vec<Slot>,
     sets: Vec<SetFacts>,
     names: HashMap<Box<str>, Named>,
+    /// If there are few names, those that fit a number, which is quicker to look for than a string.
+    short_names: Vec<ShortName>,
     /// The set and binding of each resource that is declared but not used.
     unused_numbers: Vec<(u32, u32)>,
     pub(super) push: PushTable,
     /// The indices of the used slots that push data stands for.
     pub(super) pushed: Vec<usize>,
+    /// Whether a sampler of one set is used on an image of another.
+    pub(super) pairs_across_sets: bool,
 }
 
 impl Table {
@@ -79,10 +96,12 @@ impl Table {
         let mut table = Self {
             slots,
             names: HashMap::default(),
+            short_names: Vec::new(),
             unused_numbers: Vec::new(),
             sets: Vec::new(),
             push: PushTable::new(layout),
             pushed: Vec::new(),
+            pairs_across_sets: false,
         };
 
         for entry in layout.entries() {
@@ -97,9 +116,18 @@ impl Table {
             }
         }
         for (index, slot) in table.slots.iter_mut().enumerate() {
-            slot.finish();
+            slot.finish(layout.device().limits());
             if slot.is_pushed && slot.is_used() {
                 table.pushed.push(index);
+            }
+            table.pairs_across_sets |= slot.pairings.iter().any(|pair| pair.image_set != slot.set);
+        }
+        for (name, named) in &table.names {
+            if table.names.len() <= FEW_NAMES
+                && let Some(name) = shortened(name)
+                && let Meaning::Slot(slot) = named.meaning
+            {
+                table.short_names.push(ShortName { name, slot });
             }
         }
         table.sets = (0..layout.sets().len() as u32).map(|set| table.gather_facts(set)).collect();
@@ -163,9 +191,11 @@ impl Table {
             .filter(|slot| !slot.is_pushed)
             .map(|slot| u64::from(slot.layout.descriptors()))
             .sum();
+        let is_one_buffer = |slot: &Slot| slot.takes_buffer_at(0) && !slot.takes_buffer_at(1);
         SetFacts {
             slots: start..end,
             is_used: slots.iter().any(Slot::is_used),
+            has_few_buffers: slots.len() <= FEW_BUFFERS && slots.iter().all(is_one_buffer),
             has_dynamic: slots.iter().any(|slot| slot.layout.is_dynamic()),
             full_count: if has_samplers { None } else { Some(count) },
         }
@@ -191,8 +221,13 @@ impl Table {
 
     #[inline]
     pub(super) fn facts(&self, set: u32) -> &SetFacts {
-        const ABSENT: &SetFacts =
-            &SetFacts { slots: 0..0, is_used: false, has_dynamic: false, full_count: None };
+        const ABSENT: &SetFacts = &SetFacts {
+            slots: 0..0,
+            is_used: false,
+            has_dynamic: false,
+            has_few_buffers: false,
+            full_count: None,
+        };
         self.sets.get(set as usize).unwrap_or(ABSENT)
     }
 
@@ -202,8 +237,18 @@ impl Table {
     }
 
     /// The slot that `selector` picks, or `None` for a resource that is declared but not used.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&self, selector: &Selector) -> Result<Option<&Slot>, BindError> {
+        if let Selector::Name(name) = selector
+            && let Some(short) = shortened(name)
+            && let Some(known) = self.short_names.iter().find(|known| known.name == short)
+        {
+            return Ok(Some(&self.slots[known.slot]));
+        }
+        self.find_any(selector)
+    }
+
+    fn find_any(&self, selector: &Selector) -> Result<Option<&Slot>, BindError> {
         let meaning = match selector {
             Selector::Name(name) => self.names.get(&**name).map(|known| known.meaning),
             &Selector::Number(set, binding) => match self.position((set, binding)) {
@@ -240,4 +285,17 @@ impl Table {
         let (best, _) = alike.min_by_key(|&(name, known)| (known.rank, name))?;
         Some(best.to_string())
     }
+}
+
+/// A name of up to 15 bytes, with its length, as one number.
+#[inline(always)]
+fn shortened(name: &str) -> Option<u128> {
+    if name.len() >= size_of::<u128>() {
+        return None;
+    }
+    let mut short = name.len() as u128;
+    for byte in name.bytes() {
+        short = short << u8::BITS | u128::from(byte);
+    }
+    Some(short)
 }

@@ -1,10 +1,12 @@
 //! Handing collected descriptors to Vulkan.
 
 use ash::vk::{self, Handle};
+use smallvec::SmallVec;
 
 use super::batch::Batch;
 use super::descriptor::Contents;
 use super::list::{Bound, Position};
+use super::table::FEW_BUFFERS;
 use crate::{BindError, DescriptorModel, DescriptorWrites};
 
 impl<T> DescriptorWrites<T> {
@@ -32,11 +34,29 @@ impl<T> DescriptorWrites<T> {
     #[doc(hidden)]
     #[inline]
     pub unsafe fn update_part(&self, set: u32, target: vk::DescriptorSet) {
-        self.with_raw(set, target, |writes| {
+        let send = |writes: &[vk::WriteDescriptorSet]| {
             // SAFETY: each descriptor was checked against its binding, and the caller vouches for
             // the set.
             unsafe { self.layout.device().raw().update_descriptor_sets(writes, &[]) }
-        });
+        };
+        if !self.layout.table().facts(set).has_few_buffers {
+            return self.with_raw(set, target, send);
+        }
+
+        // This is the usual set of a compute job. Its writes can point straight at what is bound.
+        let slots = self.layout.table().set(set);
+        let mut writes = SmallVec::<[_; FEW_BUFFERS]>::new();
+        for Bound { at, descriptor, .. } in self.in_set(set) {
+            let Contents::Buffer { info, .. } = descriptor.contents() else { continue };
+            let binding = &slots[at.slot as usize].layout;
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(target)
+                .dst_binding(binding.binding)
+                .descriptor_type(binding.ty)
+                .buffer_info(std::slice::from_ref(info));
+            writes.push(write);
+        }
+        send(&writes);
     }
 
     /// Checks that set number `set` is complete, and records it as push descriptors.
@@ -75,19 +95,19 @@ impl<T> DescriptorWrites<T> {
     pub fn append_key(&self, set: u32, key: &mut Vec<u64>) {
         for Bound { at, descriptor, .. } in self.in_set(set) {
             // The position says what kind of contents follow.
-            key.push(position_key(*at));
+            let at = position_key(*at);
             match descriptor.contents() {
                 Contents::Buffer { info, .. } => {
-                    key.extend([info.buffer.as_raw(), info.offset, info.range]);
+                    key.extend([at, info.buffer.as_raw(), info.offset, info.range]);
                 }
                 Contents::Image(image, _) => {
-                    key.extend([image.view.as_raw(), image.layout.as_raw() as u64]);
+                    key.extend([at, image.view.as_raw(), image.layout.as_raw() as u64]);
                 }
-                Contents::Sampler(sampler, ..) => key.push(sampler.as_raw()),
-                Contents::Texels { view, .. } => key.push(view.as_raw()),
-                Contents::AccelerationStructure(structure) => key.push(structure.as_raw()),
+                Contents::Sampler(sampler, ..) => key.extend([at, sampler.as_raw()]),
+                Contents::Texels { view, .. } => key.extend([at, view.as_raw()]),
+                Contents::AccelerationStructure(structure) => key.extend([at, structure.as_raw()]),
                 Contents::Inline(bytes) => {
-                    key.push(bytes.len() as u64);
+                    key.extend([at, bytes.len() as u64]);
                     // `Descriptor::inline` pads to whole words, so no bytes are left over.
                     let (words, _) = bytes.as_chunks();
                     key.extend(words.iter().map(|&word| u64::from(u32::from_ne_bytes(word))));
@@ -97,7 +117,7 @@ impl<T> DescriptorWrites<T> {
     }
 
     /// Calls `send` with the writes of `set`, unless there are none.
-    #[inline]
+    #[inline(never)]
     fn with_raw(
         &self,
         set: u32,

@@ -3,12 +3,11 @@
 use ash::vk;
 use ashpipe_reflect::{Access, DescriptorKind as Kind};
 
-use super::buffer::check_buffer;
 use super::descriptor::{Contents, Descriptor};
 use super::equal_range;
 use super::list::{Bound, BoundList, Position};
 use super::slot::Slot;
-use crate::{BindError, DescriptorModel, PipelineLayout, Selector};
+use crate::{BindError, DescriptorModel, Limits, PipelineLayout, Selector};
 
 /// How the shaders use one bound descriptor.
 #[derive(Clone, Copy, Debug)]
@@ -104,34 +103,46 @@ impl<T> DescriptorWrites<T> {
     ) -> Result<(), BindError> {
         let resource = resource.into();
         let Some(slot) = self.layout.table().find(&resource)? else { return Ok(()) };
-        let mut at = Position {
-            set: slot.set,
-            slot: slot.position,
-            element,
-            is_sampler: descriptor.is_sampler(),
-            kind: slot.kind,
-        };
-        let limits = self.layout.device().limits();
 
         // The usual case is a buffer that goes at the end of the list. It is kept apart, so that
         // the descriptor is made in its place and never copied.
+        let at = Position::of(slot, element, false);
         if let Descriptor(Contents::Buffer { info, usage, size }) = descriptor
-            && slot.takes_buffer_at(element)
-            && !slot.is_table
-            && self.bound.ends_before(at)
+            && slot.buffer_rule.admits(element, info, usage, size)
+            && self.bound.can_append(at)
         {
-            check_buffer(info, usage, size, slot.block_size, slot, element, limits)?;
             self.bound.append(at, Descriptor(Contents::Buffer { info, usage, size }), owner);
             return Ok(());
         }
+        Self::put(
+            &mut self.bound,
+            self.layout.device().limits(),
+            slot,
+            resource.name(),
+            element,
+            descriptor,
+            owner,
+        )
+    }
 
+    #[inline(never)]
+    fn put(
+        bound: &mut BoundList<T>,
+        limits: &Limits,
+        slot: &Slot,
+        name: Option<&str>,
+        element: u32,
+        descriptor: Descriptor,
+        owner: T,
+    ) -> Result<(), BindError> {
+        let mut at = Position::of(slot, element, descriptor.is_sampler());
         let is_mutable = slot.kind == Kind::Mutable;
         if is_mutable {
-            at.kind = descriptor.choose_variant(slot, element, resource.name(), None, limits)?.kind;
+            at.kind = descriptor.choose_variant(slot, element, name, None, limits)?.kind;
         } else {
-            descriptor.check(slot, element, resource.name().is_some(), limits)?;
+            descriptor.check(slot, element, name.is_some(), limits)?;
         }
-        self.bound.put(at, descriptor, owner, is_mutable);
+        bound.put(at, descriptor, owner, is_mutable);
         Ok(())
     }
 
@@ -155,8 +166,7 @@ impl<T> DescriptorWrites<T> {
         if slot.kind != Kind::Mutable {
             return Err(slot.unsuited(element, format!("is a {}, and not a {kind}", slot.kind)));
         }
-        let is_sampler = descriptor.is_sampler();
-        let at = Position { set: slot.set, slot: slot.position, element, is_sampler, kind };
+        let at = Position { kind, ..Position::of(slot, element, descriptor.is_sampler()) };
         let limits = self.layout.device().limits();
         descriptor.choose_variant(slot, element, resource.name(), Some(kind), limits)?;
         self.bound.put(at, descriptor, owner, true);
@@ -267,20 +277,34 @@ impl<T> DescriptorWrites<T> {
         layout: &'a PipelineLayout,
         set: u32,
     ) -> impl Iterator<Item = Usage<'a, T>> {
-        let slots = layout.table().set(set);
-        some.iter().filter_map(|bound| {
-            let Position { slot: position, element, kind, .. } = bound.at;
-            // `layout` is the caller's choice, and may have fewer bindings in this set.
-            let slot = slots.get(position as usize)?.variant(kind);
-            Some(Usage {
-                owner: self.bound.owner(bound),
-                kind: slot.kind,
-                stages: slot.stages,
-                access: slot.access_at(element),
-                position,
-                element,
-                dynamic_index: slot.first_dynamic.map(|first| first + element),
-            })
+        Usages { bound: some.iter(), list: &self.bound, slots: layout.table().set(set) }
+    }
+}
+
+/// It is a type of its own, so that it is inlined into the loop that records a command.
+struct Usages<'a, T> {
+    bound: std::slice::Iter<'a, Bound>,
+    list: &'a BoundList<T>,
+    slots: &'a [Slot],
+}
+
+impl<'a, T> Iterator for Usages<'a, T> {
+    type Item = Usage<'a, T>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let bound = self.bound.next()?;
+        let Position { slot: position, element, kind, .. } = bound.at;
+        // The layout is the caller's choice, and may have fewer bindings in this set.
+        let slot = self.slots.get(position as usize)?.variant(kind);
+        Some(Usage {
+            owner: self.list.owner(bound),
+            kind: slot.kind,
+            stages: slot.stages,
+            access: slot.access_at(element),
+            position,
+            element,
+            dynamic_index: slot.first_dynamic.map(|first| first + element),
         })
     }
 }

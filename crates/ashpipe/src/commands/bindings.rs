@@ -8,7 +8,6 @@ use ashpipe_pipeline::Pipeline;
 use smallvec::SmallVec;
 
 use super::Commands;
-use super::kept::Recent;
 use super::needs::{all_stages, declare};
 use crate::Result;
 use crate::error::ensure;
@@ -22,11 +21,22 @@ pub(super) struct Bindings {
     pub(super) constants: PushConstants,
     pub(super) offsets: Vec<DynamicOffset<'static>>,
     pub(super) notes: Vec<Note>,
-    /// By set number. They stay from command to command.
-    kept: Vec<Option<Recent>>,
+    pub(super) viewports: Vec<vk::Viewport>,
+    pub(super) scissors: Vec<vk::Rect2D>,
+    /// By set number.
+    kept: Vec<Given>,
     has_kept: bool,
     /// What `prepare` found for `bind`.
     ready: Vec<Ready>,
+}
+
+/// The kept set that was last given for some set number.
+#[derive(Clone, Copy, Default)]
+struct Given {
+    /// Its index among the recording's.
+    kept: usize,
+    /// Whether the command that is being recorded was given it.
+    is_current: bool,
 }
 
 /// Something about cells of one of the recording's resources that reflection cannot see.
@@ -60,10 +70,12 @@ impl Bindings {
         bindings.constants.reset(layout);
         bindings.offsets.clear();
         bindings.notes.clear();
+        bindings.viewports.clear();
+        bindings.scissors.clear();
         bindings.ready.clear();
         if std::mem::take(&mut bindings.has_kept) {
-            for recent in bindings.kept.iter_mut().flatten() {
-                recent.is_given = false;
+            for given in &mut bindings.kept {
+                given.is_current = false;
             }
         }
         bindings
@@ -76,6 +88,8 @@ impl Bindings {
             constants: PushConstants::new(layout),
             offsets: Vec::new(),
             notes: Vec::new(),
+            viewports: Vec::new(),
+            scissors: Vec::new(),
             kept: Vec::new(),
             has_kept: false,
             ready: Vec::new(),
@@ -83,23 +97,22 @@ impl Bindings {
     }
 
     #[inline]
-    pub(super) fn give(&mut self, set: &Arc<KeptSet>) {
+    pub(super) fn give(&mut self, record: &mut Record, set: &Arc<KeptSet>) {
         let index = set.index as usize;
         if self.kept.len() <= index {
-            self.kept.resize_with(index + 1, || None);
+            self.kept.resize(index + 1, Given::default());
         }
+        let kept = record.kept_sets.index(set, self.kept[index].kept);
+        self.kept[index] = Given { kept, is_current: true };
         self.has_kept = true;
-        match &mut self.kept[index] {
-            Some(recent) if Arc::ptr_eq(&recent.set, set) => recent.is_given = true,
-            other => *other = Some(Recent::new(set)),
-        }
     }
-}
 
-/// The kept set that the command was given for set number `index`.
-#[inline]
-fn given(kept: &mut [Option<Recent>], index: u32) -> Option<&mut Recent> {
-    kept.get_mut(index as usize)?.as_mut().filter(|recent| recent.is_given)
+    /// The kept set that the command was given for set number `index`.
+    #[inline]
+    fn given(&self, index: u32) -> Option<usize> {
+        let given = self.kept.get(index as usize)?;
+        if given.is_current { Some(given.kept) } else { None }
+    }
 }
 
 impl Commands<'_> {
@@ -122,11 +135,9 @@ impl Commands<'_> {
             }
         }
         if bindings.has_kept {
-            DescriptorWrites::check_across_sets(layout, |index| {
-                match bindings.kept.get(index as usize) {
-                    Some(Some(recent)) if recent.is_given => &recent.set.writes,
-                    _ => &bindings.writes,
-                }
+            DescriptorWrites::check_across_sets(layout, |index| match bindings.given(index) {
+                Some(kept) => &self.record.kept_sets.uses[kept].set.writes,
+                None => &bindings.writes,
             })?;
         }
 
@@ -153,20 +164,22 @@ impl Commands<'_> {
     ) -> Result {
         let set;
         let offsets;
-        if let Some(recent) = given(&mut bindings.kept, index) {
+        if let Some(kept) = bindings.given(index) {
             ensure!(
                 !bindings.writes.has_any(index),
                 "set {index} is given as a kept set, so nothing else can be bound in it"
             );
-            set = Some(recent.prepare(self.device, &mut self.record, layout)?);
-            offsets = recent.set.writes.dynamic_offsets(layout, index, &bindings.offsets)?;
+            set = Some(self.prepare_kept(kept, layout)?);
+            let writes = &self.record.kept_sets.uses[kept].set.writes;
+            offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
         } else {
             let writes = &bindings.writes;
-            set = self.transient_set(layout, writes, index)?;
             offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
             for usage in writes.usages(layout, index) {
+                keep(&mut self.record, usage.owner);
                 declare(&mut self.record.resources, usage, &offsets)?;
             }
+            set = self.transient_set(layout, writes, index)?;
         }
         if set.is_none() || !offsets.is_empty() {
             self.record.sets.expect_copy(self.device.queue())?;
@@ -183,9 +196,6 @@ impl Commands<'_> {
         writes: &DescriptorWrites<Held>,
         index: u32,
     ) -> Result<Option<vk::DescriptorSet>> {
-        for usage in writes.usages(layout, index) {
-            keep(&mut self.record, usage.owner);
-        }
         let set_layout = &layout.sets()[index as usize];
         if set_layout.description().is_push_descriptor() {
             writes.check_complete(index)?;
@@ -196,26 +206,22 @@ impl Commands<'_> {
 
     /// Declares what the shaders use through kept sets, after all the command's other needs.
     #[inline]
-    pub(super) fn declare_kept(&mut self, pipeline: &Pipeline, bindings: &mut Bindings) -> Result {
+    pub(super) fn declare_kept(&mut self, pipeline: &Pipeline, bindings: &Bindings) -> Result {
         if !bindings.has_kept {
             return Ok(());
         }
-        let resources = &mut self.record.resources;
-        let mut repeated = SmallVec::<[u32; 4]>::new();
+        let mut repeated = SmallVec::<[usize; 4]>::new();
         for Ready { index, offsets, .. } in &bindings.ready {
-            match given(&mut bindings.kept, *index) {
-                Some(recent) if recent.is_declared(resources) => repeated.push(*index),
-                Some(recent) => recent.declare(resources, pipeline.layout(), offsets)?,
+            match bindings.given(*index) {
+                Some(kept) if self.is_declared(kept) => repeated.push(kept),
+                Some(kept) => self.declare_set(kept, pipeline.layout(), offsets)?,
                 None => {}
             }
         }
         // Whether those can be left out is known only now that all the other needs are declared.
-        if repeated.is_empty() || resources.tracker.is_quiet() {
-            return Ok(());
-        }
-        for index in repeated {
-            if let Some(recent) = given(&mut bindings.kept, index) {
-                recent.declare(resources, pipeline.layout(), &[])?;
+        if !repeated.is_empty() && !self.record.resources.tracker.is_quiet() {
+            for kept in repeated {
+                self.declare_set(kept, pipeline.layout(), &[])?;
             }
         }
         Ok(())
@@ -273,13 +279,13 @@ impl Commands<'_> {
             };
         }
         // SAFETY: the buffer is recording, and the constants were checked against the layout.
-        unsafe { bindings.constants.record(buffer) }?;
+        unsafe { bindings.constants.record_unchecked(buffer) };
         Ok(())
     }
 }
 
 /// Keeps a resource alive, whether or not this pipeline uses it: its descriptor was written.
-#[inline]
+#[inline(always)]
 fn keep(record: &mut Record, held: &Held) {
     match held {
         Held::Nothing | Held::Tracked { .. } => {}

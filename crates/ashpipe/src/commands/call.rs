@@ -110,14 +110,14 @@ impl<'c, K> Call<'c, K> {
     /// same layout, it stays bound.
     #[inline]
     pub fn set(mut self, set: &DescriptorSet) -> Self {
-        self.bindings.give(&set.kept);
+        self.bindings.give((self.record)(&mut self.kind), &set.kept);
         self
     }
 
     /// Uses a bindless table for all the resources of its index, with the entries that it has now.
     #[inline]
     pub fn table(mut self, table: &DescriptorTable) -> Self {
-        self.bindings.give(&table.kept);
+        self.bindings.give((self.record)(&mut self.kind), &table.kept);
         self
     }
 

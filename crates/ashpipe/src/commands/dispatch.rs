@@ -56,7 +56,7 @@ impl<'d> Commands<'d> {
         if let Some((range, stages)) = extra {
             self.need_buffer(range, Need::read(stages))?;
         }
-        self.declare_kept(pipeline, &mut bindings)?;
+        self.declare_kept(pipeline, &bindings)?;
         self.order();
         self.bind(pipeline, &bindings)?;
         self.bindings = Some(bindings);
@@ -72,6 +72,9 @@ pub(super) fn check_counts(
     name: impl std::fmt::Display,
     most: [impl Into<u64> + Copy; 3],
 ) -> Result {
+    if (0..3).all(|axis| u64::from(counts[axis]) <= most[axis].into()) {
+        return Ok(());
+    }
     for axis in 0..3 {
         limits.check(counts[axis], (format_args!("{name}[{axis}]"), most[axis]), |_| {
             format!("a count of {counts:?}")

@@ -1,127 +1,137 @@
 //! Using kept sets and tables, at a cost that does not depend on how much they hold.
+//!
+//! A set is named by its index among the recording's.
 
 use std::sync::Arc;
 
-use ash::vk;
-use ashpipe_layout::{DescriptorWrites, PipelineLayout};
-use ashpipe_reflect::{Access, DescriptorKind};
+use ash::vk::{self, ImageLayout as Layout};
+use ashpipe_layout::PipelineLayout;
+use ashpipe_reflect::Access;
 
-use super::needs::{declare, stages_of};
-use crate::queue::{Record, Resources};
-use crate::resource::{Array, Held, KeptSet, Storage, Table};
-use crate::{Device, Result};
+use super::Commands;
+use super::needs::stages_of;
+use crate::Result;
+use crate::queue::Resources;
+use crate::resource::{Array, KeptSet, Member, Part, Storage, Table};
+use crate::track::Need;
 
-/// The kept set that was last given for some set number.
-pub(super) struct Recent {
-    pub(super) set: Arc<KeptSet>,
-    /// Whether the command that is being recorded was given it.
-    pub(super) is_given: bool,
-    /// The serial of the shaders that it was last checked for.
-    checked_for: Option<u64>,
-    /// The tracker's version when its resources were last declared for those.
-    declared_at: Option<u64>,
-}
-
-impl Recent {
-    #[inline]
-    pub(super) fn new(set: &Arc<KeptSet>) -> Self {
-        Self { set: set.clone(), is_given: true, checked_for: None, declared_at: None }
-    }
-
-    /// Checks it for `layout`, and returns the Vulkan set to bind. A table's entries are declared
-    /// at once, as another thread may change them.
-    #[inline]
-    pub(super) fn prepare(
+impl Commands<'_> {
+    /// Checks a set for `layout`, and returns the Vulkan set to bind. A table's entries are
+    /// declared at once, as another thread may change them.
+    #[inline(always)]
+    pub(super) fn prepare_kept(
         &mut self,
-        device: &Device,
-        record: &mut Record,
+        kept: usize,
         layout: &PipelineLayout,
     ) -> Result<vk::DescriptorSet> {
-        if self.checked_for != Some(layout.shaders_serial()) {
-            self.set.check_for(layout)?;
-            record.keep(&self.set);
-            self.checked_for = Some(layout.shaders_serial());
-            self.declared_at = None;
+        let used = &mut self.record.kept_sets.uses[kept];
+        if used.checked_for != Some(layout.shaders_serial()) {
+            used.set.check_for(layout)?;
+            used.checked_for = Some(layout.shaders_serial());
+            used.declared_at = None;
         }
-        match &self.set.storage {
-            Storage::Fixed(set) => Ok(set.raw),
-            Storage::Table(table) => use_table(device, record, layout, &self.set, table),
+        if let Storage::Fixed(set) = &used.set.storage {
+            return Ok(set.raw);
         }
+        let set = used.set.clone();
+        self.use_table(layout, &set, set.table())
     }
 
-    /// Whether the last command has declared all that this one would, with nothing changed since.
-    #[inline]
-    pub(super) fn is_declared(&self, resources: &Resources) -> bool {
-        self.declared_at == Some(resources.tracker.version())
-    }
-
-    /// Declares what the shaders of `layout` use of it, which is bound with these dynamic `offsets`.
-    #[inline]
-    pub(super) fn declare(
+    fn use_table(
         &mut self,
-        resources: &mut Resources,
+        layout: &PipelineLayout,
+        kept: &Arc<KeptSet>,
+        table: &Table,
+    ) -> Result<vk::DescriptorSet> {
+        let mut entries = table.lock();
+        let raw = entries.lend(self.device, kept, &mut self.record)?;
+        for array in &entries.arrays {
+            let Some(number) = table.array_at(array.position) else { continue };
+            // What the shaders pick at run time is theirs to answer for.
+            for element in layout.binding_facts(kept.index, array.position).picked() {
+                if let Some(entry) = entries.get(number, element) {
+                    entry.check_part_for(layout, kept.index)?;
+                }
+            }
+            declare_array(
+                &mut self.record.resources,
+                layout,
+                kept.index,
+                array,
+                entries.members_of(number),
+            )?;
+        }
+        Ok(raw)
+    }
+
+    /// Whether an earlier command has declared all that this one would, with nothing changed since.
+    #[inline]
+    pub(super) fn is_declared(&self, kept: usize) -> bool {
+        self.record.kept_sets.uses[kept].declared_at
+            == Some(self.record.resources.tracker.version())
+    }
+
+    /// Declares what the shaders of `layout` use of a set, which is bound with these dynamic `offsets`.
+    pub(super) fn declare_set(
+        &mut self,
+        kept: usize,
         layout: &PipelineLayout,
         offsets: &[u32],
     ) -> Result {
-        // Should the command be refused later, its bindings are dropped, and this mark with them.
-        self.declared_at =
-            if offsets.is_empty() { Some(resources.tracker.version()) } else { None };
-        let KeptSet { index, writes, arrays, .. } = &*self.set;
-        if arrays.is_empty() {
-            for usage in writes.usages(layout, *index) {
-                declare(resources, usage, offsets)?;
-            }
-            return Ok(());
-        }
-
-        for position in 0..layout.sets()[*index as usize].description().bindings().len() as u32 {
-            if arrays.iter().all(|array| array.position != position) {
-                for usage in writes.usages_at(layout, *index, position) {
-                    declare(resources, usage, offsets)?;
-                }
-            }
+        let resources = &mut self.record.resources;
+        let used = &mut self.record.kept_sets.uses[kept];
+        let KeptSet { index, parts, arrays, members, .. } = &*used.set;
+        for part in parts {
+            declare_part(resources, layout, *index, part, offsets)?;
         }
         for array in arrays {
-            declare_array(resources, layout, *index, array, [writes])?;
+            declare_array(resources, layout, *index, array, members)?;
         }
+        // Should the command be refused later, the version moves on.
+        used.declared_at =
+            if offsets.is_empty() { Some(resources.tracker.version()) } else { None };
         Ok(())
     }
 }
 
-fn use_table(
-    device: &Device,
-    record: &mut Record,
+/// Declares what the shaders do to one part of set number `set`.
+#[inline(always)]
+fn declare_part(
+    resources: &mut Resources,
     layout: &PipelineLayout,
-    kept: &Arc<KeptSet>,
-    table: &Table,
-) -> Result<vk::DescriptorSet> {
-    let mut entries = table.lock();
-    let raw = entries.lend(device, kept, record)?;
-    for array in &entries.arrays {
-        let Some(number) = table.array_at(array.position) else { continue };
-        // What the shaders pick at run time is theirs to answer for.
-        for element in
-            layout.binding_facts(kept.index, array.position, DescriptorKind::Mutable).picked()
-        {
-            if let Some(entry) = entries.get(number, element) {
-                entry.check_part_for(layout, kept.index)?;
-            }
-        }
-        declare_array(&mut record.resources, layout, kept.index, array, entries.all_of(number))?;
+    set: u32,
+    part: &Part,
+    offsets: &[u32],
+) -> Result {
+    let facts = layout.binding_facts(set, part.position).of_kind(part.kind);
+    let access = facts.access_at(part.element);
+    // Even an image that is only asked for its size must be in its descriptor's layout.
+    let touches =
+        access.intersects(Access::READ | Access::WRITE) || part.layout != Layout::UNDEFINED;
+    if facts.stages().is_empty() || !touches {
+        return Ok(());
     }
-    Ok(raw)
+    let offset =
+        facts.dynamic_index(part.element).map_or(0, |index| u64::from(offsets[index as usize]));
+    let need = Need::new(stages_of(facts.stages()), access.contains(Access::WRITE));
+    let resource = resources.index(&part.object)?;
+    resources.tracker.need(
+        resource,
+        part.cells.start + offset..part.cells.end + offset,
+        need.in_layout(part.layout),
+    );
+    Ok(())
 }
 
-/// Declares what the shaders use of a large array in set number `set`, whose descriptors are among
-/// `contents`.
+/// Declares what the shaders do to a large array of set number `set`, whose members are among these.
 fn declare_array<'a>(
     resources: &mut Resources,
     layout: &PipelineLayout,
     set: u32,
     array: &Array,
-    contents: impl IntoIterator<Item = &'a DescriptorWrites<Held>>,
+    members: impl IntoIterator<Item = &'a Member>,
 ) -> Result {
-    let facts = layout.binding_facts(set, array.position, array.kind);
+    let facts = layout.binding_facts(set, array.position).of_kind(array.kind);
     if facts.stages().is_empty() {
         return Ok(());
     }
@@ -129,11 +139,9 @@ fn declare_array<'a>(
         resources.need_group(&array.group, stages_of(facts.stages()));
         return Ok(());
     }
-    for writes in contents {
-        for usage in writes.usages_at(layout, set, array.position) {
-            if usage.kind == array.kind {
-                declare(resources, usage, &[])?;
-            }
+    for Member { part, .. } in members {
+        if part.position == array.position && part.kind == array.kind {
+            declare_part(resources, layout, set, part, &[])?;
         }
     }
     Ok(())

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use ash::vk;
-use smallvec::SmallVec;
 
 use crate::resource::{Handle, Object};
 use crate::track::{Barrier, Transition};
@@ -25,7 +24,7 @@ pub(super) unsafe fn record(
     barrier: &mut Barrier,
     objects: &[Arc<Object>],
 ) {
-    let mut images = SmallVec::<[_; 4]>::new();
+    let mut images = Vec::new();
     for transition in &barrier.transitions {
         add_images(&mut images, transition, &objects[transition.resource]);
     }
@@ -45,7 +44,7 @@ pub(super) unsafe fn record(
 
 /// A run of cells can be the end of one level, some whole levels, and the start of another.
 fn add_images(
-    images: &mut SmallVec<[vk::ImageMemoryBarrier2<'static>; 4]>,
+    images: &mut Vec<vk::ImageMemoryBarrier2<'static>>,
     transition: &Transition,
     object: &Object,
 ) {

@@ -4,6 +4,7 @@ mod barriers;
 mod buffers;
 mod flight;
 mod idle;
+mod kept;
 mod ledger;
 mod record;
 mod resources;

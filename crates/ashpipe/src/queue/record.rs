@@ -11,6 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::Queue;
 use super::buffers::CommandBuffers;
 use super::idle::Footprint;
+use super::kept::KeptUses;
 use super::resources::Resources;
 use super::sets::RecordSets;
 use super::staging::{Block, Staged, Stager};
@@ -23,6 +24,7 @@ pub(crate) struct Record {
     pub(crate) buffers: CommandBuffers,
     pub(crate) resources: Resources,
     pub(crate) sets: RecordSets,
+    pub(crate) kept_sets: KeptUses,
     stager: Stager,
     pub(crate) pipelines: HashSet<Pipeline>,
     /// By the address of the table.
@@ -45,6 +47,7 @@ impl Record {
             buffers: CommandBuffers::new(gpu, family, is_reusable)?,
             resources: Resources::new(gpu),
             sets: RecordSets::new(gpu),
+            kept_sets: KeptUses::default(),
             stager: Stager::default(),
             pipelines: HashSet::default(),
             tables: HashMap::default(),
@@ -118,6 +121,7 @@ impl Record {
         // SAFETY: the caller's promise.
         unsafe { self.sets.give_back() };
         self.resources.clear();
+        self.kept_sets.clear();
         self.stager.clear();
         self.pipelines.clear();
         self.tables.clear();

@@ -1,5 +1,6 @@
 //! The descriptor sets of one recording. Commands that bind the same share one.
 
+use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,15 +26,65 @@ struct Written {
 
 /// The pool that the next set of some kind comes from.
 struct Source {
-    /// An index into `pools`, past their end until there is one.
-    pool: usize,
+    kind: SetKind,
+    /// An index into `pools`, once there is one.
+    pool: Option<usize>,
     /// How many sets of this kind the recording has.
     taken: usize,
 }
 
-pub(crate) struct RecordSets {
+/// The pools that a recording has borrowed.
+#[derive(Default)]
+struct Supply {
     pools: Vec<Pool>,
-    sources: HashMap<SetKind, Source>,
+    sources: Vec<Source>,
+    /// From a kind to its index in `sources`.
+    indices: HashMap<SetKind, usize>,
+    /// The index of the source that was used last.
+    last: usize,
+}
+
+impl Supply {
+    /// An unused set, from the current pool for its kind or from a newly borrowed one.
+    #[inline(always)]
+    fn take(
+        &mut self,
+        queue: &Queue,
+        layout: &SetLayout,
+        variable_count: Option<u32>,
+    ) -> Result<vk::DescriptorSet> {
+        let room = variable_count.map(room_for);
+        let kind = SetKind::new(layout, room);
+        if self.sources.get(self.last).is_none_or(|source| source.kind != kind) {
+            self.switch_to(kind);
+        }
+        let source = &mut self.sources[self.last];
+        let pool = match source.pool {
+            Some(pool) if !self.pools[pool].is_full() => pool,
+            _ => {
+                self.pools.push(borrow_pool(queue, layout, room, source.taken)?);
+                *source.pool.insert(self.pools.len() - 1)
+            }
+        };
+        let pool = &mut self.pools[pool];
+        let set = match pool.take_allocated() {
+            Some(set) => set,
+            None => queue.with_room(|| pool.take(variable_count))?,
+        };
+        source.taken += 1;
+        Ok(set)
+    }
+
+    fn switch_to(&mut self, kind: SetKind) {
+        self.last = *self.indices.entry(kind).or_insert_with(|| {
+            self.sources.push(Source { kind, pool: None, taken: 0 });
+            self.sources.len() - 1
+        });
+    }
+}
+
+pub(crate) struct RecordSets {
+    supply: Supply,
     /// By the hash of the key. Of two keys with one hash, the later is remembered.
     written: HashMap<u64, Written>,
     /// The keys of the written sets, end to end. A key is a set's layout and all that it binds.
@@ -49,8 +100,7 @@ pub(crate) struct RecordSets {
 impl RecordSets {
     pub(super) fn new(gpu: &Arc<Gpu>) -> Self {
         Self {
-            pools: Vec::new(),
-            sources: HashMap::default(),
+            supply: Supply::default(),
             written: HashMap::default(),
             keys: Vec::new(),
             copies: 0,
@@ -79,39 +129,22 @@ impl RecordSets {
         let key = start..self.keys.len();
         let hash = self.written.hasher().hash_one(&self.keys[key.clone()]);
 
-        if let Some(known) = self.written.get(&hash)
-            && self.keys[known.key.clone()] == self.keys[key.clone()]
+        // These shaders may need more of a known set than those that it was written for.
+        if let Err(error) = writes.check_complete(index) {
+            self.keys.truncate(start);
+            return Err(error.into());
+        }
+        let entry = self.written.entry(hash);
+        if let Entry::Occupied(known) = &entry
+            && self.keys[known.get().key.clone()] == self.keys[key.clone()]
         {
             self.keys.truncate(start);
-            // These shaders may need more of it than those that it was written for.
-            writes.check_complete(index)?;
-            return Ok(known.set);
+            return Ok(known.get().set);
         }
-        let set = self.take(queue, layout, variable_count)?;
+        let set = self.supply.take(queue, layout, variable_count)?;
+        entry.insert_entry(Written { key, set });
         // SAFETY: the set has this layout and count, and nothing else uses it.
-        unsafe { writes.update(index, set) }?;
-        self.written.insert(hash, Written { key, set });
-        Ok(set)
-    }
-
-    /// An unused set, from the recording's current pool for its kind or from a newly borrowed one.
-    #[inline]
-    fn take(
-        &mut self,
-        queue: &Queue,
-        layout: &SetLayout,
-        variable_count: Option<u32>,
-    ) -> Result<vk::DescriptorSet> {
-        let room = variable_count.map(room_for);
-        let source = self.sources.entry(SetKind::new(layout, room));
-        let source = source.or_insert(Source { pool: usize::MAX, taken: 0 });
-        if self.pools.get(source.pool).is_none_or(Pool::is_full) {
-            let shape = PoolShape::new(layout, room, source.taken);
-            self.pools.push(queue.with_room(|| borrow_pool(queue, layout, shape))?);
-            source.pool = self.pools.len() - 1;
-        }
-        let set = queue.with_room(|| self.pools[source.pool].take(variable_count))?;
-        source.taken += 1;
+        unsafe { writes.update_part(index, set) };
         Ok(set)
     }
 
@@ -132,8 +165,8 @@ impl RecordSets {
 
     /// Takes the pools of a finished recording over from the device.
     pub(super) fn make_lasting(&mut self) {
-        self.gpu.set_pools.lock().give_away(&self.pools);
-        self.lasting = std::mem::take(&mut self.pools);
+        self.gpu.set_pools.lock().give_away(&self.supply.pools);
+        self.lasting = std::mem::take(&mut self.supply.pools);
         self.written = HashMap::default();
         self.keys = Vec::new();
     }
@@ -146,9 +179,11 @@ impl RecordSets {
     pub(super) unsafe fn give_back(&mut self) {
         self.copies = 0;
         self.room_for_copies.clear();
+        // In reverse, so that the next recording borrows them in the same order.
         // SAFETY: the caller's promise.
-        unsafe { self.gpu.set_pools.lock().take_back(self.pools.drain(..)) };
-        self.sources.clear();
+        unsafe { self.gpu.set_pools.lock().take_back(self.supply.pools.drain(..).rev()) };
+        self.supply.sources.clear();
+        self.supply.indices.clear();
         self.written.clear();
         self.keys.clear();
     }
@@ -167,12 +202,17 @@ fn room_for(variable_count: u32) -> u32 {
     variable_count.max(LEAST_VARIABLE_ROOM).checked_next_power_of_two().unwrap_or(u32::MAX)
 }
 
-/// Borrows a pool from the device. While its pools are over their budget, this waits for earlier
-/// submissions, one by one.
-fn borrow_pool(queue: &Queue, layout: &SetLayout, shape: PoolShape) -> Result<Pool> {
-    // The lock is let go before waiting, as retiring a submission gives pools back.
-    match queue.wait_until(|| queue.gpu.set_pools.lock().lend_within_budget(layout, shape))? {
-        Some(pool) => Ok(pool),
-        None => queue.gpu.set_pools.lock().lend_new(layout, shape),
-    }
+/// Borrows a pool from the device, for a recording that has `taken` such sets already. While the
+/// device's pools are over their budget, this waits for earlier submissions, one by one.
+#[cold]
+fn borrow_pool(queue: &Queue, layout: &SetLayout, room: Option<u32>, taken: usize) -> Result<Pool> {
+    let shape = PoolShape::new(layout, room, taken);
+    let pools = &queue.gpu.set_pools;
+    queue.with_room(|| {
+        // The lock is let go before waiting, as retiring a submission gives pools back.
+        match queue.wait_until(|| pools.lock().lend_within_budget(layout, shape))? {
+            Some(pool) => Ok(pool),
+            None => pools.lock().lend_new(layout, shape),
+        }
+    })
 }

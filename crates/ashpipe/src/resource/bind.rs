@@ -138,7 +138,7 @@ impl std::fmt::Debug for Binder<'_> {
 }
 
 impl Bind for BufferRange<'_> {
-    #[inline]
+    #[inline(always)]
     fn bind(&self, mut binder: Binder<'_>) -> Result {
         let Self { buffer, start, end } = *self;
         let info = vk::BufferCreateInfo::default().size(buffer.size()).usage(buffer.usage());
@@ -157,7 +157,7 @@ impl Bind for BufferRange<'_> {
 }
 
 impl Bind for Buffer {
-    #[inline]
+    #[inline(always)]
     fn bind(&self, binder: Binder<'_>) -> Result {
         self.range(..).bind(binder)
     }
@@ -281,7 +281,7 @@ impl<T: Bind> Bind for Vec<T> {
 }
 
 impl<T: Bind + ?Sized> Bind for &T {
-    #[inline]
+    #[inline(always)]
     fn bind(&self, binder: Binder<'_>) -> Result {
         T::bind(self, binder)
     }

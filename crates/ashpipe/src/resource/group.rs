@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::{Held, Object};
+use super::{Object, Part};
 use crate::track::{Cells, Past, Spans};
 
 /// A member with more runs than this, if it is a buffer, counts with the gaps between them.
@@ -87,34 +87,15 @@ impl Membership {
     }
 }
 
-/// One descriptor's resource is in a group until this is dropped.
-pub(super) struct Member {
+/// A descriptor's part is in a group until this is dropped.
+pub(crate) struct Member {
     group: Arc<Group>,
-    object: Arc<Object>,
+    pub(crate) part: Part,
 }
 
 impl Member {
-    /// `None` if nothing can change what is `held`.
-    pub(super) fn join(group: &Arc<Group>, held: &Held) -> Option<Self> {
-        let mut runs = SmallVec::<[Cells; 1]>::new();
-        let mut layout = vk::ImageLayout::UNDEFINED;
-        let object = match held {
-            Held::Buffer { object, bytes } => {
-                runs.push(bytes.clone());
-                object
-            }
-            Held::Texels(view) => {
-                runs.push(view.bytes.clone());
-                &view.object
-            }
-            Held::Image(view) => {
-                runs.extend(view.info.object.cells_of(&view.info.region));
-                layout = view.info.shader_layout();
-                &view.info.object
-            }
-            _ => return None,
-        };
-
+    pub(super) fn join(group: &Arc<Group>, part: Part) -> Self {
+        let Part { ref object, layout, .. } = part;
         let mut uses = object.uses.lock();
         let membership = uses.memberships.entry(address(group)).or_insert_with(|| Membership {
             group: group.clone(),
@@ -123,28 +104,26 @@ impl Member {
             descriptors: 0,
         });
         membership.descriptors += 1;
-        for cells in runs {
-            membership.hold(cells);
-        }
+        membership.hold(part.cells.clone());
         drop(uses);
 
         group.disturb(object);
         object.was_member.store(true, Ordering::SeqCst);
         object.gpu.joins.add(object);
-        Some(Self { group: group.clone(), object: object.clone() })
+        Self { group: group.clone(), part }
     }
 }
 
 impl Drop for Member {
     fn drop(&mut self) {
         // Whatever holds a member outlives the submissions that may read it through the group.
-        let mut uses = self.object.uses.lock();
+        let mut uses = self.part.object.uses.lock();
         let key = address(&self.group);
         let Some(membership) = uses.memberships.get_mut(&key) else { return };
         membership.descriptors -= 1;
         if membership.descriptors == 0 {
             uses.memberships.remove(&key);
-            self.group.state.lock().dirty.remove(&address(&self.object));
+            self.group.state.lock().dirty.remove(&address(&self.part.object));
         }
     }
 }

@@ -138,6 +138,14 @@ impl Pool {
         Ok(self.sets[self.lent - 1])
     }
 
+    /// Like [`take`](Self::take), if that needs no allocating.
+    #[inline]
+    pub(crate) fn take_allocated(&mut self) -> Option<vk::DescriptorSet> {
+        let set = *self.sets.get(self.lent)?;
+        self.lent += 1;
+        Some(set)
+    }
+
     fn allocate(&mut self, variable_count: Option<u32>) -> Result {
         let layouts = [self.layout.raw()];
         let counts = [variable_count.unwrap_or(0)];

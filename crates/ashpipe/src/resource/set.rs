@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 
 use super::group::{Group, Member};
 use super::kept_pools::PooledSet;
-use super::{Held, Table};
+use super::{Held, Part, Table};
 use crate::error::ensure;
 use crate::{Bind, Binder, Device, Error, Result};
 
-/// A binding with more descriptors than this is read as a [`Group`].
+/// A binding with more parts than this is read as a [`Group`].
 const LARGEST_UNGROUPED: usize = 16;
 
 /// A set remembers that it suits at most this many pipelines.
@@ -41,9 +41,10 @@ pub(crate) struct KeptSet {
     /// Of a table, these are the descriptors that never change.
     pub(crate) writes: DescriptorWrites<Held>,
     pub(crate) storage: Storage,
-    /// Ascending by position.
+    /// Those of the bindings that are not large arrays.
+    pub(crate) parts: Box<[Part]>,
     pub(crate) arrays: Vec<Array>,
-    _members: Vec<Member>,
+    pub(crate) members: Vec<Member>,
     /// The serials of other shaders than its own that it has been checked for.
     suited: Mutex<HashSet<u64>>,
 }
@@ -53,26 +54,31 @@ impl KeptSet {
         let layout = writes.layout();
         let mut arrays = Vec::<Array>::new();
         let mut members = Vec::new();
+        let mut parts = Vec::new();
         for (position, binding) in (0..).zip(layout.sets()[index as usize].description().bindings())
         {
-            let mut usages = writes.usages_at(layout, index, position);
-            // What a dynamic descriptor reads depends on each command's offsets.
-            if binding.is_dynamic() || usages.nth(LARGEST_UNGROUPED).is_none() {
-                continue;
-            }
+            let start = parts.len();
             for usage in writes.usages_at(layout, index, position) {
-                let group = Array::group_among(&mut arrays, position, usage.kind, false);
-                members.extend(Member::join(group, usage.owner));
+                Part::gather(usage, &mut parts);
+            }
+            // What a dynamic descriptor reads depends on each command's offsets.
+            if parts.len() - start > LARGEST_UNGROUPED && !binding.is_dynamic() {
+                for part in parts.drain(start..) {
+                    let group = Array::group_among(&mut arrays, position, part.kind, false);
+                    members.push(Member::join(group, part));
+                }
             }
         }
-        Arc::new(Self {
-            index,
-            writes,
-            storage,
-            arrays,
-            _members: members,
-            suited: Mutex::default(),
-        })
+        let parts = parts.into();
+        Arc::new(Self { index, writes, storage, parts, arrays, members, suited: Mutex::default() })
+    }
+
+    /// It must have been built as one.
+    pub(crate) fn table(&self) -> &Table {
+        match &self.storage {
+            Storage::Table(table) => table,
+            Storage::Fixed(_) => unreachable!("it was built as a table"),
+        }
     }
 
     /// Checks that it can be bound for the shaders of `layout`. That takes as long as the set is

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::barrier::Epoch;
-use super::state::States;
+use super::resource::Resource;
 use super::{Barrier, Cells, Need};
 
 #[derive(Default)]
@@ -55,11 +55,11 @@ impl Groups {
         resource: usize,
         cells: &[Cells],
         layout: Layout,
-        states: &mut States,
+        member: &mut Resource,
     ) -> (usize, bool) {
         if let Some(&index) = self.indices.get(&(group, resource)) {
             if self.links[index].cells[..] != *cells {
-                self.disturb(index, states);
+                self.disturb(index, member);
                 self.links[index].cells = cells.into();
             }
             return (index, false);
@@ -78,14 +78,14 @@ impl Groups {
         (index, true)
     }
 
-    /// Readies a link for its resource, whose cells are in `states`, to be changed.
-    pub(super) fn disturb(&mut self, index: usize, states: &mut States) {
-        self.catch_up(index, states);
+    /// Readies a link for its resource, which is `member`, to be changed.
+    pub(super) fn disturb(&mut self, index: usize, member: &mut Resource) {
+        self.catch_up(index, member);
         self.make_stale(index);
     }
 
-    /// Adds the group's reads to the states of a linked resource.
-    pub(super) fn catch_up(&mut self, index: usize, states: &mut States) {
+    /// Adds the group's reads to those of a linked resource.
+    pub(super) fn catch_up(&mut self, index: usize, member: &mut Resource) {
         let link = &mut self.links[index];
         let group = &self.groups[link.group];
         // A stale link is read by itself, so it has nothing to catch up on.
@@ -97,7 +97,7 @@ impl Groups {
         for cells in &link.cells {
             // Whatever gave the cells another layout would have made the link stale.
             let no_transitions = &mut Barrier::default();
-            states.advance(link.resource, cells.clone(), need, group.used_in, no_transitions);
+            member.advance(link.resource, cells, need, group.used_in, no_transitions);
         }
     }
 

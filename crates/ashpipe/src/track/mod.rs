@@ -10,6 +10,7 @@ mod history;
 #[cfg(test)]
 mod model;
 mod need;
+mod resource;
 mod spans;
 mod state;
 mod tracker;

@@ -80,6 +80,21 @@ impl State {
         self.layout = need.layout;
     }
 
+    #[cold]
+    fn transition(&mut self, resource: usize, cells: Cells, need: Need, now: Epoch) -> Transition {
+        let change = Change::Transition;
+        let new = Self { writers: need.stages, changed_in: now, change, ..Self::default() };
+        let old = std::mem::replace(self, new);
+        Transition {
+            resource,
+            cells,
+            src_stages: old.writers | old.readers,
+            dst_stages: need.stages,
+            old_layout: old.layout,
+            new_layout: need.layout,
+        }
+    }
+
     /// Makes it stand for `other` too, whose layout is the same. That can only add barriers.
     fn absorb(&mut self, other: &Self) {
         if other.change != Change::None {
@@ -113,32 +128,12 @@ pub(super) struct States {
     /// What each cell needs when the recording starts. A recording cannot know what comes before
     /// it, so a first use gets its barrier on submission.
     first: Spans<Option<Need>>,
-    /// The layout of the last use, if there has been one.
-    layout: Option<Layout>,
-    /// Whether any cell has been written, or has been used in another layout.
-    is_varied: bool,
 }
 
 impl States {
     #[inline]
     pub(super) fn new(size: u64) -> Self {
-        Self {
-            states: Spans::new(size, State::default()),
-            first: Spans::new(size, None),
-            layout: None,
-            is_varied: false,
-        }
-    }
-
-    #[inline]
-    pub(super) fn is_used(&self) -> bool {
-        self.layout.is_some()
-    }
-
-    /// Whether `need` is a read, and so has been every other use, all in one layout.
-    #[inline]
-    pub(super) fn is_only_read_as(&self, need: Need) -> bool {
-        !need.writes() && !self.is_varied && self.layout.is_none_or(|layout| layout == need.layout)
+        Self { states: Spans::new(size, State::default()), first: Spans::new(size, None) }
     }
 
     /// Adds what `need` must wait for to `wait`.
@@ -151,9 +146,6 @@ impl States {
         now: Epoch,
         wait: &mut Wait,
     ) {
-        if self.is_only_read_as(need) {
-            return;
-        }
         self.states.visit(cells, |_, state| {
             // The stages of a row of unordered writes have waited for what came before the row.
             let joins_row = state.is_joined_by(need) && state.writers.contains(need.stages);
@@ -203,32 +195,20 @@ impl States {
         let mut runs = 0;
         self.states.update(cells.clone(), |cells, state| {
             runs += 1;
-            let is_transition = !state.is_untouched() && state.layout != need.layout;
+            let is_transition = state.layout != need.layout && !state.is_untouched();
             // Until the recording has changed a cell, every use is of what came before it.
             if state.change == Change::None {
                 note_first(&mut self.first, cells.clone(), state, need, is_transition);
             }
             if is_transition {
                 changes = true;
-                barrier.add_transition(Transition {
-                    resource,
-                    cells,
-                    src_stages: state.writers | state.readers,
-                    dst_stages: need.stages,
-                    old_layout: state.layout,
-                    new_layout: need.layout,
-                });
-                let change = Change::Transition;
-                *state =
-                    State { writers: need.stages, changed_in: now, change, ..State::default() };
+                barrier.add_transition(state.transition(resource, cells, need, now));
             }
             if need.writes() { state.write(need, now) } else { state.read(need, now) }
         });
         if runs > CROWDED && !need.writes() {
             self.join(cells);
         }
-        self.is_varied = !self.is_only_read_as(need);
-        self.layout = Some(need.layout);
         changes
     }
 
@@ -281,7 +261,7 @@ impl States {
 }
 
 /// Notes what `need` adds to the `first` needs of cells that are in `state`, and as yet unchanged.
-#[inline]
+#[inline(never)]
 fn note_first(
     first: &mut Spans<Option<Need>>,
     cells: Cells,

@@ -4,17 +4,9 @@ use ash::vk::{ImageLayout as Layout, PipelineStageFlags2 as Stages};
 
 use super::barrier::{BarrierLog, Epoch};
 use super::groups::{Group, Groups};
-use super::state::{States, Wait};
+use super::resource::Resource;
+use super::state::Wait;
 use super::{Barrier, Cells, Effect, Need, Step, overlap};
-
-struct Resource {
-    states: States,
-    /// Where the command that is being settled uses it. All its needs are given all these stages,
-    /// as a transition is made only once, and must serve them all.
-    stages: Stages,
-    is_target: bool,
-    links: Vec<usize>,
-}
 
 /// Some cells of one resource.
 #[derive(Clone)]
@@ -41,6 +33,15 @@ struct Declared {
     uses: Vec<Use>,
     groups: Vec<GroupUse>,
     unordered: Vec<Part>,
+}
+
+impl Declared {
+    #[inline]
+    fn clear(&mut self) {
+        self.uses.clear();
+        self.groups.clear();
+        self.unordered.clear();
+    }
 }
 
 /// Why a command cannot go into the open pass.
@@ -71,12 +72,7 @@ impl Tracker {
     /// Adds a resource of `size` cells, and returns its index.
     #[inline]
     pub(crate) fn add_resource(&mut self, size: u64) -> usize {
-        self.resources.push(Resource {
-            states: States::new(size),
-            stages: Stages::NONE,
-            is_target: false,
-            links: Vec::new(),
-        });
+        self.resources.push(Resource::new(size));
         self.resources.len() - 1
     }
 
@@ -93,11 +89,11 @@ impl Tracker {
     /// known before both the group and the resource have been used.
     pub(crate) fn link(&mut self, group: usize, resource: usize, cells: &[Cells], layout: Layout) {
         let linked = &mut self.resources[resource];
-        let (link, is_new) = self.groups.link(group, resource, cells, layout, &mut linked.states);
+        let (link, is_new) = self.groups.link(group, resource, cells, layout, linked);
         if is_new {
-            linked.links.push(link);
+            linked.add_link(link);
         }
-        if is_new && linked.states.is_used() {
+        if is_new && linked.is_used() {
             self.groups.make_stale(link);
         }
     }
@@ -124,12 +120,14 @@ impl Tracker {
     /// Forgets what has been declared.
     #[inline]
     pub(crate) fn abandon(&mut self) {
-        self.declared.uses.clear();
-        self.declared.groups.clear();
-        self.declared.unordered.clear();
+        let Declared { uses, groups, unordered } = &self.declared;
+        if !(uses.is_empty() && groups.is_empty() && unordered.is_empty()) {
+            self.declared.clear();
+            self.version += 1;
+        }
     }
 
-    /// Goes up with every barrier, pass and change. Until it does, reads that have been settled need
+    /// Goes up with every barrier, pass, change and abandoned command. Until it does, reads that have been settled need
     /// not be declared again by a command that [is quiet](Self::is_quiet).
     #[inline]
     pub(crate) fn version(&self) -> u64 {
@@ -140,7 +138,7 @@ impl Tracker {
     #[inline]
     pub(crate) fn is_quiet(&self) -> bool {
         for Use { resource, need, .. } in &self.declared.uses {
-            if !self.resources[*resource].states.is_only_read_as(*need) {
+            if !self.resources[*resource].is_plainly_read(*need) {
                 return false;
             }
         }
@@ -156,6 +154,21 @@ impl Tracker {
     /// that goes before the pass. After an obstacle, its needs are still declared.
     #[inline]
     pub(crate) fn settle(&mut self, barrier: &mut Barrier) -> Result<(), Obstacle> {
+        if !self.is_quiet() {
+            return self.settle_in_full(barrier);
+        }
+        for Use { resource, cells, need } in &self.declared.uses {
+            self.resources[*resource].note_read(cells, *need, self.now);
+        }
+        for &GroupUse { group, stages } in &self.declared.groups {
+            self.groups.note_use(group, stages, self.now);
+        }
+        self.declared.clear();
+        Ok(())
+    }
+
+    #[inline]
+    fn settle_in_full(&mut self, barrier: &mut Barrier) -> Result<(), Obstacle> {
         if !self.declared.unordered.is_empty() {
             self.mark_unordered();
         }
@@ -173,14 +186,14 @@ impl Tracker {
         for Use { resource: index, cells, need } in &self.declared.uses {
             let resource = &mut self.resources[*index];
             resource.stages = Stages::NONE;
-            if resource.states.advance(*index, cells.clone(), *need, self.now, barrier) {
+            if resource.advance(*index, cells, *need, self.now, barrier) {
                 self.version += 1;
             }
         }
         if !self.declared.groups.is_empty() {
             self.note_group_uses(own_count);
         }
-        self.abandon();
+        self.declared.clear();
         Ok(())
     }
 
@@ -231,12 +244,12 @@ impl Tracker {
         }
         let mut wait = Wait::default();
         for Use { resource: index, cells, need } in &mut self.declared.uses {
-            let resource = &self.resources[*index];
+            let resource = &mut self.resources[*index];
             if resource.is_target && overlaps_any(&self.targets, *index, cells) {
                 return Err(Obstacle::Target(*index));
             }
             need.stages = resource.stages;
-            resource.states.inspect(cells.clone(), *need, &self.log, self.now, &mut wait);
+            resource.inspect(cells, *need, &self.log, self.now, &mut wait);
         }
         if self.is_in_pass && wait.is_recent {
             return Err(Obstacle::EarlierDraw);
@@ -253,10 +266,10 @@ impl Tracker {
                 continue;
             }
             // Every group holds an image in the same layout.
-            let Some(&first) = resource.links.first() else { continue };
+            let Some(&first) = resource.links().first() else { continue };
             if need.writes() || need.layout != self.groups.links[first].layout {
-                for &link in &resource.links {
-                    self.groups.disturb(link, &mut resource.states);
+                for index in 0..resource.links().len() {
+                    self.groups.disturb(resource.links()[index], resource);
                 }
             }
         }
@@ -294,7 +307,7 @@ impl Tracker {
         // What this very command or its pass changes stays stale.
         self.disturb_links(own_count);
         for target in &self.targets {
-            for &link in &self.resources[target.resource].links {
+            for &link in self.resources[target.resource].links() {
                 self.groups.make_stale(link);
             }
         }
@@ -329,7 +342,7 @@ impl Tracker {
             let resource = &mut self.resources[part.resource];
             resource.is_target = true;
             // The targets are written throughout the pass, and so after the barriers of its draws.
-            resource.states.postpone_write(part.cells.clone(), self.now);
+            resource.states().postpone_write(part.cells.clone(), self.now);
         }
         self.targets = parts;
         Ok(())
@@ -347,11 +360,11 @@ impl Tracker {
     pub(crate) fn finish(&mut self, steps: &mut Vec<Step>) {
         for (index, resource) in self.resources.iter_mut().enumerate() {
             // Members that are only read need no step: their group's own past has that.
-            if resource.states.is_used() {
-                for &link in &resource.links {
-                    self.groups.catch_up(link, &mut resource.states);
+            if resource.is_used() {
+                for link in 0..resource.links().len() {
+                    self.groups.catch_up(resource.links()[link], resource);
                 }
-                resource.states.summarize(index, steps);
+                resource.summarize(index, steps);
             }
         }
     }

@@ -23,8 +23,6 @@ pub struct Draw<'c, 'p, 'd> {
     pass: &'c mut Pass<'p, 'd>,
     vertices: SmallVec<[BufferRange<'c>; 2]>,
     indices: Option<(BufferRange<'c>, vk::IndexType)>,
-    viewports: SmallVec<[vk::Viewport; 1]>,
-    scissors: SmallVec<[vk::Rect2D; 1]>,
     set_state: Option<SetState<'c>>,
 }
 
@@ -51,17 +49,11 @@ struct Source<'b> {
 
 impl<'p, 'd> Pass<'p, 'd> {
     /// Starts a draw. Its viewport and scissor cover the targets unless it is given others.
+    #[inline]
     pub fn graphics<'c>(&'c mut self, pipeline: &'c Pipeline) -> Call<'c, Draw<'c, 'p, 'd>> {
         let device = self.commands.device;
         let old = self.commands.bindings.take();
-        let draw = Draw {
-            pass: self,
-            vertices: SmallVec::new(),
-            indices: None,
-            viewports: SmallVec::new(),
-            scissors: SmallVec::new(),
-            set_state: None,
-        };
+        let draw = Draw { pass: self, vertices: SmallVec::new(), indices: None, set_state: None };
         Call::new(device, old, pipeline, PipelineKind::Graphics, draw, |kind| {
             &mut kind.pass.commands.record
         })
@@ -70,12 +62,14 @@ impl<'p, 'd> Pass<'p, 'd> {
 
 impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     /// Gives the pipeline's next vertex buffer.
+    #[inline]
     pub fn vertices(mut self, buffer: impl Into<BufferRange<'c>>) -> Self {
         self.kind.vertices.push(buffer.into());
         self
     }
 
     /// Gives the indices, which are `UINT16` or `UINT32`.
+    #[inline]
     pub fn indices(mut self, buffer: impl Into<BufferRange<'c>>, ty: vk::IndexType) -> Self {
         self.kind.indices = Some((buffer.into(), ty));
         self
@@ -84,13 +78,13 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     /// Gives the pipeline's next viewport. The depth range of the first also bounds
     /// [clamped fragment depth](crate::PipelineBuilder::clamp_frag_depth).
     pub fn viewport(mut self, viewport: vk::Viewport) -> Self {
-        self.kind.viewports.push(viewport);
+        self.bindings.viewports.push(viewport);
         self
     }
 
     /// Gives the pipeline's next scissor.
     pub fn scissor(mut self, scissor: vk::Rect2D) -> Self {
-        self.kind.scissors.push(scissor);
+        self.bindings.scissors.push(scissor);
         self
     }
 
@@ -108,6 +102,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     }
 
     /// Draws these vertices for each of these instances.
+    #[inline]
     pub fn draw(self, vertices: Range<u32>, instances: Range<u32>) -> Result {
         ensure!(
             self.kind.indices.is_none(),
@@ -135,6 +130,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     }
 
     /// Draws the vertices that these indices pick, counted from `base_vertex`, for each instance.
+    #[inline]
     pub fn draw_indexed(
         self,
         indices: Range<u32>,
@@ -237,9 +233,9 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
             draw.pass.check(pipeline, state)?;
         }
         draw.check_geometry(state, source)?;
-        draw.check_state(state, is_repeat)?;
+        draw.check_state(state, &bindings, is_repeat)?;
         if let Some(offset) = pipeline.depth_bounds_offset() {
-            let viewport = draw.viewports.first().copied().unwrap_or(draw.whole_viewport());
+            let viewport = bindings.viewports.first().copied().unwrap_or(draw.whole_viewport());
             bindings.constants.set_depth_bounds(offset, &viewport)?;
         }
         // Indices that the draw does not use have not been checked, so they must not be bound.
@@ -249,23 +245,23 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
 
         draw.pass.commands.prepare(pipeline, &mut bindings)?;
         draw.declare_inputs(source)?;
-        draw.pass.commands.declare_kept(pipeline, &mut bindings)?;
+        draw.pass.commands.declare_kept(pipeline, &bindings)?;
         // This can move on to a new command buffer, so nothing is bound before it.
         draw.pass.order_draw(state.view_mask())?;
         draw.pass.provoking_vertex = Some(state.provoking_vertex());
 
         let cmd = &mut *draw.pass.commands;
         cmd.bind(pipeline, &bindings)?;
-        cmd.bindings = Some(bindings);
         let device = cmd.device;
         let buffer = cmd.buffer;
         draw.pass.last_pipeline = pipeline.raw();
         // SAFETY: the buffer is recording, the state and the inputs were checked, and the
         // recording holds the inputs.
         unsafe {
-            draw.record_state(state, device.raw(), buffer);
+            draw.record_state(state, &mut bindings, device.raw(), buffer);
             draw.bind_inputs(device.raw(), buffer);
         }
+        draw.pass.commands.bindings = Some(bindings);
         if let Some(set_state) = draw.set_state {
             set_state(device.raw(), buffer);
             draw.pass.commands.bound.forget_dynamic_state();

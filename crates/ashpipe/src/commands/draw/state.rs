@@ -5,6 +5,7 @@ use ashpipe_pipeline::{Feature, GraphicsState};
 
 use super::Draw;
 use crate::Result;
+use crate::commands::bindings::Bindings;
 use crate::error::ensure;
 
 /// The dynamic state that a draw sets by itself.
@@ -19,8 +20,13 @@ impl Draw<'_, '_, '_> {
     /// Checks the viewports and scissors that were given, and that nothing else is left unset. If
     /// it `is_repeat`, the pass's last draw had the same pipeline.
     #[inline]
-    pub(super) fn check_state(&self, state: &GraphicsState, is_repeat: bool) -> Result {
-        if is_repeat && self.is_plain() && self.pass.commands.bound.covers_pass {
+    pub(super) fn check_state(
+        &self,
+        state: &GraphicsState,
+        bindings: &Bindings,
+        is_repeat: bool,
+    ) -> Result {
+        if is_repeat && self.is_plain(bindings) && self.pass.commands.bound.covers_pass {
             return Ok(());
         }
         if self.set_state.is_none() {
@@ -32,10 +38,11 @@ impl Draw<'_, '_, '_> {
             }
         }
 
-        let count = self.viewport_count(state);
+        let count = self.viewport_count(state, bindings);
         // Those that are left out cover the pass.
-        let viewports = if self.viewports.is_empty() { count } else { self.viewports.len() };
-        let scissors = if self.scissors.is_empty() { count } else { self.scissors.len() };
+        let viewports =
+            if bindings.viewports.is_empty() { count } else { bindings.viewports.len() };
+        let scissors = if bindings.scissors.is_empty() { count } else { bindings.scissors.len() };
         ensure!(
             viewports == count && scissors == count,
             "the pipeline takes {count} viewports and scissors, but {viewports} and {scissors} \
@@ -43,13 +50,13 @@ impl Draw<'_, '_, '_> {
         );
 
         let limits = self.pass.commands.device.gpu().limits().core();
-        for viewport in &self.viewports {
+        for viewport in &bindings.viewports {
             ensure!(
                 is_valid_viewport(viewport, limits),
                 "{viewport:?} is empty, past the device's limits, or has a depth outside 0 to 1"
             );
         }
-        for scissor in &self.scissors {
+        for scissor in &bindings.scissors {
             ensure!(
                 is_valid_scissor(scissor),
                 "the scissor {scissor:?} starts below 0, or overflows"
@@ -59,8 +66,8 @@ impl Draw<'_, '_, '_> {
     }
 
     #[inline]
-    fn is_plain(&self) -> bool {
-        self.viewports.is_empty() && self.scissors.is_empty() && self.set_state.is_none()
+    fn is_plain(&self, bindings: &Bindings) -> bool {
+        bindings.viewports.is_empty() && bindings.scissors.is_empty() && self.set_state.is_none()
     }
 
     pub(super) fn whole_viewport(&self) -> vk::Viewport {
@@ -69,7 +76,7 @@ impl Draw<'_, '_, '_> {
     }
 
     /// How many viewports the draw must have, and so how many scissors.
-    fn viewport_count(&self, state: &GraphicsState) -> usize {
+    fn viewport_count(&self, state: &GraphicsState, bindings: &Bindings) -> usize {
         // The two counts must be equal, so the draw can choose only if both are dynamic.
         let dynamic = state.dynamic_states();
         let can_choose = dynamic.contains(&Dynamic::VIEWPORT_WITH_COUNT)
@@ -82,7 +89,7 @@ impl Draw<'_, '_, '_> {
             return 1;
         }
         let most = device.gpu().limits().core().max_viewports as usize;
-        self.viewports.len().clamp(1, most)
+        bindings.viewports.len().clamp(1, most)
     }
 
     /// Records the viewports and the scissors, where `state` has them as dynamic.
@@ -94,30 +101,31 @@ impl Draw<'_, '_, '_> {
     pub(super) unsafe fn record_state(
         &mut self,
         state: &GraphicsState,
+        bindings: &mut Bindings,
         device: &ash::Device,
         buffer: vk::CommandBuffer,
     ) {
-        let is_plain = self.is_plain();
+        let is_plain = self.is_plain(bindings);
         let was_plain = std::mem::replace(&mut self.pass.commands.bound.covers_pass, is_plain);
         if is_plain && was_plain {
             return;
         }
-        let count = self.viewport_count(state);
-        self.viewports.resize(count, self.whole_viewport());
-        self.scissors.resize(count, self.pass.extent.into());
+        let count = self.viewport_count(state, bindings);
+        bindings.viewports.resize(count, self.whole_viewport());
+        bindings.scissors.resize(count, self.pass.extent.into());
 
         let dynamic = state.dynamic_states();
         // SAFETY: the caller's promise.
         unsafe {
             if dynamic.contains(&Dynamic::VIEWPORT) {
-                device.cmd_set_viewport(buffer, 0, &self.viewports);
+                device.cmd_set_viewport(buffer, 0, &bindings.viewports);
             } else if dynamic.contains(&Dynamic::VIEWPORT_WITH_COUNT) {
-                device.cmd_set_viewport_with_count(buffer, &self.viewports);
+                device.cmd_set_viewport_with_count(buffer, &bindings.viewports);
             }
             if dynamic.contains(&Dynamic::SCISSOR) {
-                device.cmd_set_scissor(buffer, 0, &self.scissors);
+                device.cmd_set_scissor(buffer, 0, &bindings.scissors);
             } else if dynamic.contains(&Dynamic::SCISSOR_WITH_COUNT) {
-                device.cmd_set_scissor_with_count(buffer, &self.scissors);
+                device.cmd_set_scissor_with_count(buffer, &bindings.scissors);
             }
         }
     }

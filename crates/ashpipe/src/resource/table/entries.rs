@@ -11,13 +11,14 @@ use ash::vk;
 use ashpipe_layout::{DescriptorWrites, SetLayout};
 use foldhash::HashSet;
 use parking_lot::{Mutex, MutexGuard};
+use smallvec::SmallVec;
 
 use crate::error::ensure;
 use crate::queue::{IDLE_RECORDINGS, Record};
 use crate::resource::group::{Member, address};
 use crate::resource::kept_pools::PooledSet;
 use crate::resource::set::Array;
-use crate::resource::{Held, KeptSet, Storage};
+use crate::resource::{Held, KeptSet, Part};
 use crate::{Device, Result};
 
 /// With this many copies in use, a recording waits for submissions before it makes another.
@@ -27,12 +28,12 @@ const MOST_COPIES: usize = 16;
 /// One element of an array.
 pub(super) struct Entry {
     writes: DescriptorWrites<Held>,
-    member: Option<Member>,
+    members: SmallVec<[Member; 1]>,
 }
 
 impl Entry {
     pub(super) fn new(writes: DescriptorWrites<Held>) -> Self {
-        Self { writes, member: None }
+        Self { writes, members: SmallVec::new() }
     }
 }
 
@@ -146,7 +147,11 @@ impl Entries {
         Some(&self.slots[array].get(element)?.writes)
     }
 
-    pub(crate) fn all_of(&self, array: usize) -> impl Iterator<Item = &DescriptorWrites<Held>> {
+    pub(crate) fn members_of(&self, array: usize) -> impl Iterator<Item = &Member> {
+        self.slots[array].entries.iter().flatten().flat_map(|entry| &entry.members)
+    }
+
+    fn all_of(&self, array: usize) -> impl Iterator<Item = &DescriptorWrites<Held>> {
         self.slots[array].entries.iter().flatten().map(|entry| &entry.writes)
     }
 
@@ -204,12 +209,15 @@ impl Entries {
     /// Returns the entry that was there.
     fn store(&mut self, set: u32, place: Place, mut new: Option<Entry>) -> Option<Entry> {
         let slots = &mut self.slots[place.array];
-        // Of a combined image sampler, the first half is the image.
-        if let Some(Entry { writes, member }) = &mut new
-            && let Some(usage) = writes.usages(writes.layout(), set).next()
-        {
-            let group = Array::group_among(&mut self.arrays, slots.position, usage.kind, true);
-            *member = Member::join(group, usage.owner);
+        if let Some(Entry { writes, members }) = &mut new {
+            let mut parts = SmallVec::<[_; 1]>::new();
+            for usage in writes.usages(writes.layout(), set) {
+                Part::gather(usage, &mut parts);
+            }
+            for part in parts {
+                let group = Array::group_among(&mut self.arrays, slots.position, part.kind, true);
+                members.push(Member::join(group, part));
+            }
         }
         std::mem::replace(&mut slots.entries[(place.element - slots.elements.start) as usize], new)
     }
@@ -309,10 +317,7 @@ impl TableLease {
 
     /// A lease for one more submission, if the table still has every entry that it had.
     pub(crate) fn renew(&self) -> Result<Self> {
-        let Storage::Table(table) = &self.table.storage else {
-            unreachable!("only tables are leased")
-        };
-        let mut entries = table.lock();
+        let mut entries = self.table.table().lock();
         ensure!(
             entries.revision == self.revision,
             "the table in set {} has had an entry replaced or removed since the commands were \

@@ -89,7 +89,7 @@ impl DescriptorTable {
     pub fn add<'s>(&self, resource: impl Into<Selector<'s>>, value: impl Bind) -> Result<u32> {
         let resource = resource.into();
         let array = self.array(&resource)?;
-        let mut entries = self.table().lock();
+        let mut entries = self.kept.table().lock();
         let Some(index) = self.device.queue().wait_until(|| Ok(entries.free_slot(array)))? else {
             return Err(Error::Usage(format!(
                 "the table has no free slot for the resource {resource}"
@@ -112,7 +112,7 @@ impl DescriptorTable {
     ) -> Result {
         let resource = resource.into();
         let array = self.array(&resource)?;
-        let mut entries = self.table().lock();
+        let mut entries = self.kept.table().lock();
         ensure!(entries.has(array, index), "{}", no_entry(&resource, index));
         let entry = self.entry(&resource, index, &value)?;
         entries.replace(self.kept.index, array, index, Some(entry));
@@ -124,17 +124,10 @@ impl DescriptorTable {
     pub fn remove<'s>(&self, resource: impl Into<Selector<'s>>, index: u32) -> Result {
         let resource = resource.into();
         let array = self.array(&resource)?;
-        let mut entries = self.table().lock();
+        let mut entries = self.kept.table().lock();
         ensure!(entries.has(array, index), "{}", no_entry(&resource, index));
         entries.replace(self.kept.index, array, index, None);
         Ok(())
-    }
-
-    fn table(&self) -> &Table {
-        match &self.kept.storage {
-            Storage::Table(table) => table,
-            Storage::Fixed(_) => unreachable!("it was built as a table"),
-        }
     }
 
     /// Which of the table's arrays `resource` is.
@@ -150,7 +143,7 @@ impl DescriptorTable {
             "the resource {resource} is in set {}, not in set {set}",
             binding.set()
         );
-        match self.table().array_at(binding.position()) {
+        match self.kept.table().array_at(binding.position()) {
             Some(array) => Ok(array),
             None => Err(Error::Usage(format!(
                 "the resource {resource} cannot change; see `Overrides::table`"
