@@ -83,6 +83,7 @@ const fn row(
 
 impl FormatInfo {
     /// The facts about `format`; `None` if it is `UNDEFINED` or newer than ashpipe.
+    #[inline]
     pub fn of(format: vk::Format) -> Option<Self> {
         table::info(format)
     }
@@ -123,6 +124,7 @@ impl FormatInfo {
     }
 
     /// What the address of a vertex attribute of this format must be a multiple of.
+    #[inline]
     pub fn alignment(self) -> u32 {
         // Vulkan aligns a packed format as a whole, and any other by its components.
         let bytes = if self.is_packed() { self.block_size() } else { self.component_bits() / 8 };

@@ -321,11 +321,13 @@ impl VertexLayout {
     }
 
     /// One binding for each buffer.
+    #[inline]
     pub fn bindings(&self) -> &[vk::VertexInputBindingDescription] {
         &self.bindings
     }
 
     /// One attribute for each location that the shader has, ascending.
+    #[inline]
     pub fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
         &self.attributes
     }
@@ -336,6 +338,7 @@ impl VertexLayout {
     }
 
     /// How many instances share each element of a buffer.
+    #[inline]
     pub fn divisor(&self, binding: u32) -> u32 {
         match self.divisors.iter().find(|listed| listed.binding == binding) {
             Some(listed) => listed.divisor,

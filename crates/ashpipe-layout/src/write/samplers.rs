@@ -30,7 +30,7 @@ impl<T> DescriptorWrites<T> {
             }
         }
         for &pairing in &slot.pairings {
-            Self::check_pairing(layout, slot, pairing, |_| self)?;
+            Self::check_pairing(layout, slot, pairing, |_, _, _| self)?;
         }
         Ok(())
     }
@@ -53,8 +53,26 @@ impl<T> DescriptorWrites<T> {
             for &pairing in &slot.pairings {
                 // A pair within one set is checked when that set is written.
                 if pairing.image_set != slot.set {
-                    Self::check_pairing(layout, slot, pairing, &of_set)?;
+                    Self::check_pairing(layout, slot, pairing, |set, _, _| of_set(set))?;
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks every separate sampler against the images that the shaders of `layout` use it on.
+    /// `holder` gives the writes that have an element, from its set and the position of its binding.
+    #[doc(hidden)]
+    pub fn check_all_pairings<'a>(
+        layout: &PipelineLayout,
+        holder: impl Fn(u32, u32, u32) -> &'a Self,
+    ) -> Result<(), BindError>
+    where
+        T: 'a,
+    {
+        for slot in layout.table().slots() {
+            for &pairing in &slot.pairings {
+                Self::check_pairing(layout, slot, pairing, &holder)?;
             }
         }
         Ok(())
@@ -68,7 +86,7 @@ impl<T> DescriptorWrites<T> {
         layout: &PipelineLayout,
         samplers: &Slot,
         pairing: Pairing,
-        of_set: impl Fn(u32) -> &'a Self,
+        holder: impl Fn(u32, u32, u32) -> &'a Self,
     ) -> Result<(), BindError>
     where
         T: 'a,
@@ -82,13 +100,16 @@ impl<T> DescriptorWrites<T> {
             return Ok(());
         }
 
+        let halves_of = |slot: &Slot, element| {
+            holder(slot.set, slot.position, element).in_element(slot, element)
+        };
         // Each search stops at an element that is not bound here. Completeness is checked apart.
         let mut refusal = None;
         for sampler_element in sampler_elements {
-            let halves = of_set(samplers.set).in_element(samplers, sampler_element);
+            let halves = halves_of(samplers, sampler_element);
             let Some(sampling) = sampling(samplers, sampler_element, halves) else { break };
             for element in image_elements.clone() {
-                let Some(image) = image(of_set(images.set).in_element(images, element)) else {
+                let Some(image) = image(halves_of(images, element)) else {
                     break;
                 };
                 let is_sampled = samplers.access_at(sampler_element).intersects(SAMPLES)

@@ -8,6 +8,7 @@ use ashpipe_pipeline::Pipeline;
 use smallvec::SmallVec;
 
 use super::Commands;
+use super::kept::Picked;
 use super::needs::{all_stages, declare};
 use crate::Result;
 use crate::error::ensure;
@@ -26,6 +27,7 @@ pub(super) struct Bindings {
     /// By set number.
     kept: Vec<Given>,
     has_kept: bool,
+    picked: Vec<Picked>,
     /// What `prepare` found for `bind`.
     ready: Vec<Ready>,
 }
@@ -74,6 +76,7 @@ impl Bindings {
         bindings.scissors.clear();
         bindings.ready.clear();
         if std::mem::take(&mut bindings.has_kept) {
+            bindings.picked.clear();
             for given in &mut bindings.kept {
                 given.is_current = false;
             }
@@ -92,6 +95,7 @@ impl Bindings {
             scissors: Vec::new(),
             kept: Vec::new(),
             has_kept: false,
+            picked: Vec::new(),
             ready: Vec::new(),
         })
     }
@@ -135,10 +139,7 @@ impl Commands<'_> {
             }
         }
         if bindings.has_kept {
-            DescriptorWrites::check_across_sets(layout, |index| match bindings.given(index) {
-                Some(kept) => &self.record.kept_sets.uses[kept].set.writes,
-                None => &bindings.writes,
-            })?;
+            self.check_samplers(layout, bindings)?;
         }
 
         let tracker = &mut self.record.resources.tracker;
@@ -151,6 +152,25 @@ impl Commands<'_> {
                 tracker.need(resource, cells.clone(), need);
             }
         }
+        Ok(())
+    }
+
+    /// Checks the samplers that are used on images of another set, or on a table's entries.
+    #[inline]
+    fn check_samplers(&self, layout: &PipelineLayout, bindings: &Bindings) -> Result {
+        let of_set = |index| match bindings.given(index) {
+            Some(kept) => &self.record.kept_sets.uses[kept].set.writes,
+            None => &bindings.writes,
+        };
+        if bindings.picked.is_empty() {
+            return Ok(DescriptorWrites::check_across_sets(layout, of_set)?);
+        }
+        DescriptorWrites::check_all_pairings(layout, |set, position, element| {
+            let is_it = |entry: &&Picked| {
+                entry.set == set && entry.position == position && entry.element == element
+            };
+            bindings.picked.iter().find(is_it).map_or(of_set(set), |entry| &entry.writes)
+        })?;
         Ok(())
     }
 
@@ -169,7 +189,7 @@ impl Commands<'_> {
                 !bindings.writes.has_any(index),
                 "set {index} is given as a kept set, so nothing else can be bound in it"
             );
-            set = Some(self.prepare_kept(kept, layout)?);
+            set = Some(self.prepare_kept(kept, layout, &mut bindings.picked)?);
             let writes = &self.record.kept_sets.uses[kept].set.writes;
             offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
         } else {

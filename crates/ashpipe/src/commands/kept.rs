@@ -5,24 +5,33 @@
 use std::sync::Arc;
 
 use ash::vk::{self, ImageLayout as Layout};
-use ashpipe_layout::PipelineLayout;
+use ashpipe_layout::{DescriptorWrites, PipelineLayout};
 use ashpipe_reflect::Access;
 
 use super::Commands;
 use super::needs::stages_of;
 use crate::Result;
 use crate::queue::Resources;
-use crate::resource::{Array, KeptSet, Member, Part, Storage, Table};
+use crate::resource::{Array, Held, KeptSet, Member, Part, Storage};
 use crate::track::Need;
+
+/// An entry of a table that the shaders pick by a constant index.
+pub(super) struct Picked {
+    pub(super) set: u32,
+    pub(super) position: u32,
+    pub(super) element: u32,
+    pub(super) writes: DescriptorWrites<Held>,
+}
 
 impl Commands<'_> {
     /// Checks a set for `layout`, and returns the Vulkan set to bind. A table's entries are
-    /// declared at once, as another thread may change them.
+    /// declared at once, as another thread may change them, and those that are `picked` are added there.
     #[inline(always)]
     pub(super) fn prepare_kept(
         &mut self,
         kept: usize,
         layout: &PipelineLayout,
+        picked: &mut Vec<Picked>,
     ) -> Result<vk::DescriptorSet> {
         let used = &mut self.record.kept_sets.uses[kept];
         if used.checked_for != Some(layout.shaders_serial()) {
@@ -34,15 +43,16 @@ impl Commands<'_> {
             return Ok(set.raw);
         }
         let set = used.set.clone();
-        self.use_table(layout, &set, set.table())
+        self.use_table(layout, &set, picked)
     }
 
     fn use_table(
         &mut self,
         layout: &PipelineLayout,
         kept: &Arc<KeptSet>,
-        table: &Table,
+        picked: &mut Vec<Picked>,
     ) -> Result<vk::DescriptorSet> {
+        let table = kept.table();
         let mut entries = table.lock();
         let raw = entries.lend(self.device, kept, &mut self.record)?;
         for array in &entries.arrays {
@@ -51,6 +61,12 @@ impl Commands<'_> {
             for element in layout.binding_facts(kept.index, array.position).picked() {
                 if let Some(entry) = entries.get(number, element) {
                     entry.check_part_for(layout, kept.index)?;
+                    picked.push(Picked {
+                        set: kept.index,
+                        position: array.position,
+                        element,
+                        writes: entry.clone(),
+                    });
                 }
             }
             declare_array(

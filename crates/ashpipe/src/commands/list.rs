@@ -42,8 +42,7 @@ impl Device {
 impl CommandList {
     /// Submits the commands without waiting, as [`Device::submit`] does.
     ///
-    /// That is refused if they use a [table](crate::DescriptorTable) in which an entry has since been
-    /// replaced or removed.
+    /// That is refused if they use a [table](crate::DescriptorTable) that has changed since.
     pub fn submit(&self) -> Result<Submission> {
         let queue = self.device.queue();
         queue.pace()?;

@@ -8,7 +8,7 @@ mod messages;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ash::vk;
 use ashpipe_pipeline::{Context, Feature, Requirements};
@@ -98,14 +98,16 @@ impl Device {
 
     /// Waits for everything that has been submitted.
     pub fn wait_idle(&self) -> Result {
-        self.queue().flush()?;
-        self.queue().wait(u64::MAX)
+        self.wait_idle_timeout(Duration::MAX).map(drop)
     }
 
     /// Like [`wait_idle`](Self::wait_idle), for no longer than `limit`. Returns whether all is done.
     pub fn wait_idle_timeout(&self, limit: Duration) -> Result<bool> {
-        self.queue().flush()?;
-        self.queue().wait_at_most(u64::MAX, limit)
+        let start = Instant::now();
+        if !self.queue().flush(limit)? {
+            return Ok(false);
+        }
+        self.queue().wait_at_most(u64::MAX, limit.saturating_sub(start.elapsed()))
     }
 
     /// Frees the staging memory, command buffers and descriptor pools that are kept for reuse. They
@@ -167,7 +169,7 @@ impl Device {
     /// Lends that queue, which nothing else can submit to meanwhile: `then` must not submit through
     /// this device. Writes that were waiting for the next submission are submitted first.
     pub fn with_queue<T>(&self, then: impl FnOnce(vk::Queue) -> T) -> T {
-        if let Err(error) = self.queue().flush() {
+        if let Err(error) = self.queue().flush(Duration::MAX) {
             log::error!("earlier writes could not be submitted: {error}");
         }
         self.queue().with_raw(then)

@@ -26,9 +26,8 @@ pub(crate) struct Request {
     pub(crate) requirements: vk::MemoryRequirements,
     pub(crate) location: MemoryLocation,
     pub(crate) is_linear: bool,
-    /// The buffer, if it is for staging. That has Vulkan memory of its own, so that keeping it for
-    /// reuse does not keep a larger block alive.
-    pub(crate) staging: Option<vk::Buffer>,
+    /// Whether it is one of the user's.
+    pub(crate) is_counted: bool,
 }
 
 /// Where an object lies. It must be given back to its [`Heap`].
@@ -103,7 +102,7 @@ impl Heap {
     /// `name` is the object's, for errors.
     pub(crate) fn allocate(&mut self, request: Request, name: &dyn fmt::Display) -> Result<Place> {
         let size = request.requirements.size;
-        let place = self.find_place(request).map_err(|error| match error {
+        let mut place = self.find_place(request).map_err(|error| match error {
             AllocationError::OutOfMemory => Error::OutOfMemory(format!("{size} bytes for {name}")),
             // This is how the allocator reports that the host has no memory or address space left.
             AllocationError::Internal(cause) | AllocationError::FailedToMap(cause) => {
@@ -111,6 +110,7 @@ impl Heap {
             }
             other => Error::Unsupported(format!("{name} cannot be allocated: {other}")),
         })?;
+        place.is_counted = request.is_counted;
         if place.is_counted {
             self.allocated_bytes += place.size;
         }
@@ -123,7 +123,6 @@ impl Heap {
             let allocation = self.ask_allocator(request)?;
             let mut place = Place::within(&allocation, 0, size);
             place.allocation = Some(Box::new(allocation));
-            place.is_counted = request.staging.is_none();
             return Ok(place);
         };
         if !self.slabs.has_room(class) {
@@ -136,11 +135,8 @@ impl Heap {
     }
 
     fn ask_allocator(&mut self, request: Request) -> Result<Allocation, AllocationError> {
-        let Request { requirements, location, is_linear: linear, staging } = request;
-        let allocation_scheme = match staging {
-            Some(buffer) => AllocationScheme::DedicatedBuffer(buffer),
-            None => AllocationScheme::GpuAllocatorManaged,
-        };
+        let Request { requirements, location, is_linear: linear, .. } = request;
+        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let name = "ashpipe";
         self.allocator.allocate(&AllocationCreateDesc {
             name,

@@ -26,7 +26,7 @@ impl Class {
     /// `None` if the request is not for a slot.
     pub(super) fn of(request: Request) -> Option<Self> {
         let vk::MemoryRequirements { size, alignment, memory_type_bits } = request.requirements;
-        if request.staging.is_some() || size.max(alignment) > LARGEST_SLOT {
+        if size.max(alignment) > LARGEST_SLOT {
             return None;
         }
         // Four sizes to each doubling waste less than a fifth.

@@ -11,123 +11,107 @@ use crate::error::ensure;
 use crate::resource::{Group, Object, Uses, address};
 use crate::track::{Barrier, Cells, Need, Past, Step};
 
+/// Where a submission stands in the queue.
+#[derive(Clone, Copy)]
+pub(super) struct Moment {
+    pub(super) serial: u64,
+    /// The submissions up to this one need no waiting for.
+    pub(super) completed: u64,
+}
+
 struct Replaced {
-    object: Arc<Object>,
+    resource: usize,
     cells: Cells,
     past: Past,
 }
 
 struct Acquired {
-    image: Arc<Object>,
+    resource: usize,
     semaphore: vk::Semaphore,
 }
 
-struct Cleaned {
-    group: Arc<Group>,
-    past: Past,
-    dirty: HashMap<usize, Weak<Object>>,
-}
-
 /// The histories change before the driver has the submission, as they are what keeps the host off
-/// mapped memory. This notes what they were.
+/// mapped memory. This notes what they were, for one list of objects.
 #[derive(Default)]
 pub(super) struct Ledger {
-    serial: u64,
-    completed: u64,
     replaced: Vec<Replaced>,
     acquired: Vec<Acquired>,
-    cleaned: Vec<Cleaned>,
+    /// An object that another thread was in the middle of reading or writing.
+    pub(super) taken: Option<Arc<Object>>,
 }
 
 impl Ledger {
-    /// For submission `serial`. Those up to `completed` need no waiting for.
-    pub(super) fn open(&mut self, serial: u64, completed: u64) {
-        self.serial = serial;
-        self.completed = completed;
-    }
-
     /// Enters a finished recording, and adds what must come before it to `barrier`.
-    pub(super) fn enter(&mut self, resources: &Resources, barrier: &mut Barrier) -> Result {
+    pub(super) fn enter(
+        &mut self,
+        resources: &Resources,
+        moment: Moment,
+        barrier: &mut Barrier,
+    ) -> Result {
         let mut steps = &resources.steps[..];
         for (index, object) in resources.objects.iter().enumerate() {
             let count = steps.iter().take_while(|step| step.resource == index).count();
             let (own, rest) = steps.split_at(count);
             steps = rest;
-            self.enter_object(object, &mut object.uses.lock(), own, barrier)?;
+
+            let uses = &mut *object.uses.lock();
+            ensure!(!uses.is_withdrawn, "{object} can be used only while it is being presented");
+            if let Some(semaphore) = uses.acquired.take() {
+                self.acquired.push(Acquired { resource: index, semaphore });
+            }
+            if !uses.memberships.is_empty() {
+                self.disturb_groups(object, uses, own, moment);
+            }
+            self.enter_steps(object, uses, own, moment, barrier)?;
         }
         Ok(())
     }
 
     #[inline]
-    fn enter_object(
+    fn enter_steps(
         &mut self,
         object: &Arc<Object>,
         uses: &mut Uses,
         steps: &[Step],
+        moment: Moment,
         barrier: &mut Barrier,
     ) -> Result {
-        ensure!(!uses.is_withdrawn, "{object} can be used only while it is being presented");
-        if let Some(semaphore) = uses.acquired.take() {
-            self.acquired.push(Acquired { image: object.clone(), semaphore });
+        if object.is_taken() {
+            self.taken = Some(object.clone());
         }
         for step in steps {
             uses.check_loans(object, &step.cells, step.first.writes())?;
-        }
-        let mut note =
-            |cells, past| self.replaced.push(Replaced { object: object.clone(), cells, past });
-        for membership in uses.memberships.values() {
-            let disturbs =
-                |step: &Step| step.first.writes() || step.first.layout != membership.layout;
-            if !steps.iter().any(disturbs) {
-                break;
-            }
-            let group = membership.group.disturb(object);
-            if group.last_use > self.completed {
-                for cells in membership.runs() {
-                    uses.history.add_readers(cells, &group, &mut note);
-                }
-            }
-        }
-        for step in steps {
-            uses.history.apply(step, self.serial, self.completed, barrier, &mut note);
+            let resource = step.resource;
+            let note = |cells, past| self.replaced.push(Replaced { resource, cells, past });
+            uses.history.apply(step, moment.serial, moment.completed, barrier, note);
         }
         Ok(())
     }
 
-    /// Enters a read of a group, and adds what must come before it to `barrier`. Returns the members
-    /// that its transitions are of.
-    pub(super) fn enter_group(
+    /// If `steps` change a member of groups, tells those, and adds their reads to its history.
+    fn disturb_groups(
         &mut self,
-        read: &GroupRead,
-        barrier: &mut Barrier,
-    ) -> Result<Vec<Arc<Object>>> {
-        let GroupRead { ref group, stages } = *read;
-        let mut state = group.state.lock();
-        let dirty = std::mem::take(&mut state.dirty);
-        let members: Vec<_> = dirty.values().filter_map(Weak::upgrade).collect();
-        self.cleaned.push(Cleaned { group: group.clone(), past: state.past, dirty });
-        state.past.forget(self.completed);
-        barrier.add_global(state.past.read(stages, self.serial), stages);
-        if !members.is_empty() {
-            // Other stages that read the group later must wait for what these wait for now.
-            state.past.writers = stages;
-            state.past.seen_by = stages;
-            state.past.last_write = self.serial;
-        }
-        drop(state);
-
-        let mut steps = Vec::new();
-        for (resource, member) in members.iter().enumerate() {
-            let uses = &mut *member.uses.lock();
-            let Some(membership) = uses.memberships.get(&address(group)) else { continue };
-            let first = Need::read(stages).in_layout(membership.layout);
-            steps.clear();
-            for cells in membership.runs() {
-                steps.push(Step { resource, cells, first, last: None });
+        object: &Arc<Object>,
+        uses: &mut Uses,
+        steps: &[Step],
+        moment: Moment,
+    ) {
+        // Every group holds an image in the same layout.
+        let Some(layout) = uses.memberships.values().next().map(|first| first.layout) else {
+            return;
+        };
+        let changes = |step: &&Step| step.first.writes() || step.first.layout != layout;
+        let Some(&Step { resource, .. }) = steps.iter().find(changes) else { return };
+        for membership in uses.memberships.values() {
+            let group = membership.group.disturb(object);
+            if group.last_use <= moment.completed {
+                continue;
             }
-            self.enter_object(member, uses, &steps, barrier)?;
+            for cells in membership.runs() {
+                let note = |cells, past| self.replaced.push(Replaced { resource, cells, past });
+                uses.history.add_readers(cells, &group, note);
+            }
         }
-        Ok(members)
     }
 
     /// The semaphores of the swapchain images that this submission is the first to use.
@@ -135,18 +119,13 @@ impl Ledger {
         self.acquired.iter().map(|acquired| acquired.semaphore)
     }
 
-    /// Undoes all that was entered, as the driver did not take the submission.
-    pub(super) fn take_back(&mut self) {
-        for Replaced { object, cells, past } in self.replaced.drain(..).rev() {
-            object.uses.lock().history.set(cells, past);
+    /// Undoes all that was entered for `objects`, as the driver did not take the submission.
+    pub(super) fn take_back(&mut self, objects: &[Arc<Object>]) {
+        for Replaced { resource, cells, past } in self.replaced.drain(..).rev() {
+            objects[resource].uses.lock().history.set(cells, past);
         }
-        for Acquired { image, semaphore } in self.acquired.drain(..) {
-            image.uses.lock().acquired = Some(semaphore);
-        }
-        for Cleaned { group, past, dirty } in self.cleaned.drain(..) {
-            let mut state = group.state.lock();
-            state.past = past;
-            state.dirty.extend(dirty);
+        for Acquired { resource, semaphore } in self.acquired.drain(..) {
+            objects[resource].uses.lock().acquired = Some(semaphore);
         }
     }
 
@@ -155,7 +134,65 @@ impl Ledger {
         let size = self.replaced.len();
         self.replaced.clear();
         self.acquired.clear();
-        self.cleaned.clear();
+        self.taken = None;
         size
+    }
+}
+
+/// A read of a group, with the members that were dirty, as it has been entered.
+pub(super) struct GroupEntry {
+    group: Arc<Group>,
+    /// The group's state as it was.
+    past: Past,
+    dirty: HashMap<usize, Weak<Object>>,
+    pub(super) members: Vec<Arc<Object>>,
+    pub(super) ledger: Ledger,
+}
+
+impl GroupEntry {
+    /// Enters the read in the group's own past, and adds what must come before it to `barrier`.
+    pub(super) fn new(read: &GroupRead, moment: Moment, barrier: &mut Barrier) -> Self {
+        let GroupRead { ref group, stages } = *read;
+        let mut state = group.state.lock();
+        let past = state.past;
+        let dirty = std::mem::take(&mut state.dirty);
+        state.past.forget(moment.completed);
+        barrier.add_global(state.past.read(stages, moment.serial), stages);
+        if !dirty.is_empty() {
+            // Other stages that read the group later must wait for what these wait for now.
+            state.past.writers = stages;
+            state.past.seen_by = stages;
+            state.past.last_write = moment.serial;
+        }
+        let members = dirty.values().filter_map(Weak::upgrade).collect();
+        Self { group: group.clone(), past, dirty, members, ledger: Ledger::default() }
+    }
+
+    /// Enters the same `read` in the histories of the members.
+    pub(super) fn enter_members(
+        &mut self,
+        read: &GroupRead,
+        moment: Moment,
+        barrier: &mut Barrier,
+    ) -> Result {
+        let mut steps = Vec::new();
+        for (resource, member) in self.members.iter().enumerate() {
+            let uses = &mut *member.uses.lock();
+            let Some(membership) = uses.memberships.get(&address(&self.group)) else { continue };
+            let first = Need::read(read.stages).in_layout(membership.layout);
+            steps.clear();
+            for cells in membership.runs() {
+                steps.push(Step { resource, cells, first, last: None });
+            }
+            self.ledger.enter_steps(member, uses, &steps, moment, barrier)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_back(mut self) {
+        self.ledger.take_back(&self.members);
+        let mut state = self.group.state.lock();
+        state.past = self.past;
+        state.dirty.extend(self.dirty);
     }
 }

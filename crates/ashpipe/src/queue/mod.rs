@@ -6,6 +6,7 @@ mod flight;
 mod idle;
 mod kept;
 mod ledger;
+mod preamble;
 mod record;
 mod resources;
 mod sets;
@@ -16,14 +17,16 @@ mod waiting;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use ash::vk;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard, ReentrantMutex};
 
 use self::flight::Flight;
 pub(crate) use self::flight::Work;
 pub(crate) use self::idle::IDLE_RECORDINGS;
 use self::idle::Shelf;
+use self::ledger::Moment;
 pub(crate) use self::record::Record;
 pub(crate) use self::resources::Resources;
 pub(crate) use self::staging::{Block, PIECE, STAGING_USAGE, Staging};
@@ -48,7 +51,7 @@ pub(crate) struct Handover<'a> {
 /// The device's own queue, and its submissions. Its locks are taken in the order of its fields.
 pub(crate) struct Queue {
     /// Presenting can hold this for a whole frame, so nothing but submitting may need it.
-    raw: Mutex<vk::Queue>,
+    raw: ReentrantMutex<vk::Queue>,
     timeline: Mutex<Timeline>,
     uploads: Mutex<Uploads>,
     pub(crate) staging: Arc<Staging>,
@@ -71,6 +74,13 @@ struct Timeline {
     is_lost: bool,
 }
 
+/// How an attempt to submit has ended, if not in an error.
+enum Attempt {
+    Submitted(u64),
+    /// Another thread is in the middle of reading or writing this.
+    Blocked(Arc<Object>),
+}
+
 impl Timeline {
     /// # Safety
     ///
@@ -86,7 +96,7 @@ impl Timeline {
 impl Queue {
     pub(crate) fn new(gpu: Arc<Gpu>, raw: vk::Queue, family: u32, flags: vk::QueueFlags) -> Self {
         Self {
-            raw: Mutex::new(raw),
+            raw: ReentrantMutex::new(raw),
             timeline: Mutex::default(),
             uploads: Mutex::default(),
             staging: Staging::new(&gpu),
@@ -190,26 +200,36 @@ impl Queue {
         // This comes first, so that a write which reports a failure has not happened.
         if self.uploads.lock().is_full() {
             self.pace()?;
-            self.flush()?;
+            self.flush(Duration::MAX)?;
         }
         self.with_room(|| add(&mut self.uploads.lock()))
     }
 
-    /// Submits the gathered uploads, if there are any.
-    pub(crate) fn flush(&self) -> Result {
-        if !self.uploads.lock().is_empty() {
-            self.submit(Work::None, None)?;
+    /// Submits the gathered uploads, if there are any. Returns `false` if another thread keeps the
+    /// queue for longer than `limit`.
+    pub(crate) fn flush(&self, limit: Duration) -> Result<bool> {
+        // A thread that has borrowed the queue flushed them first, and may be using it.
+        if self.raw.is_owned_by_current_thread() || self.uploads.lock().is_empty() {
+            return Ok(true);
         }
-        Ok(())
+        self.with_room(|| {
+            let Some(_raw) = self.raw.try_lock_for(limit) else { return Ok(false) };
+            self.try_submit(&mut Work::None, None).map(|_| true)
+        })
     }
 
     /// Submits finished commands behind the gathered uploads, and returns the submission's number.
     pub(crate) fn submit(&self, mut work: Work, handover: Option<Handover>) -> Result<u64> {
-        self.with_room(|| self.try_submit(&mut work, handover))
+        loop {
+            match self.with_room(|| self.try_submit(&mut work, handover))? {
+                Attempt::Submitted(serial) => return Ok(serial),
+                Attempt::Blocked(object) => drop(object.turn.lock()),
+            }
+        }
     }
 
     /// After a failure, the work, the uploads and their resources are as they were.
-    fn try_submit(&self, work: &mut Work, handover: Option<Handover>) -> Result<u64> {
+    fn try_submit(&self, work: &mut Work, handover: Option<Handover>) -> Result<Attempt> {
         let raw = self.raw.lock();
         let mut timeline = self.timeline()?;
         let mut uploads = self.uploads.lock();
@@ -218,9 +238,15 @@ impl Queue {
             None => Flight::new(&self.gpu, self.family)?,
         };
         let serial = self.completed() + timeline.in_flight.len() as u64 + 1;
-        if let Err(error) = flight.prepare(serial, self.completed(), &uploads, work.record()) {
-            flight.cancel();
-            return Err(error);
+        let moment = Moment { serial, completed: self.completed() };
+        let recorded = flight.preamble.record(moment, &uploads, work.resources());
+        let taken = flight.preamble.taken();
+        if recorded.is_err() || taken.is_some() {
+            flight.preamble.take_back(work.resources());
+        }
+        recorded?;
+        if let Some(object) = taken {
+            return Ok(Attempt::Blocked(object));
         }
 
         let signal = handover.and_then(|handover| handover.signal);
@@ -235,7 +261,7 @@ impl Queue {
                 // SAFETY: the queue is locked. The flight is about to go, and may be running.
                 let _ = unsafe { self.gpu.raw().queue_wait_idle(*raw) };
             }
-            flight.cancel();
+            flight.preamble.take_back(work.resources());
             return Err(error);
         }
 
@@ -245,7 +271,7 @@ impl Queue {
         }
         flight.depart(&mut uploads, std::mem::take(work));
         timeline.in_flight.push_back(flight);
-        Ok(serial)
+        Ok(Attempt::Submitted(serial))
     }
 }
 

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::barriers;
 use crate::device::Gpu;
 use crate::error::ensure;
-use crate::resource::{Group, Object, Region, address};
+use crate::resource::{Group, Membership, Object, Region, address};
 use crate::track::{Barrier, Cells, Need, Step, Tracker};
 use crate::{Error, Result};
 
@@ -25,8 +25,9 @@ pub(crate) struct Resources {
     pub(crate) barrier: Barrier,
     pub(super) objects: Vec<Arc<Object>>,
     groups: Vec<Arc<Group>>,
-    /// From the address of an object or a group to its index.
+    /// From the address of an object, or of a group, to its index.
     indices: HashMap<usize, usize>,
+    group_indices: HashMap<usize, usize>,
     /// How many of the device's joins the tracker knows of.
     joins_seen: u64,
     /// These two are filled by [`finish`](Self::finish).
@@ -43,6 +44,7 @@ impl Resources {
             objects: Vec::new(),
             groups: Vec::new(),
             indices: HashMap::default(),
+            group_indices: HashMap::default(),
             joins_seen: 0,
             steps: Vec::new(),
             group_reads: Vec::new(),
@@ -51,7 +53,7 @@ impl Resources {
     }
 
     /// The index of `object`, which is held from now on.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn index(&mut self, object: &Arc<Object>) -> Result<usize> {
         match self.indices.get(&address(object)) {
             Some(&index) => Ok(index),
@@ -59,6 +61,7 @@ impl Resources {
         }
     }
 
+    #[inline(never)]
     fn add(&mut self, object: &Arc<Object>) -> Result<usize> {
         ensure!(Arc::ptr_eq(&object.gpu, &self.gpu), "{object} belongs to another device");
         if self.objects.is_empty() {
@@ -72,7 +75,7 @@ impl Resources {
     }
 
     fn group_index(&mut self, group: &Arc<Group>) -> usize {
-        *self.indices.entry(address(group)).or_insert_with(|| {
+        *self.group_indices.entry(address(group)).or_insert_with(|| {
             self.groups.push(group.clone());
             self.tracker.add_group(group.spares_targets)
         })
@@ -86,28 +89,31 @@ impl Resources {
         }
         let object = self.objects[index].clone();
         for membership in object.uses.lock().memberships.values() {
-            let group = self.group_index(&membership.group);
-            self.tracker.link(group, index, &membership.runs(), membership.layout);
+            self.link_to(index, membership);
         }
+    }
+
+    fn link_to(&mut self, index: usize, membership: &Membership) {
+        let group = self.group_index(&membership.group);
+        self.tracker.link(group, index, &membership.runs(), membership.layout);
     }
 
     /// Links the objects that have joined a group since they were added.
     #[cold]
     fn link_new_members(&mut self) {
-        let Some(addresses) = self.gpu.joins.since(&mut self.joins_seen) else {
+        let Some(joins) = self.gpu.joins.since(&mut self.joins_seen) else {
             return (0..self.objects.len()).for_each(|index| self.link(index));
         };
-        for joined in addresses {
-            // An object that is gone may have left its address to a group.
-            if let Some(&index) = self.indices.get(&joined)
-                && self.objects.get(index).is_some_and(|object| address(object) == joined)
-            {
-                self.link(index);
+        for join in joins {
+            let Some(&index) = self.indices.get(&join.object) else { continue };
+            let object = self.objects[index].clone();
+            if let Some(membership) = object.uses.lock().memberships.get(&join.group) {
+                self.link_to(index, membership);
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn need_buffer(&mut self, object: &Arc<Object>, bytes: Cells, need: Need) -> Result {
         let index = self.index(object)?;
         self.tracker.need(index, bytes, need);
@@ -192,6 +198,7 @@ impl Resources {
     pub(super) fn shrink(&mut self) {
         self.tracker = Tracker::default();
         self.indices = HashMap::default();
+        self.group_indices = HashMap::default();
         self.groups = Vec::new();
     }
 
@@ -202,6 +209,7 @@ impl Resources {
         self.objects.clear();
         self.groups.clear();
         self.indices.clear();
+        self.group_indices.clear();
         self.steps.clear();
         self.group_reads.clear();
     }

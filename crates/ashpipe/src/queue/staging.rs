@@ -79,7 +79,7 @@ impl Staging {
         let raw = unsafe { self.gpu.raw().create_buffer(&info, None) }
             .map_err(failed("vkCreateBuffer"))?;
         let object = Object::new(&self.gpu, Handle::Buffer { raw, size }, Some("staging"), None);
-        let request = Request { staging: Some(raw), ..object.request(location, 1) };
+        let request = Request { is_counted: false, ..object.request(location, 1) };
         object.allocate(request)
     }
 

@@ -9,14 +9,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use ash::vk;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::{Object, Part};
 use crate::track::{Cells, Past, Spans};
 
-/// A member with more runs than this, if it is a buffer, counts with the gaps between them.
+/// A buffer with more runs than this in one group counts with the gaps between them, or each use of
+/// it would cost as much as the group is large.
 const MOST_RUNS: usize = 64;
 
 /// How many joins the log remembers.
@@ -59,31 +60,34 @@ pub(crate) fn address<T>(shared: &Arc<T>) -> usize {
 pub(crate) struct Membership {
     pub(crate) group: Arc<Group>,
     pub(crate) layout: vk::ImageLayout,
-    /// Those of every descriptor since it joined, even one that is gone.
-    held: Spans<bool>,
-    descriptors: usize,
+    /// How many of the group's parts have each cell.
+    counts: Spans<u32>,
+    /// All the cells that it has had since it joined lie within these.
+    hull: Cells,
+    parts: usize,
 }
 
 impl Membership {
-    /// The cells that the group holds.
+    /// The cells that the group counts as reading.
     pub(crate) fn runs(&self) -> SmallVec<[Cells; 1]> {
-        let mut runs = SmallVec::new();
-        self.held.visit(self.held.all(), |cells, &is_held| {
-            if is_held {
-                runs.push(cells);
-            }
+        // An image cannot do this, as the gaps may be in use in other layouts.
+        if self.layout == vk::ImageLayout::UNDEFINED && self.counts.has_more_than(2 * MOST_RUNS + 1)
+        {
+            return SmallVec::from_buf([self.hull.clone()]);
+        }
+        let mut runs = SmallVec::<[Cells; 1]>::new();
+        self.counts.visit(self.hull.clone(), |cells, &count| match runs.last_mut() {
+            _ if count == 0 => {}
+            Some(last) if last.end == cells.start => last.end = cells.end,
+            _ => runs.push(cells),
         });
         runs
     }
 
-    fn hold(&mut self, cells: Cells) {
-        self.held.update(cells, |_, is_held| *is_held = true);
-        // An image cannot do this, as the gaps may be in use in other layouts.
-        if self.layout == vk::ImageLayout::UNDEFINED && self.held.count() > MOST_RUNS {
-            let runs = self.runs();
-            let hull = runs[0].start..runs[runs.len() - 1].end;
-            self.held.update(hull, |_, is_held| *is_held = true);
-        }
+    pub(super) fn holds_any(&self, cells: &Cells) -> bool {
+        let mut holds = false;
+        self.counts.visit(cells.clone(), |_, &count| holds |= count > 0);
+        holds
     }
 }
 
@@ -95,21 +99,24 @@ pub(crate) struct Member {
 
 impl Member {
     pub(super) fn join(group: &Arc<Group>, part: Part) -> Self {
-        let Part { ref object, layout, .. } = part;
+        let Part { ref object, ref cells, layout, .. } = part;
         let mut uses = object.uses.lock();
         let membership = uses.memberships.entry(address(group)).or_insert_with(|| Membership {
             group: group.clone(),
             layout,
-            held: Spans::new(object.handle.cell_count(), false),
-            descriptors: 0,
+            counts: Spans::new(object.handle.cell_count(), 0),
+            hull: cells.clone(),
+            parts: 0,
         });
-        membership.descriptors += 1;
-        membership.hold(part.cells.clone());
+        membership.parts += 1;
+        membership.counts.update(cells.clone(), |_, count| *count += 1);
+        membership.hull =
+            membership.hull.start.min(cells.start)..membership.hull.end.max(cells.end);
         drop(uses);
 
         group.disturb(object);
         object.was_member.store(true, Ordering::SeqCst);
-        object.gpu.joins.add(object);
+        object.gpu.joins.add(Join { object: address(object), group: address(group) });
         Self { group: group.clone(), part }
     }
 }
@@ -120,27 +127,35 @@ impl Drop for Member {
         let mut uses = self.part.object.uses.lock();
         let key = address(&self.group);
         let Some(membership) = uses.memberships.get_mut(&key) else { return };
-        membership.descriptors -= 1;
-        if membership.descriptors == 0 {
+        membership.parts -= 1;
+        membership.counts.update(self.part.cells.clone(), |_, count| *count -= 1);
+        if membership.parts == 0 {
             uses.memberships.remove(&key);
             self.group.state.lock().dirty.remove(&address(&self.part.object));
         }
     }
 }
 
-/// The objects that have lately joined any group. An open recording may be tracking one already.
+/// The addresses of an object, and of a group that it has joined.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Join {
+    pub(crate) object: usize,
+    pub(crate) group: usize,
+}
+
+/// What has lately joined any group. An open recording may be tracking it already.
 #[derive(Default)]
 pub(crate) struct JoinLog {
     count: AtomicU64,
-    /// Their addresses, with the latest first.
-    recent: Mutex<VecDeque<usize>>,
+    /// The latest comes first.
+    recent: Mutex<VecDeque<Join>>,
 }
 
 impl JoinLog {
-    fn add(&self, object: &Arc<Object>) {
+    fn add(&self, join: Join) {
         let mut recent = self.recent.lock();
         recent.truncate(LOG_LENGTH - 1);
-        recent.push_front(address(object));
+        recent.push_front(join);
         self.count.fetch_add(1, Ordering::SeqCst);
     }
 
@@ -150,9 +165,9 @@ impl JoinLog {
         self.count.load(Ordering::SeqCst)
     }
 
-    /// The addresses of those that joined after the first `seen`, which is moved on to the end.
+    /// The joins after the first `seen`, which is moved on to the end.
     /// `None` if they are too many to remember.
-    pub(crate) fn since(&self, seen: &mut u64) -> Option<Vec<usize>> {
+    pub(crate) fn since(&self, seen: &mut u64) -> Option<HashSet<Join>> {
         let recent = self.recent.lock();
         let unseen = (self.count() - *seen) as usize;
         *seen = self.count();

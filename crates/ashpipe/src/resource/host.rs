@@ -11,8 +11,8 @@ use parking_lot::MutexGuard;
 use super::object::{Loan, Object, Uses};
 use crate::error::ensure;
 use crate::queue::{Block, Destination, LONGEST_GATHERED, PIECE};
-use crate::track::{Cells, overlap};
-use crate::{Buffer, BufferRange, Commands, Device, Memory, Result, Submission};
+use crate::track::Cells;
+use crate::{Buffer, BufferRange, Commands, Device, Error, Memory, Result, Submission};
 
 /// Up to this many bytes, reading uncached memory is quicker than a submission that copies them.
 const MAX_UNCACHED_READ: u64 = 1024;
@@ -49,7 +49,10 @@ impl Buffer {
             let _lock = self.lock_for_host(&bytes, true)?;
             // SAFETY: while the lock is held, neither the GPU nor other code has these bytes.
             unsafe { &mut *self.object.pointer(bytes) }.copy_from_slice(data);
-        } else if size <= LONGEST_GATHERED {
+            return Ok(());
+        }
+        let _turn = self.object.turn.lock();
+        if size <= LONGEST_GATHERED {
             let destination = Destination::Buffer { offset };
             queue
                 .gather(|uploads| uploads.write(&queue.staging, &self.object, destination, data))?;
@@ -78,13 +81,17 @@ impl Buffer {
     /// Waits until no submission conflicts with the host reading `bytes`, or writing them. None can
     /// be made while the lock is held.
     fn lock_for_host(&self, bytes: &Cells, writes: bool) -> Result<MutexGuard<'_, Uses>> {
-        // Another thread can submit a new use while this one waits, so it must look again.
+        let mut turn = None;
+        if self.object.is_taken() {
+            turn = Some(self.object.turn.lock());
+        }
+        let mut has_waited = false;
         loop {
             let uses = self.object.uses.lock();
             uses.check_loans(&self.object, bytes, writes)?;
             let mut serial = uses.history.blocker(bytes.clone(), writes);
             for membership in uses.memberships.values() {
-                if writes && membership.runs().iter().any(|held| overlap(held, bytes)) {
+                if writes && membership.holds_any(bytes) {
                     // As it is dirty, the group's next use must take this lock too.
                     serial = serial.max(membership.group.disturb(&self.object).last_use);
                 }
@@ -94,7 +101,12 @@ impl Buffer {
             }
             // Submitting takes this lock while it holds the queue's, which waiting needs.
             drop(uses);
+            // Another thread has submitted a new use meanwhile, and might go on doing that for ever.
+            if has_waited && turn.is_none() {
+                turn = Some(self.object.turn.lock());
+            }
             self.device.queue().wait(serial)?;
+            has_waited = true;
         }
     }
 }
@@ -103,7 +115,7 @@ impl BufferRange<'_> {
     /// Waits for submitted writes to these bytes, and returns them.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         let bytes = self.checked(Usage::empty())?;
-        let mut values = bytemuck::zeroed_vec(count_of::<T>(bytes.end - bytes.start)?);
+        let mut values = zeros(bytes.end - bytes.start)?;
         self.read_into(&mut values)?;
         Ok(values)
     }
@@ -129,6 +141,7 @@ impl BufferRange<'_> {
             output.copy_from_slice(unsafe { &*object.pointer(bytes) });
             return Ok(());
         }
+        let _turn = object.turn.lock();
         let mut download = Download::new(&buffer.device);
         for (start, piece) in bytes.step_by(PIECE as usize).zip(output.chunks_mut(PIECE as usize)) {
             let source = buffer.range(start..start + piece.len() as u64);
@@ -158,8 +171,14 @@ impl BufferRange<'_> {
     }
 }
 
+/// As many `T`s as take `size` bytes.
+pub(super) fn zeros<T: Pod>(size: u64) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(count_of::<T>(size)?)
+        .map_err(|()| Error::OutOfMemory(format!("{size} bytes on the host")))
+}
+
 /// How many `T`s there are in `size` bytes.
-pub(super) fn count_of<T>(size: u64) -> Result<usize> {
+fn count_of<T>(size: u64) -> Result<usize> {
     let unit = size_of::<T>() as u64;
     let name = std::any::type_name::<T>();
     ensure!(

@@ -6,7 +6,7 @@ use ash::vk::{self, ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
 use bytemuck::{NoUninit, Pod};
 
 use super::WORD;
-use super::host::{Download, count_of};
+use super::host::{Download, zeros};
 use crate::error::ensure;
 use crate::queue::{Destination, LONGEST_GATHERED, PIECE};
 use crate::{Image, Result};
@@ -23,7 +23,7 @@ impl Image {
     /// Waits for submitted writes, and returns the texels, row by row and layer by layer.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         self.check_texel_copy(Usage::TRANSFER_SRC)?;
-        let mut texels = bytemuck::zeroed_vec(count_of::<T>(self.size())?);
+        let mut texels = zeros(self.size())?;
         self.read_into(&mut texels)?;
         Ok(texels)
     }
@@ -33,6 +33,7 @@ impl Image {
         let mut rest: &mut [u8] = bytemuck::cast_slice_mut(texels);
         self.check_size(rest.len())?;
         self.check_texel_copy(Usage::TRANSFER_SRC)?;
+        let _turn = self.view_info().object.turn.lock();
         let mut download = Download::new(&self.device);
         for piece in self.pieces() {
             let (output, later) = rest.split_at_mut(piece.bytes.len());
@@ -52,6 +53,7 @@ impl Image {
         let object = &self.view_info().object;
         // A swapchain's image may be gone again by the next submission.
         let is_gathered = self.size() <= LONGEST_GATHERED && !object.is_lent();
+        let _turn = object.turn.lock();
         for Piece { bytes, region } in self.pieces() {
             let data = &texels[bytes];
             if is_gathered {

@@ -24,7 +24,7 @@ pub(crate) use bind::Held;
 pub use bind::{Bind, BindAs, Binder, Uniform};
 pub(crate) use buffer::WORD;
 pub use buffer::{Buffer, BufferDescription, BufferRange, Memory};
-pub(crate) use group::{Group, JoinLog, Member, address};
+pub(crate) use group::{Group, JoinLog, Member, Membership, address};
 pub use image::Image;
 pub(crate) use image::ViewInfo;
 pub use image_description::ImageDescription;

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 use ash::vk;
 use foldhash::HashMap;
 use gpu_allocator::MemoryLocation;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, ReentrantMutex};
 
 use super::group::Membership;
 use crate::Result;
@@ -86,14 +86,19 @@ impl Uses {
     }
 }
 
+/// What every recording reads comes first, so that it takes few cache lines.
+#[repr(C)]
 pub(crate) struct Object {
-    pub(crate) handle: Handle,
     pub(crate) gpu: Arc<Gpu>,
     /// Whether it has ever been in a group. If not, nobody need lock it to ask which.
     pub(crate) was_member: AtomicBool,
     pub(crate) is_mapped: bool,
     /// It is mapped without the host's caches, and the device has other memory that is cached.
     pub(crate) is_slow_to_read: bool,
+    pub(crate) handle: Handle,
+    /// The host holds this while it reads or writes in several steps. Other threads' commands that
+    /// use the object are then not submitted until it is done.
+    pub(crate) turn: ReentrantMutex<()>,
     pub(crate) uses: Mutex<Uses>,
     pub(super) place: Option<Place>,
     name: Option<Box<str>>,
@@ -131,6 +136,7 @@ impl Object {
             was_member: AtomicBool::new(false),
             is_mapped: false,
             is_slow_to_read: false,
+            turn: ReentrantMutex::new(()),
             uses: uses.into(),
             place: None,
             name: name.map(Box::from),
@@ -149,7 +155,7 @@ impl Object {
             }
         };
         let requirements = requirements.alignment(requirements.alignment.max(alignment));
-        Request { requirements, location, is_linear, staging: None }
+        Request { requirements, location, is_linear, is_counted: true }
     }
 
     /// Gives a new object the memory of its own [`request`](Self::request).
@@ -192,6 +198,12 @@ impl Object {
             Handle::Buffer { raw, .. } => raw,
             Handle::Image { .. } => vk::Buffer::null(),
         }
+    }
+
+    /// Whether another thread has its [`turn`](Self::turn).
+    #[inline]
+    pub(crate) fn is_taken(&self) -> bool {
+        self.turn.is_locked() && !self.turn.is_owned_by_current_thread()
     }
 
     pub(crate) fn is_lent(&self) -> bool {

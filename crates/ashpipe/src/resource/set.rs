@@ -8,6 +8,7 @@ use ashpipe_layout::{DescriptorModel, DescriptorWrites, PipelineLayout, Selector
 use ashpipe_reflect::DescriptorKind;
 use foldhash::HashSet;
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::group::{Group, Member};
 use super::kept_pools::PooledSet;
@@ -36,14 +37,19 @@ pub(crate) struct Array {
 }
 
 /// What the clones of a [`DescriptorSet`] or of a table share, and what submissions hold of it.
+///
+/// What every use reads comes first, so that it takes few cache lines.
+#[repr(C)]
 pub(crate) struct KeptSet {
     pub(crate) index: u32,
-    /// Of a table, these are the descriptors that never change.
-    pub(crate) writes: DescriptorWrites<Held>,
+    /// The serial of the shaders that it was made for.
+    own_shaders: u64,
+    pub(crate) arrays: Vec<Array>,
     pub(crate) storage: Storage,
     /// Those of the bindings that are not large arrays.
-    pub(crate) parts: Box<[Part]>,
-    pub(crate) arrays: Vec<Array>,
+    pub(crate) parts: SmallVec<[Part; 2]>,
+    /// Of a table, these are the descriptors that never change.
+    pub(crate) writes: DescriptorWrites<Held>,
     pub(crate) members: Vec<Member>,
     /// The serials of other shaders than its own that it has been checked for.
     suited: Mutex<HashSet<u64>>,
@@ -69,8 +75,18 @@ impl KeptSet {
                 }
             }
         }
-        let parts = parts.into();
-        Arc::new(Self { index, writes, storage, parts, arrays, members, suited: Mutex::default() })
+        let parts = parts.into_iter().collect();
+        let own_shaders = layout.shaders_serial();
+        Arc::new(Self {
+            index,
+            own_shaders,
+            writes,
+            storage,
+            parts,
+            arrays,
+            members,
+            suited: Mutex::default(),
+        })
     }
 
     /// It must have been built as one.
@@ -86,7 +102,7 @@ impl KeptSet {
     #[inline]
     pub(crate) fn check_for(&self, layout: &PipelineLayout) -> Result {
         let serial = layout.shaders_serial();
-        if serial == self.writes.layout().shaders_serial() || self.suited.lock().contains(&serial) {
+        if serial == self.own_shaders || self.suited.lock().contains(&serial) {
             return Ok(());
         }
         self.writes.check_for(layout, self.index)?;

@@ -36,9 +36,9 @@ impl<V: Copy + PartialEq> Spans<V> {
         0..self.size
     }
 
-    /// How many runs there are.
-    pub(crate) fn count(&self) -> usize {
-        self.blocks.iter().map(Vec::len).sum::<usize>().max(1)
+    /// Whether there are more runs than `most`, which is not 0.
+    pub(crate) fn has_more_than(&self, most: usize) -> bool {
+        self.blocks.iter().flatten().nth(most).is_some()
     }
 
     /// A measure of how many runs there are, which costs nothing to take.
@@ -222,7 +222,7 @@ mod tests {
             }
             // Only where two blocks meet can neighbours be equal.
             let runs = expected.chunk_by(|a, b| a == b).count();
-            assert!(spans.count() <= runs + spans.blocks.len());
+            assert!(!spans.has_more_than(runs + spans.blocks.len()));
             assert!(spans.blocks.iter().all(|block| block.len() <= LONGEST_BLOCK));
 
             spans.update(0..size, |_, old| *old = 9);
@@ -236,6 +236,6 @@ mod tests {
         for cell in (0..4000).step_by(2).chain((1..4000).step_by(2)) {
             spans.update(cell..cell + 1, |_, value| *value = true);
         }
-        assert_eq!(spans.count(), 1);
+        assert!(spans.blocks.is_empty());
     }
 }

@@ -8,6 +8,10 @@ use super::resource::Resource;
 use super::state::Wait;
 use super::{Barrier, Cells, Effect, Need, Step, overlap};
 
+/// What is read at these stages is not the shaders' doing, and so is never unordered.
+const FETCHES: Stages =
+    Stages::from_raw(Stages::VERTEX_INPUT.as_raw() | Stages::DRAW_INDIRECT.as_raw());
+
 /// Some cells of one resource.
 #[derive(Clone)]
 struct Part {
@@ -169,9 +173,6 @@ impl Tracker {
 
     #[inline]
     fn settle_in_full(&mut self, barrier: &mut Barrier) -> Result<(), Obstacle> {
-        if !self.declared.unordered.is_empty() {
-            self.mark_unordered();
-        }
         let own_count = self.declared.uses.len();
         let wait = self.inspect().inspect_err(|_| self.uninspect(own_count))?;
 
@@ -223,7 +224,7 @@ impl Tracker {
         for Use { resource, cells, need } in &mut self.declared.uses {
             for part in &self.declared.unordered {
                 let is_within = part.cells.start <= cells.start && cells.end <= part.cells.end;
-                if part.resource == *resource && is_within {
+                if part.resource == *resource && is_within && !need.stages.intersects(FETCHES) {
                     need.effect = Effect::Unordered;
                 }
             }
@@ -235,6 +236,9 @@ impl Tracker {
     /// Completes the declared needs, and finds what they must wait for.
     #[inline]
     fn inspect(&mut self) -> Result<Wait, Obstacle> {
+        if !self.declared.unordered.is_empty() {
+            self.mark_unordered();
+        }
         if !self.groups.links.is_empty() {
             self.disturb_links(self.declared.uses.len());
             self.declare_stale_links();

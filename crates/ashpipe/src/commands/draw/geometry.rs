@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 impl Draw<'_, '_, '_> {
     /// Checks that the pipeline takes this kind of draw, and that the buffers hold what it reads.
-    pub(super) fn check_geometry(&self, state: &GraphicsState, source: Source) -> Result {
+    pub(super) fn check_geometry(&self, state: &GraphicsState, source: &Source) -> Result {
         // Only a mesh pipeline has no topology.
         let has_mesh_stage = state.topology().is_none();
         if source.is_mesh {
@@ -47,7 +47,7 @@ impl Draw<'_, '_, '_> {
     }
 
     /// Checks that each attribute is aligned, and in its buffer for every vertex or instance.
-    fn check_attributes(&self, state: &GraphicsState, source: Source) -> Result {
+    fn check_attributes(&self, state: &GraphicsState, source: &Source) -> Result {
         let layout = state.vertex_layout();
         if source.first_instance > 0 && !layout.divisors().is_empty() {
             // The older extension has no such property, and always allows it.

@@ -9,6 +9,7 @@ use ash::vk::{self, PipelineStageFlags2 as Stages};
 use ashpipe_pipeline::{Feature, Pipeline, PipelineKind, Stage};
 use smallvec::SmallVec;
 
+use super::bindings::Bindings;
 use super::bound::Input;
 use super::dispatch::{check_counts, indirect_range, total};
 use super::{Call, Pass};
@@ -215,11 +216,22 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     }
 
     /// Makes every check, and records all that comes before the draw itself.
-    fn lead_up(self, source: Source) -> Result<(&'d Device, vk::CommandBuffer)> {
-        let Self { kind: mut draw, pipeline, mut bindings, error, .. } = self;
-        if let Some(error) = error {
+    #[inline(always)]
+    fn lead_up(mut self, source: Source) -> Result<(&'d Device, vk::CommandBuffer)> {
+        if let Some(error) = self.error {
             return Err(*error);
         }
+        self.kind.lead_up(self.pipeline, self.bindings, &source)
+    }
+}
+
+impl<'d> Draw<'_, '_, 'd> {
+    fn lead_up(
+        &mut self,
+        pipeline: &Pipeline,
+        mut bindings: Box<Bindings>,
+        source: &Source,
+    ) -> Result<(&'d Device, vk::CommandBuffer)> {
         let state = match pipeline.graphics() {
             Some(state) if !pipeline.has_render_pass() => state,
             _ => {
@@ -228,52 +240,50 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
                 ));
             }
         };
-        let is_repeat = draw.pass.last_pipeline == pipeline.raw();
+        let is_repeat = self.pass.last_pipeline == pipeline.raw();
         if !is_repeat {
-            draw.pass.check(pipeline, state)?;
+            self.pass.check(pipeline, state)?;
         }
-        draw.check_geometry(state, source)?;
-        draw.check_state(state, &bindings, is_repeat)?;
+        self.check_geometry(state, source)?;
+        self.check_state(state, &bindings, is_repeat)?;
         if let Some(offset) = pipeline.depth_bounds_offset() {
-            let viewport = bindings.viewports.first().copied().unwrap_or(draw.whole_viewport());
+            let viewport = bindings.viewports.first().copied().unwrap_or(self.whole_viewport());
             bindings.constants.set_depth_bounds(offset, &viewport)?;
         }
         // Indices that the draw does not use have not been checked, so they must not be bound.
         if source.indices.is_none() {
-            draw.indices = None;
+            self.indices = None;
         }
 
-        draw.pass.commands.prepare(pipeline, &mut bindings)?;
-        draw.declare_inputs(source)?;
-        draw.pass.commands.declare_kept(pipeline, &bindings)?;
+        self.pass.commands.prepare(pipeline, &mut bindings)?;
+        self.declare_inputs(source)?;
+        self.pass.commands.declare_kept(pipeline, &bindings)?;
         // This can move on to a new command buffer, so nothing is bound before it.
-        draw.pass.order_draw(state.view_mask())?;
-        draw.pass.provoking_vertex = Some(state.provoking_vertex());
+        self.pass.order_draw(state.view_mask())?;
+        self.pass.provoking_vertex = Some(state.provoking_vertex());
 
-        let cmd = &mut *draw.pass.commands;
+        let cmd = &mut *self.pass.commands;
         cmd.bind(pipeline, &bindings)?;
         let device = cmd.device;
         let buffer = cmd.buffer;
-        draw.pass.last_pipeline = pipeline.raw();
+        self.pass.last_pipeline = pipeline.raw();
         // SAFETY: the buffer is recording, the state and the inputs were checked, and the
         // recording holds the inputs.
         unsafe {
-            draw.record_state(state, &mut bindings, device.raw(), buffer);
-            draw.bind_inputs(device.raw(), buffer);
+            self.record_state(state, &mut bindings, device.raw(), buffer);
+            self.bind_inputs(device.raw(), buffer);
         }
-        draw.pass.commands.bindings = Some(bindings);
-        if let Some(set_state) = draw.set_state {
+        self.pass.commands.bindings = Some(bindings);
+        if let Some(set_state) = self.set_state.take() {
             set_state(device.raw(), buffer);
-            draw.pass.commands.bound.forget_dynamic_state();
+            self.pass.commands.bound.forget_dynamic_state();
         }
         Ok((device, buffer))
     }
-}
 
-impl Draw<'_, '_, '_> {
     /// Declares the reads of vertices, indices and indirect arguments.
     #[inline]
-    fn declare_inputs(&mut self, source: Source) -> Result {
+    fn declare_inputs(&mut self, source: &Source) -> Result {
         let cmd = &mut *self.pass.commands;
         for &range in &self.vertices {
             cmd.need_buffer(range, Need::read(Stages::VERTEX_INPUT))?;

@@ -3,7 +3,6 @@
 //! A free slot can be written at any time, as no command reads it. One that has an entry cannot, so
 //! to replace entries the table moves on to a *copy* of its set that no recording holds.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,6 +12,7 @@ use foldhash::HashSet;
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
+use super::leases::{Leases, TableLease};
 use crate::error::ensure;
 use crate::queue::{IDLE_RECORDINGS, Record};
 use crate::resource::group::{Member, address};
@@ -59,9 +59,9 @@ impl Slots {
 
 /// An element of one of the table's arrays.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Place {
-    array: usize,
-    element: u32,
+pub(super) struct Place {
+    pub(super) array: usize,
+    pub(super) element: u32,
 }
 
 struct SetCopy {
@@ -77,21 +77,12 @@ impl SetCopy {
     }
 }
 
-/// Each recording that uses the table holds the token that was current when it first did.
-type Token = Arc<()>;
-
-/// Entries that the holders of `token`, or of an earlier one, may still read.
-struct Retired {
-    token: Token,
-    entries: Vec<Entry>,
-    /// The slots that are free once those are done.
-    places: Vec<Place>,
-}
-
+/// Its locks are taken in the order of its fields.
 pub(crate) struct Table {
     /// That of each array's binding in the set.
     positions: Vec<u32>,
     entries: Mutex<Entries>,
+    pub(super) leases: Mutex<Leases>,
 }
 
 pub(crate) struct Entries {
@@ -104,10 +95,6 @@ pub(crate) struct Entries {
     copies: Vec<SetCopy>,
     /// How many recordings have used the first copy since it became that.
     steady_recordings: u64,
-    token: Token,
-    retired: VecDeque<Retired>,
-    /// How many entries have been replaced or removed.
-    revision: u64,
 }
 
 impl Table {
@@ -120,11 +107,8 @@ impl Table {
             variable_count,
             copies: Vec::new(),
             steady_recordings: 0,
-            token: Token::default(),
-            retired: VecDeque::new(),
-            revision: 0,
         };
-        Self { positions, entries: entries.into() }
+        Self { positions, entries: entries.into(), leases: Mutex::default() }
     }
 
     /// The lock may be held while waiting for the queue, which never takes it.
@@ -139,10 +123,6 @@ impl Table {
 }
 
 impl Entries {
-    pub(super) fn has(&self, array: usize, element: u32) -> bool {
-        self.get(array, element).is_some()
-    }
-
     pub(crate) fn get(&self, array: usize, element: u32) -> Option<&DescriptorWrites<Held>> {
         Some(&self.slots[array].get(element)?.writes)
     }
@@ -155,55 +135,52 @@ impl Entries {
         self.slots[array].entries.iter().flatten().map(|entry| &entry.writes)
     }
 
-    /// The element that the next entry of `array` is to be.
-    pub(super) fn free_slot(&mut self, array: usize) -> Option<u32> {
-        self.release_retired();
-        let slots = &self.slots[array];
-        match slots.free.last() {
-            Some(&element) => Some(element),
-            None => slots.elements.clone().nth(slots.entries.len()),
+    /// Takes a slot of `array`, which must then be filled or [given back](Self::give_back).
+    pub(super) fn take_slot(&mut self, table: &Table, array: usize) -> Option<u32> {
+        for place in table.leases.lock().freed.drain(..) {
+            self.give_back(place);
         }
+        let slots = &mut self.slots[array];
+        if let Some(element) = slots.free.pop() {
+            return Some(element);
+        }
+        let element = slots.elements.clone().nth(slots.entries.len())?;
+        slots.entries.push(None);
+        Some(element)
     }
 
-    /// `element` is the [free slot](Self::free_slot), and `set` the number of the table's set.
-    pub(super) fn add(&mut self, set: u32, array: usize, element: u32, entry: Entry) {
+    pub(super) fn give_back(&mut self, place: Place) {
+        self.slots[place.array].free.push(place.element);
+    }
+
+    /// Fills a slot that has been taken. These are the entries of `kept`.
+    pub(super) fn add(&mut self, kept: &KeptSet, place: Place, entry: Entry) {
         for copy in &self.copies {
             // SAFETY: the copy has the entry's layout, which lets an element be written while
             // commands that do not read it are recorded or run. The lock keeps other writers out.
-            unsafe { entry.writes.update_part(set, copy.set.raw) };
+            unsafe { entry.writes.update_part(kept.index, copy.set.raw) };
         }
-        let slots = &mut self.slots[array];
-        if slots.free.pop().is_none() {
-            slots.entries.push(None);
-        }
-        self.store(set, Place { array, element }, Some(entry));
+        self.store(kept.index, place, Some(entry));
+        kept.table().leases.lock().revision += 1;
     }
 
-    /// Replaces or removes an entry that exists.
-    pub(super) fn replace(&mut self, set: u32, array: usize, element: u32, new: Option<Entry>) {
-        let place = Place { array, element };
-        let is_removal = new.is_none();
-        let old = self.store(set, place, new);
-        self.revision += 1;
+    /// Replaces or removes an entry. Returns `false` if there is none.
+    pub(super) fn replace(&mut self, kept: &KeptSet, place: Place, new: Option<Entry>) -> bool {
+        if self.get(place.array, place.element).is_none() {
+            return false;
+        }
         for copy in &mut self.copies {
-            if is_removal {
-                copy.behind.remove(&place);
-            } else {
+            if new.is_some() {
                 copy.behind.insert(place);
+            } else {
+                copy.behind.remove(&place);
             }
         }
-
-        // Later recordings cannot read the old entry, so they get another token.
-        if Arc::strong_count(&self.token) > 1 || self.retired.is_empty() {
-            let token = std::mem::take(&mut self.token);
-            self.retired.push_back(Retired { token, entries: Vec::new(), places: Vec::new() });
+        let freed = if new.is_some() { None } else { Some(place) };
+        if let Some(old) = self.store(kept.index, place, new) {
+            kept.table().leases.lock().retire(old, freed);
         }
-        let last = self.retired.len() - 1;
-        self.retired[last].entries.extend(old);
-        if is_removal {
-            self.retired[last].places.push(place);
-        }
-        self.release_retired();
+        true
     }
 
     /// Returns the entry that was there.
@@ -222,17 +199,6 @@ impl Entries {
         std::mem::replace(&mut slots.entries[(place.element - slots.elements.start) as usize], new)
     }
 
-    fn release_retired(&mut self) {
-        while let Some(oldest) = self.retired.front_mut()
-            && Arc::get_mut(&mut oldest.token).is_some()
-        {
-            for &Place { array, element } in &oldest.places {
-                self.slots[array].free.push(element);
-            }
-            self.retired.pop_front();
-        }
-    }
-
     /// Makes a copy with all the `fixed` descriptors and all the entries, and puts it first.
     pub(super) fn add_copy(
         &mut self,
@@ -243,7 +209,7 @@ impl Entries {
         ensure!(
             self.copies.len() < MOST_COPIES,
             "a table cannot be held in more than {MOST_COPIES} states at once; replace its entries \
-             before recording, not between commands"
+             before recording and not between commands, and drop the command lists that use its old states"
         );
         let copy = PooledSet::new(device, &self.layout, self.variable_count)?;
         for writes in (0..self.slots.len()).flat_map(|array| self.all_of(array)).chain([fixed]) {
@@ -285,45 +251,22 @@ impl Entries {
         if !self.copies[0].behind.is_empty() {
             self.catch_up(device, kept)?;
         }
-        record.tables.entry(address(kept)).or_insert_with(|| self.lease(kept));
+        record.tables.entry(address(kept)).or_insert_with(|| {
+            self.age();
+            TableLease::new(kept)
+        });
         record.keep(&self.copies[0].set);
         Ok(self.copies[0].set.raw)
     }
 
-    fn lease(&mut self, kept: &Arc<KeptSet>) -> TableLease {
-        self.release_retired();
+    /// Counts a recording, and in time destroys the copies that a burst has left.
+    fn age(&mut self) {
         self.steady_recordings += 1;
-        if self.steady_recordings > IDLE_RECORDINGS {
-            let mut spare = self.copies.split_off(1);
+        // One spare always stays, or a rare replacement would have to make a whole copy each time.
+        if self.steady_recordings > IDLE_RECORDINGS && self.copies.len() > 2 {
+            let mut spare = self.copies.split_off(2);
             spare.retain_mut(|copy| !copy.is_idle());
             self.copies.append(&mut spare);
         }
-        TableLease { table: kept.clone(), token: Some(self.token.clone()), revision: self.revision }
-    }
-}
-
-/// Keeps the entries that a recording may read alive, and their slots taken.
-pub(crate) struct TableLease {
-    table: Arc<KeptSet>,
-    token: Option<Token>,
-    revision: u64,
-}
-
-impl TableLease {
-    /// A recording that waits to be submitted again must not hold up the table for ever.
-    pub(crate) fn suspend(&mut self) {
-        self.token = None;
-    }
-
-    /// A lease for one more submission, if the table still has every entry that it had.
-    pub(crate) fn renew(&self) -> Result<Self> {
-        let mut entries = self.table.table().lock();
-        ensure!(
-            entries.revision == self.revision,
-            "the table in set {} has had an entry replaced or removed since the commands were \
-             recorded; record them again",
-            self.table.index
-        );
-        Ok(entries.lease(&self.table))
     }
 }

@@ -1,6 +1,7 @@
 //! Descriptor sets whose arrays change while commands use them.
 
 mod entries;
+mod leases;
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,8 +9,9 @@ use std::sync::Arc;
 use ash::vk::DescriptorBindingFlags as Flags;
 use ashpipe_layout::{DescriptorWrites, Selector};
 
-use self::entries::{Entry, Slots};
-pub(crate) use self::entries::{Table, TableLease};
+pub(crate) use self::entries::Table;
+use self::entries::{Entry, Place, Slots};
+pub(crate) use self::leases::TableLease;
 use super::{KeptSet, Storage};
 use crate::error::ensure;
 use crate::{Bind, Binder, DescriptorSetBuilder, Device, Error, Result};
@@ -89,15 +91,20 @@ impl DescriptorTable {
     pub fn add<'s>(&self, resource: impl Into<Selector<'s>>, value: impl Bind) -> Result<u32> {
         let resource = resource.into();
         let array = self.array(&resource)?;
-        let mut entries = self.kept.table().lock();
-        let Some(index) = self.device.queue().wait_until(|| Ok(entries.free_slot(array)))? else {
+        let table = self.kept.table();
+        let take_slot = || Ok(table.lock().take_slot(table, array));
+        let Some(element) = self.device.queue().wait_until(take_slot)? else {
             return Err(Error::Usage(format!(
                 "the table has no free slot for the resource {resource}"
             )));
         };
-        let entry = self.entry(&resource, index, &value)?;
-        entries.add(self.kept.index, array, index, entry);
-        Ok(index)
+        // Binding runs the user's code, so the table is not locked meanwhile.
+        let place = Place { array, element };
+        let entry = self
+            .entry(&resource, element, &value)
+            .inspect_err(|_| table.lock().give_back(place))?;
+        table.lock().add(&self.kept, place, entry);
+        Ok(element)
     }
 
     /// Puts `value` in place of the entry at `index`, for the commands that are recorded from now on.
@@ -112,11 +119,8 @@ impl DescriptorTable {
     ) -> Result {
         let resource = resource.into();
         let array = self.array(&resource)?;
-        let mut entries = self.kept.table().lock();
-        ensure!(entries.has(array, index), "{}", no_entry(&resource, index));
         let entry = self.entry(&resource, index, &value)?;
-        entries.replace(self.kept.index, array, index, Some(entry));
-        Ok(())
+        self.change(&resource, Place { array, element: index }, Some(entry))
     }
 
     /// Takes out the entry at `index`. It stays alive, and its slot stays taken, until the commands
@@ -124,9 +128,16 @@ impl DescriptorTable {
     pub fn remove<'s>(&self, resource: impl Into<Selector<'s>>, index: u32) -> Result {
         let resource = resource.into();
         let array = self.array(&resource)?;
-        let mut entries = self.kept.table().lock();
-        ensure!(entries.has(array, index), "{}", no_entry(&resource, index));
-        entries.replace(self.kept.index, array, index, None);
+        self.change(&resource, Place { array, element: index }, None)
+    }
+
+    fn change(&self, resource: &Selector, place: Place, new: Option<Entry>) -> Result {
+        let has_entry = self.kept.table().lock().replace(&self.kept, place, new);
+        ensure!(
+            has_entry,
+            "the resource {resource} has no entry {} that was added to the table",
+            place.element
+        );
         Ok(())
     }
 
@@ -170,10 +181,6 @@ impl DescriptorTable {
         writes.check_part_for(layout, set)?;
         Ok(Entry::new(writes))
     }
-}
-
-fn no_entry(resource: &Selector, index: u32) -> String {
-    format!("the resource {resource} has no entry {index} that was added to the table")
 }
 
 impl fmt::Debug for DescriptorTable {
