@@ -90,6 +90,7 @@ impl<'d> Scene<'d> {
 }
 
 pub(crate) fn run(device: &Device) -> Result<()> {
+    crate::memory::keep_freed_memory();
     let peer = Wgpu::new(device)?;
     for materials in [100, 1_000, 10_000] {
         let ours = Scene::new(device, materials)?;
@@ -107,7 +108,7 @@ pub(crate) fn run(device: &Device) -> Result<()> {
             }),
         ];
         let title = format!("The host's time for 10,000 draws with {materials} materials");
-        timing::print(&title, 1, &interleave(30, contenders));
+        timing::print(&title, 1, &interleave(60, contenders));
 
         let contenders = vec![
             Contender::new("wgpu 31", || {
@@ -119,7 +120,7 @@ pub(crate) fn run(device: &Device) -> Result<()> {
                 device.wait_idle().unwrap();
             }),
         ];
-        timing::print("The same, to the end of the GPU's work", 1, &interleave(30, contenders));
+        timing::print("The same, to the end of the GPU's work", 1, &interleave(60, contenders));
     }
     Ok(())
 }

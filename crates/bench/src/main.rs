@@ -56,11 +56,12 @@ impl Area {
             Self::Hits,
             Self::Builds,
             Self::Commands,
-            Self::Frames,
             Self::Transfers,
             Self::Tables,
             Self::Reuse,
             Self::Objects,
+            // This changes how the C allocator behaves, so it comes last.
+            Self::Frames,
         ]
     }
 

@@ -11,6 +11,19 @@ use anyhow::{Context, Result};
 
 pub(crate) const MIB: usize = 1 << 20;
 
+/// Has the C allocator keep what is freed, for the rest of the process.
+///
+/// lavapipe allocates some kilobytes for each draw. Whether glibc returns those to the system after
+/// each frame is a matter of luck, and makes either contender's frames up to five times as long.
+pub(crate) fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these only tune the allocator.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, libc::c_int::MAX);
+        libc::mallopt(libc::M_TOP_PAD, 256 * MIB as libc::c_int);
+    }
+}
+
 /// The bytes of the process that are in memory.
 pub(crate) fn resident() -> Result<usize> {
     Ok(memory_stats::memory_stats().context("this system does not tell")?.physical_mem)

@@ -36,10 +36,25 @@ impl<T> DescriptorWrites<T> {
         set: u32,
         offsets: &[DynamicOffset<'_>],
     ) -> Result<Vec<u32>, BindError> {
+        let mut ordered = Vec::new();
+        self.append_offsets(layout, set, offsets, &mut ordered)?;
+        Ok(ordered)
+    }
+
+    /// Like [`dynamic_offsets`](Self::dynamic_offsets), onto the end of a list.
+    #[doc(hidden)]
+    #[inline]
+    pub fn append_offsets(
+        &self,
+        layout: &PipelineLayout,
+        set: u32,
+        offsets: &[DynamicOffset<'_>],
+        ordered: &mut Vec<u32>,
+    ) -> Result<(), BindError> {
         if offsets.is_empty() && !layout.table().facts(set).has_dynamic {
-            return Ok(Vec::new());
+            return Ok(());
         }
-        self.order_offsets(layout, set, offsets)
+        self.order_offsets(layout, set, offsets, ordered)
     }
 
     fn order_offsets(
@@ -47,8 +62,10 @@ impl<T> DescriptorWrites<T> {
         layout: &PipelineLayout,
         set: u32,
         offsets: &[DynamicOffset<'_>],
-    ) -> Result<Vec<u32>, BindError> {
-        let mut ordered = vec![0; count_dynamic(layout.table().set(set))];
+        ordered: &mut Vec<u32>,
+    ) -> Result<(), BindError> {
+        let start = ordered.len();
+        ordered.resize(start + count_dynamic(layout.table().set(set)), 0);
         for offset in offsets {
             let Some(slot) = layout.table().find(&offset.resource)? else { continue };
             if slot.set != set {
@@ -56,9 +73,9 @@ impl<T> DescriptorWrites<T> {
             }
             self.check_offset(slot, offset.element, offset.bytes, layout.device().limits())?;
             let first = slot.first_dynamic.unwrap_or(0);
-            ordered[(first + offset.element) as usize] = offset.bytes;
+            ordered[start + (first + offset.element) as usize] = offset.bytes;
         }
-        Ok(ordered)
+        Ok(())
     }
 
     /// Checks that the buffer that is bound as `element` of `slot` can be moved on by `offset`.

@@ -145,6 +145,9 @@ impl<T> BoundList<T> {
     /// The memory is kept.
     #[inline]
     pub(super) fn clear(&mut self) {
+        if self.owners.is_empty() {
+            return;
+        }
         self.sorted.clear();
         self.owners.clear();
         if !self.late.is_empty() {

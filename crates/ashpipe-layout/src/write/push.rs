@@ -44,6 +44,10 @@ impl PushConstants {
     /// Forgets what is set, and goes on with `layout`. The memory is kept.
     #[inline]
     pub fn reset(&mut self, layout: &PipelineLayout) {
+        // Without push constants, there is nothing to forget.
+        if self.bytes.is_empty() && self.layout.has_same_shaders(layout) {
+            return;
+        }
         self.written.clear();
         self.named.clear();
         self.claims.clear();

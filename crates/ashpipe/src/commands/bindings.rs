@@ -1,13 +1,14 @@
 //! From what a command was given to bound descriptor sets and pushed constants.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::{DescriptorWrites, DynamicOffset, PipelineLayout, PushConstants};
 use ashpipe_pipeline::Pipeline;
-use smallvec::SmallVec;
 
 use super::Commands;
+use super::draw::Inputs;
 use super::kept::Picked;
 use super::needs::{all_stages, declare};
 use crate::Result;
@@ -22,6 +23,7 @@ pub(super) struct Bindings {
     pub(super) constants: PushConstants,
     pub(super) offsets: Vec<DynamicOffset<'static>>,
     pub(super) notes: Vec<Note>,
+    pub(super) inputs: Inputs,
     pub(super) viewports: Vec<vk::Viewport>,
     pub(super) scissors: Vec<vk::Rect2D>,
     /// By set number.
@@ -30,6 +32,7 @@ pub(super) struct Bindings {
     picked: Vec<Picked>,
     /// What `prepare` found for `bind`.
     ready: Vec<Ready>,
+    ordered_offsets: Vec<u32>,
 }
 
 /// The kept set that was last given for some set number.
@@ -60,7 +63,10 @@ struct Ready {
     index: u32,
     /// `None` for push descriptors.
     set: Option<vk::DescriptorSet>,
-    offsets: Vec<u32>,
+    /// Its index among the recording's kept sets, if it is one and has yet to be declared.
+    kept: Option<usize>,
+    /// Where its dynamic offsets are among the ordered ones.
+    offsets: Range<usize>,
 }
 
 impl Bindings {
@@ -72,8 +78,7 @@ impl Bindings {
         bindings.constants.reset(layout);
         bindings.offsets.clear();
         bindings.notes.clear();
-        bindings.viewports.clear();
-        bindings.scissors.clear();
+        bindings.ordered_offsets.clear();
         bindings.ready.clear();
         if std::mem::take(&mut bindings.has_kept) {
             bindings.picked.clear();
@@ -91,12 +96,14 @@ impl Bindings {
             constants: PushConstants::new(layout),
             offsets: Vec::new(),
             notes: Vec::new(),
+            inputs: Inputs::default(),
             viewports: Vec::new(),
             scissors: Vec::new(),
             kept: Vec::new(),
             has_kept: false,
             picked: Vec::new(),
             ready: Vec::new(),
+            ordered_offsets: Vec::new(),
         })
     }
 
@@ -182,29 +189,45 @@ impl Commands<'_> {
         bindings: &mut Bindings,
         index: u32,
     ) -> Result {
+        let kept = bindings.given(index);
+        let first_offset = bindings.ordered_offsets.len();
         let set;
-        let offsets;
-        if let Some(kept) = bindings.given(index) {
+        if let Some(kept) = kept {
             ensure!(
                 !bindings.writes.has_any(index),
                 "set {index} is given as a kept set, so nothing else can be bound in it"
             );
             set = Some(self.prepare_kept(kept, layout, &mut bindings.picked)?);
             let writes = &self.record.kept_sets.uses[kept].set.writes;
-            offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
+            writes.append_offsets(
+                layout,
+                index,
+                &bindings.offsets,
+                &mut bindings.ordered_offsets,
+            )?;
         } else {
             let writes = &bindings.writes;
-            offsets = writes.dynamic_offsets(layout, index, &bindings.offsets)?;
+            writes.append_offsets(
+                layout,
+                index,
+                &bindings.offsets,
+                &mut bindings.ordered_offsets,
+            )?;
             for usage in writes.usages(layout, index) {
                 keep(&mut self.record, usage.owner);
-                declare(&mut self.record.resources, usage, &offsets)?;
+                declare(
+                    &mut self.record.resources,
+                    usage,
+                    &bindings.ordered_offsets[first_offset..],
+                )?;
             }
             set = self.transient_set(layout, writes, index)?;
         }
+        let offsets = first_offset..bindings.ordered_offsets.len();
         if set.is_none() || !offsets.is_empty() {
             self.record.sets.expect_copy(self.device.queue())?;
         }
-        bindings.ready.push(Ready { index, set, offsets });
+        bindings.ready.push(Ready { index, set, kept, offsets });
         Ok(())
     }
 
@@ -226,21 +249,27 @@ impl Commands<'_> {
 
     /// Declares what the shaders use through kept sets, after all the command's other needs.
     #[inline]
-    pub(super) fn declare_kept(&mut self, pipeline: &Pipeline, bindings: &Bindings) -> Result {
+    pub(super) fn declare_kept(&mut self, pipeline: &Pipeline, bindings: &mut Bindings) -> Result {
         if !bindings.has_kept {
             return Ok(());
         }
-        let mut repeated = SmallVec::<[usize; 4]>::new();
-        for Ready { index, offsets, .. } in &bindings.ready {
-            match bindings.given(*index) {
-                Some(kept) if self.is_declared(kept) => repeated.push(kept),
-                Some(kept) => self.declare_set(kept, pipeline.layout(), offsets)?,
-                None => {}
+        let mut has_repeat = false;
+        for Ready { kept, offsets, .. } in &mut bindings.ready {
+            let Some(index) = *kept else { continue };
+            if self.is_declared(index) {
+                has_repeat = true;
+            } else {
+                self.declare_set(
+                    index,
+                    pipeline.layout(),
+                    &bindings.ordered_offsets[offsets.clone()],
+                )?;
+                *kept = None;
             }
         }
-        // Whether those can be left out is known only now that all the other needs are declared.
-        if !repeated.is_empty() && !self.record.resources.tracker.is_quiet() {
-            for kept in repeated {
+        // Whether the repeats can be left out is known only now that all the other needs are declared.
+        if has_repeat && !self.record.resources.tracker.is_quiet() {
+            for kept in bindings.ready.iter().filter_map(|ready| ready.kept) {
                 self.declare_set(kept, pipeline.layout(), &[])?;
             }
         }
@@ -270,7 +299,8 @@ impl Commands<'_> {
             bound.sets.resize(layout.sets().len(), vk::DescriptorSet::null());
         }
 
-        for &Ready { index, set, ref offsets } in &bindings.ready {
+        for &Ready { index, set, ref offsets, .. } in &bindings.ready {
+            let offsets = &bindings.ordered_offsets[offsets.clone()];
             let bound_set = &mut bound.sets[index as usize];
             let Some(set) = set else {
                 *bound_set = vk::DescriptorSet::null();

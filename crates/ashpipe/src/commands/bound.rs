@@ -4,12 +4,7 @@ use ash::vk;
 use ashpipe_pipeline::Pipeline;
 use smallvec::SmallVec;
 
-/// A buffer of vertices or indices, from some byte on.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Input {
-    pub(super) buffer: vk::Buffer,
-    pub(super) offset: u64,
-}
+use super::draw::BoundInputs;
 
 #[derive(Default)]
 pub(super) struct Bound {
@@ -18,8 +13,7 @@ pub(super) struct Bound {
     pub(super) bind_point: vk::PipelineBindPoint,
     /// Null where a set has dynamic offsets or is pushed.
     pub(super) sets: SmallVec<[vk::DescriptorSet; 4]>,
-    pub(super) vertices: SmallVec<[Input; 2]>,
-    pub(super) indices: Option<(Input, vk::IndexType)>,
+    pub(super) inputs: BoundInputs,
     /// Whether the pipeline's viewports and scissors have been set to cover the pass.
     pub(super) covers_pass: bool,
 }
@@ -36,7 +30,7 @@ impl Bound {
 
     /// Forgets what a draw's own dynamic state may have changed.
     pub(super) fn forget_dynamic_state(&mut self) {
-        self.vertices.clear();
+        self.inputs = BoundInputs::default();
         self.covers_pass = false;
     }
 }

@@ -108,7 +108,7 @@ impl<'c, K> Call<'c, K> {
 
     /// Uses a kept set for all the resources of its index. If the last call used it too, with the
     /// same layout, it stays bound.
-    #[inline]
+    #[inline(always)]
     pub fn set(mut self, set: &DescriptorSet) -> Self {
         self.bindings.give((self.record)(&mut self.kind), &set.kept);
         self

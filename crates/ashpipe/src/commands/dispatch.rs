@@ -56,7 +56,7 @@ impl<'d> Commands<'d> {
         if let Some((range, stages)) = extra {
             self.need_buffer(range, Need::read(stages))?;
         }
-        self.declare_kept(pipeline, &bindings)?;
+        self.declare_kept(pipeline, &mut bindings)?;
         self.order();
         self.bind(pipeline, &bindings)?;
         self.bindings = Some(bindings);

@@ -156,7 +156,7 @@ impl Tracker {
 
     /// Takes the next command as recorded, and adds what must come before it to `barrier`. In a pass,
     /// that goes before the pass. After an obstacle, its needs are still declared.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn settle(&mut self, barrier: &mut Barrier) -> Result<(), Obstacle> {
         if !self.is_quiet() {
             return self.settle_in_full(barrier);
@@ -171,7 +171,7 @@ impl Tracker {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn settle_in_full(&mut self, barrier: &mut Barrier) -> Result<(), Obstacle> {
         let own_count = self.declared.uses.len();
         let wait = self.inspect().inspect_err(|_| self.uninspect(own_count))?;

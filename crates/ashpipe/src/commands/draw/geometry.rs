@@ -1,16 +1,22 @@
-//! Checking a draw's vertex and index buffers against its pipeline and its counts.
+//! Checking a draw's vertex buffers against its pipeline and its counts.
 
-use ash::vk::{self, BufferUsageFlags as Usage};
+use ash::vk;
 use ashpipe_layout::FormatInfo;
 use ashpipe_pipeline::GraphicsState;
 
+use super::inputs::Input;
 use super::{Draw, Source};
+use crate::Result;
 use crate::error::ensure;
-use crate::{Error, Result};
 
 impl Draw<'_, '_, '_> {
     /// Checks that the pipeline takes this kind of draw, and that the buffers hold what it reads.
-    pub(super) fn check_geometry(&self, state: &GraphicsState, source: &Source) -> Result {
+    pub(super) fn check_geometry(
+        &self,
+        state: &GraphicsState,
+        vertices: &[Input],
+        source: &Source,
+    ) -> Result {
         // Only a mesh pipeline has no topology.
         let has_mesh_stage = state.topology().is_none();
         if source.is_mesh {
@@ -18,16 +24,12 @@ impl Draw<'_, '_, '_> {
         } else {
             ensure!(!has_mesh_stage, "a pipeline with a mesh stage is drawn with `draw_mesh`");
         }
-        self.check_vertex_buffers(state)?;
-        self.check_attributes(state, source)?;
-        if let Some(count) = source.indices {
-            self.check_indices(count)?;
-        }
-        Ok(())
+        self.check_vertex_buffers(state, vertices)?;
+        self.check_attributes(state, vertices, source)
     }
 
-    fn check_vertex_buffers(&self, state: &GraphicsState) -> Result {
-        let given = self.vertices.len();
+    fn check_vertex_buffers(&self, state: &GraphicsState, vertices: &[Input]) -> Result {
+        let given = vertices.len();
         // With dynamic vertex input, only the device limits the number of buffers.
         let wanted = if state.dynamic_states().contains(&vk::DynamicState::VERTEX_INPUT_EXT) {
             let limits = self.pass.commands.device.gpu().limits();
@@ -39,15 +41,19 @@ impl Draw<'_, '_, '_> {
             given == wanted,
             "the pipeline takes {wanted} vertex buffers, but {given} were given"
         );
-        for (index, range) in self.vertices.iter().enumerate() {
-            let bytes = range.checked(Usage::VERTEX_BUFFER)?;
-            ensure!(!bytes.is_empty(), "vertex buffer {index} is empty");
+        for (index, input) in vertices.iter().enumerate() {
+            ensure!(!input.bytes.is_empty(), "vertex buffer {index} is empty");
         }
         Ok(())
     }
 
     /// Checks that each attribute is aligned, and in its buffer for every vertex or instance.
-    fn check_attributes(&self, state: &GraphicsState, source: &Source) -> Result {
+    fn check_attributes(
+        &self,
+        state: &GraphicsState,
+        vertices: &[Input],
+        source: &Source,
+    ) -> Result {
         let layout = state.vertex_layout();
         if source.first_instance > 0 && !layout.divisors().is_empty() {
             // The older extension has no such property, and always allows it.
@@ -61,7 +67,7 @@ impl Draw<'_, '_, '_> {
         for attribute in layout.attributes() {
             let vk::VertexInputAttributeDescription { location, binding, format, offset } =
                 *attribute;
-            let range = self.vertices[binding as usize];
+            let range = &vertices[binding as usize].bytes;
             let described = layout.bindings()[binding as usize];
             let Some(info) = FormatInfo::of(format) else { continue };
             let (count, unit) = match described.input_rate {
@@ -87,32 +93,6 @@ impl Draw<'_, '_, '_> {
                 range.start
             );
         }
-        Ok(())
-    }
-
-    /// Checks that an index buffer was given, and that it holds `count` indices.
-    fn check_indices(&self, count: u32) -> Result {
-        let Some((range, ty)) = self.indices else {
-            return Err(Error::Usage("an indexed draw needs `indices`".into()));
-        };
-        let width = match ty {
-            vk::IndexType::UINT16 => size_of::<u16>() as u64,
-            vk::IndexType::UINT32 => size_of::<u32>() as u64,
-            _ => return Err(Error::Usage(format!("indices are UINT16 or UINT32, not {ty:?}"))),
-        };
-        let bytes = range.checked(Usage::INDEX_BUFFER)?;
-        ensure!(
-            bytes.start.is_multiple_of(width),
-            "{ty:?} indices cannot start at byte {}",
-            bytes.start
-        );
-        // Vulkan cannot bind a buffer at its end, so even a draw of nothing needs one index.
-        let needed = u64::from(count.max(1)) * width;
-        let size = bytes.end - bytes.start;
-        ensure!(
-            needed <= size,
-            "{count} {ty:?} indices need {needed} bytes, but their buffer has {size}"
-        );
         Ok(())
     }
 }

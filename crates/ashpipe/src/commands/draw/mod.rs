@@ -1,16 +1,17 @@
 //! Draws.
 
 mod geometry;
+mod inputs;
 mod state;
 
 use std::ops::Range;
 
-use ash::vk::{self, PipelineStageFlags2 as Stages};
+use ash::vk::{self, BufferUsageFlags as Usage, PipelineStageFlags2 as Stages};
 use ashpipe_pipeline::{Feature, Pipeline, PipelineKind, Stage};
-use smallvec::SmallVec;
 
+use self::inputs::Input;
+pub(super) use self::inputs::{BoundInputs, Inputs};
 use super::bindings::Bindings;
-use super::bound::Input;
 use super::dispatch::{check_counts, indirect_range, total};
 use super::{Call, Pass};
 use crate::error::ensure;
@@ -22,17 +23,12 @@ type SetState<'c> = Box<dyn FnOnce(&ash::Device, vk::CommandBuffer) + 'c>;
 /// Marks a [`Call`] as a draw; see [`Pass::graphics`].
 pub struct Draw<'c, 'p, 'd> {
     pass: &'c mut Pass<'p, 'd>,
-    vertices: SmallVec<[BufferRange<'c>; 2]>,
-    indices: Option<(BufferRange<'c>, vk::IndexType)>,
     set_state: Option<SetState<'c>>,
 }
 
 impl std::fmt::Debug for Draw<'_, '_, '_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Draw")
-            .field("vertices", &self.vertices)
-            .field("indices", &self.indices)
-            .finish_non_exhaustive()
+        f.debug_struct("Draw").finish_non_exhaustive()
     }
 }
 
@@ -54,25 +50,38 @@ impl<'p, 'd> Pass<'p, 'd> {
     pub fn graphics<'c>(&'c mut self, pipeline: &'c Pipeline) -> Call<'c, Draw<'c, 'p, 'd>> {
         let device = self.commands.device;
         let old = self.commands.bindings.take();
-        let draw = Draw { pass: self, vertices: SmallVec::new(), indices: None, set_state: None };
-        Call::new(device, old, pipeline, PipelineKind::Graphics, draw, |kind| {
+        let draw = Draw { pass: self, set_state: None };
+        let mut call = Call::new(device, old, pipeline, PipelineKind::Graphics, draw, |kind| {
             &mut kind.pass.commands.record
-        })
+        });
+        call.bindings.inputs.clear();
+        call.bindings.viewports.clear();
+        call.bindings.scissors.clear();
+        call
     }
 }
 
 impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     /// Gives the pipeline's next vertex buffer.
     #[inline]
-    pub fn vertices(mut self, buffer: impl Into<BufferRange<'c>>) -> Self {
-        self.kind.vertices.push(buffer.into());
-        self
+    pub fn vertices(self, buffer: impl Into<BufferRange<'c>>) -> Self {
+        self.attempt(|call| {
+            let resources = &mut call.kind.pass.commands.record.resources;
+            let input = Input::new(resources, buffer.into(), Usage::VERTEX_BUFFER)?;
+            call.bindings.inputs.vertices.push(input);
+            Ok(())
+        })
     }
 
     /// Gives the indices, which are `UINT16` or `UINT32`.
     #[inline]
     pub fn indices(mut self, buffer: impl Into<BufferRange<'c>>, ty: vk::IndexType) -> Self {
-        self.kind.indices = Some((buffer.into(), ty));
+        let resources = &mut self.kind.pass.commands.record.resources;
+        let inputs = &mut self.bindings.inputs;
+        inputs.index_type = ty;
+        // A fault counts only if the draw turns out to use them.
+        inputs.indices =
+            Some(Input::new(resources, buffer.into(), Usage::INDEX_BUFFER).map_err(Box::new));
         self
     }
 
@@ -106,7 +115,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     #[inline]
     pub fn draw(self, vertices: Range<u32>, instances: Range<u32>) -> Result {
         ensure!(
-            self.kind.indices.is_none(),
+            self.bindings.inputs.indices.is_none(),
             "indices were given, so the draw must end with `draw_indexed`"
         );
         warn_if_reversed("vertices", &vertices);
@@ -180,7 +189,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         let device = self.kind.pass.commands.device;
         // Only a mesh pipeline has no topology.
         let is_mesh = self.pipeline.graphics().is_some_and(|state| state.topology().is_none());
-        let is_indexed = self.kind.indices.is_some();
+        let is_indexed = self.bindings.inputs.indices.is_some();
         let stride = if is_mesh {
             size_of::<vk::DrawMeshTasksIndirectCommandEXT>()
         } else if is_indexed {
@@ -244,20 +253,20 @@ impl<'d> Draw<'_, '_, 'd> {
         if !is_repeat {
             self.pass.check(pipeline, state)?;
         }
-        self.check_geometry(state, source)?;
+        let indices = bindings.inputs.take_indices(source.indices)?;
+        self.check_geometry(state, &bindings.inputs.vertices, source)?;
         self.check_state(state, &bindings, is_repeat)?;
         if let Some(offset) = pipeline.depth_bounds_offset() {
             let viewport = bindings.viewports.first().copied().unwrap_or(self.whole_viewport());
             bindings.constants.set_depth_bounds(offset, &viewport)?;
         }
-        // Indices that the draw does not use have not been checked, so they must not be bound.
-        if source.indices.is_none() {
-            self.indices = None;
-        }
 
         self.pass.commands.prepare(pipeline, &mut bindings)?;
-        self.declare_inputs(source)?;
-        self.pass.commands.declare_kept(pipeline, &bindings)?;
+        bindings.inputs.declare(&mut self.pass.commands.record.resources, indices.as_ref());
+        if let Some(range) = source.arguments {
+            self.pass.commands.need_buffer(range, Need::read(Stages::DRAW_INDIRECT))?;
+        }
+        self.pass.commands.declare_kept(pipeline, &mut bindings)?;
         // This can move on to a new command buffer, so nothing is bound before it.
         self.pass.order_draw(state.view_mask())?;
         self.pass.provoking_vertex = Some(state.provoking_vertex());
@@ -271,7 +280,12 @@ impl<'d> Draw<'_, '_, 'd> {
         // recording holds the inputs.
         unsafe {
             self.record_state(state, &mut bindings, device.raw(), buffer);
-            self.bind_inputs(device.raw(), buffer);
+            bindings.inputs.bind(
+                indices.as_ref(),
+                &mut self.pass.commands.bound.inputs,
+                device.raw(),
+                buffer,
+            );
         }
         self.pass.commands.bindings = Some(bindings);
         if let Some(set_state) = self.set_state.take() {
@@ -279,58 +293,6 @@ impl<'d> Draw<'_, '_, 'd> {
             self.pass.commands.bound.forget_dynamic_state();
         }
         Ok((device, buffer))
-    }
-
-    /// Declares the reads of vertices, indices and indirect arguments.
-    #[inline]
-    fn declare_inputs(&mut self, source: &Source) -> Result {
-        let cmd = &mut *self.pass.commands;
-        for &range in &self.vertices {
-            cmd.need_buffer(range, Need::read(Stages::VERTEX_INPUT))?;
-        }
-        if let Some((range, _)) = self.indices {
-            cmd.need_buffer(range, Need::read(Stages::VERTEX_INPUT))?;
-        }
-        if let Some(range) = source.arguments {
-            cmd.need_buffer(range, Need::read(Stages::DRAW_INDIRECT))?;
-        }
-        Ok(())
-    }
-
-    /// Binds the vertex and index buffers.
-    ///
-    /// # Safety
-    ///
-    /// `buffer` is recording on `device`, and the inputs have been checked and declared.
-    #[inline]
-    unsafe fn bind_inputs(&mut self, device: &ash::Device, buffer: vk::CommandBuffer) {
-        let bound = &mut self.pass.commands.bound;
-        if bound.vertices.len() < self.vertices.len() {
-            bound.vertices.resize(self.vertices.len(), Input::default());
-        }
-        for (binding, range) in self.vertices.iter().enumerate() {
-            let input = Input { buffer: range.buffer.raw(), offset: range.start };
-            if bound.vertices[binding] != input {
-                bound.vertices[binding] = input;
-                // SAFETY: the caller's promise.
-                unsafe {
-                    device.cmd_bind_vertex_buffers(
-                        buffer,
-                        binding as u32,
-                        &[input.buffer],
-                        &[input.offset],
-                    )
-                };
-            }
-        }
-        if let Some((range, ty)) = self.indices {
-            let input = Input { buffer: range.buffer.raw(), offset: range.start };
-            if bound.indices != Some((input, ty)) {
-                bound.indices = Some((input, ty));
-                // SAFETY: the caller's promise.
-                unsafe { device.cmd_bind_index_buffer(buffer, input.buffer, input.offset, ty) };
-            }
-        }
     }
 }
 

@@ -1,0 +1,149 @@
+//! A draw's vertex and index buffers.
+
+use ash::vk::{self, PipelineStageFlags2 as Stages};
+use smallvec::SmallVec;
+
+use crate::error::ensure;
+use crate::queue::Resources;
+use crate::track::{Cells, Need};
+use crate::{BufferRange, Error, Result};
+
+const READ: Need = Need::read(Stages::VERTEX_INPUT);
+
+/// Some bytes of a buffer that has the right usage.
+pub(super) struct Input {
+    raw: vk::Buffer,
+    pub(super) bytes: Cells,
+    /// Its index among the recording's resources.
+    resource: usize,
+}
+
+impl Input {
+    #[inline(always)]
+    pub(super) fn new(
+        resources: &mut Resources,
+        range: BufferRange,
+        usage: vk::BufferUsageFlags,
+    ) -> Result<Self> {
+        let bytes = range.checked(usage)?;
+        Ok(Self {
+            raw: range.buffer.raw(),
+            bytes,
+            resource: resources.index(&range.buffer.object)?,
+        })
+    }
+
+    #[inline]
+    fn start(&self) -> Start {
+        Start { buffer: self.raw, offset: self.bytes.start }
+    }
+}
+
+/// All that Vulkan binds of an input.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Start {
+    buffer: vk::Buffer,
+    offset: u64,
+}
+
+/// What the command buffer has bound.
+#[derive(Default)]
+pub(crate) struct BoundInputs {
+    vertices: SmallVec<[Start; 2]>,
+    indices: Start,
+    index_type: vk::IndexType,
+}
+
+/// What a draw has been given.
+#[derive(Default)]
+pub(crate) struct Inputs {
+    pub(super) vertices: Vec<Input>,
+    pub(super) indices: Option<Result<Input, Box<Error>>>,
+    pub(super) index_type: vk::IndexType,
+}
+
+impl Inputs {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.vertices.clear();
+        self.indices = None;
+    }
+
+    /// The indices of a draw that reads `count` of them, or `None` if it is not indexed.
+    #[inline(always)]
+    pub(super) fn take_indices(&mut self, count: Option<u32>) -> Result<Option<Input>> {
+        let Some(count) = count else { return Ok(None) };
+        let Some(input) = self.indices.take() else {
+            return Err(Error::Usage("an indexed draw needs `indices`".into()));
+        };
+        let ty = self.index_type;
+        let width = match ty {
+            vk::IndexType::UINT16 => size_of::<u16>() as u64,
+            vk::IndexType::UINT32 => size_of::<u32>() as u64,
+            _ => return Err(Error::Usage(format!("indices are UINT16 or UINT32, not {ty:?}"))),
+        };
+        let input = input.map_err(|error| *error)?;
+        let Cells { start, end } = input.bytes;
+        ensure!(start.is_multiple_of(width), "{ty:?} indices cannot start at byte {start}");
+        // Vulkan cannot bind a buffer at its end, so even a draw of nothing needs one index.
+        let needed = u64::from(count.max(1)) * width;
+        let size = end - start;
+        ensure!(
+            needed <= size,
+            "{count} {ty:?} indices need {needed} bytes, but their buffer has {size}"
+        );
+        Ok(Some(input))
+    }
+
+    #[inline]
+    pub(super) fn declare(&self, resources: &mut Resources, indices: Option<&Input>) {
+        for input in &self.vertices {
+            resources.tracker.need(input.resource, input.bytes.clone(), READ);
+        }
+        if let Some(input) = indices {
+            resources.tracker.need(input.resource, input.bytes.clone(), READ);
+        }
+    }
+
+    /// Binds those that are not `bound` already.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is recording on `device`, and the inputs have been checked and declared.
+    #[inline]
+    pub(super) unsafe fn bind(
+        &self,
+        indices: Option<&Input>,
+        bound: &mut BoundInputs,
+        device: &ash::Device,
+        commands: vk::CommandBuffer,
+    ) {
+        if bound.vertices.len() < self.vertices.len() {
+            bound.vertices.resize(self.vertices.len(), Start::default());
+        }
+        for (binding, (input, old)) in (0..).zip(self.vertices.iter().zip(&mut bound.vertices)) {
+            if *old != input.start() {
+                *old = input.start();
+                // SAFETY: the caller's promise.
+                unsafe {
+                    device.cmd_bind_vertex_buffers(commands, binding, &[old.buffer], &[old.offset])
+                };
+            }
+        }
+        if let Some(input) = indices
+            && (bound.indices != input.start() || bound.index_type != self.index_type)
+        {
+            bound.indices = input.start();
+            bound.index_type = self.index_type;
+            // SAFETY: the caller's promise.
+            unsafe {
+                device.cmd_bind_index_buffer(
+                    commands,
+                    input.raw,
+                    input.bytes.start,
+                    self.index_type,
+                )
+            };
+        }
+    }
+}
