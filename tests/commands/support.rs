@@ -2,10 +2,11 @@
 
 use ashpipe::vk::{self, Format};
 use ashpipe::{
-    Buffer, Call, Commands, Device, Dispatch, Feature, Image, ImageDescription, Overrides, Pass,
-    Pipeline, PipelineBuilder, Sampler, SamplerDescription, Shader,
+    Bind, Buffer, BufferDescription, Call, Commands, Device, Dispatch, Feature, Image,
+    ImageDescription, Memory, Overrides, Pass, Pipeline, PipelineBuilder, PipelineLayout, Sampler,
+    SamplerDescription, Shader,
 };
-use devicekit::{Result, Test};
+use devicekit::{Result, Test, driver};
 
 /// A multiple of every device's alignment for buffer offsets.
 pub(crate) const ALIGNED: u64 = 256;
@@ -41,6 +42,15 @@ pub(crate) fn row(device: &Device, texels: &[f32]) -> Result<Image> {
 
 pub(crate) fn nearest(device: &Device) -> Result<Sampler> {
     Ok(device.sampler(SamplerDescription::nearest())?)
+}
+
+pub(crate) fn buffer_in(device: &Device, memory: Memory, size: u64) -> Result<Buffer> {
+    Ok(device.buffer(BufferDescription::new(size).memory(memory))?)
+}
+
+/// How often an intercepted device has called `function`.
+pub(crate) fn calls(function: &str) -> usize {
+    driver::with(|driver| driver.count(function))
 }
 
 /// The contents of a buffer or an image that a [`Kit`] works on.
@@ -87,8 +97,8 @@ impl Kit {
     pub(crate) fn add(
         &self,
         cmd: &mut Commands,
-        sum: &Buffer,
-        source: &Buffer,
+        sum: impl Bind,
+        source: impl Bind,
         amount: u32,
     ) -> ashpipe::Result {
         let call = cmd.compute(&self.add).bind("sum", sum).bind("source", source);
@@ -96,14 +106,49 @@ impl Kit {
     }
 
     /// `target = picture ^ source`
-    pub(crate) fn mix(&self, pass: &mut Pass, picture: &Image, source: &Buffer) -> ashpipe::Result {
+    pub(crate) fn mix(
+        &self,
+        pass: &mut Pass,
+        picture: &Image,
+        source: impl Bind,
+    ) -> ashpipe::Result {
         let call = pass.graphics(&self.mix).bind("picture", (picture, &self.sampler));
         call.bind("source", source).draw(0..3, 0..1)
     }
 
     /// `target = source` and `sum = source + 1`
-    pub(crate) fn store(&self, pass: &mut Pass, sum: &Buffer, source: &Buffer) -> ashpipe::Result {
+    pub(crate) fn store(
+        &self,
+        pass: &mut Pass,
+        sum: impl Bind,
+        source: impl Bind,
+    ) -> ashpipe::Result {
         pass.graphics(&self.store).bind("sum", sum).bind("source", source).draw(0..3, 0..1)
+    }
+}
+
+/// Commands that compute `pictures[picture] ^ sources[source]`, with both arrays in set 0.
+pub(crate) struct Streamed {
+    pub(crate) layout: PipelineLayout,
+    pub(crate) compute: Pipeline,
+    pub(crate) draw: Pipeline,
+}
+
+impl Streamed {
+    /// Skips a test on a device that cannot have these arrays as tables.
+    pub(crate) fn allow(test: Test) -> Test {
+        let needs = Feature::DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING;
+        Gate::allow(test.needs(needs).needs(Feature::RUNTIME_DESCRIPTOR_ARRAY))
+    }
+
+    pub(crate) fn new(device: &Device, overrides: &Overrides) -> Result<Self> {
+        let shaders = ["streamed.comp", "screen.vert", "streamed.frag"].map(shader);
+        let compute = PipelineBuilder::from_spirv(device, &shaders[0]);
+        let draw = PipelineBuilder::from_spirv(device, &shaders[1]).stage(&shaders[2]);
+        let members = [compute, draw.color_target(Format::R32_UINT)];
+        let layout = device.context().family_layout(&members, overrides)?;
+        let [compute, draw] = members.map(|member| member.layout(&layout).build());
+        Ok(Self { layout, compute: compute?, draw: draw? })
     }
 }
 

@@ -33,13 +33,24 @@ pub struct Driver {
     pub most_memory: u64,
     /// How many command pools there are.
     pub command_pools: usize,
-    /// How many barrier commands have been recorded.
-    pub barriers: usize,
+    /// The source and destination stages of each global barrier that has been recorded.
+    pub barriers: Vec<[vk::PipelineStageFlags2; 2]>,
+    /// Each layout transition that has been recorded.
+    pub transitions: Vec<Transition>,
     /// How many descriptors have been written.
     pub written_descriptors: u64,
     sets: HashMap<vk::DescriptorPool, usize>,
     memory: HashMap<vk::DeviceMemory, u64>,
     real: HashMap<String, Function>,
+}
+
+/// An image goes to `layout`, once the stages `after` are done.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "the summary names them")]
+pub struct Transition {
+    pub image: vk::Image,
+    pub after: vk::PipelineStageFlags2,
+    pub layout: vk::ImageLayout,
 }
 
 /// Makes one function fail.
@@ -290,7 +301,14 @@ watchers! {
     }
 
     fn vkCmdPipelineBarrier2(commands: vk::CommandBuffer, info: *const vk::DependencyInfo) {
-        with(|driver| driver.barriers += 1);
+        for index in 0..(*info).memory_barrier_count as usize {
+            let barrier = *(*info).p_memory_barriers.add(index);
+            with(|driver| driver.barriers.push([barrier.src_stage_mask, barrier.dst_stage_mask]));
+        }
+        for index in 0..(*info).image_memory_barrier_count as usize {
+            let vk::ImageMemoryBarrier2 { image, src_stage_mask: after, new_layout: layout, .. } = *(*info).p_image_memory_barriers.add(index);
+            with(|driver| driver.transitions.push(Transition { image, after, layout }));
+        }
         real!(vkCmdPipelineBarrier2 as vk::PFN_vkCmdPipelineBarrier2, commands, info)
     }
 
