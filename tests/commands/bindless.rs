@@ -19,6 +19,8 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_slot_is_reused_only_when_its_readers_are_done),
         test!(work_does_not_grow_with_the_table),
         test!(an_entry_is_ordered_when_it_is_written),
+        test!(a_write_waits_for_reads_that_went_through_the_table),
+        test!(each_stage_that_reads_the_table_waits_for_a_write),
         test!(an_entry_can_be_added_after_the_recording_has_written_it),
         test!(a_pass_can_draw_to_an_entry),
         test!(a_failed_submission_leaves_new_entries_to_be_ordered),
@@ -213,6 +215,66 @@ fn an_entry_is_ordered_when_it_is_written(device: &Device) -> Result {
     }
     drop(gate);
     assert_eq!(firsts(&sums)?, [1, 2, 2, 3]);
+    Ok(())
+}
+
+/// The global barriers that have been recorded since this was last called, but for the host's.
+fn barriers() -> Vec<[Stages; 2]> {
+    let mut barriers = driver::with(|driver| std::mem::take(&mut driver.barriers));
+    barriers.retain(|&[_, destination]| destination != Stages::HOST);
+    barriers
+}
+
+fn a_write_waits_for_reads_that_went_through_the_table(device: &Device) -> Result {
+    let scene = Scene::new(device, 16)?;
+    let image = scene.kit.image(1)?;
+    let buffer = scene.kit.buffer(2)?;
+    let picks = [scene.add(&image)?, scene.table.add("sources", &buffer)?];
+    scene.submit(device, picks)?;
+    device.wait_idle()?;
+
+    // This use finds nothing changed, and so leaves no trace on either of them.
+    let gate = Gate::close(device)?;
+    let sum = scene.submit(device, picks)?;
+    barriers();
+    transitions();
+    device.submit(|cmd| cmd.fill(&buffer, 0))?;
+    assert_eq!(barriers(), [[Stages::COMPUTE_SHADER, Stages::ALL_TRANSFER]]);
+    device.submit(|cmd| cmd.clear(&image, [0u32; 4]))?;
+    assert_eq!(transitions()[0].after, Stages::COMPUTE_SHADER);
+    drop(gate);
+    assert_eq!(firsts(&[sum])?, [3]);
+    Ok(())
+}
+
+fn each_stage_that_reads_the_table_waits_for_a_write(device: &Device) -> Result {
+    let scene = Scene::new(device, 16)?;
+    let target = scene.kit.image(0)?;
+    let buffer = scene.kit.buffer(0)?;
+    let picks = [scene.add(&scene.kit.image(1)?)?, scene.table.add("sources", &buffer)?];
+    scene.submit(device, picks)?;
+    device.wait_idle()?;
+
+    let gate = Gate::close(device)?;
+    device.submit(|cmd| cmd.fill(&buffer, 2))?;
+    barriers();
+    scene.submit(device, picks)?;
+    assert!(barriers().contains(&[Stages::ALL_TRANSFER, Stages::COMPUTE_SHADER]));
+    for expected in [&[[Stages::COMPUTE_SHADER, Stages::FRAGMENT_SHADER]][..], &[]] {
+        device.submit(|cmd| {
+            cmd.render(&[Target::keep(&target)], |pass| {
+                pass.graphics(&scene.pipelines.draw)
+                    .table(&scene.table)
+                    .push_all(&picks)
+                    .draw(0..3, 0..1)
+            })
+        })?;
+        let mut found = barriers();
+        found.retain(|&[_, destination]| destination == Stages::FRAGMENT_SHADER);
+        assert_eq!(found, expected);
+    }
+    drop(gate);
+    assert_eq!(target.read::<u32>()?, [3; 16]);
     Ok(())
 }
 

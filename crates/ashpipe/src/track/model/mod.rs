@@ -6,7 +6,7 @@ use ash::vk::{ImageLayout as Layout, PipelineStageFlags2 as Stages};
 use fastrand::Rng;
 
 use self::gpu::{Action, Gpu};
-use super::{Barrier, Effect, History, Need, Obstacle, Step, Tracker, overlap};
+use super::{Barrier, Cells, Effect, History, Need, Obstacle, Step, Tracker, overlap};
 
 /// The even ones are buffers, and the odd ones images.
 const RESOURCES: usize = 4;
@@ -217,6 +217,11 @@ struct Queue {
 }
 
 impl Queue {
+    fn new(size: u64) -> Self {
+        let histories = (0..RESOURCES).map(|_| History::new(size)).collect();
+        Self { gpu: Gpu::new(RESOURCES, size), histories, completed: 0 }
+    }
+
     fn apply(&mut self, steps: &[Step]) {
         self.gpu.serial += 1;
         let mut barrier = Barrier::default();
@@ -271,11 +276,7 @@ fn search(seeds: u64, settings: Settings) {
     for seed in 0..seeds {
         println!("seed {seed}");
         let mut random = Rng::with_seed(seed);
-        let mut queue = Queue {
-            gpu: Gpu::new(RESOURCES, settings.size),
-            histories: (0..RESOURCES).map(|_| History::new(settings.size)).collect(),
-            completed: 0,
-        };
+        let mut queue = Queue::new(settings.size);
         let mut recordings = Vec::new();
         for _ in 0..3 {
             let mut recorder = Recorder::new(random.fork(), settings);
@@ -319,6 +320,32 @@ fn no_hazard_is_missed_where_crowded_runs_are_joined() {
     let crowded = Settings { size: 300, usual_length: 2, commands: 500, ..SMALL };
     search(15, crowded);
     search(15, Settings { has_passes: true, has_groups: true, ..crowded });
+}
+
+#[test]
+fn joined_runs_still_wait_for_earlier_submissions() {
+    let settings = Settings { size: 100, ..SMALL };
+    let mut queue = Queue::new(settings.size);
+    let mut submit = |commands: Vec<(Cells, Need)>| {
+        let mut recorder = Recorder::new(Rng::with_seed(0), settings);
+        for (cells, need) in commands {
+            let mut barrier = Barrier::default();
+            recorder.tracker.need(0, cells.clone(), need);
+            recorder.tracker.settle(&mut barrier).unwrap();
+            recorder.items.push(Item::Barrier(barrier));
+            recorder.items.push(Item::Command(vec![Action { resource: 0, cells, need }]));
+        }
+        let mut steps = Vec::new();
+        recorder.tracker.finish(&mut steps);
+        queue.submit(&recorder, &steps);
+    };
+    submit(vec![(1..2, Need::write(Stages::COPY))]);
+    // Cell 1 comes to look as if it had been written with the even ones.
+    let mut commands: Vec<_> =
+        (0..50).map(|n| (2 * n..2 * n + 1, Need::write(Stages::VERTEX_SHADER))).collect();
+    commands.push((0..100, Need::read(Stages::COMPUTE_SHADER)));
+    commands.push((1..2, Need::read(Stages::FRAGMENT_SHADER)));
+    submit(commands);
 }
 
 #[test]
