@@ -33,6 +33,10 @@ fn every_kind_starts_as_zeros_and_takes_any_write(device: &Device) -> Result {
         assert_eq!(buffer.range(5..9).read::<u8>()?, expected[5..9]);
         let empty = device.buffer(BufferDescription::new(0).memory(memory))?;
         assert!(empty.read::<u32>()?.is_empty());
+        let small = device.buffer(BufferDescription::new(7).memory(memory))?;
+        assert_eq!(small.read::<u8>()?, [0; 7]);
+        small.write(0, &[1u8; 7])?;
+        device.wait_idle()?;
     }
     Ok(())
 }

@@ -15,6 +15,7 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_set_sees_writes_between_its_uses),
         test!(a_set_from_an_earlier_pass_cannot_hold_the_target),
         test!(a_set_from_an_earlier_pass_is_read_before_a_later_draw_writes),
+        test!(a_repeated_set_is_read_again_where_the_pass_splits),
         test!(a_replaced_set_is_still_ordered_when_it_is_next_used),
         test!(mistakes_are_refused).unvalidated(),
     ]
@@ -130,6 +131,27 @@ fn a_set_from_an_earlier_pass_is_read_before_a_later_draw_writes(device: &Device
         })
     })?;
     assert_eq!(source.read::<u32>()?, [8; 16]);
+    Ok(())
+}
+
+fn a_repeated_set_is_read_again_where_the_pass_splits(device: &Device) -> Result {
+    let kit = Kit::new(device)?;
+    let source = kit.buffer(1)?;
+    let other = kit.buffer(7)?;
+    let sum = kit.buffer(0)?;
+    let target = kit.image(0)?;
+    let set = mixing(device, &kit, &kit.image(0)?, &source)?;
+    device.run(|cmd| {
+        cmd.render(&[Target::keep(&target)], |pass| {
+            kit.store(pass, &sum, &other)?;
+            mix_twice(&kit, pass, &set)?;
+            pass.graphics(&kit.mix).set(&set).reads(&sum).draw(0..3, 0..1)?;
+            let before = pass.raw()?;
+            kit.store(pass, &source, &other)?;
+            assert_ne!(pass.raw()?, before, "the pass must split again");
+            Ok(())
+        })
+    })?;
     Ok(())
 }
 

@@ -41,7 +41,7 @@ fn small_writes_share_a_submission(device: &Device) -> Result {
     let mut buffers = Vec::new();
     let mut images = Vec::new();
     for number in 0..500u32 {
-        let buffer = buffer_in(device, Memory::Device, 12)?;
+        let buffer = buffer_in(device, Memory::Device, 5000)?;
         buffer.write(4, &[number])?;
         buffers.push(buffer);
         images.push(device.image_from(ImageDescription::new(Format::R32_UINT, [1, 1]), &[number])?);
@@ -51,7 +51,7 @@ fn small_writes_share_a_submission(device: &Device) -> Result {
     assert_eq!(calls("vkQueueSubmit"), 1);
     assert_eq!(driver::with(|driver| driver.barriers.len()), 1, "between the zeros and the writes");
     for number in (0..500).step_by(37) {
-        assert_eq!(buffers[number as usize].read::<u32>()?, [0, number, 0]);
+        assert_eq!(buffers[number as usize].range(..12).read::<u32>()?, [0, number, 0]);
         assert_eq!(images[number as usize].read::<u32>()?, [number]);
     }
     Ok(())
@@ -175,11 +175,12 @@ fn a_compressed_image_goes_in_pieces(device: &Device) -> Result {
 }
 
 fn a_buffer_need_not_be_zeroed(device: &Device) -> Result {
-    let buffer = device.buffer(BufferDescription::new(64).memory(Memory::Device).zeroed(false))?;
+    let buffer =
+        device.buffer(BufferDescription::new(8000).memory(Memory::Device).zeroed(false))?;
     device.wait_idle()?;
     assert_eq!(calls("vkQueueSubmit"), 0);
     buffer.write(0, &[3u32; 16])?;
-    assert_eq!(buffer.read::<u32>()?, [3; 16]);
+    assert_eq!(buffer.range(..64).read::<u32>()?, [3; 16]);
     Ok(())
 }
 

@@ -75,14 +75,10 @@ impl<T> BoundList<T> {
         &self.owners[bound.owner]
     }
 
-    /// Whether [`append`](Self::append) takes this position, with no need to grow.
+    /// Whether [`append`](Self::append) takes this position.
     #[inline(always)]
     pub(super) fn can_append(&self, at: Position) -> bool {
-        let has_room = self.sorted.len() < self.sorted.capacity()
-            && self.owners.len() < self.owners.capacity();
-        has_room
-            && self.late.is_empty()
-            && self.sorted.last().is_none_or(|last| last.at.place() < at.place())
+        self.late.is_empty() && self.sorted.last().is_none_or(|last| last.at.place() < at.place())
     }
 
     #[inline(always)]

@@ -3,10 +3,10 @@
 mod bind;
 mod buffer;
 mod group;
-mod host;
+mod host_buffers;
+mod host_images;
 mod image;
 mod image_description;
-mod image_pieces;
 mod kept_pools;
 mod mappings;
 mod object;

@@ -183,7 +183,15 @@ impl Object {
         Ok(Arc::new(self))
     }
 
-    /// Where these `bytes` of a [mapped](Self::is_mapped) buffer are.
+    /// Whether the host can write to its memory, as it can if it [is mapped](Self::is_mapped).
+    pub(super) fn is_coherent(&self) -> bool {
+        let coherent = vk::MemoryPropertyFlags::HOST_COHERENT;
+        self.place
+            .as_ref()
+            .is_some_and(|place| place.mapped.is_some() && place.properties.contains(coherent))
+    }
+
+    /// Where these `bytes` of a [coherent](Self::is_coherent) buffer are.
     pub(crate) fn pointer(&self, bytes: Cells) -> *mut [u8] {
         let place = self.place.as_ref().expect("a buffer has memory");
         let first = place.mapped.expect("the buffer is mapped").as_ptr();

@@ -171,7 +171,7 @@ impl Tracker {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline]
     fn settle_in_full(&mut self, barrier: &mut Barrier) -> Result<(), Obstacle> {
         let own_count = self.declared.uses.len();
         let wait = self.inspect().inspect_err(|_| self.uninspect(own_count))?;

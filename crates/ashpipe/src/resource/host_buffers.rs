@@ -17,6 +17,8 @@ use crate::{Buffer, BufferRange, Commands, Device, Error, Memory, Result, Submis
 /// Up to this many bytes, reading uncached memory is quicker than a submission that copies them.
 const MAX_UNCACHED_READ: u64 = 1024;
 
+const MAX_HOST_ZEROS: u64 = 4096;
+
 /// How many pieces of a download the GPU may be ahead of the host's copying.
 const PIECES_AHEAD: usize = 4;
 
@@ -67,7 +69,9 @@ impl Buffer {
 
     /// Fills a buffer that nothing has used yet with zeros.
     pub(super) fn zero_new(&self) -> Result {
-        if !self.object.is_mapped {
+        // Where the GPU's own memory happens to be mapped, a few zeros are cheaper than a command.
+        let is_quick = self.object.is_coherent() && self.size() <= MAX_HOST_ZEROS;
+        if !self.object.is_mapped && !is_quick {
             return self.device.queue().gather(|uploads| {
                 uploads.zero(&self.object);
                 Ok(())

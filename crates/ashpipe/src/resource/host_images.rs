@@ -6,7 +6,7 @@ use ash::vk::{self, ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
 use bytemuck::{NoUninit, Pod};
 
 use super::WORD;
-use super::host::{Download, zeros};
+use super::host_buffers::{Download, zeros};
 use crate::error::ensure;
 use crate::queue::{Destination, LONGEST_GATHERED, PIECE};
 use crate::{Image, Result};
