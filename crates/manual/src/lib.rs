@@ -8,6 +8,9 @@ mod readme {}
 #[doc = include_str!("../../../docs/guide.md")]
 mod guide {}
 
+#[doc = include_str!("../../../docs/scale.md")]
+mod scale {}
+
 #[doc = include_str!("../../../docs/engine.md")]
 mod engine {}
 
