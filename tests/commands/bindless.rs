@@ -5,7 +5,7 @@
 use ashpipe::vk::{self, Format, ImageLayout as Layout, PipelineStageFlags2 as Stages};
 use ashpipe::{
     Buffer, Commands, DescriptorTable, Device, Image, ImageDescription, Memory, Overrides,
-    SamplerDescription, Target,
+    Pipeline, SamplerDescription, Target,
 };
 use devicekit::driver::{self, Failure, Transition};
 use devicekit::{Result, Test, assert_error, test};
@@ -413,27 +413,32 @@ fn a_list_is_refused_once_its_table_has_changed(device: &Device) -> Result {
 }
 
 fn an_entry_at_a_constant_index_must_suit_its_sampler(device: &Device) -> Result {
-    let pipeline = compute_with(device, "first.comp", Overrides::new().table("pictures", 4))?;
-    let sampler = device.sampler(SamplerDescription::nearest().compare(vk::CompareOp::LESS))?;
-    assert_error(
-        device.descriptor_set(pipeline.layout(), 0).bind("how", &sampler).build_table(),
-        &["`how`"],
-    );
-
     let sampler = device.sampler(SamplerDescription::nearest().unnormalized())?;
-    let table = device.descriptor_set(pipeline.layout(), 0).bind("how", &sampler).build_table()?;
     let description = ImageDescription::new(Format::R8_UNORM, [2, 2]);
+    let flat = device.image_from(description.clone(), &[255u8; 4])?;
+    let with_levels = device.image(description.mip_levels(2))?;
     let result = device.buffer(16)?;
-    let run = || {
-        device.run(|cmd| {
-            cmd.compute(&pipeline).table(&table).bind("result", &result).dispatch([1; 3])
-        })
+    let run = |pipeline: &Pipeline, table: &DescriptorTable| {
+        device
+            .run(|cmd| cmd.compute(pipeline).table(table).bind("result", &result).dispatch([1; 3]))
     };
-    table.add("pictures", device.image(description.clone().mip_levels(2))?)?;
-    assert_error(run(), &["element 0 of", "`pictures`"]);
-    table.replace("pictures", 0, device.image_from(description, &[255u8; 4])?)?;
-    run()?;
+
+    let pipeline = compute_with(device, "first.comp", Overrides::new().table("pictures", 4))?;
+    let table =
+        device.descriptor_set(pipeline.layout(), 0).bind("how", [&sampler; 2]).build_table()?;
+    table.add("pictures", &with_levels)?;
+    assert_error(run(&pipeline, &table), &["element 0 of", "`pictures`"]);
+    table.replace("pictures", 0, &flat)?;
+    run(&pipeline, &table)?;
     assert_eq!(result.read::<f32>()?[0], 1.0);
+
+    let pipeline = compute_with(device, "first.comp", Overrides::new().table("how", 2))?;
+    let table = device
+        .descriptor_set(pipeline.layout(), 0)
+        .bind("pictures", [&with_levels; 4])
+        .build_table()?;
+    table.add("how", &sampler)?;
+    assert_error(run(&pipeline, &table), &["element 0 of", "`pictures`"]);
     Ok(())
 }
 

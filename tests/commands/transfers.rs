@@ -1,6 +1,7 @@
 //! Data on its way through staging memory, and mapped memory in place.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use ashpipe::vk::{self, Format};
 use ashpipe::{
@@ -9,7 +10,7 @@ use ashpipe::{
 use devicekit::driver::{self, Failure};
 use devicekit::{Result, Test, assert_error, test};
 
-use crate::support::{ALIGNED, buffer_in, calls, compute, compute_with, evaluate};
+use crate::support::{ALIGNED, Gate, buffer_in, calls, compute, compute_with, evaluate};
 
 const MIB: usize = 1 << 20;
 
@@ -21,6 +22,7 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(gathering_has_a_bound).intercepted().unvalidated(),
         test!(a_large_transfer_takes_little_memory).intercepted(),
         test!(a_large_transfer_is_one_step_for_other_threads).unvalidated(),
+        Gate::allow(test!(a_reader_that_waits_holds_up_no_other_thread)),
         test!(large_images_go_in_pieces),
         test!(a_compressed_image_goes_in_pieces).needs(Feature::TEXTURE_COMPRESSION_BC),
         test!(a_buffer_need_not_be_zeroed).intercepted(),
@@ -146,6 +148,24 @@ fn a_large_transfer_is_one_step_for_other_threads(device: &Device) -> Result {
         });
         is_done.store(true, Ordering::Relaxed);
         other.join().expect("no panic").and(outcome)
+    })
+}
+
+fn a_reader_that_waits_holds_up_no_other_thread(device: &Device) -> Result {
+    let buffer = buffer_in(device, Memory::Device, 3 * MIB as u64)?;
+    device.wait_idle()?;
+    std::thread::scope(|scope| {
+        let gate = Gate::close(device)?;
+        let reader = scope.spawn(|| buffer.read::<u32>());
+        // This is most often enough for the reader to be waiting at the gate.
+        std::thread::sleep(Duration::from_millis(50));
+        device.submit(|cmd| cmd.fill(&buffer, 1))?;
+        device.with_queue(|_| buffer.write(4, &[2u32]))?;
+        drop(gate);
+        let words = reader.join().expect("no panic")?;
+        assert_eq!(words[0], words[words.len() - 1]);
+        assert_eq!(buffer.range(..8).read::<u32>()?, [1, 2]);
+        Ok(())
     })
 }
 

@@ -20,7 +20,7 @@ pub(crate) fn run(device: &Device) -> Result<()> {
     for (mebibytes, rounds) in [(1, 400), (16, 60), (256, 10)] {
         up_and_down(device, &peer, mebibytes, rounds)?;
     }
-    extra_memory(device, &peer)
+    extra_memory(&peer)
 }
 
 fn small_buffers(device: &Device, peer: &Wgpu) {
@@ -94,12 +94,13 @@ fn up_and_down(device: &Device, peer: &Wgpu, mebibytes: usize, rounds: usize) ->
     Ok(())
 }
 
-fn extra_memory(device: &Device, peer: &Wgpu) -> Result<()> {
+fn extra_memory(peer: &Wgpu) -> Result<()> {
+    // A new device has no staging memory left from earlier transfers.
+    let device = &Device::new()?;
     let data = vec![1u8; 1024 * MIB];
     // Both destinations are filled first, as a software driver's memory is the process's own.
     let ours = device_buffer(device, data.len());
     device.wait_idle()?;
-    device.release_idle_memory()?;
     let our_peak = peak_resident(|| {
         ours.write(0, &data).unwrap();
         device.wait_idle().unwrap();

@@ -55,20 +55,16 @@ impl Commands<'_> {
         let table = kept.table();
         let mut entries = table.lock();
         let raw = entries.lend(self.device, kept, &mut self.record)?;
+        for (number, &position) in table.positions.iter().enumerate() {
+            // What the shaders pick at run time is theirs to answer for.
+            for element in layout.binding_facts(kept.index, position).picked() {
+                let Some(entry) = entries.get(number, element) else { continue };
+                entry.check_part_for(layout, kept.index)?;
+                picked.push(Picked { set: kept.index, position, element, writes: entry.clone() });
+            }
+        }
         for array in &entries.arrays {
             let Some(number) = table.array_at(array.position) else { continue };
-            // What the shaders pick at run time is theirs to answer for.
-            for element in layout.binding_facts(kept.index, array.position).picked() {
-                if let Some(entry) = entries.get(number, element) {
-                    entry.check_part_for(layout, kept.index)?;
-                    picked.push(Picked {
-                        set: kept.index,
-                        position: array.position,
-                        element,
-                        writes: entry.clone(),
-                    });
-                }
-            }
             declare_array(
                 &mut self.record.resources,
                 layout,

@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use ash::vk;
-use parking_lot::{Mutex, MutexGuard, ReentrantMutex};
+use parking_lot::{Mutex, MutexGuard, ReentrantMutex, ReentrantMutexGuard};
 
 use self::flight::Flight;
 pub(crate) use self::flight::Work;
@@ -113,6 +113,16 @@ impl Queue {
 
     pub(crate) fn with_raw<T>(&self, then: impl FnOnce(vk::Queue) -> T) -> T {
         then(*self.raw.lock())
+    }
+
+    /// Waits for the [turn](Object::turn) with `object`. A thread that has borrowed the queue goes
+    /// without if it is taken, as the thread that has it is waiting for the queue.
+    pub(crate) fn take_turn<'o>(&self, object: &'o Object) -> Option<ReentrantMutexGuard<'o, ()>> {
+        if self.raw.is_owned_by_current_thread() {
+            object.turn.try_lock()
+        } else {
+            Some(object.turn.lock())
+        }
     }
 
     /// Locks the timeline, unless the device is lost.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ash::vk::BufferUsageFlags as Usage;
 use bytemuck::{NoUninit, Pod};
 use gpu_allocator::MemoryLocation;
-use parking_lot::MutexGuard;
+use parking_lot::{MutexGuard, ReentrantMutexGuard};
 
 use super::object::{Loan, Object, Uses};
 use crate::error::ensure;
@@ -53,7 +53,7 @@ impl Buffer {
             unsafe { &mut *self.object.pointer(bytes) }.copy_from_slice(data);
             return Ok(());
         }
-        let _turn = self.object.turn.lock();
+        let _turn = queue.take_turn(&self.object);
         if size <= LONGEST_GATHERED {
             let destination = Destination::Buffer { offset };
             queue
@@ -85,13 +85,16 @@ impl Buffer {
     /// Waits until no submission conflicts with the host reading `bytes`, or writing them. None can
     /// be made while the lock is held.
     fn lock_for_host(&self, bytes: &Cells, writes: bool) -> Result<MutexGuard<'_, Uses>> {
+        let queue = self.device.queue();
         let mut turn = None;
-        if self.object.is_taken() {
-            turn = Some(self.object.turn.lock());
-        }
         let mut has_waited = false;
         loop {
             let uses = self.object.uses.lock();
+            if self.object.is_taken() && turn.is_none() {
+                drop(uses);
+                turn = Some(queue.take_turn(&self.object));
+                continue;
+            }
             uses.check_loans(&self.object, bytes, writes)?;
             let mut serial = uses.history.blocker(bytes.clone(), writes);
             for membership in uses.memberships.values() {
@@ -100,16 +103,16 @@ impl Buffer {
                     serial = serial.max(membership.group.disturb(&self.object).last_use);
                 }
             }
-            if serial <= self.device.queue().completed() {
+            if serial <= queue.completed() {
                 return Ok(uses);
             }
             // Submitting takes this lock while it holds the queue's, which waiting needs.
             drop(uses);
             // Another thread has submitted a new use meanwhile, and might go on doing that for ever.
             if has_waited && turn.is_none() {
-                turn = Some(self.object.turn.lock());
+                turn = Some(queue.take_turn(&self.object));
             }
-            self.device.queue().wait(serial)?;
+            queue.wait(serial)?;
             has_waited = true;
         }
     }
@@ -145,8 +148,7 @@ impl BufferRange<'_> {
             output.copy_from_slice(unsafe { &*object.pointer(bytes) });
             return Ok(());
         }
-        let _turn = object.turn.lock();
-        let mut download = Download::new(&buffer.device);
+        let mut download = Download::new(&buffer.device, object, size);
         for (start, piece) in bytes.step_by(PIECE as usize).zip(output.chunks_mut(PIECE as usize)) {
             let source = buffer.range(start..start + piece.len() as u64);
             download.add(piece, |cmd, block| cmd.copy_to_block(source, block))?;
@@ -240,6 +242,7 @@ impl Drop for Lent<'_> {
 pub(super) struct Download<'a> {
     device: &'a Device,
     pending: VecDeque<Pending<'a>>,
+    turn: Option<ReentrantMutexGuard<'a, ()>>,
 }
 
 struct Pending<'a> {
@@ -249,8 +252,10 @@ struct Pending<'a> {
 }
 
 impl<'a> Download<'a> {
-    pub(super) fn new(device: &'a Device) -> Self {
-        Self { device, pending: VecDeque::new() }
+    /// For `size` bytes of `object`.
+    pub(super) fn new(device: &'a Device, object: &'a Object, size: u64) -> Self {
+        let turn = if size > PIECE { device.queue().take_turn(object) } else { None };
+        Self { device, pending: VecDeque::new(), turn }
     }
 
     /// Has `copy` record the copying of a piece to the start of a block, on its way to `output`.
@@ -281,6 +286,8 @@ impl<'a> Download<'a> {
     }
 
     pub(super) fn finish(mut self) -> Result {
+        // Every piece has its place in the queue, so other threads need not wait for the GPU.
+        self.turn = None;
         while !self.pending.is_empty() {
             self.receive()?;
         }

@@ -33,8 +33,7 @@ impl Image {
         let mut rest: &mut [u8] = bytemuck::cast_slice_mut(texels);
         self.check_size(rest.len())?;
         self.check_texel_copy(Usage::TRANSFER_SRC)?;
-        let _turn = self.view_info().object.turn.lock();
-        let mut download = Download::new(&self.device);
+        let mut download = Download::new(&self.device, &self.view_info().object, self.size());
         for piece in self.pieces() {
             let (output, later) = rest.split_at_mut(piece.bytes.len());
             rest = later;
@@ -53,7 +52,7 @@ impl Image {
         let object = &self.view_info().object;
         // A swapchain's image may be gone again by the next submission.
         let is_gathered = self.size() <= LONGEST_GATHERED && !object.is_lent();
-        let _turn = object.turn.lock();
+        let _turn = queue.take_turn(object);
         for Piece { bytes, region } in self.pieces() {
             let data = &texels[bytes];
             if is_gathered {

@@ -80,7 +80,7 @@ impl SetCopy {
 /// Its locks are taken in the order of its fields.
 pub(crate) struct Table {
     /// That of each array's binding in the set.
-    positions: Vec<u32>,
+    pub(crate) positions: Vec<u32>,
     entries: Mutex<Entries>,
     pub(super) leases: Mutex<Leases>,
 }
