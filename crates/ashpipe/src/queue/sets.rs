@@ -85,8 +85,10 @@ impl Supply {
 
 pub(crate) struct RecordSets {
     supply: Supply,
-    /// By the hash of the key. Of two keys with one hash, the later is remembered.
-    written: HashMap<u64, Written>,
+    written: Vec<Written>,
+    /// From the hash of a key to its index in `written`. Of two keys with one hash, the later is
+    /// remembered. The entries are small, as each lookup lands somewhere else.
+    by_hash: HashMap<u32, u32>,
     /// The keys of the written sets, end to end. A key is a set's layout and all that it binds.
     keys: Vec<u64>,
     /// See [`expect_copy`](Self::expect_copy).
@@ -101,7 +103,8 @@ impl RecordSets {
     pub(super) fn new(gpu: &Arc<Gpu>) -> Self {
         Self {
             supply: Supply::default(),
-            written: HashMap::default(),
+            written: Vec::new(),
+            by_hash: HashMap::default(),
             keys: Vec::new(),
             copies: 0,
             room_for_copies: Vec::new(),
@@ -127,22 +130,24 @@ impl RecordSets {
         self.keys.extend([layout.raw().as_raw(), variable_count.unwrap_or(0).into()]);
         writes.append_key(index, &mut self.keys);
         let key = start..self.keys.len();
-        let hash = self.written.hasher().hash_one(&self.keys[key.clone()]);
+        let hash = self.by_hash.hasher().hash_one(&self.keys[key.clone()]) as u32;
 
         // These shaders may need more of a known set than those that it was written for.
         if let Err(error) = writes.check_complete(index) {
             self.keys.truncate(start);
             return Err(error.into());
         }
-        let entry = self.written.entry(hash);
+        let entry = self.by_hash.entry(hash);
         if let Entry::Occupied(known) = &entry
-            && self.keys[known.get().key.clone()] == self.keys[key.clone()]
+            && let known = &self.written[*known.get() as usize]
+            && self.keys[known.key.clone()] == self.keys[key.clone()]
         {
             self.keys.truncate(start);
-            return Ok(known.get().set);
+            return Ok(known.set);
         }
         let set = self.supply.take(queue, layout, variable_count)?;
-        entry.insert_entry(Written { key, set });
+        entry.insert_entry(self.written.len() as u32);
+        self.written.push(Written { key, set });
         // SAFETY: the set has this layout and count, and nothing else uses it.
         unsafe { writes.update_part(index, set) };
         Ok(set)
@@ -167,7 +172,8 @@ impl RecordSets {
     pub(super) fn make_lasting(&mut self) {
         self.gpu.set_pools.lock().give_away(&self.supply.pools);
         self.lasting = std::mem::take(&mut self.supply.pools);
-        self.written = HashMap::default();
+        self.written = Vec::new();
+        self.by_hash = HashMap::default();
         self.keys = Vec::new();
     }
 
@@ -185,6 +191,7 @@ impl RecordSets {
         self.supply.sources.clear();
         self.supply.indices.clear();
         self.written.clear();
+        self.by_hash.clear();
         self.keys.clear();
     }
 }

@@ -3,7 +3,7 @@
 use ash::vk::{ImageLayout as Layout, PipelineStageFlags2 as Stages};
 
 use super::barrier::{BarrierLog, Epoch};
-use super::state::{States, Wait};
+use super::state::{CROWDED, States, Wait};
 use super::{Barrier, Cells, Need, Spans, Step};
 
 #[derive(Clone, Default)]
@@ -91,7 +91,15 @@ impl Resource {
             return;
         }
         if !last.stages.is_empty() {
-            self.more.get_or_insert_default().earlier_reads.push(last.clone());
+            let earlier = &mut self.more.get_or_insert_default().earlier_reads;
+            // A long walk through a buffer is one read. That can cost a later write a spare barrier.
+            let goes_on = last.cells.end == cells.start && last.stages == need.stages;
+            if goes_on && (last.epoch == now || earlier.len() >= CROWDED) {
+                last.cells.end = cells.end;
+                last.epoch = last.epoch.max(now);
+                return;
+            }
+            earlier.push(last.clone());
         }
         last.cells = cells.clone();
         last.stages = need.stages;

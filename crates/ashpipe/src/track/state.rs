@@ -6,7 +6,7 @@ use super::barrier::{BarrierLog, Epoch};
 use super::{Barrier, Cells, Effect, Need, Past, Spans, Step, Transition};
 
 /// A read that crosses more runs than this joins them, so that the next one costs less.
-const CROWDED: usize = 32;
+pub(super) const CROWDED: usize = 32;
 
 /// The last thing that changed some cells.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
