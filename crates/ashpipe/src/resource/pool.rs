@@ -147,17 +147,15 @@ impl Pool {
     }
 
     fn allocate(&mut self, variable_count: Option<u32>) -> Result {
-        // Sets that are all alike are allocated together, which also puts them side by side.
-        let number = if variable_count.is_some() { 1 } else { self.shape.sets - self.sets.len() };
-        let layouts = vec![self.layout.raw(); number];
-        let counts = vec![variable_count.unwrap_or(0); number];
+        let layouts = [self.layout.raw()];
+        let counts = [variable_count.unwrap_or(0)];
         let mut variable = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default()
             .descriptor_counts(&counts);
         let info = vk::DescriptorSetAllocateInfo::default()
             .descriptor_pool(self.raw)
             .set_layouts(&layouts)
             .push_next(&mut variable);
-        // SAFETY: the pool is ours alone, and has room for these sets.
+        // SAFETY: the pool is ours alone, and has room for this set.
         let sets = unsafe { self.layout.device().raw().allocate_descriptor_sets(&info) };
         self.sets.extend(sets.map_err(failed("vkAllocateDescriptorSets"))?);
         Ok(())
