@@ -190,40 +190,29 @@ impl Commands<'_> {
         index: u32,
     ) -> Result {
         let kept = bindings.given(index);
-        let first_offset = bindings.ordered_offsets.len();
-        let set;
+        let mut set = None;
+        let mut writes = &bindings.writes;
         if let Some(kept) = kept {
             ensure!(
-                !bindings.writes.has_any(index),
+                !writes.has_any(index),
                 "set {index} is given as a kept set, so nothing else can be bound in it"
             );
             set = Some(self.prepare_kept(kept, layout, &mut bindings.picked)?);
-            let writes = &self.record.kept_sets.uses[kept].set.writes;
-            writes.append_offsets(
-                layout,
-                index,
-                &bindings.offsets,
-                &mut bindings.ordered_offsets,
-            )?;
-        } else {
-            let writes = &bindings.writes;
-            writes.append_offsets(
-                layout,
-                index,
-                &bindings.offsets,
-                &mut bindings.ordered_offsets,
-            )?;
-            for usage in writes.usages(layout, index) {
-                keep(&mut self.record, usage.owner);
-                declare(
-                    &mut self.record.resources,
-                    usage,
-                    &bindings.ordered_offsets[first_offset..],
-                )?;
-            }
-            set = self.transient_set(layout, writes, index)?;
+            writes = &self.record.kept_sets.uses[kept].set.writes;
         }
-        let offsets = first_offset..bindings.ordered_offsets.len();
+
+        let ordered = &mut bindings.ordered_offsets;
+        let first_offset = ordered.len();
+        writes.append_offsets(layout, index, &bindings.offsets, ordered)?;
+        let offsets = first_offset..ordered.len();
+
+        if kept.is_none() {
+            for usage in bindings.writes.usages(layout, index) {
+                keep(&mut self.record, usage.owner);
+                declare(&mut self.record.resources, usage, &ordered[first_offset..])?;
+            }
+            set = self.transient_set(layout, &bindings.writes, index)?;
+        }
         if set.is_none() || !offsets.is_empty() {
             self.record.sets.expect_copy(self.device.queue())?;
         }
