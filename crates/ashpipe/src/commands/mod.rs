@@ -35,7 +35,8 @@ use crate::{Buffer, BufferRange, Device, Image, Result};
 ///
 /// Commands take effect in the order in which they are recorded and submitted. The barriers and
 /// layout changes for that follow from what the shaders read and write. Readers get none between them,
-/// nor do commands on different ranges of a buffer, or levels and layers of an image. A command that is refused records nothing.
+/// nor do commands on different ranges of a buffer, or levels and layers of an image. A command that
+/// is refused records nothing.
 pub struct Commands<'d> {
     device: &'d Device,
     record: Box<Record>,
@@ -48,7 +49,7 @@ pub struct Commands<'d> {
 }
 
 impl<'d> Commands<'d> {
-    /// The commands can be submitted more than once if it `is_reusable`.
+    /// The commands can be submitted more than once if `is_reusable`.
     pub(crate) fn new(device: &'d Device, is_reusable: bool) -> Result<Self> {
         let mut record = device.queue().start_record(is_reusable)?;
         let buffer = device.queue().with_room(|| Ok(record.buffers.begin()?))?;

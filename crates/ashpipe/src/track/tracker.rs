@@ -131,8 +131,8 @@ impl Tracker {
         }
     }
 
-    /// Goes up with every barrier, pass, change and abandoned command. Until it does, reads that have been settled need
-    /// not be declared again by a command that [is quiet](Self::is_quiet).
+    /// Goes up with every barrier, pass, change and abandoned command. Until it does, reads that
+    /// have been settled need not be declared again by a command that [is quiet](Self::is_quiet).
     #[inline]
     pub(crate) fn version(&self) -> u64 {
         self.version
