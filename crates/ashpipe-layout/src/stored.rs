@@ -248,6 +248,8 @@ struct StoredSampler {
     lod_bias: f32,
     lod_range: [f32; 2],
     unnormalized: bool,
+    #[serde(default)]
+    reduction: i32,
 }
 
 impl StoredSampler {
@@ -265,6 +267,7 @@ impl StoredSampler {
             lod_bias: sampler.lod_bias.0,
             lod_range: sampler.lod_range.map(|Float(level)| level),
             unnormalized: sampler.unnormalized,
+            reduction: sampler.reduction.as_raw(),
         }
     }
 
@@ -282,6 +285,7 @@ impl StoredSampler {
             lod_bias: Float(self.lod_bias),
             lod_range: self.lod_range.map(Float),
             unnormalized: self.unnormalized,
+            reduction: vk::SamplerReductionMode::from_raw(self.reduction),
         }
     }
 }

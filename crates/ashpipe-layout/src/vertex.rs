@@ -359,6 +359,36 @@ impl VertexLayout {
         )
     }
 
+    /// The same with these strides, one for each buffer, as a command may set them.
+    #[doc(hidden)]
+    pub fn with_strides(&self, strides: &[u32]) -> Result<Self, LinkError> {
+        let mut layout = self.clone();
+        for (binding, &stride) in layout.bindings.iter_mut().zip(strides) {
+            binding.stride = stride;
+        }
+        let mut faults = Vec::new();
+        for &vk::VertexInputAttributeDescription { location, binding, format, offset } in
+            &self.attributes
+        {
+            let Some(info) = FormatInfo::of(format) else { continue };
+            let stride = layout.bindings[binding as usize].stride;
+            let end = offset.saturating_add(info.block_size());
+            let alignment = info.alignment();
+            // 06209 and 10390.
+            if stride != 0 && (stride < end || !stride.is_multiple_of(alignment)) {
+                faults.push(Fault::Layout {
+                    item: format!("vertex buffer {binding}"),
+                    problem: format!(
+                        "has a stride of {stride}, but location {location} ends at byte {end} and \
+                         aligns to {alignment}"
+                    ),
+                });
+            }
+        }
+        LinkError::check(faults)?;
+        Ok(layout)
+    }
+
     /// The same with every stride 0, for pipelines that take strides as dynamic state.
     pub fn without_strides(mut self) -> Self {
         for binding in &mut self.bindings {

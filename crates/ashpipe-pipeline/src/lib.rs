@@ -65,6 +65,8 @@ pub use context::{Context, ContextBuilder};
 pub use error::{BuildError, BuildErrorKind};
 #[cfg(feature = "persist")]
 pub use persist::{CacheFile, FileError, FileErrorKind, Recorder, Recording, replace_file};
+#[doc(hidden)]
+pub use pipeline::DrawnState;
 pub use pipeline::{BindingTable, Pipeline, Regions};
 pub use plan::{GroupKind, Rewrite};
 pub use profile::{
@@ -77,4 +79,6 @@ pub use profile::{ProfileError, ProfileErrorKind, ProfileFile};
 pub use reload::{LivePipeline, Reload};
 pub use request::{Robustness, ShaderObjects};
 pub use shader::{AsSpirv, Shader, Spirv};
-pub use state::{AdvancedBlend, Blend, ColorTarget, GraphicsState, StateBlock};
+pub use state::{
+    AdvancedBlend, Blend, ColorTarget, GraphicsState, StateBlock, StateValue, StencilOps,
+};

@@ -1,8 +1,21 @@
 //! Samplers as plain data.
 
-use ash::vk;
+use ash::vk::{self, SamplerReductionMode as Reduction};
 
 use crate::plain::Float;
+
+/// These are constants, so that a create info can point to one and still borrow nothing.
+const MINIMUM: &vk::SamplerReductionModeCreateInfo = &reduction_info(Reduction::MIN);
+const MAXIMUM: &vk::SamplerReductionModeCreateInfo = &reduction_info(Reduction::MAX);
+
+const fn reduction_info(reduction_mode: Reduction) -> vk::SamplerReductionModeCreateInfo<'static> {
+    vk::SamplerReductionModeCreateInfo {
+        s_type: vk::StructureType::SAMPLER_REDUCTION_MODE_CREATE_INFO,
+        p_next: std::ptr::null(),
+        reduction_mode,
+        _marker: std::marker::PhantomData,
+    }
+}
 
 /// How a sampler filters and addresses. A layout makes its immutable samplers from these, so they
 /// can be compared and recorded like the rest of a pipeline.
@@ -21,6 +34,7 @@ pub struct SamplerDescription {
     pub(crate) lod_bias: Float,
     pub(crate) lod_range: [Float; 2],
     pub(crate) unnormalized: bool,
+    pub(crate) reduction: Reduction,
 }
 
 impl SamplerDescription {
@@ -39,6 +53,7 @@ impl SamplerDescription {
             lod_bias: Float(0.0),
             lod_range: [Float(0.0), Float(vk::LOD_CLAMP_NONE)],
             unnormalized: false,
+            reduction: Reduction::WEIGHTED_AVERAGE,
         }
     }
 
@@ -104,12 +119,23 @@ impl SamplerDescription {
         Self { unnormalized: true, ..self }
     }
 
-    /// As Vulkan takes it.
+    /// Sets `reductionMode`. With `MIN` or `MAX`, a linear filter gives the least or the greatest of
+    /// the texels that it would average, as a depth pyramid needs. The default is to average.
+    pub fn reduction(self, mode: vk::SamplerReductionMode) -> Self {
+        Self { reduction: mode, ..self }
+    }
+
+    /// Whether it has a [reduction](Self::reduction) other than the average.
+    pub fn reduces(&self) -> bool {
+        self.reduction != Reduction::WEIGHTED_AVERAGE
+    }
+
+    /// As Vulkan takes it. Its chain holds any reduction, and must not be written to.
     pub fn raw(&self) -> vk::SamplerCreateInfo<'static> {
         let Float(max_anisotropy) = self.anisotropy.unwrap_or_default();
         let Float(lod_bias) = self.lod_bias;
         let [Float(min_lod), Float(max_lod)] = self.lod_range;
-        let info = vk::SamplerCreateInfo::default()
+        let mut info = vk::SamplerCreateInfo::default()
             .mag_filter(self.magnify)
             .min_filter(self.minify)
             .mipmap_mode(self.mipmap)
@@ -124,6 +150,11 @@ impl SamplerDescription {
             .mip_lod_bias(lod_bias)
             .min_lod(min_lod)
             .max_lod(max_lod);
+        match self.reduction {
+            Reduction::MIN => info.p_next = std::ptr::from_ref(MINIMUM).cast(),
+            Reduction::MAX => info.p_next = std::ptr::from_ref(MAXIMUM).cast(),
+            _ => {}
+        }
         if !self.unnormalized {
             return info;
         }
@@ -147,6 +178,9 @@ impl SamplerDescription {
     pub(crate) fn problem(&self) -> Option<&'static str> {
         if self.unnormalized && (self.compare.is_some() || self.anisotropy.is_some()) {
             return Some("has unnormalized coordinates, which rule out comparison and anisotropy");
+        }
+        if self.reduces() && self.compare.is_some() {
+            return Some("compares, which rules out a reduction to the minimum or maximum");
         }
 
         let Float(lod_bias) = self.lod_bias;
@@ -172,6 +206,7 @@ impl SamplerDescription {
         let last_mode = vk::SamplerAddressMode::MIRROR_CLAMP_TO_EDGE.as_raw();
         let modes = [self.address_u, self.address_v, self.address_w];
         let is_defined = modes.iter().all(|mode| is_up_to(mode.as_raw(), last_mode))
+            && is_up_to(self.reduction.as_raw(), Reduction::MAX.as_raw())
             && is_up_to(self.mipmap.as_raw(), vk::SamplerMipmapMode::LINEAR.as_raw())
             && is_up_to(self.compare.unwrap_or_default().as_raw(), vk::CompareOp::ALWAYS.as_raw());
         if !is_defined {

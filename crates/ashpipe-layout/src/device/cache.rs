@@ -255,7 +255,7 @@ impl LayoutCache {
     ///
     /// # Safety
     ///
-    /// The device has the features that its anisotropy and address modes need.
+    /// The device has the features that its anisotropy, reduction and address modes need.
     pub unsafe fn create_sampler(
         &self,
         sampler: &SamplerDescription,

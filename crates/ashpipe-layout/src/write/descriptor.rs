@@ -11,7 +11,7 @@ use super::buffer::{buffer_usage, check_buffer};
 use super::image::{Image, Sampling};
 use super::slot::{Alias, Demand, Slot};
 use super::texels::Texels;
-use crate::{BindError, DescriptorModel, FormatInfo, Limits};
+use crate::{BindError, DescriptorModel, FormatInfo, Limits, SamplerDescription};
 
 /// Something to bind: a Vulkan handle with the facts that it is checked by. They are read from the
 /// create infos that it was made with.
@@ -119,6 +119,19 @@ impl Descriptor {
     /// As for [`buffer`](Self::buffer).
     pub unsafe fn sampler(sampler: vk::Sampler, info: &vk::SamplerCreateInfo<'_>) -> Self {
         Self(Contents::Sampler(sampler, info.into(), None))
+    }
+
+    /// Like [`sampler`](Self::sampler), which reads no chain and so cannot see a
+    /// [reduction](SamplerDescription::reduction).
+    ///
+    /// # Safety
+    ///
+    /// As for [`buffer`](Self::buffer).
+    pub unsafe fn described_sampler(
+        sampler: vk::Sampler,
+        description: &SamplerDescription,
+    ) -> Self {
+        Self(Contents::Sampler(sampler, description.into(), None))
     }
 
     /// A view of a buffer as texels. For descriptor buffers and heaps, `view` may be null.

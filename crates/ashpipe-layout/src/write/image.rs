@@ -7,6 +7,7 @@ use ashpipe_reflect::{Access, DescriptorKind as Kind, Dimension, ImageType};
 use super::descriptor::lacking_usage;
 use super::slot::Demand;
 use super::texels::Texels;
+use crate::SamplerDescription;
 
 /// An image view, with the facts that it is checked by.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +28,7 @@ pub(super) struct Sampling {
     compares: bool,
     is_unnormalized: bool,
     is_linear: bool,
+    reduces: bool,
 }
 
 impl From<&vk::SamplerCreateInfo<'_>> for Sampling {
@@ -37,7 +39,14 @@ impl From<&vk::SamplerCreateInfo<'_>> for Sampling {
             is_linear: info.mag_filter == vk::Filter::LINEAR
                 || info.min_filter == vk::Filter::LINEAR
                 || info.mipmap_mode == vk::SamplerMipmapMode::LINEAR,
+            reduces: false,
         }
+    }
+}
+
+impl From<&SamplerDescription> for Sampling {
+    fn from(description: &SamplerDescription) -> Self {
+        Self { reduces: description.reduces(), ..Self::from(&description.raw()) }
     }
 }
 
@@ -60,11 +69,15 @@ impl Sampling {
     /// Why it cannot be used on `image`. Unless `is_sampled`, the shader only fetches or queries.
     pub(super) fn problem_with(self, image: &Image, is_sampled: bool) -> Option<String> {
         let Texels { format, features } = image.texels;
-        // Vulkan asks for this feature only of a sampler that does not compare.
-        let can_filter = features.contains(Features::SAMPLED_IMAGE_FILTER_LINEAR);
-        if self.is_linear && !self.compares && !can_filter {
+        let (filter, needed) = if self.reduces {
+            ("minimum or maximum", Features::SAMPLED_IMAGE_FILTER_MINMAX)
+        } else {
+            ("linear", Features::SAMPLED_IMAGE_FILTER_LINEAR)
+        };
+        // Vulkan asks for the feature only of a sampler that does not compare.
+        if self.is_linear && !self.compares && !features.contains(needed) {
             return Some(format!(
-                "is sampled with a linear filter, which the device lacks for {format:?}"
+                "is sampled with a {filter} filter, which the device lacks for {format:?}"
             ));
         }
 

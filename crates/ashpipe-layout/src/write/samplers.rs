@@ -184,7 +184,7 @@ fn sampling(slot: &Slot, element: u32, halves: &[Bound]) -> Option<Sampling> {
         [for_all] => for_all,
         for_each => for_each.get(element as usize)?,
     };
-    Some(Sampling::from(&immutable.raw()))
+    Some(Sampling::from(immutable))
 }
 
 /// The error for a combined image sampler that lacks `half`, which is "image" or "sampler".

@@ -31,4 +31,5 @@ pub(crate) use self::objects::{Batch, Objects, RawShaders};
 pub(crate) use self::program::Program;
 pub(crate) use self::ray_libraries::RayLinker;
 pub(crate) use self::rays::GroupHandles;
+pub(crate) use self::record::record;
 pub(crate) use self::whole::compile_whole;

@@ -1,4 +1,4 @@
-//! Recording the state of shader objects.
+//! Recording dynamic state.
 
 use ash::vk;
 
@@ -10,7 +10,7 @@ use crate::plan::Setting;
 /// `commands` is recording on `device`, whose `functions` these are. `setting` is of a plan for it.
 #[inline]
 #[rustfmt::skip]
-pub(super) unsafe fn record(setting: &Setting, device: &ash::Device, functions: &Functions, commands: vk::CommandBuffer) {
+pub(crate) unsafe fn record(setting: &Setting, device: &ash::Device, functions: &Functions, commands: vk::CommandBuffer) {
     use Setting::*;
     let objects = &functions.objects;
     // SAFETY: the caller's promise. A plan has only the settings that its device has commands for,

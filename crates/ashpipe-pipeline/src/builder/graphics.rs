@@ -185,7 +185,8 @@ impl PipelineBuilder<'_> {
         self.with_state(|state| state.multiview.view_mask = mask)
     }
 
-    /// Leaves a piece of state to be set while recording.
+    /// Leaves a piece of state to be set while recording. ashpipe's recorder takes a
+    /// [`StateValue`](crate::StateValue) for it with each draw.
     pub fn dynamic(self, dynamic: vk::DynamicState) -> Self {
         self.with_state(|state| state.dynamic.states.push(dynamic))
     }

@@ -2,6 +2,7 @@
 
 mod bind;
 mod binding_table;
+mod drawn;
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -12,6 +13,7 @@ use ashpipe_layout::{PipelineKind, PipelineLayout};
 use ashpipe_reflect::EntryPoint;
 
 pub use self::binding_table::{BindingTable, Regions};
+pub use self::drawn::DrawnState;
 use crate::backend::{
     self, Executable, Feedback, GroupHandles, Libraries, Objects, Program, RawPipeline,
 };

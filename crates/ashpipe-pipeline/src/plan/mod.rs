@@ -38,7 +38,7 @@ pub(crate) use self::groups::{Group, Groups};
 pub(crate) use self::layout::{free_offset, wanted_model};
 use self::linkage::Linkage;
 pub use self::rewrites::Rewrite;
-pub(crate) use self::settings::{Setting, settings};
+pub(crate) use self::settings::{Setting, settings, settle};
 pub(crate) use self::shape::{Shape, Words};
 pub(crate) use self::stages::{ShaderStage, Stages};
 use crate::error::{BuildError, Result};

@@ -172,6 +172,20 @@ fn class_of(topology: Topology, restarts: bool) -> Topology {
     topology
 }
 
+/// Whether a pipeline that is built for one topology can be drawn with the other (07500).
+pub(super) fn is_same_class(first: Topology, second: Topology) -> bool {
+    let plainest = |topology| {
+        if LINES_WITH_ADJACENCY.contains(&topology) {
+            Topology::LINE_LIST
+        } else if TRIANGLES_WITH_ADJACENCY.contains(&topology) {
+            Topology::TRIANGLE_LIST
+        } else {
+            class_of(topology, false)
+        }
+    };
+    plainest(first) == plainest(second)
+}
+
 pub(super) fn require_for(
     vertex: &VertexLayout,
     dynamic: &DynamicStates,

@@ -125,6 +125,11 @@ impl DynamicStates {
         }
     }
 
+    /// Leaves out the states of extensions that ashpipe cannot check.
+    pub(crate) fn keep_known(&mut self) {
+        self.states.retain(|&state| needs_of(state).is_some());
+    }
+
     /// Shader objects take only the forms of viewports and scissors that have a count.
     pub(super) fn give_counts(&mut self) {
         for state in &mut self.states {

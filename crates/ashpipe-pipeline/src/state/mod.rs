@@ -13,6 +13,7 @@
 //! A part of a pipeline library takes all of a block or none, so it is keyed by whole blocks.
 
 mod advanced_blend;
+mod applying;
 mod assembly;
 mod blend;
 mod chains;
@@ -20,19 +21,21 @@ mod clipping;
 mod conservative;
 mod depth_stencil;
 mod dynamic;
+mod effects;
 mod extended;
 mod fragment;
 mod lines;
 mod local_read;
 mod multisample;
 mod multiview;
+mod numbers;
 mod output;
 mod raster;
 mod sample_locations;
 mod shading_rate;
 mod tessellation;
 mod tiles;
-mod values;
+mod value;
 mod vertices;
 
 use std::sync::{Arc, OnceLock};
@@ -64,6 +67,7 @@ pub(crate) use self::raster::{DepthBias, Raster};
 pub(crate) use self::sample_locations::SampleLocations;
 pub(crate) use self::shading_rate::ShadingRate;
 pub(crate) use self::tessellation::Tessellation;
+pub use self::value::{StateValue, StencilOps};
 pub(crate) use self::vertices::Vertices;
 use crate::error::{BuildErrorKind, Result};
 use crate::profile::{Audit, Requirements};
@@ -174,7 +178,7 @@ impl GraphicsState {
         packed: &OnceLock<Arc<VertexLayout>>,
     ) -> Result<Self> {
         let mut problems = Vec::new();
-        values::check(&state, &mut problems);
+        numbers::check(&state, &mut problems);
         let State {
             assembly,
             tessellation,

@@ -142,6 +142,13 @@ impl Requirements {
         if info.mip_lod_bias != 0.0 {
             self.need(Feature::SAMPLER_MIP_LOD_BIAS, "a level-of-detail bias");
         }
+        if sampler.reduces() {
+            let any_of = [
+                Enable::Feature(Feature::SAMPLER_FILTER_MINMAX),
+                Enable::Extension(ash::ext::sampler_filter_minmax::NAME),
+            ];
+            self.push(Requirement::new("a minimum or maximum sampler", any_of));
+        }
         let address_modes = [info.address_mode_u, info.address_mode_v, info.address_mode_w];
         if address_modes.contains(&vk::SamplerAddressMode::MIRROR_CLAMP_TO_EDGE) {
             // The extension is older than its feature, which came with Vulkan 1.2.
