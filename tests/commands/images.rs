@@ -130,8 +130,8 @@ fn bad_transfers_are_refused(device: &Device) -> Result {
             cmd.clear(&image, [1u32; 4]),
             &["is R32_SFLOAT, and cannot be cleared to Unsigned"],
         );
-        assert_error(cmd.copy_image(&image, &integers), &["cannot be copied to one of"]);
-        assert_error(cmd.copy_image(&image, &image), &["in two layouts"]);
+        assert_error(cmd.copy_image(&image, &layer), &["cannot be copied to one of"]);
+        assert_error(cmd.copy_image(&image, &image), &["read and write the same texels"]);
         assert_error(cmd.blit(&image, &integers), &["their types or layers differ"]);
         assert_error(cmd.blit(&volume, &layer), &["only to or from the first layer"]);
         assert_error(

@@ -62,7 +62,7 @@ fn refused_commands_leave_the_recording_valid(device: &Device) -> Result {
     let source = kit.buffer(1)?;
     let sum = kit.buffer(0)?;
     device.run(|cmd| {
-        assert_error(cmd.copy_image(&picture, &picture), &["two layouts"]);
+        assert_error(cmd.copy_image(&picture, &picture), &["the same texels"]);
         assert_error(
             cmd.compute(&kit.add).bind("sum", &source).push("amount", 1).dispatch([1; 3]),
             &["not bound"],

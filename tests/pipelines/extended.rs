@@ -47,9 +47,7 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(dynamic_state_is_left_out_of_the_key)
             .needs(Feature::EXTENDED_DYNAMIC_STATE3_PROVOKING_VERTEX_MODE),
         test!(impossible_state_is_refused),
-        test!(the_recorder_refuses_what_its_passes_lack)
-            .needs(locations)
-            .needs(Feature::DYNAMIC_RENDERING_LOCAL_READ),
+        test!(the_recorder_refuses_what_its_passes_lack).needs(locations),
     ]
 }
 
@@ -495,9 +493,6 @@ fn impossible_state_is_refused(device: &Device) -> Result {
 }
 
 fn the_recorder_refuses_what_its_passes_lack(device: &Device) -> Result {
-    let mapped = white(device).attachment_locations(&[None]);
-    assert_error(paint_triangle(device, mapped), &["does not map attachments"]);
-
     let samples = vk::SampleCountFlags::TYPE_4;
     let builder = stages(device, &["cover.vert"]).depth_target(DEPTH).samples(samples);
     let pipeline = builder.sample_locations([1, 1], &[[0.5; 2]; 4]).build()?;

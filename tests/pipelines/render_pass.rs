@@ -133,6 +133,6 @@ fn no_other_image_is_an_input_attachment(device: &Device) -> Result {
     let unrelated = device.image(ImageDescription::new(RGBA, SIZE).usage(usage))?;
     let drawn =
         paint(device, |pass| triangle(pass.graphics(&pipeline).bind("previous", &unrelated)));
-    assert_error(drawn, &["`previous`", "can only be a target of its pass"]);
+    assert_error(drawn, &["`previous`", "no target of the pass is described with"]);
     Ok(())
 }

@@ -36,6 +36,7 @@ mod commands;
 mod device;
 mod error;
 mod memory;
+mod meter;
 mod queue;
 mod resource;
 #[cfg(feature = "window")]
@@ -46,14 +47,15 @@ pub use ashpipe_pipeline::*;
 pub use bytemuck;
 
 pub use commands::{Call, Clear, CommandList, Commands, Dispatch, Draw, Pass, Target, Trace};
-pub use device::{Device, DeviceBuilder, ExtraQueue, Message, Messages};
+pub use device::{AdoptBuilder, Device, DeviceBuilder, ExtraQueue, Message, Messages};
 pub use error::{Error, Result};
 pub use memory::MemoryHeap;
+pub use meter::{Meter, PipelineStatistics, Reading};
 pub use queue::Submission;
 pub use resource::{
     AccelerationStructure, Bind, BindAs, Binder, Buffer, BufferDescription, BufferRange,
     DescriptorSet, DescriptorSetBuilder, DescriptorTable, Geometry, Image, ImageDescription,
-    Memory, RayInstance, Sampler, ShaderTable, TexelBuffer, Uniform,
+    ImageRect, Memory, RayInstance, Sampler, ShaderTable, StructureInput, TexelBuffer, Uniform,
 };
 #[cfg(feature = "window")]
 pub use swapchain::Swapchain;

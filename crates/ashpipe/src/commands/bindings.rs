@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use ashpipe_layout::{DescriptorWrites, DynamicOffset, PipelineLayout, PushConstants};
-use ashpipe_pipeline::Pipeline;
+use ashpipe_pipeline::{Pipeline, StateValue};
 
 use super::Commands;
 use super::draw::Inputs;
@@ -26,6 +26,7 @@ pub(super) struct Bindings {
     pub(super) inputs: Inputs,
     pub(super) viewports: Vec<vk::Viewport>,
     pub(super) scissors: Vec<vk::Rect2D>,
+    pub(super) values: Vec<StateValue>,
     /// By set number.
     kept: Vec<Given>,
     has_kept: bool,
@@ -99,6 +100,7 @@ impl Bindings {
             inputs: Inputs::default(),
             viewports: Vec::new(),
             scissors: Vec::new(),
+            values: Vec::new(),
             kept: Vec::new(),
             has_kept: false,
             picked: Vec::new(),
@@ -162,13 +164,23 @@ impl Commands<'_> {
         Ok(())
     }
 
+    /// The descriptors that a command has in set number `index`.
+    #[inline]
+    pub(super) fn writes_of<'a>(
+        &'a self,
+        bindings: &'a Bindings,
+        index: u32,
+    ) -> &'a DescriptorWrites<Held> {
+        match bindings.given(index) {
+            Some(kept) => &self.record.kept_sets.uses[kept].set.writes,
+            None => &bindings.writes,
+        }
+    }
+
     /// Checks the samplers that are used on images of another set, or on a table's entries.
     #[inline]
     fn check_samplers(&self, layout: &PipelineLayout, bindings: &Bindings) -> Result {
-        let of_set = |index| match bindings.given(index) {
-            Some(kept) => &self.record.kept_sets.uses[kept].set.writes,
-            None => &bindings.writes,
-        };
+        let of_set = |index| self.writes_of(bindings, index);
         if bindings.picked.is_empty() {
             return Ok(DescriptorWrites::check_across_sets(layout, of_set)?);
         }
@@ -276,6 +288,7 @@ impl Commands<'_> {
         if !bound.has(pipeline) {
             bound.pipeline = pipeline.raw();
             bound.covers_pass = false;
+            bound.state = None;
             self.record.pipelines.insert(pipeline.clone());
             // SAFETY: the buffer is recording, and the recording holds the pipeline.
             unsafe { device.cmd_bind_pipeline(buffer, bind_point, pipeline.raw()) };
@@ -330,7 +343,7 @@ fn keep(record: &mut Record, held: &Held) {
         Held::Nothing | Held::Tracked { .. } => {}
         Held::Buffer { object, .. } => record.keep(object),
         Held::Texels(view) => record.keep(view),
-        Held::Image(view) => record.keep(view),
+        Held::Image(view) | Held::Input(view) => record.keep(view),
         Held::Sampler(sampler) => record.keep(sampler),
         Held::Structure(structure) => record.keep(structure),
     }

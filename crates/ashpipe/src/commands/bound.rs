@@ -1,7 +1,9 @@
 //! What the command buffer has bound, so that it is not bound again.
 
+use std::sync::Arc;
+
 use ash::vk;
-use ashpipe_pipeline::Pipeline;
+use ashpipe_pipeline::{DrawnState, Pipeline};
 use smallvec::SmallVec;
 
 use super::draw::BoundInputs;
@@ -16,6 +18,8 @@ pub(super) struct Bound {
     pub(super) inputs: BoundInputs,
     /// Whether the pipeline's viewports and scissors have been set to cover the pass.
     pub(super) covers_pass: bool,
+    /// The values that the pipeline's other dynamic state has been set to.
+    pub(super) state: Option<Arc<DrawnState>>,
 }
 
 impl Bound {
@@ -32,5 +36,6 @@ impl Bound {
     pub(super) fn forget_dynamic_state(&mut self) {
         self.inputs = BoundInputs::default();
         self.covers_pass = false;
+        self.state = None;
     }
 }

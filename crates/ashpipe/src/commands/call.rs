@@ -10,7 +10,8 @@ use bytemuck::NoUninit;
 use super::bindings::{Bindings, Note, NoteKind};
 use crate::queue::Record;
 use crate::{
-    Bind, Binder, Buffer, BufferRange, DescriptorSet, DescriptorTable, Device, Error, Image, Result,
+    AccelerationStructure, Bind, Binder, Buffer, BufferRange, DescriptorSet, DescriptorTable,
+    Device, Error, Image, Result,
 };
 
 /// A dispatch, draw or trace that is being given its resources. `K` is which: [`Dispatch`],
@@ -174,6 +175,18 @@ impl<'c, K> Call<'c, K> {
     /// Like [`writes`](Self::writes), for some bytes of a buffer.
     pub fn writes_range(self, range: BufferRange<'_>) -> Self {
         self.note(range, NoteKind::WrittenByAddress)
+    }
+
+    /// Says that the shaders trace rays through `structure` by its address.
+    pub fn traces(self, structure: &AccelerationStructure) -> Self {
+        self.attempt(|call| {
+            let record = (call.record)(&mut call.kind);
+            structure.0.check_usable(call.device, Some(record))?;
+            record.keep(&structure.0);
+            let resource = record.resources.index(&structure.0.family)?;
+            call.bindings.notes.push(Note { resource, cells: 0..1, kind: NoteKind::ReadByAddress });
+            Ok(())
+        })
     }
 
     /// Says that what this command does within a buffer or a range needs no order with the other

@@ -7,6 +7,7 @@ use ashpipe_pipeline::{Pipeline, PipelineKind, Regions};
 use super::bindings::Bindings;
 use super::{Call, Commands};
 use crate::error::ensure;
+use crate::queue::Activity;
 use crate::resource::WORD;
 use crate::track::Need;
 use crate::{BufferRange, Device, Error, Result, ShaderTable};
@@ -58,6 +59,7 @@ impl<'d> Commands<'d> {
         }
         self.declare_kept(pipeline, &mut bindings)?;
         self.order();
+        self.count(Activity::Dispatch)?;
         self.bind(pipeline, &bindings)?;
         self.bindings = Some(bindings);
         Ok(())

@@ -3,29 +3,37 @@
 mod bindings;
 mod bound;
 mod call;
+mod clear;
 mod dispatch;
 mod draw;
+mod exchange;
 mod kept;
 mod list;
 mod needs;
 mod pass;
+mod scopes;
+mod structures;
 mod target;
 mod transfer;
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
 use ash::vk::{self, PipelineStageFlags2 as Stages};
+use ashpipe_pipeline::DrawnState;
 use ashpipe_reflect::Access;
 
 use self::bindings::Bindings;
 use self::bound::Bound;
 pub use self::call::Call;
+pub use self::clear::Clear;
 pub use self::dispatch::{Dispatch, Trace};
 pub use self::draw::Draw;
 pub use self::list::CommandList;
+use self::pass::Open;
 pub use self::pass::Pass;
-pub use self::target::{Clear, Target};
+pub use self::target::Target;
 use crate::queue::{Handover, Record, Work};
 use crate::resource::{Region, ViewInfo};
 use crate::track::Need;
@@ -45,6 +53,12 @@ pub struct Commands<'d> {
     /// Those of the last command, for the next to reuse. A [`Call`] takes them while it exists.
     bindings: Option<Box<Bindings>>,
     bound: Bound,
+    open_pass: Option<Open>,
+    /// The values of dynamic state that were last checked, the latest first.
+    drawn_states: VecDeque<Arc<DrawnState>>,
+    /// How many labels have been begun and not ended.
+    open_labels: usize,
+    is_reusable: bool,
     barrier_count: usize,
 }
 
@@ -59,11 +73,18 @@ impl<'d> Commands<'d> {
             buffer,
             bindings: None,
             bound: Bound::default(),
+            open_pass: None,
+            drawn_states: VecDeque::new(),
+            open_labels: 0,
+            is_reusable,
             barrier_count: 0,
         })
     }
 
     fn finish(mut self) -> Result<Box<Record>> {
+        // A scope is still open only if it panicked, and that was caught.
+        self.stop_counting();
+        self.end_labels(0);
         // SAFETY: this is the open buffer, and a pass always ends before it gives `self` back.
         unsafe { self.record.finish(self.buffer) }?;
         Ok(self.record)
@@ -75,11 +96,6 @@ impl<'d> Commands<'d> {
             self.record.resources.index(handover.image)?;
         }
         self.device.queue().submit(Work::Once(self.finish()?), handover)
-    }
-
-    /// Keeps something alive for a raw command.
-    pub(crate) fn keep<T: Send + Sync + 'static>(&mut self, object: &Arc<T>) {
-        self.record.keep(object);
     }
 
     pub(crate) fn discard(self) {
@@ -101,7 +117,11 @@ impl<'d> Commands<'d> {
     ///
     /// Say first what they use, with [`prepare_buffer`](Self::prepare_buffer) and
     /// [`prepare_image`](Self::prepare_image), and leave no pass open.
+    ///
+    /// Each of ashpipe's passes goes into a command buffer of its own, so a raw query cannot span
+    /// one: [`measure`](Self::measure) can. That times raw commands too, but does not count them.
     pub fn raw(&mut self) -> vk::CommandBuffer {
+        self.stop_counting();
         // The caller may bind anything.
         self.bound.forget();
         self.buffer

@@ -44,6 +44,9 @@ pub(super) fn declare(resources: &mut Resources, usage: Usage<Held>, offsets: &[
         Held::Texels(view) if touches => {
             resources.need_buffer(&view.object, view.bytes.clone(), need)
         }
+        Held::Structure(structure) => {
+            resources.need_buffer(&structure.family, 0..1, Need::read(need.stages))
+        }
         // Even an image that is only asked for its size must be in its descriptor's layout.
         Held::Image(view) => {
             let info = &view.info;

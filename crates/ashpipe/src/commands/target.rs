@@ -6,119 +6,32 @@ use ash::vk::{
 use ashpipe_layout::NumericType;
 
 use crate::error::ensure;
-use crate::resource::ViewInfo;
 use crate::track::Need;
-use crate::{Error, Image, Result};
-
-/// What an image is cleared to. Four numbers convert to a colour, and one `f32` to a depth.
-///
-/// For a format of 64-bit integers, the first two numbers are the halves of red, the low one first.
-/// The other two are those of green, or zeros if there is none, unless every bit is set. A format
-/// with more than two 64-bit components cannot be cleared.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Clear {
-    /// For formats that shaders see as floats.
-    Float([f32; 4]),
-    /// For `SINT` formats.
-    Signed([i32; 4]),
-    /// For `UINT` formats.
-    Unsigned([u32; 4]),
-    /// A depth from 0 to 1, and a stencil value.
-    DepthStencil(f32, u32),
-}
-
-impl From<[f32; 4]> for Clear {
-    fn from(value: [f32; 4]) -> Self {
-        Self::Float(value)
-    }
-}
-
-impl From<[i32; 4]> for Clear {
-    fn from(value: [i32; 4]) -> Self {
-        Self::Signed(value)
-    }
-}
-
-impl From<[u32; 4]> for Clear {
-    fn from(value: [u32; 4]) -> Self {
-        Self::Unsigned(value)
-    }
-}
-
-impl From<f32> for Clear {
-    fn from(value: f32) -> Self {
-        Self::DepthStencil(value, 0)
-    }
-}
-
-impl Clear {
-    /// As Vulkan takes it, if it suits the image's format.
-    pub(super) fn raw(self, view: &ViewInfo) -> Result<vk::ClearValue> {
-        let value = if view.format.component_bits() == 64 { self.widened(view)? } else { self };
-        let is_color = view.aspect == Aspect::COLOR;
-        let numeric = view.format.numeric();
-        Ok(match value {
-            Self::Float(float32) if is_color && numeric == NumericType::Float => {
-                vk::ClearValue { color: vk::ClearColorValue { float32 } }
-            }
-            Self::Signed(int32) if is_color && numeric == NumericType::Signed => {
-                vk::ClearValue { color: vk::ClearColorValue { int32 } }
-            }
-            Self::Unsigned(uint32) if is_color && numeric == NumericType::Unsigned => {
-                vk::ClearValue { color: vk::ClearColorValue { uint32 } }
-            }
-            Self::DepthStencil(depth, stencil) if !is_color && (0.0..=1.0).contains(&depth) => {
-                vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil } }
-            }
-            _ => {
-                return Err(Error::Usage(format!(
-                    "{} is {:?}, and cannot be cleared to {self:?}",
-                    view.object, view.image_info.format
-                )));
-            }
-        })
-    }
-
-    /// Vulkan reads the four numbers of a 64-bit format's value as the halves of two.
-    fn widened(self, view: &ViewInfo) -> Result<Self> {
-        ensure!(
-            view.format.components() <= 2,
-            "{} is {:?}, and cannot be cleared: a clear value holds only two 64-bit components",
-            view.object,
-            view.image_info.format
-        );
-        let halves = match self {
-            Self::Float([red, green, ..]) => {
-                return Ok(Self::Float(bytemuck::cast([f64::from(red), f64::from(green)])));
-            }
-            Self::Signed(halves) => halves.map(i32::cast_unsigned),
-            Self::Unsigned(halves) => halves,
-            Self::DepthStencil(..) => return Ok(self),
-        };
-        // Whoever gives more than red's halves means four components, and would get another red.
-        ensure!(
-            view.format.components() == 2 || halves[2..] == [0; 2] || halves == [u32::MAX; 4],
-            "{} is {:?}, and cannot be cleared to {self:?}: give its halves, as [low, high, 0, 0]",
-            view.object,
-            view.image_info.format
-        );
-        Ok(self)
-    }
-}
+use crate::{Clear, Image, Result};
 
 /// An image that a pass draws to. Its format says whether it takes colour, or depth and stencil.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Target<'a> {
     pub(super) image: Option<&'a Image>,
-    clear: Option<Clear>,
-    resolve: Option<&'a Image>,
+    start: Start,
+    is_discarded: bool,
+    pub(super) resolve: Option<&'a Image>,
+}
+
+/// What a pass does with a target's contents when it begins.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Start {
+    Keep,
+    ReadOnly,
+    Overwrite,
+    Clear(Clear),
 }
 
 impl<'a> Target<'a> {
     /// Stands for a colour target whose format in the pipelines is `UNDEFINED`.
-    pub const NONE: Self = Self { image: None, clear: None, resolve: None };
+    pub const NONE: Self =
+        Self { image: None, start: Start::Keep, is_discarded: false, resolve: None };
 
     /// Draws over what `image` holds.
     pub fn keep(image: &'a Image) -> Self {
@@ -127,7 +40,41 @@ impl<'a> Target<'a> {
 
     /// Clears `image` first: every layer of it, whatever the pipelines' view mask.
     pub fn clear(image: &'a Image, value: impl Into<Clear>) -> Self {
-        Self { clear: Some(value.into()), ..Self::keep(image) }
+        Self { start: Start::Clear(value.into()), ..Self::keep(image) }
+    }
+
+    /// Does not load what `image` holds, which saves a tiling GPU reading it. What the draws do not
+    /// cover of the pass's area is undefined afterwards.
+    pub fn overwrite(image: &'a Image) -> Self {
+        Self { start: Start::Overwrite, ..Self::keep(image) }
+    }
+
+    /// Tests against the depth and stencil of `image`, and refuses draws that would write either.
+    /// They can also sample it, if it is [described for that](crate::ImageDescription::sampled_while_tested).
+    pub fn read_only(image: &'a Image) -> Self {
+        Self { start: Start::ReadOnly, ..Self::keep(image) }
+    }
+
+    /// Does not store what is drawn, which saves a tiling GPU writing it. The pass's area of the
+    /// image is undefined afterwards, but is still [resolved](Self::resolve).
+    ///
+    /// Such a pass cannot end and resume, so a draw that needs a barrier against an earlier one
+    /// is refused, unless that is for an input attachment.
+    pub fn discard(self) -> Self {
+        Self { is_discarded: true, ..self }
+    }
+
+    pub(super) fn is_read_only(&self) -> bool {
+        self.start == Start::ReadOnly
+    }
+
+    pub(super) fn is_input(&self) -> bool {
+        self.image.is_some_and(|image| image.view_info().purpose.is_input)
+    }
+
+    /// Its image, if that is discarded.
+    pub(super) fn discarded(&self) -> Option<&'a Image> {
+        self.image.filter(|_| self.is_discarded)
     }
 
     /// At the end, averages a multisampled target into `image`. Of integers, depth and stencil the
@@ -138,7 +85,7 @@ impl<'a> Target<'a> {
 
     /// Whether a pass changes it, or what it resolves to, even where nothing is drawn.
     pub(super) fn changes_by_itself(&self) -> bool {
-        self.clear.is_some() || self.resolve.is_some()
+        matches!(self.start, Start::Clear(_)) || self.resolve.is_some()
     }
 
     pub(super) fn is_color(&self) -> bool {
@@ -165,28 +112,54 @@ impl<'a> Target<'a> {
         self.image.into_iter().chain(self.resolve)
     }
 
-    /// What the pass needs of each of its [images](Self::images).
-    pub(super) fn need(&self) -> Need {
-        // Resolves count as colour output, even of depth.
-        let mut stages = Stages::COLOR_ATTACHMENT_OUTPUT;
-        if !self.is_color() {
-            stages |= Stages::EARLY_FRAGMENT_TESTS | Stages::LATE_FRAGMENT_TESTS;
-        }
-        Need::write(stages).in_layout(self.layout())
+    /// Each of its [images](Self::images), with what the pass needs of it.
+    pub(super) fn needs(&self) -> impl Iterator<Item = (&'a Image, Need)> + use<'a> {
+        let drawn = self.image.map(|image| (image, need_of(image, self.is_read_only())));
+        let resolved = self.resolve.map(|image| (image, need_of(image, false)));
+        drawn.into_iter().chain(resolved)
     }
 
-    fn layout(&self) -> vk::ImageLayout {
-        if self.is_color() {
-            vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL
-        } else {
-            vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL
-        }
-    }
-
-    /// Checks the target by itself, and describes it to Vulkan. A pass that `resumes` does not
-    /// clear again.
-    pub(super) fn raw(&self, resumes: bool) -> Result<vk::RenderingAttachmentInfo<'static>> {
+    /// Checks the target by itself, and describes it to Vulkan for one `stretch` of the pass.
+    pub(super) fn raw(&self, stretch: Stretch) -> Result<vk::RenderingAttachmentInfo<'static>> {
         let Some(image) = self.image else { return Ok(Default::default()) };
+        self.check(image)?;
+        let view = image.view_info();
+        // The default operations are to load and to store, which a pass that resumes relies on.
+        let mut info = vk::RenderingAttachmentInfo::default()
+            .image_view(image.raw_view())
+            .image_layout(view.target_layout(self.is_read_only()));
+        match self.start {
+            // Even storing what was loaded counts as a write.
+            Start::ReadOnly => info.store_op = vk::AttachmentStoreOp::NONE,
+            Start::Overwrite if stretch.is_first => info.load_op = vk::AttachmentLoadOp::DONT_CARE,
+            Start::Clear(clear) if stretch.is_first => {
+                info.load_op = vk::AttachmentLoadOp::CLEAR;
+                info.clear_value = clear.raw(view)?;
+            }
+            _ => {}
+        }
+        if self.is_discarded && stretch.may_be_last {
+            info.store_op = vk::AttachmentStoreOp::DONT_CARE;
+        }
+        if let Some(resolved) = self.resolve {
+            check_resolve(image, resolved)?;
+            // Integers cannot be averaged, and for depth and stencil only the first sample is
+            // offered by every device.
+            let averages = self.is_color() && view.format.numeric() == NumericType::Float;
+            let mode = if averages {
+                vk::ResolveModeFlags::AVERAGE
+            } else {
+                vk::ResolveModeFlags::SAMPLE_ZERO
+            };
+            info = info
+                .resolve_mode(mode)
+                .resolve_image_view(resolved.raw_view())
+                .resolve_image_layout(resolved.view_info().target_layout(false));
+        }
+        Ok(info)
+    }
+
+    fn check(&self, image: &Image) -> Result {
         let usage =
             if self.is_color() { Usage::COLOR_ATTACHMENT } else { Usage::DEPTH_STENCIL_ATTACHMENT };
         for image in self.images() {
@@ -196,38 +169,41 @@ impl<'a> Target<'a> {
                 view.region.levels.len() == 1 && view.view_type != vk::ImageViewType::TYPE_3D;
             ensure!(
                 is_flat,
-                "a target must be one mip level, and not 3D: take a view of {} with `mip_levels`",
+                "a target must be one mip level, and not 3D: take a view of {} with `mip_levels` or \
+                 `slices`",
                 view.object
             );
         }
-        // The default operations are to load and to store, which a pass that resumes relies on.
-        let mut info = vk::RenderingAttachmentInfo::default()
-            .image_view(image.raw_view())
-            .image_layout(self.layout());
-        if let Some(clear) = self.clear
-            && !resumes
-        {
-            let value = clear.raw(image.view_info())?;
-            info = info.load_op(vk::AttachmentLoadOp::CLEAR).clear_value(value);
+        if self.is_read_only() {
+            let object = &image.view_info().object;
+            ensure!(
+                !self.is_color(),
+                "{object} has colour, but only depth and stencil can be read-only"
+            );
+            ensure!(!self.is_discarded, "{object} is read-only, and so cannot be discarded");
         }
-        if let Some(resolved) = self.resolve {
-            check_resolve(image, resolved)?;
-            // Integers cannot be averaged, and for depth and stencil only the first sample is
-            // offered by every device.
-            let averages =
-                self.is_color() && image.view_info().format.numeric() == NumericType::Float;
-            let mode = if averages {
-                vk::ResolveModeFlags::AVERAGE
-            } else {
-                vk::ResolveModeFlags::SAMPLE_ZERO
-            };
-            info = info
-                .resolve_mode(mode)
-                .resolve_image_view(resolved.raw_view())
-                .resolve_image_layout(self.layout());
-        }
-        Ok(info)
+        Ok(())
     }
+}
+
+/// What lies between one `vkCmdBeginRendering` and its end. A pass may take several.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    pub(super) is_first: bool,
+    pub(super) may_be_last: bool,
+}
+
+fn need_of(image: &Image, is_read_only: bool) -> Need {
+    let view = image.view_info();
+    // Resolves count as colour output, even of depth.
+    let mut stages = Stages::COLOR_ATTACHMENT_OUTPUT;
+    if view.aspect != Aspect::COLOR {
+        stages |= Stages::EARLY_FRAGMENT_TESTS | Stages::LATE_FRAGMENT_TESTS;
+    }
+    if is_read_only || view.purpose.is_input {
+        stages |= Stages::FRAGMENT_SHADER;
+    }
+    Need::new(stages, !is_read_only).in_layout(view.target_layout(is_read_only))
 }
 
 fn check_resolve(image: &Image, resolved: &Image) -> Result {
@@ -237,12 +213,11 @@ fn check_resolve(image: &Image, resolved: &Image) -> Result {
         !is_single(image) && is_single(resolved),
         "only a multisampled target resolves, and only to a single-sampled image"
     );
-    let shape = |image: &Image| (image.format(), image.extent(), image.layer_count());
     ensure!(
-        shape(image) == shape(resolved),
+        image.format() == resolved.format(),
         "a target of {:?} cannot resolve to an image of {:?}",
-        shape(image),
-        shape(resolved)
+        image.format(),
+        resolved.format()
     );
     Ok(())
 }

@@ -2,18 +2,17 @@
 
 use std::ffi::{CStr, CString};
 use std::num::NonZero;
-use std::sync::Arc;
 
 use ash::vk::{self, PhysicalDeviceType as Kind, QueueFlags};
 use ash::{ext, khr};
 use ashpipe_pipeline::reflect::Capability;
-use ashpipe_pipeline::{Abilities, Context, Enable, Enabled, Feature, Requirement, Requirements};
+use ashpipe_pipeline::{Abilities, Enabled, Feature, Requirements};
 
+use super::RawDevice;
 use super::instance::Instance;
 use super::loader::Loader;
-use super::{Gpu, RawDevice};
 use crate::error::failed;
-use crate::{Device, Error, ExtraQueue, Result};
+use crate::{Device, Error, Result};
 
 /// The choices in making a [`Device`].
 ///
@@ -45,28 +44,21 @@ struct Candidate {
 struct Recipe {
     enabled: Enabled,
     queues: Vec<QueueSlot>,
-    queue_flags: QueueFlags,
 }
 
 /// Where a queue is among those of a physical device.
 #[derive(Clone, Copy)]
-struct QueueSlot {
-    family: u32,
-    index: u32,
+pub(super) struct QueueSlot {
+    pub(super) family: u32,
+    pub(super) index: u32,
 }
 
 impl DeviceBuilder {
     pub(super) fn new() -> Self {
-        let mut requirements = Requirements::default();
-        requirements.push(Requirement::new(
-            "ashpipe's own devices",
-            [Enable::Version(vk::API_VERSION_1_3)],
-        ));
-        requirements.need(Feature::SYNCHRONIZATION2, "barriers");
         Self {
             choice: std::env::var("ASHPIPE_DEVICE").ok().filter(|choice| !choice.is_empty()),
             validates: super::messages::is_asked_for(),
-            requirements,
+            requirements: super::own_requirements(),
             withheld: Vec::new(),
             extensions: Vec::new(),
             vouched: Enabled::new(vk::API_VERSION_1_3),
@@ -232,8 +224,7 @@ impl DeviceBuilder {
         // SAFETY: the physical device came from this instance.
         let families = unsafe { instance.raw.get_physical_device_queue_family_properties(*raw) };
         let queues = self.choose_queues(&families)?;
-        let queue_flags = families[queues[0].family as usize].queue_flags;
-        Ok(Recipe { enabled, queues, queue_flags })
+        Ok(Recipe { enabled, queues })
     }
 
     /// Fails with a list of all that is required and not supported.
@@ -297,7 +288,7 @@ impl DeviceBuilder {
         physical_device: vk::PhysicalDevice,
         recipe: Recipe,
     ) -> Result<Device> {
-        let Recipe { enabled, queues, queue_flags } = recipe;
+        let Recipe { enabled, queues } = recipe;
         let priorities = vec![1.0; queues.len()];
         let mut infos = Vec::new();
         // Vulkan takes each family only once, so its first queue stands for all of them.
@@ -314,35 +305,10 @@ impl DeviceBuilder {
                 instance.raw.create_device(physical_device, &info.queue_create_infos(&infos), None)
             }
         });
-        let owner = Arc::new(RawDevice {
-            raw: raw.map_err(failed("vkCreateDevice"))?,
-            physical_device,
-            instance,
-        });
-
-        // SAFETY: the device was made with `enabled`, and `owner` destroys it only once the context
-        // and all that is made with it are gone.
-        let mut context =
-            unsafe { Context::builder(&owner.instance.raw, physical_device, &owner.raw, enabled) };
-        // SAFETY: the instance keeps the entry that it was created from.
-        context = unsafe { context.entry(&owner.instance.entry) };
-        if owner.instance.has(ext::debug_utils::NAME) {
-            // SAFETY: just checked.
-            context = unsafe { context.debug_names() };
-        }
-        if let Some(threads) = self.threads {
-            context = context.threads(threads);
-        }
-        let context = context.owner(owner.clone()).build()?;
-
-        let mut handles = Vec::new();
-        for QueueSlot { family, index } in queues {
-            // SAFETY: the device was created with this queue.
-            let raw = unsafe { owner.raw.get_device_queue(family, index) };
-            handles.push(ExtraQueue { family, raw });
-        }
-        let gpu = Gpu::new(owner, &context)?;
-        Ok(Device::assemble(gpu, context, handles, queue_flags))
+        let raw =
+            RawDevice { raw: raw.map_err(failed("vkCreateDevice"))?, physical_device, instance };
+        // SAFETY: the device was made with `enabled` and these queues, which nothing else has.
+        unsafe { Device::assemble(raw, enabled, &queues, self.threads) }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::memory::Heap;
 use crate::resource::{JoinLog, SetPools, WORD};
 use crate::{Error, Result};
 
-/// Destroys the device, and then the instance.
+/// Destroys the device, and then the instance, unless they are adopted.
 pub(crate) struct RawDevice {
     pub(crate) raw: ash::Device,
     pub(crate) physical_device: vk::PhysicalDevice,
@@ -21,8 +21,10 @@ pub(crate) struct RawDevice {
 
 impl Drop for RawDevice {
     fn drop(&mut self) {
-        // SAFETY: everything made on the device holds this object, so all of that is gone.
-        unsafe { self.raw.destroy_device(None) };
+        if !self.instance.is_adopted() {
+            // SAFETY: everything made on the device holds this object, so all of that is gone.
+            unsafe { self.raw.destroy_device(None) };
+        }
     }
 }
 
@@ -33,11 +35,16 @@ pub(crate) struct Gpu {
     largest_buffer: u64,
     /// Whether some memory is mapped, coherent and cached.
     pub(crate) has_cached_memory: bool,
+    /// A bit for each type of memory that is only allocated once it is needed.
+    pub(crate) lazy_memory_types: u32,
     pub(crate) has_memory_budget: bool,
     pub(crate) joins: JoinLog,
     pub(crate) set_pools: Mutex<SetPools>,
     pub(crate) structures: khr::acceleration_structure::Device,
     pub(crate) meshes: ext::mesh_shader::Device,
+    /// `None` if the instance has no `VK_EXT_debug_utils`.
+    pub(crate) labels: Option<ext::debug_utils::Device>,
+    pub(crate) queue_families: Vec<vk::QueueFamilyProperties>,
     pub(crate) shared: SharedDevice,
     pub(crate) owner: Arc<RawDevice>,
 }
@@ -64,12 +71,26 @@ impl Gpu {
         let cached = vk::MemoryPropertyFlags::HOST_COHERENT | vk::MemoryPropertyFlags::HOST_CACHED;
         let has_cached_memory =
             memory.memory_types_as_slice().iter().any(|ty| ty.property_flags.contains(cached));
+        let mut lazy_memory_types = 0;
+        for (index, ty) in memory.memory_types_as_slice().iter().enumerate() {
+            if ty.property_flags.contains(vk::MemoryPropertyFlags::LAZILY_ALLOCATED) {
+                lazy_memory_types |= 1 << index;
+            }
+        }
+        let mut labels = None;
+        if owner.instance.has(ext::debug_utils::NAME) {
+            labels = Some(ext::debug_utils::Device::new(instance, device));
+        }
+        // SAFETY: the physical device is this instance's.
+        let queue_families =
+            unsafe { instance.get_physical_device_queue_family_properties(owner.physical_device) };
 
         Ok(Self {
             heap: Mutex::new(heap),
             largest_allocation,
             largest_buffer,
             has_cached_memory,
+            lazy_memory_types,
             has_memory_budget: context
                 .abilities()
                 .enabled()
@@ -78,6 +99,8 @@ impl Gpu {
             set_pools: Mutex::new(SetPools::new(context.abilities())),
             structures: khr::acceleration_structure::Device::new(instance, device),
             meshes: ext::mesh_shader::Device::new(instance, device),
+            labels,
+            queue_families,
             shared: context.device().clone(),
             owner,
         })

@@ -1,5 +1,6 @@
 //! Creating an instance.
 
+use std::any::Any;
 use std::ffi::{CStr, CString};
 
 use ash::prelude::VkResult;
@@ -22,9 +23,11 @@ const VALIDATION_SETTINGS: [&CStr; 2] = [c"validate_sync", c"syncval_shader_acce
 /// These are turned on wherever they are offered. Without portability, the loader hides MoltenVK.
 const WANTED: [&CStr; 2] = [khr::portability_enumeration::NAME, ext::debug_utils::NAME];
 
-/// Each of these that is offered is turned on, so that one device can draw to any window.
-const SURFACES: [&CStr; 7] = [
+/// Each of these that is offered is turned on, so that one device can draw to any window, in any
+/// of its colour spaces.
+const SURFACES: [&CStr; 8] = [
     khr::surface::NAME,
+    ext::swapchain_colorspace::NAME,
     khr::xlib_surface::NAME,
     khr::xcb_surface::NAME,
     khr::wayland_surface::NAME,
@@ -42,6 +45,8 @@ pub(crate) struct Instance {
     messenger: Option<Messenger>,
     /// Keeps the loader open.
     pub(crate) entry: ash::Entry,
+    /// What keeps an adopted instance and its device alive.
+    owner: Option<Box<dyn Any + Send + Sync>>,
 }
 
 struct Messenger {
@@ -62,6 +67,7 @@ impl Instance {
             extensions,
             messenger: None,
             entry,
+            owner: None,
         };
         if validates && instance.has(ext::debug_utils::NAME) {
             let functions = ext::debug_utils::Instance::new(&instance.entry, &instance.raw);
@@ -74,6 +80,29 @@ impl Instance {
         Ok(instance)
     }
 
+    /// One that other code has created, with at least these `extensions`.
+    pub(super) fn adopted(
+        entry: &ash::Entry,
+        raw: &ash::Instance,
+        api_version: u32,
+        extensions: Vec<CString>,
+        owner: Box<dyn Any + Send + Sync>,
+    ) -> Self {
+        Self {
+            raw: raw.clone(),
+            api_version,
+            messages: Messages::default(),
+            extensions,
+            messenger: None,
+            entry: entry.clone(),
+            owner: Some(owner),
+        }
+    }
+
+    pub(super) fn is_adopted(&self) -> bool {
+        self.owner.is_some()
+    }
+
     pub(crate) fn has(&self, extension: &CStr) -> bool {
         self.extensions.iter().any(|own| **own == *extension)
     }
@@ -81,6 +110,9 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        if self.is_adopted() {
+            return;
+        }
         // SAFETY: the device, and so all that was made on it, holds this instance until it is gone.
         unsafe {
             if let Some(Messenger { functions, raw }) = &self.messenger {

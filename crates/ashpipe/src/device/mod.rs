@@ -1,5 +1,6 @@
-//! A device that ashpipe creates and owns.
+//! The device that everything else is made with.
 
+mod adopt;
 mod builder;
 mod gpu;
 mod instance;
@@ -7,16 +8,20 @@ mod loader;
 mod messages;
 
 use std::fmt;
+use std::num::NonZero;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use ashpipe_pipeline::{Context, Feature, Requirements};
+use ashpipe_pipeline::{Context, Enable, Enabled, Feature, Requirement, Requirements};
 
+pub use self::adopt::AdoptBuilder;
 pub use self::builder::DeviceBuilder;
+use self::builder::QueueSlot;
 pub(crate) use self::gpu::{Gpu, RawDevice};
 pub use self::messages::{Message, Messages};
 use crate::queue::Queue;
+use crate::resource::{Object, Structure};
 use crate::{Commands, Error, Result, Submission};
 
 /// A Vulkan 1.3 device, with a queue, an allocator and a [`Context`] to build pipelines on.
@@ -40,6 +45,8 @@ struct Parts {
     queue: Queue,
     extra_queues: Vec<ExtraQueue>,
     context: Context,
+    /// See [`Structure::family`].
+    structures: Arc<Object>,
     gpu: Arc<Gpu>,
 }
 
@@ -54,17 +61,46 @@ impl Device {
         DeviceBuilder::new()
     }
 
-    /// The first of `queues` becomes the device's own, and `flags` are those of its family.
-    fn assemble(
-        gpu: Gpu,
-        context: Context,
-        mut queues: Vec<ExtraQueue>,
-        flags: vk::QueueFlags,
-    ) -> Self {
-        let gpu = Arc::new(gpu);
-        let ExtraQueue { family, raw } = queues.remove(0);
-        let queue = Queue::new(gpu.clone(), raw, family, flags);
-        Self(Arc::new(Parts { queue, extra_queues: queues, context, gpu }))
+    /// The first of `queues` becomes the device's own.
+    ///
+    /// # Safety
+    ///
+    /// `raw` was created with `enabled` and these queues.
+    unsafe fn assemble(
+        raw: RawDevice,
+        enabled: Enabled,
+        queues: &[QueueSlot],
+        threads: Option<NonZero<usize>>,
+    ) -> Result<Self> {
+        let owner = Arc::new(raw);
+        // SAFETY: the caller's promise, and `owner` keeps the device until the context and all that
+        // is made with it are gone.
+        let mut context = unsafe {
+            Context::builder(&owner.instance.raw, owner.physical_device, &owner.raw, enabled)
+        };
+        // SAFETY: the instance keeps the entry that it was created from.
+        context = unsafe { context.entry(&owner.instance.entry) };
+        if owner.instance.has(ash::ext::debug_utils::NAME) {
+            // SAFETY: just checked.
+            context = unsafe { context.debug_names() };
+        }
+        if let Some(threads) = threads {
+            context = context.threads(threads);
+        }
+        let context = context.owner(owner.clone()).build()?;
+        context.check(&own_requirements())?;
+
+        let mut extra_queues = Vec::new();
+        for &QueueSlot { family, index } in queues {
+            // SAFETY: the caller's promise.
+            let raw = unsafe { owner.raw.get_device_queue(family, index) };
+            extra_queues.push(ExtraQueue { family, raw });
+        }
+        let gpu = Arc::new(Gpu::new(owner, &context)?);
+        let ExtraQueue { family, raw } = extra_queues.remove(0);
+        let queue = Queue::new(gpu.clone(), raw, family, gpu.queue_families[family as usize]);
+        let structures = Structure::new_family(&gpu);
+        Ok(Self(Arc::new(Parts { queue, extra_queues, context, structures, gpu })))
     }
 
     /// Records commands, submits them and waits until they are done. If `record` fails, none runs.
@@ -190,12 +226,16 @@ impl Device {
         &self.0.queue
     }
 
+    pub(crate) fn structure_family(&self) -> &Arc<Object> {
+        &self.0.structures
+    }
+
     pub(crate) fn has(&self, feature: Feature) -> bool {
         self.context().abilities().has(feature)
     }
 
     pub(crate) fn require_graphics(&self) -> Result {
-        if !self.queue().flags.contains(vk::QueueFlags::GRAPHICS) {
+        if !self.queue().properties.queue_flags.contains(vk::QueueFlags::GRAPHICS) {
             return Err(Error::Unsupported(format!("{} has no graphics queue", self.name())));
         }
         Ok(())
@@ -210,6 +250,15 @@ impl Device {
         requirements.need(feature, reason);
         Ok(self.context().check(&requirements)?)
     }
+}
+
+/// What any device must have, to be a [`Device`].
+fn own_requirements() -> Requirements {
+    let mut requirements = Requirements::default();
+    let version = Enable::Version(vk::API_VERSION_1_3);
+    requirements.push(Requirement::new("ashpipe's own devices", [version]));
+    requirements.need(Feature::SYNCHRONIZATION2, "barriers");
+    requirements
 }
 
 impl AsRef<Context> for Device {

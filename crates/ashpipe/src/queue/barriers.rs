@@ -72,7 +72,12 @@ fn add_images(
             base_mip_level: cell / layers,
             level_count,
             base_array_layer: first_layer,
-            layer_count,
+            // With `maintenance9`, a count of 1 would be only the first slice of a 3D image.
+            layer_count: if layer_count == layers {
+                vk::REMAINING_ARRAY_LAYERS
+            } else {
+                layer_count
+            },
         }));
         cell += level_count * layer_count;
     }

@@ -11,6 +11,7 @@ type Result<T = ()> = std::result::Result<T, VulkanError>;
 
 pub(crate) struct CommandBuffers {
     pool: vk::CommandPool,
+    pub(super) family: u32,
     usage: vk::CommandBufferUsageFlags,
     /// All that were ever allocated from the pool. The first `begun` are in use.
     allocated: Vec<vk::CommandBuffer>,
@@ -36,6 +37,7 @@ impl CommandBuffers {
             .map_err(VulkanError::of("vkCreateCommandPool"))?;
         Ok(Self {
             pool,
+            family,
             usage,
             allocated: Vec::new(),
             begun: 0,

@@ -6,14 +6,16 @@ use ash::vk;
 use ashpipe_layout::VulkanError;
 use smallvec::SmallVec;
 
+use super::exchange::Semaphores;
 use super::idle::Footprint;
+use super::postamble::Postamble;
 use super::preamble::Preamble;
 use super::record::Record;
 use super::resources::Resources;
 use super::staging::Stager;
 use super::uploads::Uploads;
 use crate::device::Gpu;
-use crate::resource::TableLease;
+use crate::resource::{Instanced, TableLease};
 
 /// It is shared, so that a thread can wait for it without holding the queue's locks.
 pub(super) struct Fence {
@@ -68,6 +70,9 @@ impl Work {
 pub(super) struct Flight {
     pub(super) fence: Arc<Fence>,
     pub(super) preamble: Preamble,
+    pub(super) postamble: Postamble,
+    /// What top levels held until this built them anew. Earlier submissions may still trace them.
+    replaced: Vec<Instanced>,
     stager: Stager,
     work: Work,
     size: usize,
@@ -80,6 +85,8 @@ impl Flight {
         Ok(Box::new(Self {
             fence: Fence::new(gpu)?,
             preamble: Preamble::new(gpu, family)?,
+            postamble: Postamble::default(),
+            replaced: Vec::new(),
             stager: Stager::default(),
             work: Work::None,
             size: 0,
@@ -88,7 +95,7 @@ impl Flight {
         }))
     }
 
-    /// Submits the preamble, and the `record` that it was recorded for.
+    /// Submits `record`, between the preamble and the postamble that were recorded for it.
     ///
     /// # Safety
     ///
@@ -100,17 +107,27 @@ impl Flight {
         signal: Option<vk::Semaphore>,
     ) -> Result<(), VulkanError> {
         let mut buffers = SmallVec::<[_; 8]>::from_slice(self.preamble.buffers());
+        let mut waits = Semaphores::binary(self.preamble.semaphores());
+        let mut signals = Semaphores::binary(signal);
         if let Some(record) = record {
             buffers.extend_from_slice(&record.buffers.ended);
+            waits.extend(&record.waits);
+            signals.extend(&record.signals);
         }
-        let waits: SmallVec<[_; 1]> = self.preamble.semaphores().collect();
+        buffers.extend_from_slice(self.postamble.buffers());
         let stages =
-            SmallVec::<[_; 1]>::from_elem(vk::PipelineStageFlags::ALL_COMMANDS, waits.len());
-        let info = vk::SubmitInfo::default()
-            .wait_semaphores(&waits)
+            SmallVec::<[_; 1]>::from_elem(vk::PipelineStageFlags::ALL_COMMANDS, waits.raw.len());
+        let mut info = vk::SubmitInfo::default()
+            .wait_semaphores(&waits.raw)
             .wait_dst_stage_mask(&stages)
             .command_buffers(&buffers)
-            .signal_semaphores(signal.as_slice());
+            .signal_semaphores(&signals.raw);
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default()
+            .wait_semaphore_values(&waits.values)
+            .signal_semaphore_values(&signals.values);
+        if waits.has_timeline || signals.has_timeline {
+            info = info.push_next(&mut values);
+        }
         // SAFETY: the caller's promise, and the fence is unsignalled.
         unsafe { self.gpu.raw().queue_submit(queue, &[info], self.fence.raw) }
             .map_err(VulkanError::of("vkQueueSubmit"))
@@ -120,10 +137,28 @@ impl Flight {
     pub(super) fn depart(&mut self, uploads: &mut Uploads, work: Work) {
         self.size = self.preamble.close();
         self.stager = uploads.take_submitted();
+        if let Some(record) = work.record() {
+            record.resources.mark_departures();
+            for build in &record.builds {
+                self.replaced.push(build.structure.note_build(&build.instanced));
+            }
+        }
         self.work = work;
     }
 
-    pub(super) fn take_work(&mut self) -> Work {
+    /// Delivers what submission number `serial` has measured, and gives its work back.
+    ///
+    /// # Safety
+    ///
+    /// The GPU is done with it.
+    pub(super) unsafe fn land(&mut self, serial: u64) -> Work {
+        if let Some(record) = self.work.record()
+            && record.queries.has_scopes()
+        {
+            // SAFETY: the caller's promise.
+            unsafe { self.postamble.deliver(&record.queries, serial) };
+        }
+        self.replaced = Vec::new();
         std::mem::take(&mut self.work)
     }
 
@@ -139,7 +174,9 @@ impl Flight {
         }
         // SAFETY: the caller's promise, and no thread is waiting for the fence.
         let is_reset = unsafe {
-            self.preamble.reset().is_ok() && self.gpu.raw().reset_fences(&[self.fence.raw]).is_ok()
+            self.preamble.reset().is_ok()
+                && self.postamble.reset()
+                && self.gpu.raw().reset_fences(&[self.fence.raw]).is_ok()
         };
         self.stager.clear();
         is_reset

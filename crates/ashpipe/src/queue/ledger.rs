@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use ash::vk;
 use foldhash::HashMap;
 
+use super::Crossing;
 use super::resources::{GroupRead, Resources};
 use crate::Result;
 use crate::error::ensure;
@@ -38,6 +39,10 @@ pub(super) struct Ledger {
     acquired: Vec<Acquired>,
     /// An object that another thread was in the middle of reading or writing.
     pub(super) taken: Option<Arc<Object>>,
+    /// An object that has been released to other code.
+    pub(super) away: Option<Arc<Object>>,
+    /// The resources that were away until they arrived.
+    returned: Vec<usize>,
 }
 
 impl Ledger {
@@ -79,6 +84,9 @@ impl Ledger {
         if object.is_taken() {
             self.taken = Some(object.clone());
         }
+        if uses.is_away {
+            self.away = Some(object.clone());
+        }
         for step in steps {
             uses.check_loans(object, &step.cells, step.first.writes())?;
             let resource = step.resource;
@@ -86,6 +94,25 @@ impl Ledger {
             uses.history.apply(step, moment.serial, moment.completed, barrier, note);
         }
         Ok(())
+    }
+
+    /// Enters what a recording takes over from other code. A barrier against everything follows.
+    pub(super) fn enter_arrivals(&mut self, resources: &Resources, serial: u64) {
+        for &Crossing { resource, layout, .. } in &resources.arrivals {
+            let object = &resources.objects[resource];
+            let uses = &mut *object.uses.lock();
+            if std::mem::take(&mut uses.is_away) {
+                self.returned.push(resource);
+            }
+            for membership in uses.memberships.values() {
+                membership.group.disturb(object);
+            }
+            let writers = vk::PipelineStageFlags2::ALL_COMMANDS;
+            let arrived =
+                Past { layout, writers, last_write: serial, last_use: serial, ..Past::default() };
+            let note = |cells, past| self.replaced.push(Replaced { resource, cells, past });
+            uses.history.replace_all(arrived, note);
+        }
     }
 
     /// If `steps` change a member of groups, tells those, and adds their reads to its history.
@@ -127,6 +154,9 @@ impl Ledger {
         for Acquired { resource, semaphore } in self.acquired.drain(..) {
             objects[resource].uses.lock().acquired = Some(semaphore);
         }
+        for resource in self.returned.drain(..) {
+            objects[resource].uses.lock().is_away = true;
+        }
     }
 
     /// Lets what was entered stand. Returns how much that was.
@@ -135,6 +165,8 @@ impl Ledger {
         self.replaced.clear();
         self.acquired.clear();
         self.taken = None;
+        self.away = None;
+        self.returned.clear();
         size
     }
 }

@@ -2,11 +2,14 @@
 
 mod barriers;
 mod buffers;
+mod exchange;
 mod flight;
 mod idle;
 mod kept;
 mod ledger;
+mod postamble;
 mod preamble;
+mod queries;
 mod record;
 mod resources;
 mod sets;
@@ -22,12 +25,14 @@ use std::time::Duration;
 use ash::vk;
 use parking_lot::{Mutex, MutexGuard, ReentrantMutex, ReentrantMutexGuard};
 
+pub(crate) use self::exchange::{Crossing, Semaphore};
 use self::flight::Flight;
 pub(crate) use self::flight::Work;
 pub(crate) use self::idle::IDLE_RECORDINGS;
 use self::idle::Shelf;
 use self::ledger::Moment;
-pub(crate) use self::record::Record;
+pub(crate) use self::queries::{Activity, Counts, Quantity, Readings, Site};
+pub(crate) use self::record::{Build, Record};
 pub(crate) use self::resources::Resources;
 pub(crate) use self::staging::{Block, PIECE, STAGING_USAGE, Staging};
 use self::uploads::Uploads;
@@ -58,7 +63,8 @@ pub(crate) struct Queue {
     /// Submissions are numbered from 1. All up to this one are known to be done.
     completed: AtomicU64,
     pub(crate) family: u32,
-    pub(crate) flags: vk::QueueFlags,
+    /// Those of its family.
+    pub(crate) properties: vk::QueueFamilyProperties,
     gpu: Arc<Gpu>,
 }
 
@@ -94,7 +100,12 @@ impl Timeline {
 }
 
 impl Queue {
-    pub(crate) fn new(gpu: Arc<Gpu>, raw: vk::Queue, family: u32, flags: vk::QueueFlags) -> Self {
+    pub(crate) fn new(
+        gpu: Arc<Gpu>,
+        raw: vk::Queue,
+        family: u32,
+        properties: vk::QueueFamilyProperties,
+    ) -> Self {
         Self {
             raw: ReentrantMutex::new(raw),
             timeline: Mutex::default(),
@@ -102,7 +113,7 @@ impl Queue {
             staging: Staging::new(&gpu),
             completed: AtomicU64::new(0),
             family,
-            flags,
+            properties,
             gpu,
         }
     }
@@ -249,6 +260,11 @@ impl Queue {
         };
         let serial = self.completed() + timeline.in_flight.len() as u64 + 1;
         let moment = Moment { serial, completed: self.completed() };
+        if let Some(record) = work.record()
+            && record.queries.has_scopes()
+        {
+            flight.postamble.record(self, &record.queries)?;
+        }
         let recorded = flight.preamble.record(moment, &uploads, work.resources());
         let taken = flight.preamble.taken();
         if recorded.is_err() || taken.is_some() {

@@ -8,6 +8,7 @@ use ashpipe_layout::VulkanError;
 
 use super::barriers;
 use super::buffers::CommandBuffers;
+use super::exchange::{self, Direction};
 use super::ledger::{GroupEntry, Ledger, Moment};
 use super::resources::Resources;
 use super::uploads::Uploads;
@@ -25,15 +26,19 @@ struct Output {
 }
 
 impl Output {
+    fn buffer(&mut self) -> Result<vk::CommandBuffer> {
+        match self.open {
+            Some(buffer) => Ok(buffer),
+            None => Ok(*self.open.insert(self.buffers.begin()?)),
+        }
+    }
+
     /// Records the barrier, if there is one. Its transitions are of `objects`.
     fn record_barrier(&mut self, objects: &[Arc<Object>]) -> Result {
         if self.barrier.is_empty() {
             return Ok(());
         }
-        let buffer = match self.open {
-            Some(buffer) => buffer,
-            None => *self.open.insert(self.buffers.begin()?),
-        };
+        let buffer = self.buffer()?;
         // SAFETY: the buffer is open, and a preamble has no passes.
         unsafe { barriers::record(self.gpu.raw(), buffer, &mut self.barrier, objects) };
         Ok(())
@@ -52,8 +57,9 @@ impl Output {
 pub(super) struct Preamble {
     output: Output,
     uploaded: Resources,
-    /// These three are entered in this order.
+    /// These four are entered in this order.
     of_uploads: Ledger,
+    of_arrivals: Ledger,
     of_groups: Vec<GroupEntry>,
     of_commands: Ledger,
 }
@@ -65,6 +71,7 @@ impl Preamble {
             output: Output { buffers, open: None, barrier: Barrier::default(), gpu: gpu.clone() },
             uploaded: Resources::new(gpu),
             of_uploads: Ledger::default(),
+            of_arrivals: Ledger::default(),
             of_groups: Vec::new(),
             of_commands: Ledger::default(),
         })
@@ -91,6 +98,23 @@ impl Preamble {
             output.move_on(Some(copies))?;
         }
         if let Some(resources) = resources {
+            if !resources.arrivals.is_empty() {
+                self.of_arrivals.enter_arrivals(resources, moment.serial);
+                let buffer = output.buffer()?;
+                let Resources { arrivals, objects, .. } = resources;
+                let family = output.buffers.family;
+                // SAFETY: the buffer is open, and a preamble has no passes.
+                unsafe {
+                    exchange::record(
+                        output.gpu.raw(),
+                        buffer,
+                        arrivals,
+                        Direction::Arrives,
+                        family,
+                        objects,
+                    )
+                };
+            }
             // Each has a barrier of its own, as two of them may change one image's layout in turn.
             for read in &resources.group_reads {
                 let mut entry = GroupEntry::new(read, moment, &mut output.barrier);
@@ -104,15 +128,21 @@ impl Preamble {
             self.of_commands.enter(resources, moment, &mut output.barrier)?;
             output.record_barrier(&resources.objects)?;
         }
-        output.move_on(None)
+        output.move_on(None)?;
+        match self.ledgers_of_commands().find_map(|ledger| ledger.away.as_ref()) {
+            Some(object) => Err(object.away_error()),
+            None => Ok(()),
+        }
+    }
+
+    fn ledgers_of_commands(&self) -> impl Iterator<Item = &Ledger> {
+        self.of_groups.iter().map(|entry| &entry.ledger).chain([&self.of_commands])
     }
 
     /// An object of the commands' that another thread is in the middle of reading or writing. The
     /// uploads need not wait for that, as they were gathered before it began.
     pub(super) fn taken(&self) -> Option<Arc<Object>> {
-        let mut ledgers =
-            self.of_groups.iter().map(|entry| &entry.ledger).chain([&self.of_commands]);
-        ledgers.find_map(|ledger| ledger.taken.clone())
+        self.ledgers_of_commands().find_map(|ledger| ledger.taken.clone())
     }
 
     pub(super) fn buffers(&self) -> &[vk::CommandBuffer] {
@@ -126,7 +156,7 @@ impl Preamble {
     /// Lets what was entered stand. Returns how much that was.
     pub(super) fn close(&mut self) -> usize {
         let members: usize = self.of_groups.iter().map(|entry| entry.members.len()).sum();
-        self.of_uploads.close() + members + self.of_commands.close()
+        self.of_uploads.close() + self.of_arrivals.close() + members + self.of_commands.close()
     }
 
     /// Leaves the resources as they were before it was recorded for them.
@@ -136,6 +166,9 @@ impl Preamble {
         }
         for entry in self.of_groups.drain(..).rev() {
             entry.take_back();
+        }
+        if let Some(resources) = resources {
+            self.of_arrivals.take_back(&resources.objects);
         }
         self.of_uploads.take_back(&self.uploaded.objects);
     }

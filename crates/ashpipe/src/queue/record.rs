@@ -8,15 +8,22 @@ use ashpipe_layout::VulkanError;
 use ashpipe_pipeline::Pipeline;
 use foldhash::{HashMap, HashSet};
 
-use super::Queue;
 use super::buffers::CommandBuffers;
 use super::idle::Footprint;
 use super::kept::KeptUses;
+use super::queries::Queries;
 use super::resources::Resources;
 use super::sets::RecordSets;
 use super::staging::{Block, Staged, Stager};
+use super::{Queue, Semaphore};
 use crate::device::Gpu;
-use crate::resource::{TableLease, address};
+use crate::resource::{Instanced, Structure, TableLease, address};
+
+/// A build of an acceleration structure, which takes effect on the host when it is submitted.
+pub(crate) struct Build {
+    pub(crate) structure: Arc<Structure>,
+    pub(crate) instanced: Instanced,
+}
 
 /// One that is submitted once is recycled for another when the GPU is done with it.
 pub(crate) struct Record {
@@ -29,6 +36,12 @@ pub(crate) struct Record {
     pub(crate) pipelines: HashSet<Pipeline>,
     /// By the address of the table.
     pub(crate) tables: HashMap<usize, TableLease>,
+    pub(crate) queries: Queries,
+    pub(super) builds: Vec<Build>,
+    /// The addresses of those structures.
+    built: HashSet<usize>,
+    pub(crate) waits: Vec<Semaphore>,
+    pub(crate) signals: Vec<Semaphore>,
     /// Whether it copies to staging memory, for the host to read.
     has_download: bool,
     pub(crate) command_count: usize,
@@ -51,6 +64,11 @@ impl Record {
             stager: Stager::default(),
             pipelines: HashSet::default(),
             tables: HashMap::default(),
+            queries: Queries::new(gpu),
+            builds: Vec::new(),
+            built: HashSet::default(),
+            waits: Vec::new(),
+            signals: Vec::new(),
             has_download: false,
             command_count: 0,
             kept: HashMap::default(),
@@ -62,6 +80,16 @@ impl Record {
     #[inline]
     pub(crate) fn keep<T: Any + Send + Sync>(&mut self, object: &Arc<T>) {
         self.kept.entry(address(object)).or_insert_with(|| object.clone());
+    }
+
+    pub(crate) fn add_build(&mut self, build: Build) {
+        self.built.insert(address(&build.structure));
+        self.builds.push(build);
+    }
+
+    /// Whether `structure` will have been built by the time that the next command runs.
+    pub(crate) fn finds_built(&self, structure: &Arc<Structure>) -> bool {
+        structure.is_built() || self.built.contains(&address(structure))
     }
 
     /// Holds a block that the commands copy to, for the host to read.
@@ -86,6 +114,8 @@ impl Record {
     ///
     /// `last` is the one buffer that is still open, and has no pass open.
     pub(crate) unsafe fn finish(&mut self, last: vk::CommandBuffer) -> Result<(), VulkanError> {
+        // SAFETY: the caller's promise.
+        unsafe { self.resources.record_departures(last, self.buffers.family) };
         self.resources.finish();
         if self.has_download {
             self.resources.barrier.add_global(Stages::ALL_TRANSFER, Stages::HOST);
@@ -125,6 +155,11 @@ impl Record {
         self.stager.clear();
         self.pipelines.clear();
         self.tables.clear();
+        self.queries.clear();
+        self.builds.clear();
+        self.built.clear();
+        self.waits.clear();
+        self.signals.clear();
         self.has_download = false;
         self.command_count = 0;
         self.kept.clear();

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use ash::vk::{self, PipelineStageFlags2 as Stages};
 use foldhash::HashMap;
 
-use super::barriers;
+use super::{Crossing, barriers};
 use crate::device::Gpu;
 use crate::error::ensure;
 use crate::resource::{Group, Membership, Object, Region, address};
@@ -33,7 +33,9 @@ pub(crate) struct Resources {
     /// These two are filled by [`finish`](Self::finish).
     pub(super) steps: Vec<Step>,
     pub(super) group_reads: Vec<GroupRead>,
-    gpu: Arc<Gpu>,
+    pub(crate) arrivals: Vec<Crossing>,
+    pub(crate) departures: Vec<Crossing>,
+    pub(super) gpu: Arc<Gpu>,
 }
 
 impl Resources {
@@ -48,6 +50,8 @@ impl Resources {
             joins_seen: 0,
             steps: Vec::new(),
             group_reads: Vec::new(),
+            arrivals: Vec::new(),
+            departures: Vec::new(),
             gpu: gpu.clone(),
         }
     }
@@ -142,6 +146,11 @@ impl Resources {
         self.tracker.need_group(index, stages);
     }
 
+    /// Whether `object` has this `index`.
+    pub(crate) fn is(&self, index: usize, object: &Arc<Object>) -> bool {
+        Arc::ptr_eq(&self.objects[index], object)
+    }
+
     /// Says that object number `index` cannot be used as it is, and why.
     #[cold]
     pub(crate) fn refusal(&self, index: usize, why: &str) -> Error {
@@ -212,5 +221,7 @@ impl Resources {
         self.group_indices.clear();
         self.steps.clear();
         self.group_reads.clear();
+        self.arrivals.clear();
+        self.departures.clear();
     }
 }

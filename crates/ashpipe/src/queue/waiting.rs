@@ -102,7 +102,8 @@ impl Queue {
     /// The GPU is done with the oldest submission.
     unsafe fn retire_oldest(&self, timeline: &mut Timeline) {
         if let Some(mut flight) = timeline.in_flight.pop_front() {
-            let work = flight.take_work();
+            // SAFETY: the caller's promise.
+            let work = unsafe { flight.land(self.completed() + 1) };
             // SAFETY: the caller's promise.
             if unsafe { flight.recycle() } {
                 timeline.idle_flights.put(flight, timeline.recordings);

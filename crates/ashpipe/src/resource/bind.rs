@@ -8,8 +8,8 @@ use ashpipe_reflect::{Access, DescriptorKind};
 use bytemuck::NoUninit;
 
 use super::Object;
-use super::image::View;
-use super::rays::Structure;
+use super::Structure;
+use super::View;
 use super::sampler::SamplerObject;
 use super::texels::TexelView;
 use crate::device::Gpu;
@@ -36,6 +36,8 @@ pub(crate) enum Held {
     },
     Texels(Arc<TexelView>),
     Image(Arc<View>),
+    /// An input attachment. It is ordered as a target of its pass, which it must be.
+    Input(Arc<View>),
     Sampler(Arc<SamplerObject>),
     Structure(Arc<Structure>),
 }
@@ -171,11 +173,14 @@ impl Bind for TexelBuffer {
 
 impl Bind for Image {
     fn bind(&self, binder: Binder<'_>) -> Result {
-        binder.put(
-            &self.view_info().object.gpu,
-            self.view.descriptor.clone(),
-            Held::Image(self.view.clone()),
-        )
+        let gpu = &self.view_info().object.gpu;
+        if let Some(descriptor) = &self.view.input_descriptor
+            && let Some(binding) = binder.writes.layout().find_binding(binder.resource)?
+            && binding.description().ty() == vk::DescriptorType::INPUT_ATTACHMENT
+        {
+            return binder.put(gpu, Descriptor::clone(descriptor), Held::Input(self.view.clone()));
+        }
+        binder.put(gpu, self.view.descriptor.clone(), Held::Image(self.view.clone()))
     }
 }
 
@@ -193,6 +198,7 @@ impl Bind for AccelerationStructure {
             "the resource {} is given a bottom-level structure, but shaders take top levels",
             binder.resource
         );
+        self.0.check_usable(binder.device, binder.record.as_deref())?;
         // SAFETY: the structure is a top level, and is held with the descriptor.
         let descriptor = unsafe { Descriptor::acceleration_structure(self.raw()) };
         binder.put(&self.0.storage.gpu, descriptor, Held::Structure(self.0.clone()))

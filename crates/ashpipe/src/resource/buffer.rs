@@ -20,6 +20,16 @@ pub(crate) const WORD: u64 = 4;
 /// Every buffer starts at a multiple of this, so that its address suits a vector of four words.
 const LEAST_ALIGNMENT: u64 = 16;
 
+/// The bytes of an index.
+#[inline]
+pub(crate) fn index_width(ty: vk::IndexType) -> Result<u64> {
+    match ty {
+        vk::IndexType::UINT16 => Ok(size_of::<u16>() as u64),
+        vk::IndexType::UINT32 => Ok(size_of::<u32>() as u64),
+        _ => Err(Error::Usage(format!("indices are UINT16 or UINT32, not {ty:?}"))),
+    }
+}
+
 /// Where a buffer lives. Every kind can be read and written; what differs is the speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -207,6 +217,19 @@ impl Device {
 }
 
 impl Buffer {
+    /// One for all of `object`, which was created with `info` by other code.
+    pub(super) fn imported(device: &Device, object: Object, info: &vk::BufferCreateInfo) -> Self {
+        Self {
+            raw: object.raw_buffer(),
+            object: Arc::new(object),
+            size: info.size,
+            usage: info.usage,
+            memory: Memory::Device,
+            handles: None,
+            device: device.clone(),
+        }
+    }
+
     /// The Vulkan handle.
     #[inline]
     pub fn raw(&self) -> vk::Buffer {
@@ -279,7 +302,7 @@ impl<'a> From<&'a Buffer> for BufferRange<'a> {
 impl BufferRange<'_> {
     /// The bytes, if the buffer has them and they may be replaced by `data`, or by anything.
     pub(crate) fn writable(&self, data: Option<&[u8]>) -> Result<Range<u64>> {
-        let bytes = self.checked(Usage::empty())?;
+        let bytes = self.checked(Usage::TRANSFER_DST)?;
         if let Some(handles) = &self.buffer.handles {
             handles.check_write(bytes.clone(), data)?;
         }

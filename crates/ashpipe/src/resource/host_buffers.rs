@@ -54,7 +54,7 @@ impl Buffer {
             return Ok(());
         }
         let _turn = queue.take_turn(&self.object);
-        if size <= LONGEST_GATHERED {
+        if size <= LONGEST_GATHERED && self.object.can_gather() {
             let destination = Destination::Buffer { offset };
             queue
                 .gather(|uploads| uploads.write(&queue.staging, &self.object, destination, data))?;
@@ -95,6 +95,9 @@ impl Buffer {
                 turn = Some(queue.take_turn(&self.object));
                 continue;
             }
+            if uses.is_away {
+                return Err(self.object.away_error());
+            }
             uses.check_loans(&self.object, bytes, writes)?;
             let mut serial = uses.history.blocker(bytes.clone(), writes);
             for membership in uses.memberships.values() {
@@ -131,7 +134,7 @@ impl BufferRange<'_> {
     pub fn read_into<T: Pod>(&self, values: &mut [T]) -> Result {
         let buffer = self.buffer;
         let object = &buffer.object;
-        let bytes = self.checked(Usage::empty())?;
+        let bytes = self.checked(Usage::TRANSFER_SRC)?;
         let size = bytes.end - bytes.start;
         let output: &mut [u8] = bytemuck::cast_slice_mut(values);
         ensure!(

@@ -12,11 +12,11 @@ use gpu_allocator::MemoryLocation;
 use parking_lot::{Mutex, ReentrantMutex};
 
 use super::group::Membership;
-use crate::Result;
 use crate::device::Gpu;
 use crate::error::{ensure, failed};
 use crate::memory::{Place, Request};
 use crate::track::{Cells, History, overlap};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Handle {
@@ -25,6 +25,14 @@ pub(crate) enum Handle {
 }
 
 impl Handle {
+    pub(crate) fn image(
+        raw: vk::Image,
+        info: &vk::ImageCreateInfo,
+        aspects: vk::ImageAspectFlags,
+    ) -> Self {
+        Self::Image { raw, aspects, levels: info.mip_levels, layers: info.array_layers }
+    }
+
     /// A buffer has a cell for each byte, and an image for each layer of each mip level.
     #[inline]
     pub(crate) fn cell_count(self) -> u64 {
@@ -65,6 +73,8 @@ pub(crate) struct Uses {
     pub(crate) acquired: Option<vk::Semaphore>,
     /// It is a swapchain's image, and the presentation engine has it.
     pub(crate) is_withdrawn: bool,
+    /// It has been released to other code, and not acquired again.
+    pub(crate) is_away: bool,
     /// By the address of the group.
     pub(crate) memberships: HashMap<usize, Membership>,
     pub(crate) loans: Vec<Loan>,
@@ -102,7 +112,7 @@ pub(crate) struct Object {
     pub(crate) uses: Mutex<Uses>,
     pub(super) place: Option<Place>,
     name: Option<Box<str>>,
-    /// The swapchain of an image that is not ours to destroy.
+    /// What keeps a handle alive that is not ours to destroy: its swapchain, or its importer's owner.
     lender: Option<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -126,7 +136,8 @@ impl Object {
         let uses = Uses {
             history: History::new(handle.cell_count()),
             acquired: None,
-            is_withdrawn: lender.is_some(),
+            is_withdrawn: false,
+            is_away: false,
             memberships: HashMap::default(),
             loans: Vec::new(),
         };
@@ -214,8 +225,16 @@ impl Object {
         self.turn.is_locked() && !self.turn.is_owned_by_current_thread()
     }
 
-    pub(crate) fn is_lent(&self) -> bool {
-        self.lender.is_some()
+    /// Whether a write to it can wait for the next submission. What is lent may be gone by then,
+    /// or be needed by its owner before. What is away must be refused, which only a submission does.
+    pub(crate) fn can_gather(&self) -> bool {
+        self.lender.is_none() && !self.uses.lock().is_away
+    }
+
+    pub(crate) fn away_error(&self) -> Error {
+        Error::Usage(format!(
+            "{self} has been released to other code, and must be acquired before it is used"
+        ))
     }
 
     /// The cells of a region of an image. They go level by level, so it is one run if it has every

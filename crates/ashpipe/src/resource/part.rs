@@ -34,12 +34,13 @@ impl Part {
                 add(object, bytes.clone(), vk::ImageLayout::UNDEFINED)
             }
             Held::Texels(view) => add(&view.object, view.bytes.clone(), vk::ImageLayout::UNDEFINED),
+            Held::Structure(structure) => add(&structure.family, 0..1, vk::ImageLayout::UNDEFINED),
             Held::Image(view) => {
                 for cells in view.info.object.cells_of(&view.info.region) {
                     add(&view.info.object, cells, view.info.shader_layout());
                 }
             }
-            Held::Nothing | Held::Tracked { .. } | Held::Sampler(_) | Held::Structure(_) => {}
+            Held::Nothing | Held::Tracked { .. } | Held::Input(_) | Held::Sampler(_) => {}
         }
     }
 }

@@ -30,7 +30,7 @@ impl Device {
     pub fn sampler(&self, description: SamplerDescription) -> Result<Sampler> {
         let raw = self.queue().with_room(|| Ok(self.context().create_sampler(&description)?))?;
         // SAFETY: the sampler was made from this description, and whatever binds it holds it.
-        let descriptor = unsafe { Descriptor::sampler(raw, &description.raw()) };
+        let descriptor = unsafe { Descriptor::described_sampler(raw, &description) };
         Ok(Sampler(Arc::new(SamplerObject { descriptor, raw, gpu: self.gpu().clone() })))
     }
 }

@@ -4,13 +4,11 @@
 use std::sync::Arc;
 
 use ash::vk::{self, ImageUsageFlags as Usage};
-use ashpipe_layout::FormatInfo;
 
-use super::FRAMES_IN_FLIGHT;
 use super::surface::Surface;
 use crate::error::failed;
-use crate::resource::{Handle, Object};
-use crate::{Device, Error, Image, Result};
+use crate::resource::{Handle, Object, Purpose};
+use crate::{Device, Image, Result};
 
 /// A surface has this width if it takes its size from the swapchain, as on Wayland.
 const SIZED_BY_SWAPCHAIN: u32 = u32::MAX;
@@ -35,6 +33,7 @@ impl Generation {
         device: &Device,
         surface: &Arc<Surface>,
         info: &vk::SwapchainCreateInfoKHR,
+        frames_in_flight: usize,
     ) -> Result<(Arc<Self>, Vec<Image>)> {
         // SAFETY: the caller's promise.
         let raw = unsafe { surface.swapchains.create_swapchain(info, None) }
@@ -49,7 +48,7 @@ impl Generation {
         // SAFETY: the swapchain has just been made.
         let raw_images = unsafe { surface.swapchains.get_swapchain_images(raw) }
             .map_err(failed("vkGetSwapchainImagesKHR"))?;
-        for _ in 0..FRAMES_IN_FLIGHT {
+        for _ in 0..frames_in_flight {
             generation.acquire_semaphores.push(create_semaphore(device)?);
         }
         for _ in &raw_images {
@@ -90,14 +89,9 @@ fn wrap_image(
     raw: vk::Image,
     info: &vk::SwapchainCreateInfoKHR,
 ) -> Result<Image> {
-    let Some(format) = FormatInfo::of(info.image_format) else {
-        return Err(Error::Unsupported(format!(
-            "the window has the unknown format {:?}",
-            info.image_format
-        )));
-    };
     let handle = Handle::Image { raw, aspects: vk::ImageAspectFlags::COLOR, levels: 1, layers: 1 };
-    let object = Object::new(device.gpu(), handle, Some("swapchain"), Some(generation.clone()));
+    let mut object = Object::new(device.gpu(), handle, Some("swapchain"), Some(generation.clone()));
+    object.uses.get_mut().is_withdrawn = true;
     let object = Arc::new(object);
     // Vulkan defines a swapchain's images as if they had been created like this.
     let image_info = vk::ImageCreateInfo::default()
@@ -108,14 +102,14 @@ fn wrap_image(
         .array_layers(1)
         .samples(vk::SampleCountFlags::TYPE_1)
         .usage(info.image_usage);
-    let features = device.context().profile().format_features(info.image_format).image;
-    Image::whole(device, object, raw, image_info, format, features, vk::ImageViewType::TYPE_2D)
+    Image::whole(device, object, raw, image_info, Purpose::default(), vk::ImageViewType::TYPE_2D)
 }
 
 /// The choices for a window of `size` that follow from what its surface offers.
 pub(super) fn choose_settings(
     offered: &vk::SurfaceCapabilitiesKHR,
     size: [u32; 2],
+    frames_in_flight: usize,
 ) -> vk::SwapchainCreateInfoKHR<'static> {
     let mut extent = offered.current_extent;
     if extent.width == SIZED_BY_SWAPCHAIN {
@@ -126,7 +120,7 @@ pub(super) fn choose_settings(
     }
 
     // With only the least, acquiring would often wait for the window system to let go of one.
-    let mut image_count = offered.min_image_count + 1;
+    let mut image_count = (offered.min_image_count + 1).max(frames_in_flight as u32);
     // A maximum of zero means that there is none.
     if offered.max_image_count != 0 {
         image_count = image_count.min(offered.max_image_count);

@@ -18,7 +18,8 @@ use crate::resource::Object;
 use crate::track::Past;
 use crate::{Commands, Device, Image, Result};
 
-const FRAMES_IN_FLIGHT: usize = 2;
+const USUAL_FRAMES_IN_FLIGHT: usize = 2;
+const MOST_FRAMES_IN_FLIGHT: usize = 8;
 
 /// A program that draws only on demand would not ask again after a swapchain went out of date, so
 /// acquiring is tried once more, with a new one.
@@ -41,9 +42,10 @@ pub struct Swapchain {
     current: Option<Current>,
     format: vk::SurfaceFormatKHR,
     present_mode: vk::PresentModeKHR,
-    /// The submission that last waited for each acquire semaphore.
-    submissions: [u64; FRAMES_IN_FLIGHT],
-    frame: usize,
+    /// For each frame in flight, the submission that last waited for its acquire semaphore.
+    submissions: Vec<u64>,
+    /// Which of those is next.
+    slot: usize,
     surface: Arc<Surface>,
     device: Device,
 }
@@ -63,16 +65,75 @@ impl Swapchain {
             format,
             // This is the only mode that every surface has.
             present_mode: vk::PresentModeKHR::FIFO,
-            submissions: [0; FRAMES_IN_FLIGHT],
-            frame: 0,
+            submissions: vec![0; USUAL_FRAMES_IN_FLIGHT],
+            slot: 0,
             surface,
             device: device.clone(),
         })
     }
 
-    /// The format of its images, which is 8-bit sRGB where the window has that.
+    /// The format of its images. At first that is 8-bit sRGB, where the window has it.
     pub fn format(&self) -> vk::Format {
         self.format.format
+    }
+
+    /// How the display reads the values in its images.
+    pub fn color_space(&self) -> vk::ColorSpaceKHR {
+        self.format.color_space
+    }
+
+    /// Each format and colour space that the window offers just now. HDR ones, such as `HDR10_ST2084_EXT`
+    /// and `EXTENDED_SRGB_LINEAR_EXT`, are among them where the display is set up for that.
+    pub fn formats(&self) -> Result<Vec<vk::SurfaceFormatKHR>> {
+        self.surface.formats()
+    }
+
+    /// Takes one of the [`formats`](Self::formats), from the next frame on. Pipelines must be built
+    /// for its format, and shaders must write values of its colour space.
+    pub fn set_format(&mut self, format: vk::SurfaceFormatKHR) -> Result {
+        let offered = self.formats()?;
+        let pair = |format: &vk::SurfaceFormatKHR| (format.format, format.color_space);
+        ensure!(
+            offered.contains(&format),
+            "the window has the formats {:?}, but not {:?}",
+            offered.iter().map(pair).collect::<Vec<_>>(),
+            pair(&format)
+        );
+        self.format = format;
+        self.make_stale();
+        Ok(())
+    }
+
+    /// How many frames the host may have submitted that the GPU has not finished.
+    pub fn frames_in_flight(&self) -> usize {
+        self.submissions.len()
+    }
+
+    /// Sets that, from 1 to 8. The default is 2: with fewer the host and the GPU take turns, and
+    /// each further one adds a frame of delay. It waits for the frames that are in flight.
+    pub fn set_frames_in_flight(&mut self, count: usize) -> Result {
+        ensure!(
+            (1..=MOST_FRAMES_IN_FLIGHT).contains(&count),
+            "there can be 1 to {MOST_FRAMES_IN_FLIGHT} frames in flight, not {count}"
+        );
+        self.device.queue().wait(self.submissions.iter().copied().max().unwrap_or(0))?;
+        self.submissions = vec![0; count];
+        self.slot = 0;
+        self.make_stale();
+        Ok(())
+    }
+
+    /// Which of the [frames in flight](Self::frames_in_flight) the next one is. By the time that
+    /// [`present`](Self::present) has it recorded, the last frame with this number is done, so data
+    /// that is kept for each number can be written without waiting.
+    pub fn next_frame(&self) -> usize {
+        self.slot
+    }
+
+    fn make_stale(&mut self) {
+        if let Some(current) = &mut self.current {
+            current.is_stale = true;
+        }
     }
 
     /// Sets how frames are shown. The default, `FIFO`, waits for the display's refresh.
@@ -83,9 +144,7 @@ impl Swapchain {
             "the window has the present modes {modes:?}, but not {mode:?}"
         );
         self.present_mode = mode;
-        if let Some(current) = &mut self.current {
-            current.is_stale = true;
-        }
+        self.make_stale();
         Ok(())
     }
 
@@ -113,7 +172,7 @@ impl Swapchain {
         size: [u32; 2],
         record: impl FnOnce(&mut Commands<'_>, &Image) -> Result,
     ) -> Result<bool> {
-        let slot = self.frame % FRAMES_IN_FLIGHT;
+        let slot = self.slot;
         // The slot's semaphore can be signalled again only once the last wait for it is over.
         self.device.queue().wait(self.submissions[slot])?;
         let device = &self.device.clone();
@@ -126,7 +185,7 @@ impl Swapchain {
         let finished = current.generation.present_semaphores[index as usize];
 
         self.submissions[slot] = submit_frame(device, image, acquired, finished, record)?;
-        self.frame += 1;
+        self.slot = (slot + 1) % self.submissions.len();
 
         let functions = &self.surface.swapchains;
         let waits = [finished];
@@ -187,7 +246,7 @@ impl Swapchain {
         // The old generation is destroyed below, so nothing may still be using it.
         self.wait_for_queue()?;
         let offered = self.surface.capabilities()?;
-        let settings = choose_settings(&offered, size);
+        let settings = choose_settings(&offered, size, self.frames_in_flight());
         if settings.image_extent.width == 0 || settings.image_extent.height == 0 {
             return Ok(false);
         }
@@ -202,8 +261,9 @@ impl Swapchain {
         // outlive the call.
         let _old = self.current.take();
         // SAFETY: every choice is one that the surface offers, and the old swapchain is alive.
-        let (generation, images) =
-            unsafe { Generation::create(&self.device, &self.surface, &info) }?;
+        let (generation, images) = unsafe {
+            Generation::create(&self.device, &self.surface, &info, self.frames_in_flight())
+        }?;
         let is_turned = info.pre_transform != offered.current_transform;
         self.current = Some(Current { generation, images, size, is_turned, is_stale: false });
         Ok(true)

@@ -9,6 +9,7 @@ use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle, RawDispl
 
 use crate::device::Gpu;
 use crate::error::failed;
+use crate::resource::image_format;
 use crate::{Device, Error, Result};
 
 /// A `VkSurfaceKHR` that the device's queue can present to. It keeps its window alive.
@@ -60,16 +61,28 @@ impl Surface {
         Ok(surface)
     }
 
-    /// The best of the offered formats, or `None` if there is none.
-    pub(super) fn choose_format(&self) -> Result<Option<vk::SurfaceFormatKHR>> {
+    /// The offered formats that ashpipe knows.
+    pub(super) fn formats(&self) -> Result<Vec<vk::SurfaceFormatKHR>> {
         let physical_device = self.gpu.owner.physical_device;
         // SAFETY: the device supports the surface.
-        let formats = unsafe {
+        let mut formats = unsafe {
             self.functions.get_physical_device_surface_formats(physical_device, self.raw)
         }
         .map_err(failed("vkGetPhysicalDeviceSurfaceFormatsKHR"))?;
+        // Some drivers list colour spaces that the instance has no extension for.
+        let has_spaces = self.gpu.owner.instance.has(ash::ext::swapchain_colorspace::NAME);
+        formats.retain(|offered| {
+            image_format(offered.format).is_ok()
+                && (has_spaces || offered.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR)
+        });
+        Ok(formats)
+    }
+
+    /// The best of those, or `None` if there is none.
+    pub(super) fn choose_format(&self) -> Result<Option<vk::SurfaceFormatKHR>> {
         // `SRGB_NONLINEAR`, the ordinary colour space, has the lowest number.
-        Ok(formats
+        Ok(self
+            .formats()?
             .into_iter()
             .min_by_key(|offered| (offered.color_space, !is_srgb(offered.format))))
     }

@@ -137,6 +137,12 @@ impl History {
         });
     }
 
+    /// Gives every cell this past. `replaced` is shown each as it was.
+    pub(crate) fn replace_all(&mut self, past: Past, mut replaced: impl FnMut(Cells, Past)) {
+        self.pasts
+            .update(self.pasts.all(), |cells, old| replaced(cells, std::mem::replace(old, past)));
+    }
+
     pub(crate) fn set(&mut self, cells: Cells, past: Past) {
         self.pasts.update(cells, |_, old| *old = past);
     }

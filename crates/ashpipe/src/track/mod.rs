@@ -13,6 +13,7 @@ mod need;
 mod resource;
 mod spans;
 mod state;
+mod targets;
 mod tracker;
 
 pub(crate) use barrier::{Barrier, Transition};

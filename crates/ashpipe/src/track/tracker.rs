@@ -6,7 +6,8 @@ use super::barrier::{BarrierLog, Epoch};
 use super::groups::{Group, Groups};
 use super::resource::Resource;
 use super::state::Wait;
-use super::{Barrier, Cells, Effect, Need, Step, overlap};
+use super::targets::{Target, for_each_allowed};
+use super::{Barrier, Cells, Effect, Need, Step};
 
 /// What is read at these stages is not the shaders' doing, and so is never unordered.
 const FETCHES: Stages =
@@ -53,7 +54,7 @@ impl Declared {
 pub(crate) enum Obstacle {
     /// It depends on a draw of the pass, and no barrier can go in between.
     EarlierDraw,
-    /// It uses this resource where that is one of the pass's targets.
+    /// It uses this resource where that is one of the pass's targets, in a way that they do not allow.
     Target(usize),
 }
 
@@ -68,7 +69,7 @@ pub(crate) struct Tracker {
     now: Epoch,
     is_in_pass: bool,
     /// Those of the open pass.
-    targets: Vec<Part>,
+    targets: Vec<Target>,
     version: u64,
 }
 
@@ -249,7 +250,8 @@ impl Tracker {
         let mut wait = Wait::default();
         for Use { resource: index, cells, need } in &mut self.declared.uses {
             let resource = &mut self.resources[*index];
-            if resource.is_target && overlaps_any(&self.targets, *index, cells) {
+            let forbids = |target: &Target| target.overlaps(*index, cells) && !target.allows(*need);
+            if resource.is_target && self.targets.iter().any(forbids) {
                 return Err(Obstacle::Target(*index));
             }
             need.stages = resource.stages;
@@ -292,7 +294,7 @@ impl Tracker {
                     spared = &self.targets;
                 }
                 for cells in &link.cells {
-                    for_each_outside(spared, resource, cells.clone(), |cells| {
+                    for_each_allowed(spared, resource, cells.clone(), need, |cells| {
                         self.declared.uses.push(Use { resource, cells, need });
                     });
                 }
@@ -311,14 +313,16 @@ impl Tracker {
         // What this very command or its pass changes stays stale.
         self.disturb_links(own_count);
         for target in &self.targets {
-            for &link in self.resources[target.resource].links() {
-                self.groups.make_stale(link);
+            let resource = &mut self.resources[target.resource];
+            for index in 0..resource.links().len() {
+                self.groups.disturb(resource.links()[index], resource);
             }
         }
     }
 
     /// Opens a pass, and settles what `targets` declares, ahead of what the next draw has declared
-    /// already. Until the pass is closed, nothing else may use those cells.
+    /// already. Until the pass is closed, nothing else may use those cells, except to read those
+    /// that it only reads.
     ///
     /// Fails, with the index of a resource, if two targets overlap.
     pub(crate) fn open_pass(
@@ -329,10 +333,10 @@ impl Tracker {
         let mut parts = std::mem::take(&mut self.targets);
         let mut declared = Declared::default();
         for (resource, cells, need) in targets {
-            if overlaps_any(&parts, resource, &cells) {
+            if parts.iter().any(|earlier| earlier.overlaps(resource, &cells)) {
                 return Err(resource);
             }
-            parts.push(Part { resource, cells: cells.clone() });
+            parts.push(Target { resource, cells: cells.clone(), need });
             declared.uses.push(Use { resource, cells, need });
         }
         let of_draw = std::mem::replace(&mut self.declared, declared);
@@ -345,8 +349,12 @@ impl Tracker {
         for part in &parts {
             let resource = &mut self.resources[part.resource];
             resource.is_target = true;
-            // The targets are written throughout the pass, and so after the barriers of its draws.
-            resource.states().postpone_write(part.cells.clone(), self.now);
+            // The targets are used throughout the pass, and so after the barriers of its draws.
+            if part.need.writes() {
+                resource.states().postpone_write(part.cells.clone(), self.now);
+            } else {
+                resource.advance(part.resource, &part.cells, part.need, self.now, barrier);
+            }
         }
         self.targets = parts;
         Ok(())
@@ -386,29 +394,5 @@ impl Tracker {
         self.groups.clear();
         self.log.clear();
         self.now = 0;
-    }
-}
-
-fn overlaps_any(parts: &[Part], resource: usize, cells: &Cells) -> bool {
-    parts.iter().any(|part| part.resource == resource && overlap(&part.cells, cells))
-}
-
-/// Calls `then` for each run of `cells` that is in none of `parts`, which ascend.
-fn for_each_outside(
-    parts: &[Part],
-    resource: usize,
-    mut cells: Cells,
-    mut then: impl FnMut(Cells),
-) {
-    for part in parts {
-        if part.resource == resource && overlap(&part.cells, &cells) {
-            if cells.start < part.cells.start {
-                then(cells.start..part.cells.start);
-            }
-            cells.start = part.cells.end;
-        }
-    }
-    if !cells.is_empty() {
-        then(cells);
     }
 }

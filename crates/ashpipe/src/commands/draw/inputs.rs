@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use crate::error::ensure;
 use crate::queue::Resources;
+use crate::resource::index_width;
 use crate::track::{Cells, Need};
 use crate::{BufferRange, Error, Result};
 
@@ -77,11 +78,7 @@ impl Inputs {
             return Err(Error::Usage("an indexed draw needs `indices`".into()));
         };
         let ty = self.index_type;
-        let width = match ty {
-            vk::IndexType::UINT16 => size_of::<u16>() as u64,
-            vk::IndexType::UINT32 => size_of::<u32>() as u64,
-            _ => return Err(Error::Usage(format!("indices are UINT16 or UINT32, not {ty:?}"))),
-        };
+        let width = index_width(ty)?;
         let input = input.map_err(|error| *error)?;
         let Cells { start, end } = input.bytes;
         ensure!(start.is_multiple_of(width), "{ty:?} indices cannot start at byte {start}");
@@ -102,6 +99,33 @@ impl Inputs {
         }
         if let Some(input) = indices {
             resources.tracker.need(input.resource, input.bytes.clone(), READ);
+        }
+    }
+
+    /// Binds the vertex buffers again, each with its stride.
+    ///
+    /// # Safety
+    ///
+    /// As for [`bind`](Self::bind), and the bound pipeline takes these strides.
+    pub(super) unsafe fn bind_strides(
+        &self,
+        strides: &[u32],
+        device: &ash::Device,
+        commands: vk::CommandBuffer,
+    ) {
+        for (binding, (input, &stride)) in (0..).zip(self.vertices.iter().zip(strides)) {
+            let Start { buffer, offset } = input.start();
+            // SAFETY: the caller's promise.
+            unsafe {
+                device.cmd_bind_vertex_buffers2(
+                    commands,
+                    binding,
+                    &[buffer],
+                    &[offset],
+                    None,
+                    Some(&[stride.into()]),
+                )
+            };
         }
     }
 

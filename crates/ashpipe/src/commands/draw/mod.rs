@@ -1,20 +1,23 @@
 //! Draws.
 
 mod geometry;
+mod indirect;
 mod inputs;
-mod state;
+mod values;
+mod viewports;
 
 use std::ops::Range;
 
 use ash::vk::{self, BufferUsageFlags as Usage, PipelineStageFlags2 as Stages};
-use ashpipe_pipeline::{Feature, Pipeline, PipelineKind, Stage};
+use ashpipe_pipeline::{Feature, Pipeline, PipelineKind, Stage, StateValue};
 
 use self::inputs::Input;
 pub(super) use self::inputs::{BoundInputs, Inputs};
 use super::bindings::Bindings;
-use super::dispatch::{check_counts, indirect_range, total};
+use super::dispatch::{check_counts, total};
 use super::{Call, Pass};
 use crate::error::ensure;
+use crate::queue::Activity;
 use crate::track::Need;
 use crate::{BufferRange, Device, Error, Result};
 
@@ -41,11 +44,12 @@ struct Source<'b> {
     vertices: u32,
     instances: u32,
     first_instance: u32,
-    arguments: Option<BufferRange<'b>>,
+    /// The indirect arguments, and their count.
+    fetched: [Option<BufferRange<'b>>; 2],
 }
 
 impl<'p, 'd> Pass<'p, 'd> {
-    /// Starts a draw. Its viewport and scissor cover the targets unless it is given others.
+    /// Starts a draw. Its viewport and scissor cover the pass's area unless it is given others.
     #[inline]
     pub fn graphics<'c>(&'c mut self, pipeline: &'c Pipeline) -> Call<'c, Draw<'c, 'p, 'd>> {
         let device = self.commands.device;
@@ -57,6 +61,7 @@ impl<'p, 'd> Pass<'p, 'd> {
         call.bindings.inputs.clear();
         call.bindings.viewports.clear();
         call.bindings.scissors.clear();
+        call.bindings.values.clear();
         call
     }
 }
@@ -92,13 +97,31 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         self
     }
 
-    /// Gives the pipeline's next scissor.
+    /// Gives the pipeline's next scissor. It is cut to the pass's area.
     pub fn scissor(mut self, scissor: vk::Rect2D) -> Self {
         self.bindings.scissors.push(scissor);
         self
     }
 
-    /// Has `set` record the pipeline's other dynamic state, right before the draw.
+    /// Gives a value to state that the pipeline has as [dynamic](crate::PipelineBuilder::dynamic).
+    /// Each such state needs one, with every draw.
+    ///
+    /// ```no_run
+    /// # use ashpipe::{Pass, Pipeline, StateValue, vk};
+    /// # fn draw(pass: &mut Pass, pipeline: &Pipeline) -> ashpipe::Result {
+    /// pass.graphics(pipeline)
+    ///     .state(StateValue::CullMode(vk::CullModeFlags::FRONT))
+    ///     .state(StateValue::StencilReference { front: 1, back: 1 })
+    ///     .draw(0..36, 0..1)
+    /// # }
+    /// ```
+    pub fn state(mut self, value: StateValue) -> Self {
+        self.bindings.values.push(value);
+        self
+    }
+
+    /// Has `set` record the dynamic state that has no [value](Self::state), such as that of an
+    /// extension that ashpipe does not know, right before the draw.
     ///
     /// # Safety
     ///
@@ -181,49 +204,6 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         Ok(())
     }
 
-    /// Makes `count` draws whose arguments lie packed in a buffer. They are
-    /// `VkDrawMeshTasksIndirectCommandEXT`s for a mesh pipeline, `VkDrawIndexedIndirectCommand`s if
-    /// [`indices`](Self::indices) were given, and otherwise `VkDrawIndirectCommand`s.
-    pub fn draw_indirect<'b>(self, arguments: impl Into<BufferRange<'b>>, count: u32) -> Result {
-        let arguments = arguments.into();
-        let device = self.kind.pass.commands.device;
-        // Only a mesh pipeline has no topology.
-        let is_mesh = self.pipeline.graphics().is_some_and(|state| state.topology().is_none());
-        let is_indexed = self.bindings.inputs.indices.is_some();
-        let stride = if is_mesh {
-            size_of::<vk::DrawMeshTasksIndirectCommandEXT>()
-        } else if is_indexed {
-            size_of::<vk::DrawIndexedIndirectCommand>()
-        } else {
-            size_of::<vk::DrawIndirectCommand>()
-        };
-        let arguments = indirect_range(arguments, count, stride)?;
-        check_indirect_count(device, count, is_mesh)?;
-
-        let (_, buffer) = self.lead_up(Source {
-            is_mesh,
-            // The host cannot know how many indices the draws take, so it counts none.
-            indices: if is_indexed { Some(0) } else { None },
-            arguments: Some(arguments),
-            ..Source::default()
-        })?;
-        let raw = arguments.buffer.raw();
-        let offset = arguments.start;
-        let stride = stride as u32;
-        // SAFETY: all that the draws use is bound and was checked, and their arguments are trusted.
-        unsafe {
-            if is_mesh {
-                let meshes = &device.gpu().meshes;
-                meshes.cmd_draw_mesh_tasks_indirect(buffer, raw, offset, count, stride);
-            } else if is_indexed {
-                device.raw().cmd_draw_indexed_indirect(buffer, raw, offset, count, stride);
-            } else {
-                device.raw().cmd_draw_indirect(buffer, raw, offset, count, stride);
-            }
-        }
-        Ok(())
-    }
-
     /// Makes every check, and records all that comes before the draw itself.
     #[inline(always)]
     fn lead_up(mut self, source: Source) -> Result<(&'d Device, vk::CommandBuffer)> {
@@ -241,7 +221,7 @@ impl<'d> Draw<'_, '_, 'd> {
         mut bindings: Box<Bindings>,
         source: &Source,
     ) -> Result<(&'d Device, vk::CommandBuffer)> {
-        let state = match pipeline.graphics() {
+        let built = match pipeline.graphics() {
             Some(state) if !pipeline.has_render_pass() => state,
             _ => {
                 return Err(Error::Usage(
@@ -249,13 +229,20 @@ impl<'d> Draw<'_, '_, 'd> {
                 ));
             }
         };
-        let is_repeat = self.pass.last_pipeline == pipeline.raw();
+        let drawn = self.drawn_state(pipeline, &bindings.values)?;
+        let state = match &drawn {
+            Some(drawn) => drawn.graphics(),
+            None => built,
+        };
+        // A pipeline with dynamic state is checked anew, as the last draw's values count no more.
+        let is_repeat = self.pass.last_pipeline == pipeline.raw() && drawn.is_none();
         if !is_repeat {
+            self.check_all_set(built, &bindings.values)?;
             self.pass.check(pipeline, state)?;
         }
         let indices = bindings.inputs.take_indices(source.indices)?;
         self.check_geometry(state, &bindings.inputs.vertices, source)?;
-        self.check_state(state, &bindings, is_repeat)?;
+        self.check_viewports(built, &bindings, is_repeat)?;
         if let Some(offset) = pipeline.depth_bounds_offset() {
             let viewport = bindings.viewports.first().copied().unwrap_or(self.whole_viewport());
             bindings.constants.set_depth_bounds(offset, &viewport)?;
@@ -263,29 +250,44 @@ impl<'d> Draw<'_, '_, 'd> {
 
         self.pass.commands.prepare(pipeline, &mut bindings)?;
         bindings.inputs.declare(&mut self.pass.commands.record.resources, indices.as_ref());
-        if let Some(range) = source.arguments {
+        let mut read_targets = 0;
+        if self.pass.has_inputs {
+            read_targets = self.pass.read_targets(pipeline, state, &bindings)?;
+        }
+        for &range in source.fetched.iter().flatten() {
             self.pass.commands.need_buffer(range, Need::read(Stages::DRAW_INDIRECT))?;
         }
         self.pass.commands.declare_kept(pipeline, &mut bindings)?;
         // This can move on to a new command buffer, so nothing is bound before it.
         self.pass.order_draw(state.view_mask())?;
         self.pass.provoking_vertex = Some(state.provoking_vertex());
+        if self.pass.has_inputs {
+            self.pass.order_inputs(state, read_targets);
+        }
+        if !self.pass.commands.bound.has(pipeline) {
+            self.pass.map_attachments(pipeline, state);
+        }
 
         let cmd = &mut *self.pass.commands;
+        cmd.count(if source.is_mesh { Activity::MeshDraw } else { Activity::Draw })?;
         cmd.bind(pipeline, &bindings)?;
         let device = cmd.device;
         let buffer = cmd.buffer;
-        self.pass.last_pipeline = pipeline.raw();
+        let has_own_state = drawn.is_some() || self.set_state.is_some();
+        self.pass.last_pipeline = if has_own_state { vk::Pipeline::null() } else { pipeline.raw() };
         // SAFETY: the buffer is recording, the state and the inputs were checked, and the
         // recording holds the inputs.
         unsafe {
-            self.record_state(state, &mut bindings, device.raw(), buffer);
+            self.record_viewports(built, &mut bindings, device.raw(), buffer);
             bindings.inputs.bind(
                 indices.as_ref(),
                 &mut self.pass.commands.bound.inputs,
                 device.raw(),
                 buffer,
             );
+            if let Some(drawn) = drawn {
+                self.record_values(drawn, &bindings);
+            }
         }
         self.pass.commands.bindings = Some(bindings);
         if let Some(set_state) = self.set_state.take() {
@@ -311,20 +313,6 @@ fn check_mesh_groups(device: &Device, pipeline: &Pipeline, groups: [u32; 3]) -> 
         format!("a count of {groups:?}")
     })?;
     check_counts(limits, groups, format_args!("max{stage}WorkGroupCount"), sides)
-}
-
-/// Checks that the device can make `count` indirect draws in one command.
-fn check_indirect_count(device: &Device, count: u32, is_mesh: bool) -> Result {
-    if count > 1 {
-        device.require(Feature::MULTI_DRAW_INDIRECT, "these indirect draws")?;
-    }
-    if is_mesh {
-        device.require(Feature::MESH_SHADER, "these indirect draws")?;
-    }
-    let limits = device.gpu().limits();
-    let limit = ("maxDrawIndirectCount", limits.core().max_draw_indirect_count);
-    limits.check(count, limit, |count| format!("a draw count of {count}"))?;
-    Ok(())
 }
 
 /// Unlike a first index, a first vertex or instance may lie anywhere in a draw of nothing.

@@ -1,4 +1,4 @@
-//! A draw's dynamic state: its viewports and scissors, and whatever the caller sets.
+//! A draw's viewports and scissors.
 
 use ash::vk::{self, DynamicState as Dynamic};
 use ashpipe_pipeline::{Feature, GraphicsState};
@@ -8,19 +8,11 @@ use crate::Result;
 use crate::commands::bindings::Bindings;
 use crate::error::ensure;
 
-/// The dynamic state that a draw sets by itself.
-const SET_BY_DRAW: [Dynamic; 4] = [
-    Dynamic::VIEWPORT,
-    Dynamic::SCISSOR,
-    Dynamic::VIEWPORT_WITH_COUNT,
-    Dynamic::SCISSOR_WITH_COUNT,
-];
-
 impl Draw<'_, '_, '_> {
-    /// Checks the viewports and scissors that were given, and that nothing else is left unset. If
-    /// it `is_repeat`, the pass's last draw had the same pipeline.
+    /// Checks the viewports and scissors that were given. If it `is_repeat`, the pass's last draw
+    /// had the same pipeline.
     #[inline]
-    pub(super) fn check_state(
+    pub(super) fn check_viewports(
         &self,
         state: &GraphicsState,
         bindings: &Bindings,
@@ -29,15 +21,6 @@ impl Draw<'_, '_, '_> {
         if is_repeat && self.is_plain(bindings) && self.pass.commands.bound.covers_pass {
             return Ok(());
         }
-        if self.set_state.is_none() {
-            for dynamic in state.dynamic_states() {
-                ensure!(
-                    SET_BY_DRAW.contains(dynamic),
-                    "the pipeline has dynamic state {dynamic:?}, which `dynamic_state` must set"
-                );
-            }
-        }
-
         let count = self.viewport_count(state, bindings);
         // Those that are left out cover the pass.
         let viewports =
@@ -71,8 +54,15 @@ impl Draw<'_, '_, '_> {
     }
 
     pub(super) fn whole_viewport(&self) -> vk::Viewport {
-        let vk::Extent2D { width, height } = self.pass.extent;
-        vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0)
+        let vk::Rect2D { offset, extent } = self.pass.frame.area;
+        vk::Viewport {
+            x: offset.x as f32,
+            y: offset.y as f32,
+            width: extent.width as f32,
+            height: extent.height as f32,
+            min_depth: 0.0,
+            max_depth: 1.0,
+        }
     }
 
     /// How many viewports the draw must have, and so how many scissors.
@@ -96,9 +86,9 @@ impl Draw<'_, '_, '_> {
     ///
     /// # Safety
     ///
-    /// `buffer` is recording on `device`, and [`check_state`](Self::check_state) has passed.
+    /// `buffer` is recording on `device`, and they have been [checked](Self::check_viewports).
     #[inline]
-    pub(super) unsafe fn record_state(
+    pub(super) unsafe fn record_viewports(
         &mut self,
         state: &GraphicsState,
         bindings: &mut Bindings,
@@ -112,7 +102,12 @@ impl Draw<'_, '_, '_> {
         }
         let count = self.viewport_count(state, bindings);
         bindings.viewports.resize(count, self.whole_viewport());
-        bindings.scissors.resize(count, self.pass.extent.into());
+        // Vulkan leaves it to the scissors to keep draws within the area.
+        let area = self.pass.frame.area;
+        for scissor in &mut bindings.scissors {
+            *scissor = intersection(*scissor, area);
+        }
+        bindings.scissors.resize(count, area);
 
         let dynamic = state.dynamic_states();
         // SAFETY: the caller's promise.
@@ -129,6 +124,17 @@ impl Draw<'_, '_, '_> {
             }
         }
     }
+}
+
+/// The edges of both fit in an `i32`.
+fn intersection(first: vk::Rect2D, second: vk::Rect2D) -> vk::Rect2D {
+    let right = |rect: vk::Rect2D| rect.offset.x + rect.extent.width as i32;
+    let bottom = |rect: vk::Rect2D| rect.offset.y + rect.extent.height as i32;
+    let x = first.offset.x.max(second.offset.x);
+    let y = first.offset.y.max(second.offset.y);
+    let width = (right(first).min(right(second)) - x).max(0) as u32;
+    let height = (bottom(first).min(bottom(second)) - y).max(0) as u32;
+    vk::Rect2D { offset: vk::Offset2D { x, y }, extent: vk::Extent2D { width, height } }
 }
 
 fn is_valid_viewport(viewport: &vk::Viewport, limits: &vk::PhysicalDeviceLimits) -> bool {

@@ -2,7 +2,6 @@
 
 use ash::vk;
 use ashpipe_pipeline::{Feature, GraphicsState, Pipeline};
-use ashpipe_reflect::DescriptorKind;
 
 use super::Pass;
 use crate::error::ensure;
@@ -11,7 +10,6 @@ use crate::{Result, Target};
 impl Pass<'_, '_> {
     /// Checks that `pipeline`, which has this state, can draw here.
     pub(crate) fn check(&self, pipeline: &Pipeline, state: &GraphicsState) -> Result {
-        check_no_input_attachments(pipeline)?;
         let colors = self.targets.iter().filter(|target| target.is_color()).map(Target::format);
         let depth = match self.targets.iter().find(|target| !target.is_color()) {
             Some(target) => target.format(),
@@ -28,7 +26,7 @@ impl Pass<'_, '_> {
             "the pipeline was built for the depth target {:?}, but the pass has {depth:?}",
             state.depth_format()
         );
-        if let Some(samples) = self.samples
+        if let Some(samples) = self.frame.samples
             && !state.dynamic_states().contains(&vk::DynamicState::RASTERIZATION_SAMPLES_EXT)
         {
             ensure!(
@@ -38,6 +36,8 @@ impl Pass<'_, '_> {
                 samples.as_raw()
             );
         }
+        self.check_read_only(state)?;
+        self.check_inputs(pipeline)?;
         self.check_extensions(state, depth)?;
         let mask = state.view_mask();
         ensure!(
@@ -45,10 +45,23 @@ impl Pass<'_, '_> {
             "the pipeline's view mask, {mask:#b}, is not that of the pass's first draw"
         );
         ensure!(
-            self.targets.is_empty() || mask.unbounded_shr(self.layers) == 0,
+            self.targets.is_empty() || mask.unbounded_shr(self.frame.layers) == 0,
             "the view mask {mask:#b} reaches past the targets' {} layers",
-            self.layers
+            self.frame.layers
         );
+        Ok(())
+    }
+
+    fn check_read_only(&self, state: &GraphicsState) -> Result {
+        for target in self.targets.iter().filter(|target| target.is_read_only()) {
+            let Some(image) = target.image else { continue };
+            ensure!(
+                !state.writes_depth_or_stencil(),
+                "{} is a read-only target, but the pipeline writes depth or stencil; build it with \
+                 `.depth_write(false)`, and stencil operations that keep",
+                image.view_info().object
+            );
+        }
         Ok(())
     }
 
@@ -58,10 +71,6 @@ impl Pass<'_, '_> {
             let abilities = self.commands.device.context().abilities();
             abilities.property(property).is_some_and(|value| value.to_bits() != 0)
         };
-        ensure!(
-            !state.maps_attachments(),
-            "the recorder does not map attachments; record this pipeline yourself, with `Pipeline::map_attachments`"
-        );
         if state.has_sample_locations() {
             // 02689 and 01525.
             ensure!(
@@ -87,19 +96,4 @@ impl Pass<'_, '_> {
         }
         Ok(())
     }
-}
-
-/// An input attachment must be one of the pass's own targets (09595), and those no draw may bind.
-fn check_no_input_attachments(pipeline: &Pipeline) -> Result {
-    for entry in pipeline.entry_points() {
-        for binding in entry.bindings() {
-            ensure!(
-                binding.kind() != DescriptorKind::InputAttachment,
-                "{} is an input attachment, which can only be a target of its pass, and a draw \
-                 here cannot read those; declare it as a texture, or draw with ash",
-                binding.resource()
-            );
-        }
-    }
-    Ok(())
 }

@@ -4,29 +4,26 @@
 //! a pass starts a new command buffer, and the one before it stays open to take the barriers.
 
 mod checks;
-
-use std::fmt;
+mod local_read;
+mod start;
 
 use ash::vk::{self, ImageAspectFlags as Aspect};
-use ashpipe_pipeline::Feature;
 use smallvec::SmallVec;
 
+use self::local_read::LocalRead;
+use self::start::Frame;
 use super::Commands;
-use crate::error::ensure;
+use super::target::Stretch;
+use crate::resource::ViewInfo;
 use crate::track::Obstacle;
-use crate::{Error, Image, Result, Target};
-
-const IS_TARGET: &str = "is a target of this pass, so a draw cannot also use it";
+use crate::{Error, Result, Target};
 
 /// A pass that is being recorded; see [`Commands::render`].
 #[derive(Debug)]
 pub struct Pass<'p, 'd> {
     pub(super) commands: &'p mut Commands<'d>,
     targets: &'p [Target<'p>],
-    pub(super) extent: vk::Extent2D,
-    layers: u32,
-    /// `None` if it has no targets.
-    samples: Option<vk::SampleCountFlags>,
+    pub(super) frame: Frame,
     /// The first draw's pipeline decides this, so beginning the pass is put off until that draw.
     view_mask: Option<u32>,
     /// That of the last draw.
@@ -35,145 +32,60 @@ pub struct Pass<'p, 'd> {
     pub(super) last_pipeline: vk::Pipeline,
     /// Whether it has begun, and so has cleared its targets.
     has_begun: bool,
-    open: Option<Open>,
+    /// Whether some target can be an input attachment.
+    pub(super) has_inputs: bool,
+    local_read: LocalRead,
 }
 
 /// A pass between `vkCmdBeginRendering` and its end.
 #[derive(Clone, Copy, Debug)]
-struct Open {
+pub(super) struct Open {
     /// The command buffer that takes the barriers.
-    lead: vk::CommandBuffer,
-    view_mask: u32,
+    pub(super) lead: vk::CommandBuffer,
+    pub(super) view_mask: u32,
 }
 
-/// What all the targets of a pass must have in common.
-#[derive(PartialEq)]
-struct TargetShape {
-    extent: [u32; 3],
-    layers: u32,
-    samples: vk::SampleCountFlags,
-}
-
-impl TargetShape {
-    fn of(image: &Image) -> Self {
+impl<'p, 'd> Pass<'p, 'd> {
+    fn new(commands: &'p mut Commands<'d>, targets: &'p [Target<'p>], frame: Frame) -> Self {
         Self {
-            extent: image.extent(),
-            layers: image.layer_count(),
-            samples: image.view_info().image_info.samples,
-        }
-    }
-}
-
-impl fmt::Display for TargetShape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [width, height, _] = self.extent;
-        let samples = self.samples.as_raw();
-        write!(f, "{width} x {height} with {} layers and {samples} samples", self.layers)
-    }
-}
-
-impl<'d> Commands<'d> {
-    /// Records a pass that draws to `targets`: colour targets in the order of their locations, and at
-    /// most one for depth and stencil. They have one size, which is the pass's.
-    ///
-    /// A draw that depends on an earlier one through a buffer or a storage image gets its barrier by
-    /// the pass ending and resuming.
-    pub fn render<T>(
-        &mut self,
-        targets: &[Target<'_>],
-        record: impl FnOnce(&mut Pass<'_, 'd>) -> Result<T>,
-    ) -> Result<T> {
-        let mut images = targets.iter().filter_map(|target| target.image);
-        let Some(first) = images.next() else {
-            return Err(Error::Usage(
-                "a pass needs an image to draw to; for none, use `render_without_targets`".into(),
-            ));
-        };
-        let shape = TargetShape::of(first);
-        for image in images {
-            let other = TargetShape::of(image);
-            ensure!(
-                shape == other,
-                "the targets differ in size, layers or samples: one is {shape}, but another {other}"
-            );
-        }
-        ensure!(
-            targets.iter().filter(|target| !target.is_color()).count() <= 1,
-            "a pass can have only one depth target"
-        );
-        let [width, height, _] = shape.extent;
-        let extent = vk::Extent2D { width, height };
-        self.pass(targets, extent, shape.layers, Some(shape.samples), record)
-    }
-
-    /// Records a pass of this size whose shaders write only to buffers and storage images.
-    pub fn render_without_targets<T>(
-        &mut self,
-        [width, height]: [u32; 2],
-        record: impl FnOnce(&mut Pass<'_, 'd>) -> Result<T>,
-    ) -> Result<T> {
-        ensure!(width > 0 && height > 0, "a pass cannot be empty: this is {width} x {height}");
-        self.pass(&[], vk::Extent2D { width, height }, 1, None, record)
-    }
-
-    fn pass<T>(
-        &mut self,
-        targets: &[Target<'_>],
-        extent: vk::Extent2D,
-        layers: u32,
-        samples: Option<vk::SampleCountFlags>,
-        record: impl FnOnce(&mut Pass<'_, 'd>) -> Result<T>,
-    ) -> Result<T> {
-        self.device.require_graphics()?;
-        self.device.require(Feature::DYNAMIC_RENDERING, "a pass")?;
-        let limits = self.device.gpu().limits();
-        let core = limits.core();
-        let colors = targets.iter().filter(|target| target.is_color()).count() as u32;
-        for (what, value, name, limit) in [
-            ("width", extent.width, "maxFramebufferWidth", core.max_framebuffer_width),
-            ("height", extent.height, "maxFramebufferHeight", core.max_framebuffer_height),
-            ("layer count", layers, "maxFramebufferLayers", core.max_framebuffer_layers),
-            ("colour target count", colors, "maxColorAttachments", core.max_color_attachments),
-        ] {
-            limits.check(value, (name, limit), |value| format!("a pass's {what} of {value}"))?;
-        }
-
-        let mut pass = Pass {
-            commands: self,
+            commands,
             targets,
-            extent,
-            layers,
-            samples,
+            frame,
             view_mask: None,
             provoking_vertex: None,
             last_pipeline: vk::Pipeline::null(),
             has_begun: false,
-            open: None,
-        };
-        let value = record(&mut pass)?;
-        // With no draw, the targets are still cleared.
-        if !pass.has_begun {
-            pass.commands.record.resources.tracker.abandon();
-            pass.open(0)?;
+            has_inputs: targets.iter().any(Target::is_input),
+            local_read: LocalRead::default(),
         }
-        pass.close()?;
-        Ok(value)
     }
-}
 
-impl Pass<'_, '_> {
-    /// The width and height of the targets.
+    fn finish(&mut self) -> Result {
+        // With no draw, the targets are still cleared.
+        if !self.has_begun {
+            self.commands.record.resources.tracker.abandon();
+            self.open(0, true)?;
+        }
+        self.close()
+    }
+
+    /// The width and height of the area that it draws to.
     pub fn extent(&self) -> [u32; 2] {
-        [self.extent.width, self.extent.height]
+        let vk::Extent2D { width, height } = self.frame.area.extent;
+        [width, height]
     }
 
     /// The command buffer, inside the pass, for commands of your own. Ask again after each of
     /// ashpipe's. [Prepare](Commands::prepare_buffer) what they use before the pass.
     ///
     /// It has the view mask of the pass's draws, and none before the first of those.
+    ///
+    /// Any of ashpipe's draws may end the pass and resume it in another command buffer, so a raw
+    /// query must begin and end between two of them. [`measure`](Self::measure) has no such limit.
     pub fn raw(&mut self) -> Result<vk::CommandBuffer> {
         self.commands.record.resources.tracker.abandon();
         self.order()?;
+        self.local_read.assume_anything();
         Ok(self.commands.raw())
     }
 
@@ -181,7 +93,8 @@ impl Pass<'_, '_> {
     pub(super) fn order_draw(&mut self, view_mask: u32) -> Result {
         // Vulkan clears and resolves only the layers of the view mask, so the rest need a turn.
         if !self.has_begun && self.would_skip_layers(view_mask) {
-            self.open(0)?;
+            self.open(0, false)?;
+            self.close()?;
         }
         let earlier = self.view_mask.replace(view_mask);
         if let Err(error) = self.order() {
@@ -194,7 +107,7 @@ impl Pass<'_, '_> {
 
     fn would_skip_layers(&self, view_mask: u32) -> bool {
         view_mask != 0
-            && view_mask.count_ones() < self.layers
+            && view_mask.count_ones() < self.frame.layers
             && self.targets.iter().any(Target::changes_by_itself)
     }
 
@@ -203,13 +116,13 @@ impl Pass<'_, '_> {
     fn order(&mut self) -> Result {
         let view_mask = self.view_mask.unwrap_or(0);
         // Only between two passes can the view mask change, or a barrier go.
-        if self.open.is_some_and(|open| open.view_mask != view_mask) {
-            self.close()?;
+        if self.commands.open_pass.is_some_and(|open| open.view_mask != view_mask) {
+            self.interrupt("has another view mask than the raw commands before it")?;
         }
         loop {
-            let lead = match self.open {
+            let lead = match self.commands.open_pass {
                 Some(open) => open.lead,
-                None => self.open(view_mask)?,
+                None => self.open(view_mask, true)?,
             };
             let cmd = &mut *self.commands;
             let resources = &mut cmd.record.resources;
@@ -223,21 +136,47 @@ impl Pass<'_, '_> {
                     return Ok(());
                 }
                 // A pass that has just resumed has no earlier draw, so this happens only once.
-                Err(Obstacle::EarlierDraw) => self.close()?,
-                Err(Obstacle::Target(index)) => {
-                    return Err(resources.refusal(index, IS_TARGET));
-                }
+                Err(Obstacle::EarlierDraw) => self.interrupt("depends on an earlier one")?,
+                Err(Obstacle::Target(index)) => return Err(self.target_in_use(index)),
             }
         }
     }
 
+    /// Ends the pass, to resume it for a draw of which `reason` holds.
+    #[cold]
+    fn interrupt(&mut self, reason: &str) -> Result {
+        if let Some(image) = self.targets.iter().find_map(Target::discarded) {
+            return Err(Error::Usage(format!(
+                "this draw {reason}, so the pass must end and resume, which would lose what has \
+                 been drawn to {}; do not `discard` it",
+                image.view_info().object
+            )));
+        }
+        self.close()
+    }
+
+    /// The error for a draw that uses resource number `index`, which is a target.
+    #[cold]
+    fn target_in_use(&self, index: usize) -> Error {
+        let resources = &self.commands.record.resources;
+        let mut why = "is a target of this pass, so a draw cannot also use it";
+        for target in self.targets.iter().filter(|target| target.is_read_only()) {
+            if target.image.is_some_and(|image| resources.is(index, &image.view_info().object)) {
+                why = "is the read-only target of this pass, so a draw can only sample it, and only \
+                       if it is described with `.sampled_while_tested()`";
+            }
+        }
+        resources.refusal(index, why)
+    }
+
     /// Begins or resumes the pass in a new command buffer. Returns the one that takes the barriers.
-    fn open(&mut self, view_mask: u32) -> Result<vk::CommandBuffer> {
+    fn open(&mut self, view_mask: u32, may_be_last: bool) -> Result<vk::CommandBuffer> {
+        let stretch = Stretch { is_first: !self.has_begun, may_be_last };
         let mut colors = SmallVec::<[_; 4]>::new();
         let mut depth = None;
         let mut stencil = None;
         for target in self.targets {
-            let attachment = target.raw(self.has_begun)?;
+            let attachment = target.raw(stretch)?;
             let aspects = target.aspects();
             if aspects.contains(Aspect::COLOR) {
                 colors.push(attachment);
@@ -251,8 +190,8 @@ impl Pass<'_, '_> {
             }
         }
         let mut info = vk::RenderingInfo::default()
-            .render_area(self.extent.into())
-            .layer_count(self.layers)
+            .render_area(self.frame.area)
+            .layer_count(self.frame.layers)
             .view_mask(view_mask)
             .color_attachments(&colors);
         if let Some(depth) = &depth {
@@ -279,6 +218,13 @@ impl Pass<'_, '_> {
                 cmd.record.keep(&image.view);
             }
         }
+        cmd.stop_counting();
+        // A draw's barrier for a target that it reads must follow that target's transition.
+        if self.targets.iter().any(Target::is_read_only) {
+            // SAFETY: the buffer is open, and has no pass.
+            let is_recorded = unsafe { cmd.record.resources.record_barrier(cmd.buffer) };
+            cmd.barrier_count += usize::from(is_recorded);
+        }
         // SAFETY: the targets were checked, the recording holds them, and the barriers that put
         // them in these layouts go in the buffer before this one.
         unsafe { cmd.device.raw().cmd_begin_rendering(buffer, &info) };
@@ -286,7 +232,9 @@ impl Pass<'_, '_> {
         cmd.bound.forget();
         let lead = std::mem::replace(&mut cmd.buffer, buffer);
         self.has_begun = true;
-        self.open = Some(Open { lead, view_mask });
+        self.local_read = LocalRead::default();
+        self.local_read.assume_anything();
+        cmd.open_pass = Some(Open { lead, view_mask });
         Ok(lead)
     }
 
@@ -295,29 +243,32 @@ impl Pass<'_, '_> {
         let cmd = &mut *self.commands;
         let resources = &mut cmd.record.resources;
         let mut needs = SmallVec::<[_; 4]>::new();
-        for target in self.targets {
-            for image in target.images() {
-                let view = image.view_info();
-                let index = resources.index(&view.object)?;
+        let mut views = SmallVec::<[_; 4]>::new();
+        for (image, need) in self.targets.iter().flat_map(Target::needs) {
+            let view = image.view_info();
+            let index = resources.index(&view.object)?;
+            if !is_beside_slices(view, &views) {
                 for cells in view.object.cells_of(&view.region) {
-                    needs.push((index, cells, target.need()));
+                    needs.push((index, cells, need));
                 }
             }
+            views.push(view);
         }
         if let Err(index) = resources.tracker.open_pass(&mut resources.barrier, needs) {
             return Err(resources.refusal(index, "is given twice as a target of one pass"));
         }
         // A first draw that is refused must not begin the pass, which would clear the targets.
         if let Err(Obstacle::Target(index)) = resources.tracker.check() {
-            return Err(resources.refusal(index, IS_TARGET));
+            return Err(self.target_in_use(index));
         }
         cmd.device.queue().with_room(|| Ok(cmd.record.buffers.begin()?))
     }
 
     /// Ends the pass if it is open, and with it the buffer before it, which has all its barriers.
     fn close(&mut self) -> Result {
-        let Some(Open { lead, .. }) = self.open.take() else { return Ok(()) };
         let cmd = &mut *self.commands;
+        let Some(Open { lead, .. }) = cmd.open_pass.take() else { return Ok(()) };
+        cmd.stop_counting();
         cmd.record.resources.tracker.close_pass();
         // SAFETY: the pass is open in the current buffer, and `lead` is open with none.
         unsafe {
@@ -327,6 +278,22 @@ impl Pass<'_, '_> {
             Ok(cmd.record.buffers.end(lead)?)
         }
     }
+}
+
+/// Whether `view` has other slices of a level than some `earlier` targets, which have declared all
+/// of that level.
+fn is_beside_slices(view: &ViewInfo, earlier: &[&ViewInfo]) -> bool {
+    let Some(own) = &view.slices else { return false };
+    let mut is_beside = false;
+    for other in earlier {
+        if other.image == view.image && other.region.levels == view.region.levels {
+            if own.start < other.layers().end && other.layers().start < own.end {
+                return false;
+            }
+            is_beside = true;
+        }
+    }
+    is_beside
 }
 
 /// A pass whose recording failed still ends, so that later commands are valid.

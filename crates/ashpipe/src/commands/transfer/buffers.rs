@@ -24,7 +24,7 @@ impl Commands<'_> {
     ) -> Result {
         let source = source.into();
         let destination = destination.into();
-        let from = source.checked(BufferUsageFlags::empty())?;
+        let from = source.checked(BufferUsageFlags::TRANSFER_SRC)?;
         let to = destination.checked(BufferUsageFlags::empty())?;
         let size = from.end - from.start;
         let room = to.end - to.start;

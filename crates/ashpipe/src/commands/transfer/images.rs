@@ -1,73 +1,51 @@
 //! Copies and blits between images, and clears.
 
 use ash::vk::{
-    self, FormatFeatureFlags2 as Features, ImageAspectFlags as Aspect, ImageUsageFlags as Usage,
+    self, FormatFeatureFlags2 as Features, ImageAspectFlags as Aspect, ImageLayout as Layout,
+    ImageUsageFlags as Usage,
 };
 use ashpipe_layout::NumericType;
 
 use super::{DESTINATION, READ, SOURCE, WRITE};
 use crate::error::ensure;
 use crate::resource::ViewInfo;
-use crate::{Clear, Commands, Error, Image, Result};
-
-/// One mip level of a view.
-#[derive(Clone, Copy)]
-struct Level<'a> {
-    view: &'a ViewInfo,
-    /// Counted from the first level of the image, not of the view.
-    number: u32,
-}
-
-impl<'a> Level<'a> {
-    fn first(image: &'a Image) -> Self {
-        let view = image.view_info();
-        Self { view, number: view.region.levels.start }
-    }
-
-    fn layers(self) -> vk::ImageSubresourceLayers {
-        self.view.layers_at(self.number)
-    }
-
-    fn extent(self) -> vk::Extent3D {
-        let [width, height, depth] = self.view.extent(self.number);
-        vk::Extent3D { width, height, depth }
-    }
-
-    fn corners(self) -> [vk::Offset3D; 2] {
-        let [x, y, z] = self.view.extent(self.number).map(|side| side as i32);
-        [vk::Offset3D::default(), vk::Offset3D { x, y, z }]
-    }
-}
+use crate::{Clear, Commands, Error, Image, ImageRect, Result};
 
 impl Commands<'_> {
-    /// Copies an image to another of the same format, size, layers and samples.
+    /// Copies the bits of an image to another of the same size and samples.
+    ///
+    /// Colour formats may differ if their texels have the same size, where a compressed block counts
+    /// as one texel. The depth of a 3D image may go to the layers of a 2D one, and back.
     pub fn copy_image(&mut self, source: &Image, destination: &Image) -> Result {
-        let shape = |image: &Image| {
-            let view = image.view_info();
-            let vk::ImageCreateInfo { format, image_type, samples, .. } = view.image_info;
-            (format, view.aspect, image_type, image.extent(), image.layer_count(), samples)
+        self.copy_rect(source.into(), destination.into())
+    }
+
+    /// Like [`copy_image`](Self::copy_image), between [rectangles](Image::rect). They may be of one
+    /// image, if they do not overlap.
+    pub fn copy_rect(&mut self, from: ImageRect<'_>, to: ImageRect<'_>) -> Result {
+        check_rects(from, to)?;
+        check_copy(from, to)?;
+        if from.is_empty() {
+            return Ok(());
+        }
+        let [from_layout, to_layout] = self.order_rects(from, to)?;
+        // The extent is the source's, but only a 3D image has a depth to give.
+        let [width, height, depth] = from.extent;
+        let region = vk::ImageCopy {
+            src_subresource: from.raw_layers(),
+            src_offset: from.raw_corners()[0],
+            dst_subresource: to.raw_layers(),
+            dst_offset: to.raw_corners()[0],
+            extent: vk::Extent3D { width, height, depth: depth.max(to.extent[2]) },
         };
-        ensure!(
-            shape(source) == shape(destination),
-            "an image of {:?} cannot be copied to one of {:?}",
-            shape(source),
-            shape(destination)
-        );
-        let from = Level::first(source);
-        let to = Level::first(destination);
-        self.order_levels(from, to)?;
-        let region = vk::ImageCopy::default()
-            .src_subresource(from.layers())
-            .dst_subresource(to.layers())
-            .extent(from.extent());
-        // SAFETY: the images are alike, do not overlap, and are in these layouts.
+        // SAFETY: the rectangles are alike, do not overlap, and are in these layouts.
         unsafe {
             self.device.raw().cmd_copy_image(
                 self.buffer,
-                source.raw(),
-                SOURCE,
-                destination.raw(),
-                DESTINATION,
+                from.image.raw(),
+                from_layout,
+                to.image.raw(),
+                to_layout,
                 &[region],
             )
         };
@@ -76,46 +54,94 @@ impl Commands<'_> {
 
     /// Scales an image to fill another, converting its format. It filters linearly if it can.
     pub fn blit(&mut self, source: &Image, destination: &Image) -> Result {
-        self.blit_level(Level::first(source), Level::first(destination))
+        self.blit_rect(source.into(), destination.into(), best_filter(source.view_info()))
     }
 
     /// Fills each mip level of a view after the first from the one before it.
     pub fn generate_mip_levels(&mut self, image: &Image) -> Result {
-        let view = image.view_info();
-        let levels = &view.region.levels;
-        for number in levels.start + 1..levels.end {
-            self.blit_level(Level { view, number: number - 1 }, Level { view, number })?;
+        let filter = best_filter(image.view_info());
+        for (from, to) in image.whole_levels().zip(image.whole_levels().skip(1)) {
+            self.blit_rect(from, to, filter)?;
         }
         Ok(())
     }
 
-    fn check_blit(&self, from: Level, to: Level) -> Result {
+    /// Like [`blit`](Self::blit), between [rectangles](Image::rect), with a `NEAREST` or `LINEAR`
+    /// filter.
+    pub fn blit_rect(
+        &mut self,
+        from: ImageRect<'_>,
+        to: ImageRect<'_>,
+        filter: vk::Filter,
+    ) -> Result {
+        self.check_blit(from.view(), to.view())?;
+        check_rects(from, to)?;
+        ensure!(
+            filter == vk::Filter::NEAREST || filter == best_filter(from.view()),
+            "{} is {:?}, which cannot be blitted with a {filter:?} filter",
+            from.view().object,
+            from.image.format()
+        );
+        // A filter reaches past the rectangle, into what the blit may be writing.
+        ensure!(
+            filter == vk::Filter::NEAREST || !share_layers(from, to),
+            "a blit within one level and layer of {} must have a NEAREST filter",
+            to.view().object
+        );
+        if from.is_empty() || to.is_empty() {
+            return Ok(());
+        }
+        let [from_layout, to_layout] = self.order_rects(from, to)?;
+        let region = vk::ImageBlit {
+            src_subresource: from.raw_layers(),
+            src_offsets: from.raw_corners(),
+            dst_subresource: to.raw_layers(),
+            dst_offsets: to.raw_corners(),
+        };
+        // SAFETY: the formats allow it, and the rectangles do not overlap and are in these layouts.
+        unsafe {
+            self.device.raw().cmd_blit_image(
+                self.buffer,
+                from.image.raw(),
+                from_layout,
+                to.image.raw(),
+                to_layout,
+                &[region],
+                filter,
+            )
+        };
+        Ok(())
+    }
+
+    fn check_blit(&self, from: &ViewInfo, to: &ViewInfo) -> Result {
         self.device.require_graphics()?;
-        for (level, feature) in [(from, Features::BLIT_SRC), (to, Features::BLIT_DST)] {
-            level.view.check_single_sampled()?;
-            if !level.view.features.contains(feature) {
+        ensure!(
+            !to.is_compressed(),
+            "{} is compressed, and cannot be blitted to; give it every mip level with `write_levels`",
+            to.object
+        );
+        for (view, feature) in [(from, Features::BLIT_SRC), (to, Features::BLIT_DST)] {
+            view.check_single_sampled()?;
+            view.check_own_format("blitted")?;
+            if !view.features.contains(feature) {
                 return Err(Error::Unsupported(format!(
                     "{} lacks {feature:?} for {:?}",
                     self.device.name(),
-                    level.view.image_info.format
+                    view.view_format
                 )));
             }
         }
-        let from = from.view;
-        let to = to.view;
         // Colours convert within one numeric type, but depth and stencil do not convert at all.
         let converts = from.format.numeric() == to.format.numeric()
             && from.aspect == to.aspect
-            && (from.aspect == Aspect::COLOR || from.image_info.format == to.image_info.format);
+            && (from.aspect == Aspect::COLOR || from.view_format == to.view_format);
         ensure!(
             converts && from.region.layers.len() == to.region.layers.len(),
             "{:?} cannot be blitted to {:?}: their types or layers differ",
-            from.image_info.format,
-            to.image_info.format
+            from.view_format,
+            to.view_format
         );
-        if from.image_info.image_type == vk::ImageType::TYPE_3D
-            || to.image_info.image_type == vk::ImageType::TYPE_3D
-        {
+        if from.is_3d() || to.is_3d() {
             ensure!(
                 from.region.layers.start == 0 && to.region.layers.start == 0,
                 "a 3D image can be blitted only to or from the first layer of another"
@@ -124,46 +150,13 @@ impl Commands<'_> {
         Ok(())
     }
 
-    fn blit_level(&mut self, from: Level, to: Level) -> Result {
-        self.check_blit(from, to)?;
-        // Vulkan filters neither integers, nor depth and stencil.
-        let is_smooth = from.view.aspect == Aspect::COLOR
-            && from.view.format.numeric() == NumericType::Float
-            && from.view.features.contains(Features::SAMPLED_IMAGE_FILTER_LINEAR);
-        let filter = if is_smooth { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
-
-        self.order_levels(from, to)?;
-        let region = vk::ImageBlit {
-            src_subresource: from.layers(),
-            src_offsets: from.corners(),
-            dst_subresource: to.layers(),
-            dst_offsets: to.corners(),
-        };
-        // SAFETY: the formats allow it, and the images do not overlap and are in these layouts.
-        unsafe {
-            self.device.raw().cmd_blit_image(
-                self.buffer,
-                from.view.image,
-                SOURCE,
-                to.view.image,
-                DESTINATION,
-                &[region],
-                filter,
-            )
-        };
-        Ok(())
-    }
-
     /// Clears every mip level and layer of a view, depth and stencil together.
     pub fn clear(&mut self, image: &Image, value: impl Into<Clear>) -> Result {
         let view = image.view_info();
         let value = value.into().raw(view)?;
         let is_color = view.aspect == Aspect::COLOR;
-        ensure!(
-            view.format.block_extent() == [1; 3],
-            "{} is compressed, and cannot be cleared",
-            view.object
-        );
+        ensure!(!view.is_compressed(), "{} is compressed, and cannot be cleared", view.object);
+        view.check_own_format("cleared")?;
         view.check_usage(Usage::TRANSFER_DST)?;
         if !is_color {
             self.device.require_graphics()?;
@@ -195,24 +188,87 @@ impl Commands<'_> {
         Ok(())
     }
 
-    /// Records the barriers for a transfer between two levels.
-    fn order_levels(&mut self, from: Level, to: Level) -> Result {
-        from.view.check_usage(Usage::TRANSFER_SRC)?;
-        to.view.check_usage(Usage::TRANSFER_DST)?;
-        let read = &from.view.region.layers;
-        let written = &to.view.region.layers;
-        let overlaps = from.view.image == to.view.image
-            && from.number == to.number
-            && read.start < written.end
-            && written.start < read.end;
-        ensure!(
-            !overlaps,
-            "one command uses {} in two layouts, {SOURCE:?} and {DESTINATION:?}",
-            to.view.object
-        );
+    /// Records the barriers for a transfer between two rectangles, and returns their layouts.
+    fn order_rects(&mut self, from: ImageRect, to: ImageRect) -> Result<[Layout; 2]> {
+        let layouts =
+            if share_layers(from, to) { [Layout::GENERAL; 2] } else { [SOURCE, DESTINATION] };
         self.ordered(|cmd| {
-            cmd.need_image(from.view, &from.layers().into(), READ.in_layout(SOURCE))?;
-            cmd.need_image(to.view, &to.layers().into(), WRITE.in_layout(DESTINATION))
-        })
+            cmd.need_image(from.view(), &from.raw_layers().into(), READ.in_layout(layouts[0]))?;
+            cmd.need_image(to.view(), &to.raw_layers().into(), WRITE.in_layout(layouts[1]))
+        })?;
+        Ok(layouts)
     }
+}
+
+/// Vulkan filters neither integers, nor depth and stencil.
+fn best_filter(source: &ViewInfo) -> vk::Filter {
+    let is_smooth = source.aspect == Aspect::COLOR
+        && source.format.numeric() == NumericType::Float
+        && source.features.contains(Features::SAMPLED_IMAGE_FILTER_LINEAR);
+    if is_smooth { vk::Filter::LINEAR } else { vk::Filter::NEAREST }
+}
+
+/// Whether they lie in some of the same layers of one level of one image.
+fn share_layers(from: ImageRect, to: ImageRect) -> bool {
+    let read = &from.view().region.layers;
+    let written = &to.view().region.layers;
+    from.image.raw() == to.image.raw()
+        && from.level == to.level
+        && read.start < written.end
+        && written.start < read.end
+}
+
+/// Checks that one can be read and the other written by a single command.
+fn check_rects(from: ImageRect, to: ImageRect) -> Result {
+    from.check(Usage::TRANSFER_SRC)?;
+    to.check(Usage::TRANSFER_DST)?;
+    let overlap_along = |axis: usize| {
+        from.offset[axis] < to.offset[axis] + to.extent[axis]
+            && to.offset[axis] < from.offset[axis] + from.extent[axis]
+    };
+    ensure!(
+        !(share_layers(from, to) && (0..3).all(overlap_along)),
+        "one command cannot read and write the same texels of {}",
+        to.view().object
+    );
+    Ok(())
+}
+
+fn check_copy(from: ImageRect, to: ImageRect) -> Result {
+    let source = from.view();
+    let destination = to.view();
+    let has_same_bits = if source.aspect != Aspect::COLOR || destination.aspect != Aspect::COLOR {
+        source.view_format == destination.view_format && source.aspect == destination.aspect
+    } else if source.is_compressed() && destination.is_compressed() {
+        source.block_size() == destination.block_size()
+            && source.format.block_extent() == destination.format.block_extent()
+    } else {
+        source.block_size() == destination.block_size()
+    };
+    ensure!(
+        has_same_bits,
+        "an image of {:?} cannot be copied to one of {:?}: their texels differ in size or aspect",
+        source.view_format,
+        destination.view_format
+    );
+
+    let shape = |rect: ImageRect| {
+        let vk::ImageCreateInfo { image_type, samples, .. } = rect.view().image_info;
+        let [across, down, deep] = rect.blocks();
+        let is_1d = image_type == vk::ImageType::TYPE_1D;
+        (across, down, deep * rect.image.layer_count(), samples, is_1d)
+    };
+    let describe = |rect: ImageRect| {
+        let vk::ImageCreateInfo { image_type, samples, .. } = rect.view().image_info;
+        let layers = rect.image.layer_count();
+        let samples = samples.as_raw();
+        format!("{:?} texels ({image_type:?}, {layers} layers, {samples} samples)", rect.extent)
+    };
+    ensure!(
+        shape(from) == shape(to),
+        "an image of {} cannot be copied to one of {}",
+        describe(from),
+        describe(to)
+    );
+    Ok(())
 }

@@ -9,24 +9,44 @@ use super::{DESTINATION, READ, SOURCE, WRITE};
 use crate::error::ensure;
 use crate::queue::Block;
 use crate::track::Need;
-use crate::{BufferRange, Commands, Image, Result};
+use crate::{BufferRange, Commands, Image, ImageRect, Result};
 
 impl Commands<'_> {
     /// Replaces an image's texels, in order with the other commands. They are copied now.
     pub fn write_image<T: NoUninit>(&mut self, image: &Image, texels: &[T]) -> Result {
+        self.write_rect(image.into(), texels)
+    }
+
+    /// Like [`write_image`](Self::write_image), for a [rectangle](Image::rect).
+    pub fn write_rect<T: NoUninit>(&mut self, rect: ImageRect<'_>, texels: &[T]) -> Result {
         let texels: &[u8] = bytemuck::cast_slice(texels);
-        image.check_texels(texels)?;
+        rect.check_texels(texels)?;
+        self.write_rects(rect.image, &[(rect, texels)])
+    }
+
+    /// Like [`Image::write_levels`], in order with the other commands. The texels are copied now.
+    pub fn write_levels<T: NoUninit>(&mut self, image: &Image, texels: &[T]) -> Result {
+        self.write_rects(image, &image.split_levels(bytemuck::cast_slice(texels))?)
+    }
+
+    /// Writes rectangles of `image` that do not overlap, with texels that have been checked.
+    fn write_rects(&mut self, image: &Image, rects: &[(ImageRect, &[u8])]) -> Result {
         // All is staged first, so that a failure records nothing.
         let mut copies = Vec::new();
-        for piece in image.pieces() {
-            let staged = self.record.stage(
-                self.device.queue(),
-                &texels[piece.bytes],
-                image.texel_alignment(),
-            )?;
-            copies.push((staged.buffer, piece.region.buffer_offset(staged.offset)));
+        for (rect, texels) in rects {
+            for piece in rect.pieces() {
+                let data = &texels[piece.bytes];
+                let staged =
+                    self.record.stage(self.device.queue(), data, rect.texel_alignment())?;
+                copies.push((staged.buffer, piece.region.buffer_offset(staged.offset)));
+            }
         }
-        self.ordered(|cmd| cmd.need_texels(image, image.whole_copy(), WRITE))?;
+        self.ordered(|cmd| {
+            for (rect, _) in rects {
+                cmd.need_texels(image, rect.raw_copy(), WRITE)?;
+            }
+            Ok(())
+        })?;
         for (source, region) in copies {
             // SAFETY: the image was checked and ordered, and the recording holds the staging memory.
             unsafe { self.copy_texels_in(source, image, region) };
@@ -34,17 +54,19 @@ impl Commands<'_> {
         Ok(())
     }
 
-    /// Writes one piece of an image, which has been checked.
+    /// Writes one piece of a rectangle, which has been checked.
     pub(crate) fn write_texels(
         &mut self,
-        image: &Image,
+        rect: ImageRect,
         region: vk::BufferImageCopy,
         data: &[u8],
     ) -> Result {
-        let staged = self.record.stage(self.device.queue(), data, image.texel_alignment())?;
-        self.ordered(|cmd| cmd.need_texels(image, region, WRITE))?;
+        let staged = self.record.stage(self.device.queue(), data, rect.texel_alignment())?;
+        self.ordered(|cmd| cmd.need_texels(rect.image, region, WRITE))?;
         // SAFETY: the image was checked and ordered, and the recording holds the staging memory.
-        unsafe { self.copy_texels_in(staged.buffer, image, region.buffer_offset(staged.offset)) };
+        unsafe {
+            self.copy_texels_in(staged.buffer, rect.image, region.buffer_offset(staged.offset))
+        };
         Ok(())
     }
 
@@ -55,14 +77,27 @@ impl Commands<'_> {
         source: impl Into<BufferRange<'b>>,
         image: &Image,
     ) -> Result {
-        let source = texels_within(source.into(), image, Usage::TRANSFER_DST)?;
-        let region = image.whole_copy().buffer_offset(source.start);
+        self.copy_buffer_to_rect(source, image.into())
+    }
+
+    /// Like [`copy_buffer_to_image`](Self::copy_buffer_to_image), for a [rectangle](Image::rect).
+    pub fn copy_buffer_to_rect<'b>(
+        &mut self,
+        source: impl Into<BufferRange<'b>>,
+        rect: ImageRect<'_>,
+    ) -> Result {
+        let source = texels_within(source.into(), rect, Usage::TRANSFER_DST)?;
+        source.checked(BufferUsageFlags::TRANSFER_SRC)?;
+        if rect.is_empty() {
+            return Ok(());
+        }
+        let region = rect.raw_copy().buffer_offset(source.start);
         self.ordered(|cmd| {
             cmd.need_buffer(source, READ)?;
-            cmd.need_texels(image, region, WRITE)
+            cmd.need_texels(rect.image, region, WRITE)
         })?;
         // SAFETY: both were checked and ordered.
-        unsafe { self.copy_texels_in(source.buffer.raw(), image, region) };
+        unsafe { self.copy_texels_in(source.buffer.raw(), rect.image, region) };
         Ok(())
     }
 
@@ -72,15 +107,27 @@ impl Commands<'_> {
         image: &Image,
         destination: impl Into<BufferRange<'b>>,
     ) -> Result {
-        let destination = texels_within(destination.into(), image, Usage::TRANSFER_SRC)?;
+        self.copy_rect_to_buffer(image.into(), destination)
+    }
+
+    /// Like [`copy_image_to_buffer`](Self::copy_image_to_buffer), for a [rectangle](Image::rect).
+    pub fn copy_rect_to_buffer<'b>(
+        &mut self,
+        rect: ImageRect<'_>,
+        destination: impl Into<BufferRange<'b>>,
+    ) -> Result {
+        let destination = texels_within(destination.into(), rect, Usage::TRANSFER_SRC)?;
         destination.writable(None)?;
-        let region = image.whole_copy().buffer_offset(destination.start);
+        if rect.is_empty() {
+            return Ok(());
+        }
+        let region = rect.raw_copy().buffer_offset(destination.start);
         self.ordered(|cmd| {
-            cmd.need_texels(image, region, READ)?;
+            cmd.need_texels(rect.image, region, READ)?;
             cmd.need_buffer(destination, WRITE)
         })?;
         // SAFETY: both were checked and ordered.
-        unsafe { self.copy_texels_out(image, destination.buffer.raw(), region) };
+        unsafe { self.copy_texels_out(rect.image, destination.buffer.raw(), region) };
         Ok(())
     }
 
@@ -147,26 +194,26 @@ impl Commands<'_> {
     }
 }
 
-/// The bytes at the start of `range` that the texels of `image` take, if a copy between the two is
+/// The bytes at the start of `range` that the texels of `rect` take, if a copy between the two is
 /// valid. It takes this `usage` of the image.
 fn texels_within<'b>(
     range: BufferRange<'b>,
-    image: &Image,
+    rect: ImageRect,
     usage: Usage,
 ) -> Result<BufferRange<'b>> {
     let bytes = range.checked(BufferUsageFlags::empty())?;
-    image.check_texel_copy(usage)?;
-    let needed = image.size();
+    rect.check_texel_copy(usage)?;
+    let needed = rect.size();
     let given = bytes.end - bytes.start;
     ensure!(
         needed <= given,
         "{} takes {needed} bytes, but the buffer has {given}",
-        image.view_info().object
+        rect.view().object
     );
     ensure!(
-        bytes.start.is_multiple_of(image.texel_alignment()),
+        bytes.start.is_multiple_of(rect.texel_alignment()),
         "texels of {:?} cannot start at byte {}",
-        image.format(),
+        rect.image.format(),
         bytes.start
     );
     Ok(BufferRange { end: bytes.start + needed, ..range })

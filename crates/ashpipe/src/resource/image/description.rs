@@ -1,28 +1,19 @@
 //! Describing an image, and creating it.
 
 use ash::vk::{
-    self, FormatFeatureFlags2 as Features, ImageUsageFlags as Usage, ImageViewType as ViewType,
+    self, FormatFeatureFlags2 as Features, ImageCreateFlags as Flags, ImageUsageFlags as Usage,
+    ImageViewType as ViewType,
 };
-use ashpipe_layout::FormatInfo;
-use ashpipe_pipeline::Feature;
 use bytemuck::NoUninit;
 use gpu_allocator::MemoryLocation;
 
-use super::image::CUBE_FACES;
-use super::object::{Handle, Object};
-use crate::device::RawDevice;
+use super::Purpose;
+use super::checks::check_image;
+use super::formats::{ATTACHMENT, image_format, supported_usage};
+use super::view::CUBE_FACES;
 use crate::error::{ensure, failed};
-use crate::{Device, Error, Image, Result};
-
-/// Each usage, with what a format must support for it.
-const USAGES: [(Usage, Features); 6] = [
-    (Usage::TRANSFER_SRC, Features::TRANSFER_SRC),
-    (Usage::TRANSFER_DST, Features::TRANSFER_DST),
-    (Usage::SAMPLED, Features::SAMPLED_IMAGE),
-    (Usage::COLOR_ATTACHMENT, Features::COLOR_ATTACHMENT),
-    (Usage::DEPTH_STENCIL_ATTACHMENT, Features::DEPTH_STENCIL_ATTACHMENT),
-    (Usage::STORAGE, Features::STORAGE_IMAGE),
-];
+use crate::resource::{Handle, Object};
+use crate::{Device, Image, Result};
 
 /// What to make an [`Image`] like.
 #[derive(Clone, Debug)]
@@ -35,7 +26,10 @@ pub struct ImageDescription {
     levels: u32,
     samples: vk::SampleCountFlags,
     usage: Option<Usage>,
-    is_storage: bool,
+    /// What is added to the usage, whether or not that is the default.
+    extra_usage: Usage,
+    flags: Flags,
+    purpose: Purpose,
     name: Option<String>,
 }
 
@@ -52,7 +46,9 @@ impl ImageDescription {
             levels: 1,
             samples: vk::SampleCountFlags::TYPE_1,
             usage: None,
-            is_storage: false,
+            extra_usage: Usage::empty(),
+            flags: Flags::empty(),
+            purpose: Purpose::default(),
             name: None,
         }
     }
@@ -79,7 +75,47 @@ impl ImageDescription {
 
     /// Lets shaders use it as a storage image too. Some GPUs then cannot compress it.
     pub fn storage(self) -> Self {
-        Self { is_storage: true, ..self }
+        Self { extra_usage: self.extra_usage | Usage::STORAGE, ..self }
+    }
+
+    /// Lets the draws of a pass read it as an input attachment while it is their target. That needs
+    /// `dynamicRenderingLocalRead`.
+    pub fn input_attachment(mut self) -> Self {
+        self.extra_usage |= Usage::INPUT_ATTACHMENT;
+        self.purpose.is_input = true;
+        self
+    }
+
+    /// Lets the draws of a pass sample it while it is their
+    /// [read-only depth target](crate::Target::read_only). Shaders then always read it in the layout
+    /// `DEPTH_STENCIL_READ_ONLY_OPTIMAL`, or in `GENERAL` if it is an input attachment too.
+    pub fn sampled_while_tested(mut self) -> Self {
+        self.purpose.is_sampled_while_tested = true;
+        self
+    }
+
+    /// Makes it a target and nothing else. On a tiling GPU it then takes no memory, as long as
+    /// each pass clears or [overwrites](crate::Target::overwrite) it, and
+    /// [discards](crate::Target::discard) it.
+    pub fn transient(self) -> Self {
+        Self { extra_usage: self.extra_usage | Usage::TRANSIENT_ATTACHMENT, ..self }
+    }
+
+    /// Lets passes draw to the [slices](Image::slices) of a 3D image.
+    pub fn sliced(self) -> Self {
+        Self { flags: self.flags | Flags::TYPE_2D_ARRAY_COMPATIBLE, ..self }
+    }
+
+    /// Lets it be [viewed](Image::with_format) in these formats too, which have texels of the same
+    /// size or blocks of the same compression. It can have any usage that one of them supports, so
+    /// an sRGB image can be [storage](Self::storage) through a `UNORM` view.
+    pub fn view_formats(mut self, formats: &[vk::Format]) -> Self {
+        let mut all = [formats, &[self.format]].concat();
+        all.sort_unstable();
+        all.dedup();
+        self.flags |= Flags::MUTABLE_FORMAT;
+        self.purpose.view_formats = Some(all.into());
+        self
     }
 
     /// Limits it to these uses.
@@ -95,14 +131,16 @@ impl ImageDescription {
     /// The create info, and the type of the whole image's view.
     fn raw(&self, features: Features) -> (vk::ImageCreateInfo<'static>, ViewType) {
         let [width, height, depth] = self.extent;
+        let supported = supported_usage(features);
         let mut usage = match self.usage {
             Some(usage) => usage,
+            None if self.extra_usage.contains(Usage::TRANSIENT_ATTACHMENT) => {
+                supported & ATTACHMENT
+            }
             // Storage must be asked for, as it keeps some GPUs from compressing the image.
-            None => supported_usage(features) & !Usage::STORAGE,
+            None => supported & !(Usage::STORAGE | Usage::INPUT_ATTACHMENT),
         };
-        if self.is_storage {
-            usage |= Usage::STORAGE;
-        }
+        usage |= self.extra_usage;
         let (image_type, array_type, faces) = match self.view_type {
             ViewType::TYPE_1D => (vk::ImageType::TYPE_1D, ViewType::TYPE_1D_ARRAY, 1),
             ViewType::TYPE_3D => (vk::ImageType::TYPE_3D, ViewType::TYPE_3D, 1),
@@ -118,215 +156,83 @@ impl ImageDescription {
             .mip_levels(self.levels.min(most_levels))
             .array_layers(self.layers.unwrap_or(1).saturating_mul(faces))
             .samples(self.samples)
-            .usage(usage);
+            .usage(usage)
+            .flags(self.flags);
         if self.view_type == ViewType::CUBE {
-            info.flags = vk::ImageCreateFlags::CUBE_COMPATIBLE;
+            info.flags |= Flags::CUBE_COMPATIBLE;
+        }
+        if self.flags.contains(Flags::MUTABLE_FORMAT) && !supported.contains(usage) {
+            info.flags |= Flags::EXTENDED_USAGE;
         }
         let view_type = if self.layers.is_some() { array_type } else { self.view_type };
         (info, view_type)
     }
 }
 
-/// Those of [`USAGES`] that a format with these features allows.
-fn supported_usage(features: Features) -> Usage {
-    let mut supported = Usage::empty();
-    for (usage, feature) in USAGES {
-        if features.contains(feature) {
-            supported |= usage;
-        }
-    }
-    supported
-}
-
 impl Device {
     /// Makes an image. Its contents are undefined until it is cleared or written.
     pub fn image(&self, description: ImageDescription) -> Result<Image> {
-        let format = description.format;
-        let format_info = match FormatInfo::of(format) {
-            // Later formats need extensions, or YCbCr conversion.
-            Some(info) if format <= vk::Format::ASTC_12X12_SRGB_BLOCK => info,
-            _ => {
-                return Err(Error::Usage(format!(
-                    "{format:?} is not a format that ashpipe makes images of; use ash for it"
-                )));
-            }
-        };
-        let features = self.context().profile().format_features(format).image;
+        let format = image_format(description.format)?;
+        let features = self.image_features(description.format, vk::ImageTiling::OPTIMAL);
         let (info, view_type) = description.raw(features);
-        check_image(self, &info, format_info, features)?;
+        let ImageDescription { purpose, name, .. } = description;
+        check_image(self, &info, format, &purpose)?;
+
+        // With the list, a GPU can still compress an image whose formats allow that.
+        let mut list = vk::ImageFormatListCreateInfo::default();
+        let mut chained = info;
+        if let Some(formats) = &purpose.view_formats {
+            list = list.view_formats(formats);
+            chained = chained.push_next(&mut list);
+        }
         let (raw, object) = self.queue().with_room(|| {
             // SAFETY: the info was checked against the device.
-            let raw =
-                unsafe { self.raw().create_image(&info, None) }.map_err(failed("vkCreateImage"))?;
-            let handle = Handle::Image {
-                raw,
-                aspects: format_info.aspects(),
-                levels: info.mip_levels,
-                layers: info.array_layers,
-            };
-            let object = Object::new(self.gpu(), handle, description.name.as_deref(), None);
-            let request = object.request(MemoryLocation::GpuOnly, 1);
+            let raw = unsafe { self.raw().create_image(&chained, None) }
+                .map_err(failed("vkCreateImage"))?;
+            let handle = Handle::image(raw, &info, format.aspects());
+            let object = Object::new(self.gpu(), handle, name.as_deref(), None);
+            let mut request = object.request(MemoryLocation::GpuOnly, 1);
+            // Only a transient image is offered such memory, and only by a tiling GPU.
+            let lazy_types = request.requirements.memory_type_bits & self.gpu().lazy_memory_types;
+            if lazy_types != 0 {
+                request.requirements.memory_type_bits = lazy_types;
+            }
             Ok((raw, object.allocate(request)?))
         })?;
-        Image::whole(self, object, raw, info, format_info, features, view_type)
+        Image::whole(self, object, raw, info, purpose, view_type)
     }
 
-    /// Makes an image that holds `texels`, row by row and layer by layer. Any further mip levels are
-    /// filtered down from them.
+    /// Makes an image that holds `texels`, row by row and layer by layer. They are either those of
+    /// every mip level in turn, or those of the first, from which the rest are filtered down.
     pub fn image_from<T: NoUninit>(
         &self,
         description: ImageDescription,
         texels: &[T],
     ) -> Result<Image> {
         let image = self.image(description)?;
-        image.write(texels)?;
-        if image.mip_level_count() > 1 {
-            self.submit(|cmd| cmd.generate_mip_levels(&image))?;
+        let view = image.view_info();
+        let given = size_of_val(texels) as u64;
+        let levels = image.mip_level_count();
+        if levels == 1 || given == image.size_of_levels() {
+            image.write_levels(texels)?;
+            return Ok(image);
         }
+        ensure!(
+            !view.is_compressed(),
+            "{} is compressed, so its {levels} mip levels cannot be filtered down and must all be \
+             given: they take {} bytes, but {given} were given",
+            view.object,
+            image.size_of_levels()
+        );
+        ensure!(
+            given == image.size(),
+            "{} takes {} bytes, or {} with all {levels} mip levels, but {given} were given",
+            view.object,
+            image.size(),
+            image.size_of_levels()
+        );
+        image.write(texels)?;
+        self.submit(|cmd| cmd.generate_mip_levels(&image))?;
         Ok(image)
     }
-}
-
-/// Checks that the device can create an image with `info`, whose format has `features`.
-fn check_image(
-    device: &Device,
-    info: &vk::ImageCreateInfo,
-    format: FormatInfo,
-    features: Features,
-) -> Result {
-    check_description(info)?;
-    if info.samples != vk::SampleCountFlags::TYPE_1 && info.usage.contains(Usage::STORAGE) {
-        device
-            .require(Feature::SHADER_STORAGE_IMAGE_MULTISAMPLE, "a multisampled storage image")?;
-    }
-    if info.samples != vk::SampleCountFlags::TYPE_1 && info.array_layers > 1 {
-        let reason = "a multisampled image with layers on a portability device";
-        device.require(Feature::MULTISAMPLE_ARRAY_IMAGE, reason)?;
-    }
-    check_usage(device, info, features)?;
-    check_limits(device, info)?;
-
-    let bytes = first_level_bytes(info, format);
-    let largest = device.gpu().largest_allocation;
-    if bytes > largest {
-        return Err(Error::OutOfMemory(format!(
-            "an image of {bytes} bytes is over the largest allocation, {largest}"
-        )));
-    }
-    Ok(())
-}
-
-/// Checks the rules that hold on every device.
-fn check_description(info: &vk::ImageCreateInfo) -> Result {
-    let vk::ImageCreateInfo { extent, mip_levels, array_layers, samples, usage, .. } = *info;
-    let size = sides(extent);
-    ensure!(
-        !size.contains(&0) && array_layers > 0 && mip_levels > 0,
-        "an image cannot be empty: this is {size:?} x {array_layers} layers x {mip_levels} levels"
-    );
-    ensure!(samples.as_raw().is_power_of_two(), "{samples:?} is not one sample count");
-    ensure!(
-        samples == vk::SampleCountFlags::TYPE_1 || mip_levels == 1,
-        "a multisampled image cannot have mip levels"
-    );
-    let mut known = Usage::INPUT_ATTACHMENT;
-    for (usage, _) in USAGES {
-        known |= usage;
-    }
-    ensure!(
-        known.contains(usage),
-        "ashpipe makes no images with {:?} usage; use ash for that",
-        usage & !known
-    );
-    Ok(())
-}
-
-/// Checks the usage against the `features` of the format.
-fn check_usage(device: &Device, info: &vk::ImageCreateInfo, features: Features) -> Result {
-    // The default usage is empty if the format supports nothing.
-    if info.usage.is_empty() {
-        return Err(unsupported(device, info, "for any use"));
-    }
-    let mut supported = supported_usage(features);
-    // Input attachments have no format feature of their own. Any attachment can be one.
-    if features.intersects(Features::COLOR_ATTACHMENT | Features::DEPTH_STENCIL_ATTACHMENT) {
-        supported |= Usage::INPUT_ATTACHMENT;
-    }
-    if !supported.contains(info.usage) {
-        return Err(unsupported_usage(device, info));
-    }
-    Ok(())
-}
-
-/// Checks the limits that the device has for this format, type and usage, which has been checked.
-fn check_limits(device: &Device, info: &vk::ImageCreateInfo) -> Result {
-    let vk::ImageCreateInfo { extent, mip_levels, array_layers, samples, .. } = *info;
-    let RawDevice { instance, physical_device, .. } = &*device.gpu().owner;
-    let most = device.queue().with_room(|| {
-        // SAFETY: the usage is not empty, and all its flags are of Vulkan 1.0.
-        let most = unsafe {
-            instance.raw.get_physical_device_image_format_properties(
-                *physical_device,
-                info.format,
-                info.image_type,
-                info.tiling,
-                info.usage,
-                info.flags,
-            )
-        };
-        match most {
-            Ok(most) => Ok(most),
-            Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED) => Err(unsupported_usage(device, info)),
-            Err(result) => Err(failed("vkGetPhysicalDeviceImageFormatProperties")(result)),
-        }
-    })?;
-
-    let size = sides(extent);
-    let largest = sides(most.max_extent);
-    if (0..3).any(|axis| size[axis] > largest[axis]) {
-        let what = format!("of size {size:?}; the largest is {largest:?}");
-        return Err(unsupported(device, info, &what));
-    }
-    if array_layers > most.max_array_layers || mip_levels > most.max_mip_levels {
-        let what = format!(
-            "with {array_layers} layers and {mip_levels} levels; the most are {} and {}",
-            most.max_array_layers, most.max_mip_levels
-        );
-        return Err(unsupported(device, info, &what));
-    }
-    if !most.sample_counts.contains(samples) {
-        let what = format!("with {} samples; it has {:?}", samples.as_raw(), most.sample_counts);
-        return Err(unsupported(device, info, &what));
-    }
-    Ok(())
-}
-
-/// The bytes of the first mip level, with all its layers and samples, and with no padding.
-fn first_level_bytes(info: &vk::ImageCreateInfo, format: FormatInfo) -> u64 {
-    let size = sides(info.extent);
-    let block_extent = format.block_extent();
-    let mut bytes = u64::from(format.block_size());
-    for axis in 0..3 {
-        let blocks = size[axis].div_ceil(block_extent[axis]);
-        bytes = bytes.saturating_mul(blocks.into());
-    }
-    // The value of a sample count's flag is the count.
-    bytes.saturating_mul(info.array_layers.into()).saturating_mul(info.samples.as_raw().into())
-}
-
-fn sides(extent: vk::Extent3D) -> [u32; 3] {
-    [extent.width, extent.height, extent.depth]
-}
-
-fn unsupported(device: &Device, info: &vk::ImageCreateInfo, what: &str) -> Error {
-    Error::Unsupported(format!(
-        "{} has no {:?} images of {:?} {what}",
-        device.name(),
-        info.image_type,
-        info.format
-    ))
-}
-
-fn unsupported_usage(device: &Device, info: &vk::ImageCreateInfo) -> Error {
-    unsupported(device, info, &format!("with the usage [{:?}]", info.usage))
 }

@@ -1,130 +1,28 @@
 //! Images and their views, which are one type.
 
+mod checks;
+mod description;
+mod formats;
+mod host;
+mod rect;
+mod view;
+
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use ash::vk::{
-    self, ImageAspectFlags as Aspect, ImageUsageFlags as Usage, ImageViewType as ViewType,
-};
-use ashpipe_layout::{Descriptor, FormatInfo};
+use ash::vk::{self, ImageAspectFlags as Aspect, ImageViewType as ViewType};
+use ashpipe_layout::FormatInfo;
 use ashpipe_pipeline::Feature;
 
+pub use self::description::ImageDescription;
+use self::formats::check_viewable;
+pub(crate) use self::formats::image_format;
+pub use self::rect::ImageRect;
+pub(crate) use self::view::{Purpose, View, ViewInfo};
 use super::{Object, Region};
-use crate::error::{ensure, failed};
-use crate::{Device, Result};
-
-/// The layers that one cube takes.
-pub(super) const CUBE_FACES: u32 = 6;
-
-/// Which part of which image a view shows, and how.
-#[derive(Clone)]
-pub(crate) struct ViewInfo {
-    pub(crate) object: Arc<Object>,
-    pub(crate) image: vk::Image,
-    pub(crate) image_info: vk::ImageCreateInfo<'static>,
-    pub(crate) format: FormatInfo,
-    pub(crate) features: vk::FormatFeatureFlags2,
-    pub(crate) region: Region,
-    pub(crate) aspect: Aspect,
-    pub(crate) view_type: ViewType,
-}
-
-impl ViewInfo {
-    /// An image that shaders can write stays in one layout for all their uses of it.
-    pub(crate) fn shader_layout(&self) -> vk::ImageLayout {
-        if self.image_info.usage.contains(Usage::STORAGE) {
-            vk::ImageLayout::GENERAL
-        } else {
-            vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL
-        }
-    }
-
-    pub(crate) fn range(&self) -> vk::ImageSubresourceRange {
-        let Region { levels, layers } = &self.region;
-        vk::ImageSubresourceRange {
-            aspect_mask: self.aspect,
-            base_mip_level: levels.start,
-            level_count: levels.len() as u32,
-            base_array_layer: layers.start,
-            layer_count: layers.len() as u32,
-        }
-    }
-
-    /// Its layers, at mip level `level` of the image.
-    pub(crate) fn layers_at(&self, level: u32) -> vk::ImageSubresourceLayers {
-        vk::ImageSubresourceLayers {
-            aspect_mask: self.aspect,
-            mip_level: level,
-            base_array_layer: self.region.layers.start,
-            layer_count: self.region.layers.len() as u32,
-        }
-    }
-
-    /// The size of mip level `level` of the image.
-    pub(crate) fn extent(&self, level: u32) -> [u32; 3] {
-        let vk::Extent3D { width, height, depth } = self.image_info.extent;
-        [width, height, depth].map(|side| (side >> level).max(1))
-    }
-
-    pub(crate) fn check_single_sampled(&self) -> Result {
-        ensure!(
-            self.image_info.samples == vk::SampleCountFlags::TYPE_1,
-            "{} is multisampled; resolve it first",
-            self.object
-        );
-        Ok(())
-    }
-
-    pub(crate) fn check_usage(&self, usage: Usage) -> Result {
-        ensure!(
-            self.image_info.usage.contains(usage),
-            "{} needs {usage:?} usage for this, but has {:?}",
-            self.object,
-            self.image_info.usage
-        );
-        Ok(())
-    }
-
-    /// Checks that the view's type suits the image, and the number of layers that it shows.
-    fn check_type(&self) -> Result {
-        let image_type = self.image_info.image_type;
-        let layers = self.region.layers.len() as u32;
-        let is_cube = self.image_info.flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE);
-        let fits = match self.view_type {
-            ViewType::TYPE_1D => image_type == vk::ImageType::TYPE_1D && layers == 1,
-            ViewType::TYPE_2D => image_type == vk::ImageType::TYPE_2D && layers == 1,
-            ViewType::TYPE_3D => image_type == vk::ImageType::TYPE_3D,
-            ViewType::TYPE_1D_ARRAY => image_type == vk::ImageType::TYPE_1D,
-            ViewType::TYPE_2D_ARRAY => image_type == vk::ImageType::TYPE_2D,
-            ViewType::CUBE => is_cube && layers == CUBE_FACES,
-            ViewType::CUBE_ARRAY => is_cube && layers.is_multiple_of(CUBE_FACES),
-            _ => false,
-        };
-        ensure!(
-            fits,
-            "{layers} layers of {}, which is {image_type:?}, cannot be viewed as {:?}",
-            self.object,
-            self.view_type
-        );
-        Ok(())
-    }
-}
-
-/// A `VkImageView`, which holds its image.
-pub(crate) struct View {
-    pub(crate) info: ViewInfo,
-    /// Null if the image is only for copies.
-    pub(crate) raw: vk::ImageView,
-    pub(super) descriptor: Descriptor,
-}
-
-impl Drop for View {
-    fn drop(&mut self) {
-        // SAFETY: sets and submissions hold this view for as long as they use it.
-        unsafe { self.info.object.gpu.raw().destroy_image_view(self.raw, None) };
-    }
-}
+use crate::error::ensure;
+use crate::{Device, Error, Result};
 
 /// A `VkImage` with its memory, seen through a `VkImageView`. Clones share both.
 ///
@@ -134,7 +32,7 @@ impl Drop for View {
 #[derive(Clone)]
 pub struct Image {
     pub(crate) view: Arc<View>,
-    pub(super) device: Device,
+    pub(crate) device: Device,
 }
 
 impl Image {
@@ -144,50 +42,37 @@ impl Image {
         object: Arc<Object>,
         image: vk::Image,
         image_info: vk::ImageCreateInfo<'static>,
-        format: FormatInfo,
-        features: vk::FormatFeatureFlags2,
+        purpose: Purpose,
         view_type: ViewType,
     ) -> Result<Self> {
-        let region =
-            Region { levels: 0..image_info.mip_levels, layers: 0..image_info.array_layers };
+        let view_format = image_info.format;
+        let Some(format) = FormatInfo::of(view_format) else {
+            return Err(Error::Unsupported(format!(
+                "{object} has the unknown format {view_format:?}"
+            )));
+        };
         // A view that shaders read can show depth or stencil, but not both.
         let aspect =
             if format.aspects().contains(Aspect::DEPTH) { Aspect::DEPTH } else { format.aspects() };
-        let view =
-            ViewInfo { object, image, image_info, format, features, region, aspect, view_type };
+        let view = ViewInfo {
+            object,
+            image,
+            image_info,
+            purpose,
+            view_format,
+            format,
+            features: device.image_features(view_format, image_info.tiling),
+            swizzle: None,
+            region: Region { levels: 0..image_info.mip_levels, layers: 0..image_info.array_layers },
+            slices: None,
+            aspect,
+            view_type,
+        };
         Self::with_view(device, view)
     }
 
     fn with_view(device: &Device, view: ViewInfo) -> Result<Self> {
-        view.check_type()?;
-        if view.view_type == ViewType::CUBE_ARRAY {
-            device.require(Feature::IMAGE_CUBE_ARRAY, "an array of cubes")?;
-        }
-
-        let create_info = vk::ImageViewCreateInfo::default()
-            .image(view.image)
-            .view_type(view.view_type)
-            .format(view.image_info.format)
-            .subresource_range(view.range());
-        // Vulkan allows no view of an image that is only for copies.
-        let is_only_for_copies =
-            (Usage::TRANSFER_SRC | Usage::TRANSFER_DST).contains(view.image_info.usage);
-        let raw = if is_only_for_copies {
-            vk::ImageView::null()
-        } else {
-            device.queue().with_room(|| {
-                // SAFETY: the view was checked against the image, which it holds.
-                unsafe { device.raw().create_image_view(&create_info, None) }
-                    .map_err(failed("vkCreateImageView"))
-            })?
-        };
-        // SAFETY: the view was made from these infos, and is held with its descriptor. A null one
-        // has no usage that would let it be bound.
-        let descriptor =
-            unsafe { Descriptor::image(raw, &view.image_info, &create_info, view.shader_layout()) };
-        let descriptor = descriptor.with_format_features(view.features);
-        let shared = Arc::new(View { info: view, raw, descriptor });
-        Ok(Self { view: shared, device: device.clone() })
+        Ok(Self { view: Arc::new(View::new(device, view)?), device: device.clone() })
     }
 
     pub(crate) fn view_info(&self) -> &ViewInfo {
@@ -203,15 +88,89 @@ impl Image {
 
     /// A view of one of this view's layers, or faces, as a plain image.
     pub fn layer(&self, layer: u32) -> Result<Self> {
+        let view = self.view_info();
         // The view types for 1D, 2D and 3D have the numbers of those image types.
-        let plain = ViewType::from_raw(self.view_info().image_info.image_type.as_raw());
+        let mut plain = ViewType::from_raw(view.image_info.image_type.as_raw());
+        if view.slices.is_some() {
+            plain = ViewType::TYPE_2D;
+        }
         self.layers(layer..layer.saturating_add(1), plain)
     }
 
     /// A view of some of this view's layers, as an array or as cubes.
     pub fn layers(&self, layers: Range<u32>, view_type: vk::ImageViewType) -> Result<Self> {
         let mut view = ViewInfo { view_type, ..self.view_info().clone() };
-        view.region.layers = self.narrowed(&view.region.layers, layers, "layers")?;
+        let layers = self.narrowed(view.layers(), layers, "layers")?;
+        match &mut view.slices {
+            Some(slices) => *slices = layers,
+            None => view.region.layers = layers,
+        }
+        Self::with_view(&self.device, view)
+    }
+
+    /// A view of some depths of a 3D image's first mip level, as the layers of a target. The image
+    /// must be [sliced](ImageDescription::sliced).
+    pub fn slices(&self, depths: Range<u32>) -> Result<Self> {
+        let mut view = self.view_info().clone();
+        let is_sliced =
+            view.image_info.flags.contains(vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE);
+        ensure!(is_sliced, "{} has no slices: describe a 3D image with `.sliced()`", view.object);
+        let all = view.slices.clone().unwrap_or(0..self.extent()[2]);
+        view.view_type =
+            if depths.len() == 1 { ViewType::TYPE_2D } else { ViewType::TYPE_2D_ARRAY };
+        view.slices = Some(self.narrowed(&all, depths, "slices")?);
+        view.region.levels.end = view.region.levels.start + 1;
+        Self::with_view(&self.device, view)
+    }
+
+    /// A view of the same bits in another format, which must be one of the image's
+    /// [view formats](ImageDescription::view_formats). It has those of the image's uses that the
+    /// format supports, and cannot be blitted or cleared outside a pass.
+    pub fn with_format(&self, format: vk::Format) -> Result<Self> {
+        let mut view = self.view_info().clone();
+        let own = view.image_info.format;
+        let info = image_format(format)?;
+        if format != own {
+            check_viewable(own, format)?;
+            let is_mutable = view.image_info.flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT);
+            let listed = view.purpose.view_formats.as_deref();
+            ensure!(
+                is_mutable && listed.is_none_or(|listed| listed.contains(&format)),
+                "{} cannot be viewed as {format:?}: describe it with `.view_formats(..)`",
+                view.object
+            );
+            let own = image_format(own)?;
+            if own.components() != info.components()
+                || own.component_bits() != info.component_bits()
+            {
+                let reason = "a view with other components on a portability device";
+                self.device.require(Feature::IMAGE_VIEW_FORMAT_REINTERPRETATION, reason)?;
+            }
+        }
+        view.view_format = format;
+        view.format = info;
+        view.features = self.device.image_features(format, view.image_info.tiling);
+        Self::with_view(&self.device, view)
+    }
+
+    /// A view whose red, green, blue and alpha are these components of the image, or constants. It
+    /// replaces any swizzle that this view has. Shaders can only sample it, and copies ignore it.
+    pub fn swizzle(&self, components: [vk::ComponentSwizzle; 4]) -> Result<Self> {
+        use vk::ComponentSwizzle as Swizzle;
+        let mut view = self.view_info().clone();
+        view.swizzle = None;
+        for (given, own) in
+            components.into_iter().zip([Swizzle::R, Swizzle::G, Swizzle::B, Swizzle::A])
+        {
+            if given != own && given != Swizzle::IDENTITY {
+                let [r, g, b, a] = components;
+                view.swizzle = Some(vk::ComponentMapping { r, g, b, a });
+            }
+        }
+        if view.swizzle.is_some() {
+            let reason = "a swizzle on a portability device";
+            self.device.require(Feature::IMAGE_VIEW_FORMAT_SWIZZLE, reason)?;
+        }
         Self::with_view(&self.device, view)
     }
 
@@ -247,9 +206,9 @@ impl Image {
         self.view.raw
     }
 
-    /// The format.
+    /// The view's format.
     pub fn format(&self) -> vk::Format {
-        self.view_info().image_info.format
+        self.view_info().view_format
     }
 
     /// The width, height and depth of the view's first mip level.
@@ -270,30 +229,40 @@ impl Image {
 
     /// How many layers the view has.
     pub fn layer_count(&self) -> u32 {
-        self.view_info().region.layers.len() as u32
+        self.view_info().layers().len() as u32
     }
 
     /// The bytes that the view's first mip level takes in a buffer, with no padding.
     pub fn size(&self) -> u64 {
-        let extent = self.extent();
-        let block_extent = self.view_info().format.block_extent();
-        let mut size = u64::from(self.layer_count()) * u64::from(self.block_size());
-        for axis in 0..3 {
-            // A compressed block is stored whole, even where the image ends within it.
-            size *= u64::from(extent[axis].div_ceil(block_extent[axis]));
-        }
-        size
+        ImageRect::from(self).size()
     }
 
-    /// The bytes that a texel, or a compressed block, takes in a buffer.
-    pub(crate) fn block_size(&self) -> u32 {
-        let format = self.view_info().format;
-        // Depth and stencil are copied apart, and 24 bits of depth take 32.
-        match self.view_info().aspect {
-            Aspect::STENCIL => 1,
-            Aspect::DEPTH => format.component_bits().next_power_of_two() / u8::BITS,
-            _ => format.block_size(),
+    /// The bytes that all the view's mip levels take, one after the other.
+    pub fn size_of_levels(&self) -> u64 {
+        self.whole_levels().map(|level| level.size()).sum()
+    }
+}
+
+impl Device {
+    fn image_features(
+        &self,
+        format: vk::Format,
+        tiling: vk::ImageTiling,
+    ) -> vk::FormatFeatureFlags2 {
+        if tiling == vk::ImageTiling::OPTIMAL {
+            return self.context().profile().format_features(format).image;
         }
+        let mut features = vk::FormatProperties3::default();
+        let mut head = vk::FormatProperties2::default().push_next(&mut features);
+        // SAFETY: the device has Vulkan 1.3, which knows these structs and the format.
+        unsafe {
+            self.instance().get_physical_device_format_properties2(
+                self.physical_device(),
+                format,
+                &mut head,
+            )
+        };
+        features.linear_tiling_features
     }
 }
 

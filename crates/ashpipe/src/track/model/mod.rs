@@ -108,7 +108,12 @@ impl Recorder {
     fn is_target(&self, action: &Action) -> bool {
         let mut targets = self.targets.iter();
         targets.any(|target| {
-            target.resource == action.resource && overlap(&target.cells, &action.cells)
+            let is_shared = !target.need.writes()
+                && !action.need.writes()
+                && target.need.layout == action.need.layout;
+            target.resource == action.resource
+                && overlap(&target.cells, &action.cells)
+                && !is_shared
         })
     }
 
@@ -152,7 +157,7 @@ impl Recorder {
         let mut outcome = self.tracker.settle(&mut barrier);
         assert_eq!(matches!(outcome, Err(Obstacle::Target(_))), is_refused);
         if outcome == Err(Obstacle::EarlierDraw) {
-            self.tracker.close_pass();
+            self.close_pass();
             self.open_pass();
             outcome = self.tracker.settle(&mut barrier);
             assert_eq!(outcome, Ok(()));
@@ -190,14 +195,24 @@ impl Recorder {
         self.items.push(Item::Command(self.targets.clone()));
     }
 
+    /// A pass reads its read-only targets to the last, and so after its draws' barriers.
+    fn close_pass(&mut self) {
+        self.tracker.close_pass();
+        let reads = self.targets.iter().filter(|target| !target.need.writes());
+        self.items.push(Item::Command(reads.cloned().collect()));
+    }
+
     fn record(&mut self) -> Vec<Step> {
         for _ in 0..self.random.usize(1..=self.settings.commands) {
             if self.settings.has_passes && self.random.u32(..6) == 0 {
-                self.targets.clear();
                 if self.lead.take().is_some() {
-                    self.tracker.close_pass();
+                    self.close_pass();
+                    self.targets.clear();
                 } else {
-                    let target = self.action(1, Effect::Write, Layout::ATTACHMENT_OPTIMAL);
+                    let effect = [Effect::Write, Effect::Read][self.random.usize(..2)];
+                    let layout =
+                        [Layout::ATTACHMENT_OPTIMAL, Layout::GENERAL][self.random.usize(..2)];
+                    let target = self.action(1, effect, layout);
                     self.targets.push(target);
                     self.open_pass();
                 }

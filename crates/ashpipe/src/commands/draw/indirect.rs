@@ -1,0 +1,129 @@
+//! Draws whose arguments lie in a buffer.
+
+use ash::vk;
+use ashpipe_pipeline::Feature;
+
+use super::{Draw, Source};
+use crate::commands::dispatch::indirect_range;
+use crate::{BufferRange, Call, Device, Result};
+
+/// What each draw's arguments are.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Plain,
+    Indexed,
+    Mesh,
+}
+
+impl Form {
+    fn stride(self) -> u32 {
+        let size = match self {
+            Self::Plain => size_of::<vk::DrawIndirectCommand>(),
+            Self::Indexed => size_of::<vk::DrawIndexedIndirectCommand>(),
+            Self::Mesh => size_of::<vk::DrawMeshTasksIndirectCommandEXT>(),
+        };
+        size as u32
+    }
+}
+
+impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
+    /// Makes `count` draws whose arguments lie packed in a buffer. They are
+    /// `VkDrawMeshTasksIndirectCommandEXT`s for a mesh pipeline, `VkDrawIndexedIndirectCommand`s if
+    /// [`indices`](Self::indices) were given, and otherwise `VkDrawIndirectCommand`s.
+    pub fn draw_indirect<'b>(self, arguments: impl Into<BufferRange<'b>>, count: u32) -> Result {
+        let arguments = arguments.into();
+        let form = self.form();
+        let (device, buffer) = self.lead_up_indirect(arguments, count, None)?;
+        let raw = arguments.buffer.raw();
+        let offset = arguments.start;
+        let stride = form.stride();
+        let meshes = &device.gpu().meshes;
+        // SAFETY: all that the draws use is bound and was checked, and their arguments are trusted.
+        unsafe {
+            match form {
+                Form::Plain => device.raw().cmd_draw_indirect(buffer, raw, offset, count, stride),
+                Form::Indexed => {
+                    device.raw().cmd_draw_indexed_indirect(buffer, raw, offset, count, stride)
+                }
+                Form::Mesh => {
+                    meshes.cmd_draw_mesh_tasks_indirect(buffer, raw, offset, count, stride)
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Like [`draw_indirect`](Self::draw_indirect), for as many draws as the `u32` at the start of
+    /// `count` says, but no more than `most`. `arguments` has room for that many.
+    pub fn draw_indirect_count<'b>(
+        self,
+        arguments: impl Into<BufferRange<'b>>,
+        count: impl Into<BufferRange<'b>>,
+        most: u32,
+    ) -> Result {
+        let arguments = arguments.into();
+        let count = indirect_range(count.into(), 1, size_of::<u32>())?;
+        let form = self.form();
+        self.kind.pass.commands.device.require(Feature::DRAW_INDIRECT_COUNT, "a count buffer")?;
+        let (device, buffer) = self.lead_up_indirect(arguments, most, Some(count))?;
+        let function = match form {
+            Form::Plain => device.raw().fp_v1_2().cmd_draw_indirect_count,
+            Form::Indexed => device.raw().fp_v1_2().cmd_draw_indexed_indirect_count,
+            Form::Mesh => device.gpu().meshes.fp().cmd_draw_mesh_tasks_indirect_count_ext,
+        };
+        let raw = arguments.buffer.raw();
+        // SAFETY: all that the draws use is bound and was checked, and their arguments are trusted.
+        unsafe {
+            function(
+                buffer,
+                raw,
+                arguments.start,
+                count.buffer.raw(),
+                count.start,
+                most,
+                form.stride(),
+            )
+        };
+        Ok(())
+    }
+
+    fn form(&self) -> Form {
+        // Only a mesh pipeline has no topology.
+        if self.pipeline.graphics().is_some_and(|state| state.topology().is_none()) {
+            Form::Mesh
+        } else if self.bindings.inputs.indices.is_some() {
+            Form::Indexed
+        } else {
+            Form::Plain
+        }
+    }
+
+    /// Checks that the device can make up to `most` draws, and records all that comes before them.
+    fn lead_up_indirect(
+        self,
+        arguments: BufferRange,
+        most: u32,
+        count: Option<BufferRange>,
+    ) -> Result<(&'d Device, vk::CommandBuffer)> {
+        let device = self.kind.pass.commands.device;
+        let form = self.form();
+        let arguments = indirect_range(arguments, most, form.stride() as usize)?;
+        if most > 1 {
+            device.require(Feature::MULTI_DRAW_INDIRECT, "these indirect draws")?;
+        }
+        if form == Form::Mesh {
+            device.require(Feature::MESH_SHADER, "these indirect draws")?;
+        }
+        let limits = device.gpu().limits();
+        let limit = ("maxDrawIndirectCount", limits.core().max_draw_indirect_count);
+        limits.check(most, limit, |count| format!("a draw count of {count}"))?;
+
+        self.lead_up(Source {
+            is_mesh: form == Form::Mesh,
+            // The host cannot know how many indices the draws take, so it counts none.
+            indices: if form == Form::Indexed { Some(0) } else { None },
+            fetched: [Some(arguments), count],
+            ..Source::default()
+        })
+    }
+}

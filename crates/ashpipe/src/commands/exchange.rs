@@ -1,0 +1,158 @@
+//! Sharing resources with other code, and ordering submissions with its work.
+
+use std::sync::Arc;
+
+use ash::vk::{self, ImageLayout as Layout};
+use ashpipe_pipeline::Feature;
+
+use crate::error::ensure;
+use crate::queue::{Crossing, Semaphore};
+use crate::resource::Object;
+use crate::{Buffer, Commands, Image, Result};
+
+/// For living with code that uses Vulkan directly. Each of these applies to the whole submission,
+/// wherever in the recording it is called. If the recording fails or is refused, none has any effect.
+impl Commands<'_> {
+    /// Has the submission, and all later ones, wait for `semaphore`: until it has `value` if it is a
+    /// timeline, and with `None` until it is signalled.
+    ///
+    /// # Safety
+    ///
+    /// The semaphore is the device's, is of that type, and lives until the submission is done. If it
+    /// is binary, its signal has been submitted by the time that this is, and nothing else waits for it.
+    pub unsafe fn wait_for(&mut self, semaphore: vk::Semaphore, value: Option<u64>) -> Result {
+        let semaphore = self.checked_semaphore(semaphore, value)?;
+        self.record.waits.push(semaphore);
+        Ok(())
+    }
+
+    /// Has `semaphore` signalled once the submission and all earlier ones are done: set to `value`
+    /// if it is a timeline, and with `None` as a binary one.
+    ///
+    /// # Safety
+    ///
+    /// The semaphore is the device's, is of that type, and lives until the submission is done. By
+    /// then it is unsignalled, or is below `value`.
+    pub unsafe fn signal(&mut self, semaphore: vk::Semaphore, value: Option<u64>) -> Result {
+        let semaphore = self.checked_semaphore(semaphore, value)?;
+        self.record.signals.push(semaphore);
+        Ok(())
+    }
+
+    /// Takes all of an image over from other code, which has left it in `layout`, before any of the
+    /// submission's commands. With `UNDEFINED`, its contents are dropped.
+    ///
+    /// `from` is the queue family that has released it, which may be `QUEUE_FAMILY_EXTERNAL`, with
+    /// `layout` as both the old and the new layout of its barrier. `None` transfers no ownership.
+    ///
+    /// # Safety
+    ///
+    /// That is true, and the image is no swapchain's. The other code's work is on this queue and submitted by then, or is done, or
+    /// is [waited for](Self::wait_for).
+    pub unsafe fn acquire_image(
+        &mut self,
+        image: &Image,
+        layout: vk::ImageLayout,
+        from: Option<u32>,
+    ) -> Result {
+        self.acquire(&image.view_info().object, layout, from)
+    }
+
+    /// Hands all of an image to other code, in `layout`, after all the submission's commands. Later
+    /// ones that use it are refused, until it is [acquired](Self::acquire_image) again.
+    ///
+    /// `to` is the queue family that will acquire it, with `layout` as both the old and the new
+    /// layout of its barrier. `None` transfers no ownership.
+    ///
+    /// # Safety
+    ///
+    /// The image is no swapchain's, and its usage and the device allow `layout`. The other code's work is submitted later to
+    /// this queue, or waits for this submission.
+    pub unsafe fn release_image(
+        &mut self,
+        image: &Image,
+        layout: vk::ImageLayout,
+        to: Option<u32>,
+    ) -> Result {
+        let object = &image.view_info().object;
+        ensure!(layout != Layout::UNDEFINED, "{object} cannot be released in the layout UNDEFINED");
+        self.release(object, layout, to)
+    }
+
+    /// Like [`acquire_image`](Self::acquire_image), for all of a buffer.
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    pub unsafe fn acquire_buffer(&mut self, buffer: &Buffer, from: Option<u32>) -> Result {
+        self.acquire(&buffer.object, Layout::UNDEFINED, from)
+    }
+
+    /// Like [`release_image`](Self::release_image), for all of a buffer.
+    ///
+    /// # Safety
+    ///
+    /// As for that.
+    pub unsafe fn release_buffer(&mut self, buffer: &Buffer, to: Option<u32>) -> Result {
+        self.release(&buffer.object, Layout::UNDEFINED, to)
+    }
+
+    fn checked_semaphore(&self, raw: vk::Semaphore, value: Option<u64>) -> Result<Semaphore> {
+        ensure!(
+            !self.is_reusable,
+            "a command list cannot have semaphores, as each of its submissions would need its own; \
+             give them to a `submit` before it or after it"
+        );
+        if value.is_some() {
+            self.device.require(Feature::TIMELINE_SEMAPHORE, "a semaphore with a value")?;
+        }
+        Ok(Semaphore { raw, value })
+    }
+
+    fn acquire(&mut self, object: &Arc<Object>, layout: Layout, from: Option<u32>) -> Result {
+        let crossing = self.crossing(object, layout, from)?;
+        let arrivals = &mut self.record.resources.arrivals;
+        let is_new = arrivals.iter().all(|earlier| earlier.resource != crossing.resource);
+        ensure!(is_new, "{object} is acquired twice in one submission");
+        arrivals.push(crossing);
+        Ok(())
+    }
+
+    fn release(&mut self, object: &Arc<Object>, layout: Layout, to: Option<u32>) -> Result {
+        let crossing = self.crossing(object, layout, to)?;
+        let departures = &mut self.record.resources.departures;
+        let is_new = departures.iter().all(|earlier| earlier.resource != crossing.resource);
+        ensure!(is_new, "{object} is released twice in one submission");
+        departures.push(crossing);
+        Ok(())
+    }
+
+    fn crossing(
+        &mut self,
+        object: &Arc<Object>,
+        layout: Layout,
+        family: Option<u32>,
+    ) -> Result<Crossing> {
+        ensure!(
+            layout != Layout::PREINITIALIZED,
+            "{object} cannot be handed over as PREINITIALIZED"
+        );
+        let family = family.filter(|&family| family != self.device.queue_family());
+        if let Some(family) = family {
+            let count = self.device.gpu().queue_families.len();
+            let has_foreign = self
+                .device
+                .context()
+                .abilities()
+                .enabled()
+                .has_extension(ash::ext::queue_family_foreign::NAME);
+            let is_outside = family == vk::QUEUE_FAMILY_EXTERNAL
+                || (family == vk::QUEUE_FAMILY_FOREIGN_EXT && has_foreign);
+            ensure!(
+                (family as usize) < count || is_outside,
+                "{object} cannot be shared with queue family {family}: the device has {count}"
+            );
+        }
+        Ok(Crossing { resource: self.record.resources.index(object)?, layout, family })
+    }
+}

@@ -1,0 +1,155 @@
+//! Starting a pass, once its targets are found to go together.
+
+use ash::vk;
+use ashpipe_pipeline::Feature;
+
+use super::Pass;
+use crate::error::ensure;
+use crate::{Commands, Error, Image, Result, Target};
+
+/// What a pass draws to of its targets.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::commands) struct Frame {
+    pub(in crate::commands) area: vk::Rect2D,
+    pub(super) layers: u32,
+    /// `None` if it has no targets.
+    pub(super) samples: Option<vk::SampleCountFlags>,
+}
+
+impl<'d> Commands<'d> {
+    /// Records a pass that draws to `targets`: colour targets in the order of their locations, and at
+    /// most one for depth and stencil. They have one size, which is the pass's.
+    ///
+    /// A draw that depends on an earlier one through a buffer or a storage image gets its barrier by
+    /// the pass ending and resuming.
+    pub fn render<T>(
+        &mut self,
+        targets: &[Target<'_>],
+        record: impl FnOnce(&mut Pass<'_, 'd>) -> Result<T>,
+    ) -> Result<T> {
+        let first = first_image(targets)?;
+        let shape = |image: &Image| (image.extent_2d(), image.layer_count());
+        for target in targets {
+            let Some(image) = target.image else { continue };
+            ensure!(
+                shape(first) == shape(image),
+                "the targets differ in size or layers: one is {}, but another {}; `render_area` \
+                 takes such targets",
+                describe(first),
+                describe(image)
+            );
+            if let Some(resolved) = target.resolve {
+                ensure!(
+                    shape(image) == shape(resolved),
+                    "a target of {} cannot resolve to an image of {}",
+                    describe(image),
+                    describe(resolved)
+                );
+            }
+        }
+        self.render_area(targets, [0, 0], first.extent_2d(), record)
+    }
+
+    /// Like [`render`](Self::render), for the pixels that start at `offset` and span `size`. Nothing
+    /// else of the targets is cleared, drawn to, resolved or discarded.
+    ///
+    /// The targets may differ in size, if each has that area, and in layers, of which the pass takes
+    /// as many as all have.
+    pub fn render_area<T>(
+        &mut self,
+        targets: &[Target<'_>],
+        offset: [u32; 2],
+        size: [u32; 2],
+        record: impl FnOnce(&mut Pass<'_, 'd>) -> Result<T>,
+    ) -> Result<T> {
+        let samples_of = |image: &Image| image.view_info().image_info.samples;
+        let first = first_image(targets)?;
+        let mut layers = u32::MAX;
+        for target in targets {
+            if let Some(image) = target.image {
+                ensure!(
+                    samples_of(first) == samples_of(image),
+                    "the targets differ in samples: one has {}, but another {}",
+                    samples_of(first).as_raw(),
+                    samples_of(image).as_raw()
+                );
+            }
+            for image in target.images() {
+                let sides = image.extent_2d();
+                ensure!(
+                    (0..2).all(|axis| offset[axis].saturating_add(size[axis]) <= sides[axis]),
+                    "an area of {size:?} at {offset:?} is not within {}, which is {}",
+                    image.view_info().object,
+                    describe(image)
+                );
+                layers = layers.min(image.layer_count());
+            }
+        }
+        ensure!(
+            targets.iter().filter(|target| !target.is_color()).count() <= 1,
+            "a pass can have only one depth target"
+        );
+        let frame =
+            Frame { area: area_of(offset, size)?, layers, samples: Some(samples_of(first)) };
+        self.pass(targets, frame, record)
+    }
+
+    /// Records a pass of this size whose shaders write only to buffers and storage images.
+    pub fn render_without_targets<T>(
+        &mut self,
+        size: [u32; 2],
+        record: impl FnOnce(&mut Pass<'_, 'd>) -> Result<T>,
+    ) -> Result<T> {
+        self.pass(&[], Frame { area: area_of([0, 0], size)?, layers: 1, samples: None }, record)
+    }
+
+    fn pass<T>(
+        &mut self,
+        targets: &[Target<'_>],
+        frame: Frame,
+        record: impl FnOnce(&mut Pass<'_, 'd>) -> Result<T>,
+    ) -> Result<T> {
+        self.device.require_graphics()?;
+        self.device.require(Feature::DYNAMIC_RENDERING, "a pass")?;
+        let limits = self.device.gpu().limits();
+        let core = limits.core();
+        let colors = targets.iter().filter(|target| target.is_color()).count() as u32;
+        let vk::Rect2D { offset, extent } = frame.area;
+        let right = offset.x as u32 + extent.width;
+        let bottom = offset.y as u32 + extent.height;
+        for (what, value, name, limit) in [
+            ("width", right, "maxFramebufferWidth", core.max_framebuffer_width),
+            ("height", bottom, "maxFramebufferHeight", core.max_framebuffer_height),
+            ("layer count", frame.layers, "maxFramebufferLayers", core.max_framebuffer_layers),
+            ("colour target count", colors, "maxColorAttachments", core.max_color_attachments),
+        ] {
+            limits.check(value, (name, limit), |value| format!("a pass's {what} of {value}"))?;
+        }
+
+        let mut pass = Pass::new(self, targets, frame);
+        let value = record(&mut pass)?;
+        pass.finish()?;
+        Ok(value)
+    }
+}
+
+fn first_image<'t>(targets: &[Target<'t>]) -> Result<&'t Image> {
+    match targets.iter().find_map(|target| target.image) {
+        Some(image) => Ok(image),
+        None => Err(Error::Usage(
+            "a pass needs an image to draw to; for none, use `render_without_targets`".into(),
+        )),
+    }
+}
+
+fn describe(image: &Image) -> String {
+    let [width, height] = image.extent_2d();
+    format!("{width} x {height} with {} layers", image.layer_count())
+}
+
+/// `offset` lies within an image.
+fn area_of([x, y]: [u32; 2], [width, height]: [u32; 2]) -> Result<vk::Rect2D> {
+    ensure!(width > 0 && height > 0, "a pass cannot be empty: this is {width} x {height}");
+    let offset = vk::Offset2D { x: x as i32, y: y as i32 };
+    Ok(vk::Rect2D { offset, extent: vk::Extent2D { width, height } })
+}

@@ -1,0 +1,141 @@
+//! Naming and measuring stretches of commands.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use ash::vk;
+
+use crate::error::ensure;
+use crate::queue::{Activity, Site};
+use crate::{Commands, Meter, Pass, Result};
+
+impl Commands<'_> {
+    /// Gives the commands that `record` makes a name, for debuggers and the validation layer. It
+    /// does nothing else, nor even that where the instance lacks `VK_EXT_debug_utils`.
+    pub fn label<T>(
+        &mut self,
+        name: &str,
+        record: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = self.begin_label(name);
+        let outcome = record(self);
+        self.end_labels(outer);
+        outcome
+    }
+
+    /// Has `meter` take a reading of the commands that `record` makes, each time that they run, and
+    /// [labels](Self::label) them. Scopes may nest, and hold any number of passes.
+    pub fn measure<M, T>(
+        &mut self,
+        meter: &Meter<M>,
+        name: &str,
+        record: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let scope = self.begin_scope(meter, name)?;
+        let outcome = self.label(name, record);
+        let ended = self.end_scope(scope);
+        let value = outcome?;
+        ended?;
+        Ok(value)
+    }
+
+    /// Returns how many labels were open before it.
+    fn begin_label(&mut self, name: &str) -> usize {
+        let outer = self.open_labels;
+        if let Some(functions) = &self.device.gpu().labels {
+            // A NUL would end the name early.
+            let name = CString::new(name.replace('\0', " ")).unwrap_or_default();
+            let label = vk::DebugUtilsLabelEXT::default().label_name(&name);
+            // SAFETY: the extension is enabled, and the buffer is recording.
+            unsafe { functions.cmd_begin_debug_utils_label(self.buffer, &label) };
+            self.open_labels += 1;
+        }
+        outer
+    }
+
+    /// Ends labels until only `outer` are open.
+    pub(super) fn end_labels(&mut self, outer: usize) {
+        let Some(functions) = &self.device.gpu().labels else { return };
+        while self.open_labels > outer {
+            // SAFETY: one is open, in this buffer or an earlier one of the same submission.
+            unsafe { functions.cmd_end_debug_utils_label(self.buffer) };
+            self.open_labels -= 1;
+        }
+    }
+
+    fn site(&self) -> Site {
+        match self.open_pass {
+            Some(open) => Site {
+                buffer: self.buffer,
+                outside: open.lead,
+                views: open.view_mask.count_ones().max(1),
+            },
+            None => Site { buffer: self.buffer, outside: self.buffer, views: 1 },
+        }
+    }
+
+    fn begin_scope<M>(&mut self, meter: &Meter<M>, name: &str) -> Result<usize> {
+        ensure!(
+            Arc::ptr_eq(meter.device.gpu(), self.device.gpu()),
+            "the meter for `{name}` belongs to another device"
+        );
+        let site = self.site();
+        // SAFETY: the site is this recording's, and the device has what the meter measures.
+        self.device
+            .queue()
+            .with_room(|| unsafe { self.record.queries.begin(site, &meter.readings, name) })
+    }
+
+    fn end_scope(&mut self, scope: usize) -> Result {
+        let site = self.site();
+        // SAFETY: the site is this recording's.
+        self.device.queue().with_room(|| unsafe { self.record.queries.end(site, scope) })
+    }
+
+    /// Has the open scopes count the next command.
+    #[inline]
+    pub(super) fn count(&mut self, activity: Activity) -> Result {
+        if !self.record.queries.is_counting() {
+            return Ok(());
+        }
+        let site = self.site();
+        // SAFETY: the site is this recording's.
+        self.device.queue().with_room(|| unsafe { self.record.queries.count(site, activity) })
+    }
+
+    /// Ends the running queries, as a pass is about to begin or end.
+    pub(super) fn stop_counting(&mut self) {
+        // SAFETY: they were begun in this buffer, as this is called before it changes.
+        unsafe { self.record.queries.stop(self.buffer) };
+    }
+}
+
+impl Pass<'_, '_> {
+    /// Like [`Commands::label`], for some of the pass's draws.
+    pub fn label<T>(
+        &mut self,
+        name: &str,
+        record: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = self.commands.begin_label(name);
+        let outcome = record(self);
+        self.commands.end_labels(outer);
+        outcome
+    }
+
+    /// Like [`Commands::measure`], for some of the pass's draws. A tiling GPU interleaves those, so
+    /// there only the time of a whole pass means much.
+    pub fn measure<M, T>(
+        &mut self,
+        meter: &Meter<M>,
+        name: &str,
+        record: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let scope = self.commands.begin_scope(meter, name)?;
+        let outcome = self.label(name, record);
+        let ended = self.commands.end_scope(scope);
+        let value = outcome?;
+        ended?;
+        Ok(value)
+    }
+}
