@@ -37,6 +37,12 @@ pub struct Driver {
     pub barriers: Vec<[vk::PipelineStageFlags2; 2]>,
     /// Each layout transition that has been recorded.
     pub transitions: Vec<Transition>,
+    /// What each pass does with its targets when it begins and ends: the colours, and then depth.
+    pub passes: Vec<Vec<(vk::AttachmentLoadOp, vk::AttachmentStoreOp)>>,
+    /// The name of each label that has begun, and `None` for each end.
+    pub labels: Vec<Option<String>>,
+    /// The source and destination family of each transfer of ownership.
+    pub transfers: Vec<[u32; 2]>,
     /// How many descriptors have been written.
     pub written_descriptors: u64,
     sets: HashMap<vk::DescriptorPool, usize>,
@@ -115,6 +121,12 @@ impl Driver {
     /// How often `function` was called.
     pub fn count(&self, function: &str) -> usize {
         self.calls.get(function).copied().unwrap_or(0)
+    }
+
+    fn note_transfer(&mut self, source: u32, destination: u32) {
+        if source != destination {
+            self.transfers.push([source, destination]);
+        }
     }
 
     /// Counts a call, and says whether it fails.
@@ -219,6 +231,7 @@ failers! {
     vkCreateImage(a: usize, b: usize, c: usize, d: usize);
     vkCreateImageView(a: usize, b: usize, c: usize, d: usize);
     vkCreatePipelineLayout(a: usize, b: usize, c: usize, d: usize);
+    vkCreateQueryPool(a: usize, b: usize, c: usize, d: usize);
     vkCreateSampler(a: usize, b: usize, c: usize, d: usize);
     vkCreateSemaphore(a: usize, b: usize, c: usize, d: usize);
     vkCreateShaderModule(a: usize, b: usize, c: usize, d: usize);
@@ -308,8 +321,35 @@ watchers! {
         for index in 0..(*info).image_memory_barrier_count as usize {
             let vk::ImageMemoryBarrier2 { image, src_stage_mask: after, new_layout: layout, .. } = *(*info).p_image_memory_barriers.add(index);
             with(|driver| driver.transitions.push(Transition { image, after, layout }));
+            let barrier = *(*info).p_image_memory_barriers.add(index);
+            with(|driver| driver.note_transfer(barrier.src_queue_family_index, barrier.dst_queue_family_index));
+        }
+        for index in 0..(*info).buffer_memory_barrier_count as usize {
+            let barrier = *(*info).p_buffer_memory_barriers.add(index);
+            with(|driver| driver.note_transfer(barrier.src_queue_family_index, barrier.dst_queue_family_index));
         }
         real!(vkCmdPipelineBarrier2 as vk::PFN_vkCmdPipelineBarrier2, commands, info)
+    }
+
+    fn vkCmdBeginRendering(commands: vk::CommandBuffer, info: *const vk::RenderingInfo) {
+        let mut targets = Vec::new();
+        for index in 0..(*info).color_attachment_count as usize {
+            targets.push(*(*info).p_color_attachments.add(index));
+        }
+        targets.extend((*info).p_depth_attachment.as_ref());
+        with(|driver| driver.passes.push(targets.iter().map(|target| (target.load_op, target.store_op)).collect()));
+        real!(vkCmdBeginRendering as vk::PFN_vkCmdBeginRendering, commands, info)
+    }
+
+    fn vkCmdBeginDebugUtilsLabelEXT(commands: vk::CommandBuffer, label: *const vk::DebugUtilsLabelEXT) {
+        let name = CStr::from_ptr((*label).p_label_name).to_string_lossy().into_owned();
+        with(|driver| driver.labels.push(Some(name)));
+        real!(vkCmdBeginDebugUtilsLabelEXT as vk::PFN_vkCmdBeginDebugUtilsLabelEXT, commands, label)
+    }
+
+    fn vkCmdEndDebugUtilsLabelEXT(commands: vk::CommandBuffer) {
+        with(|driver| driver.labels.push(None));
+        real!(vkCmdEndDebugUtilsLabelEXT as vk::PFN_vkCmdEndDebugUtilsLabelEXT, commands)
     }
 
     fn vkUpdateDescriptorSets(device: vk::Device, count: u32, writes: *const vk::WriteDescriptorSet, copy_count: u32, copies: *const vk::CopyDescriptorSet) {

@@ -120,7 +120,8 @@ impl SamplerDescription {
     }
 
     /// Sets `reductionMode`. With `MIN` or `MAX`, a linear filter gives the least or the greatest of
-    /// the texels that it would average, as a depth pyramid needs. The default is to average.
+    /// the texels that it would average, as a depth pyramid needs. The default is to average. Without
+    /// `filterMinmaxImageComponentMapping`, only the red of the result is defined.
     pub fn reduction(self, mode: vk::SamplerReductionMode) -> Self {
         Self { reduction: mode, ..self }
     }

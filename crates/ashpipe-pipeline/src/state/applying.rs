@@ -98,7 +98,8 @@ impl StateValue {
             Self::TessellationDomainOrigin(origin) => tessellation.origin = origin,
             Self::RasterizationStream(stream) => extended.get_or_insert_default().vertices.stream = stream,
 
-            Self::RasterizerDiscardEnable(on) => raster.discards = on,
+            // Discarding would reset all else, but Vulkan holds a pipeline to its rules even then.
+            Self::RasterizerDiscardEnable(_) => {}
             Self::PolygonMode(mode) => raster.polygon_mode = mode,
             Self::CullMode(faces) => raster.cull = faces,
             Self::FrontFace(winding) => raster.front_face = winding,

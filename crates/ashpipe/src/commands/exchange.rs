@@ -18,8 +18,12 @@ impl Commands<'_> {
     ///
     /// # Safety
     ///
-    /// The semaphore is the device's, is of that type, and lives until the submission is done. If it
-    /// is binary, its signal has been submitted by the time that this is, and nothing else waits for it.
+    /// The semaphore is the device's, is of that type, and lives until the submission is done. A
+    /// value is within `maxTimelineSemaphoreValueDifference` of its others. If it is binary, nothing
+    /// else waits for the same signal.
+    ///
+    /// Its signal, and all that this depends on, has been submitted by the time that this queue next
+    /// presents, or submits a wait for a binary semaphore, as this may be.
     pub unsafe fn wait_for(&mut self, semaphore: vk::Semaphore, value: Option<u64>) -> Result {
         let semaphore = self.checked_semaphore(semaphore, value)?;
         self.record.waits.push(semaphore);
@@ -32,7 +36,7 @@ impl Commands<'_> {
     /// # Safety
     ///
     /// The semaphore is the device's, is of that type, and lives until the submission is done. By
-    /// then it is unsignalled, or is below `value`.
+    /// then it is unsignalled, or is below `value` by no more than `maxTimelineSemaphoreValueDifference`.
     pub unsafe fn signal(&mut self, semaphore: vk::Semaphore, value: Option<u64>) -> Result {
         let semaphore = self.checked_semaphore(semaphore, value)?;
         self.record.signals.push(semaphore);
@@ -40,7 +44,8 @@ impl Commands<'_> {
     }
 
     /// Takes all of an image over from other code, which has left it in `layout`, before any of the
-    /// submission's commands. With `UNDEFINED`, its contents are dropped.
+    /// submission's commands. With `UNDEFINED`, its contents are dropped. Unless it is imported, an
+    /// earlier submission must have [released](Self::release_image) it.
     ///
     /// `from` is the queue family that has released it, which may be `QUEUE_FAMILY_EXTERNAL`, with
     /// `layout` as both the old and the new layout of its barrier. `None` transfers no ownership.

@@ -234,6 +234,11 @@ impl Device {
         self.context().abilities().has(feature)
     }
 
+    /// Whether the property of this name is true. That takes a search, which suits only rare ones.
+    pub(crate) fn has_property(&self, name: &str) -> bool {
+        self.context().abilities().property(name).is_some_and(|value| value.to_bits() != 0)
+    }
+
     pub(crate) fn require_graphics(&self) -> Result {
         if !self.queue().properties.queue_flags.contains(vk::QueueFlags::GRAPHICS) {
             return Err(Error::Unsupported(format!("{} has no graphics queue", self.name())));

@@ -96,11 +96,22 @@ impl Ledger {
         Ok(())
     }
 
-    /// Enters what a recording takes over from other code. A barrier against everything follows.
-    pub(super) fn enter_arrivals(&mut self, resources: &Resources, serial: u64) {
+    /// Enters what a recording takes over from other code. A barrier against everything comes
+    /// first, and then `barrier`.
+    pub(super) fn enter_arrivals(
+        &mut self,
+        resources: &Resources,
+        serial: u64,
+        barrier: &mut Barrier,
+    ) -> Result {
         for &Crossing { resource, layout, .. } in &resources.arrivals {
             let object = &resources.objects[resource];
             let uses = &mut *object.uses.lock();
+            // Until one of our own is released, writes to it may still be gathered.
+            ensure!(
+                uses.is_away || object.is_lent(),
+                "{object} is acquired, but has not been released since ashpipe last had it"
+            );
             if std::mem::take(&mut uses.is_away) {
                 self.returned.push(resource);
             }
@@ -112,7 +123,11 @@ impl Ledger {
                 Past { layout, writers, last_write: serial, last_use: serial, ..Past::default() };
             let note = |cells, past| self.replaced.push(Replaced { resource, cells, past });
             uses.history.replace_all(arrived, note);
+            if object.is_mapped {
+                barrier.add_global(writers, vk::PipelineStageFlags2::HOST);
+            }
         }
+        Ok(())
     }
 
     /// If `steps` change a member of groups, tells those, and adds their reads to its history.

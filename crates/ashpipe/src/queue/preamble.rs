@@ -99,7 +99,7 @@ impl Preamble {
         }
         if let Some(resources) = resources {
             if !resources.arrivals.is_empty() {
-                self.of_arrivals.enter_arrivals(resources, moment.serial);
+                self.of_arrivals.enter_arrivals(resources, moment.serial, &mut output.barrier)?;
                 let buffer = output.buffer()?;
                 let Resources { arrivals, objects, .. } = resources;
                 let family = output.buffers.family;

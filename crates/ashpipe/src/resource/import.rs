@@ -13,7 +13,9 @@ use crate::{Buffer, Device, Image, Result};
 
 impl Device {
     /// Wraps a buffer that you have made, and that ashpipe will not destroy. It keeps `owner` for as
-    /// long as it uses the buffer, so dropping that may destroy it; `()` stands for none.
+    /// long as it uses the buffer, so dropping that may destroy it; `()` stands for none. It is dropped
+    /// while the queue is locked, so it must neither hold nor call this `Device`: give it a clone of
+    /// [`raw`](Self::raw).
     ///
     /// The host reaches it through copies, which need its transfer usages. Other code's work on it
     /// is ordered by [`acquire_buffer`](crate::Commands::acquire_buffer) and

@@ -228,7 +228,11 @@ impl Object {
     /// Whether a write to it can wait for the next submission. What is lent may be gone by then,
     /// or be needed by its owner before. What is away must be refused, which only a submission does.
     pub(crate) fn can_gather(&self) -> bool {
-        self.lender.is_none() && !self.uses.lock().is_away
+        !self.is_lent() && !self.uses.lock().is_away
+    }
+
+    pub(crate) fn is_lent(&self) -> bool {
+        self.lender.is_some()
     }
 
     pub(crate) fn away_error(&self) -> Error {
@@ -283,5 +287,7 @@ impl Drop for Object {
         if let Some(place) = self.place.take() {
             self.gpu.heap.lock().free(place);
         }
+        // It may destroy the handle, so it must go before this lets go of the device.
+        self.lender = None;
     }
 }

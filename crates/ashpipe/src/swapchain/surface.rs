@@ -2,8 +2,10 @@
 
 use std::any::Any;
 use std::ffi::CStr;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use ash::vk::ColorSpaceKHR as Space;
 use ash::{khr, vk};
 use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle, RawDisplayHandle};
 
@@ -11,6 +13,10 @@ use crate::device::Gpu;
 use crate::error::failed;
 use crate::resource::image_format;
 use crate::{Device, Error, Result};
+
+/// Those of `VK_EXT_swapchain_colorspace`.
+const MORE_SPACES: RangeInclusive<Space> =
+    Space::DISPLAY_P3_NONLINEAR_EXT..=Space::EXTENDED_SRGB_NONLINEAR_EXT;
 
 /// A `VkSurfaceKHR` that the device's queue can present to. It keeps its window alive.
 pub(super) struct Surface {
@@ -72,8 +78,9 @@ impl Surface {
         // Some drivers list colour spaces that the instance has no extension for.
         let has_spaces = self.gpu.owner.instance.has(ash::ext::swapchain_colorspace::NAME);
         formats.retain(|offered| {
-            image_format(offered.format).is_ok()
-                && (has_spaces || offered.color_space == vk::ColorSpaceKHR::SRGB_NONLINEAR)
+            let is_plain = offered.color_space == Space::SRGB_NONLINEAR;
+            let is_of_extension = has_spaces && MORE_SPACES.contains(&offered.color_space);
+            image_format(offered.format).is_ok() && (is_plain || is_of_extension)
         });
         Ok(formats)
     }

@@ -52,17 +52,16 @@ pub(crate) fn settle(
     // The settled state gives the values, so one that the driver would ignore cannot be invalid.
     let mut settings = Vec::new();
     for value in given {
-        if let StateValue::ColorBlendAdvanced(operations, _) = value {
+        match *value {
+            StateValue::RasterizerDiscardEnable(on) => settings.push(Setting::Discard(on)),
             // Each target needs one, even if it has come to have nothing to blend.
-            for (target, &operation) in (0..).zip(operations) {
-                settings.push(values::advanced(
-                    target,
-                    operation,
-                    graphics.state.extended().advanced_blend,
-                ));
+            StateValue::ColorBlendAdvanced(ref operations, _) => {
+                let blend = graphics.state.extended().advanced_blend;
+                for (target, &operation) in (0..).zip(operations) {
+                    settings.push(values::advanced(target, operation, blend));
+                }
             }
-        } else {
-            values::add(value.state(), &graphics, &mut settings);
+            _ => values::add(value.state(), &graphics, &mut settings),
         }
     }
     Ok((graphics, settings))

@@ -54,7 +54,8 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     }
 
     /// Like [`draw_indirect`](Self::draw_indirect), for as many draws as the `u32` at the start of
-    /// `count` says, but no more than `most`. `arguments` has room for that many.
+    /// `count` says, but no more than `most`. `arguments` has room for that many. Like them, the
+    /// count is trusted: even beyond `most`, it must be within the device's `maxDrawIndirectCount`.
     pub fn draw_indirect_count<'b>(
         self,
         arguments: impl Into<BufferRange<'b>>,

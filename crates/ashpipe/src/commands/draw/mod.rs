@@ -260,7 +260,13 @@ impl<'d> Draw<'_, '_, 'd> {
         self.pass.commands.declare_kept(pipeline, &mut bindings)?;
         // This can move on to a new command buffer, so nothing is bound before it.
         self.pass.order_draw(state.view_mask())?;
+        self.pass.commands.count(if source.is_mesh {
+            Activity::MeshDraw
+        } else {
+            Activity::Draw
+        })?;
         self.pass.provoking_vertex = Some(state.provoking_vertex());
+        self.pass.last_samples = Some(state.samples());
         if self.pass.has_inputs {
             self.pass.order_inputs(state, read_targets);
         }
@@ -269,7 +275,6 @@ impl<'d> Draw<'_, '_, 'd> {
         }
 
         let cmd = &mut *self.pass.commands;
-        cmd.count(if source.is_mesh { Activity::MeshDraw } else { Activity::Draw })?;
         cmd.bind(pipeline, &bindings)?;
         let device = cmd.device;
         let buffer = cmd.buffer;

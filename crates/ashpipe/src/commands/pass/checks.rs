@@ -36,6 +36,13 @@ impl Pass<'_, '_> {
                 samples.as_raw()
             );
         }
+        // 00781 and 07471. With targets, their count has decided.
+        if self.last_samples.is_some_and(|earlier| earlier != state.samples())
+            && self.targets.is_empty()
+        {
+            let reason = "unlike sample counts in a pass with no targets";
+            self.commands.device.require(Feature::VARIABLE_MULTISAMPLE_RATE, reason)?;
+        }
         self.check_read_only(state)?;
         self.check_inputs(pipeline)?;
         self.check_extensions(state, depth)?;
@@ -67,10 +74,7 @@ impl Pass<'_, '_> {
 
     /// Refuses state that asks more of a pass, or of its `depth` target, than this one gives.
     fn check_extensions(&self, state: &GraphicsState, depth: vk::Format) -> Result {
-        let has = |property| {
-            let abilities = self.commands.device.context().abilities();
-            abilities.property(property).is_some_and(|value| value.to_bits() != 0)
-        };
+        let device = self.commands.device;
         if state.has_sample_locations() {
             // 02689 and 01525.
             ensure!(
@@ -78,19 +82,18 @@ impl Pass<'_, '_> {
                 "the recorder's depth targets are not made for sample locations"
             );
             ensure!(
-                has("variableSampleLocations"),
+                device.has_property("variableSampleLocations"),
                 "sample locations in a pass of the recorder's need variableSampleLocations"
             );
         }
         ensure!(
-            !state.has_advanced_blend()
-                || self.commands.device.has(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS),
+            !state.has_advanced_blend() || device.has(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS),
             "the recorder does not order advanced blends, and so needs advancedBlendCoherentOperations"
         );
         // 04881.
         if self.provoking_vertex.is_some_and(|earlier| earlier != state.provoking_vertex()) {
             ensure!(
-                has("provokingVertexModePerPipeline"),
+                device.has_property("provokingVertexModePerPipeline"),
                 "on this device, all the pipelines of a pass must have the same provoking vertex"
             );
         }

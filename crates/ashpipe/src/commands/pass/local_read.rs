@@ -166,6 +166,8 @@ fn shows(given: &ViewInfo, input: &Input) -> bool {
     let target = input.view;
     given.image == target.image
         && given.view_format == target.view_format
+        && given.view_type == target.view_type
+        && given.slices == target.slices
         && given.region.levels == target.region.levels
         && given.region.layers == target.region.layers
         && input.aspects.contains(given.aspect)

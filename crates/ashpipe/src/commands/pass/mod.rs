@@ -26,8 +26,9 @@ pub struct Pass<'p, 'd> {
     pub(super) frame: Frame,
     /// The first draw's pipeline decides this, so beginning the pass is put off until that draw.
     view_mask: Option<u32>,
-    /// That of the last draw.
+    /// These two are of the last draw.
     pub(super) provoking_vertex: Option<vk::ProvokingVertexModeEXT>,
+    pub(super) last_samples: Option<vk::SampleCountFlags>,
     /// That of the last draw. The recording holds it, and it has been checked for this pass.
     pub(super) last_pipeline: vk::Pipeline,
     /// Whether it has begun, and so has cleared its targets.
@@ -53,6 +54,7 @@ impl<'p, 'd> Pass<'p, 'd> {
             frame,
             view_mask: None,
             provoking_vertex: None,
+            last_samples: None,
             last_pipeline: vk::Pipeline::null(),
             has_begun: false,
             has_inputs: targets.iter().any(Target::is_input),

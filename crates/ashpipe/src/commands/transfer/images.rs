@@ -25,6 +25,12 @@ impl Commands<'_> {
     pub fn copy_rect(&mut self, from: ImageRect<'_>, to: ImageRect<'_>) -> Result {
         check_rects(from, to)?;
         check_copy(from, to)?;
+        // 12449.
+        if from.view().aspect != Aspect::COLOR
+            && from.view().image_info.samples != vk::SampleCountFlags::TYPE_1
+        {
+            self.device.require_graphics()?;
+        }
         if from.is_empty() {
             return Ok(());
         }
@@ -237,9 +243,11 @@ fn check_rects(from: ImageRect, to: ImageRect) -> Result {
 fn check_copy(from: ImageRect, to: ImageRect) -> Result {
     let source = from.view();
     let destination = to.view();
+    // Vulkan counts in blocks only where one side has none.
+    let are_compressed = source.is_compressed() && destination.is_compressed();
     let has_same_bits = if source.aspect != Aspect::COLOR || destination.aspect != Aspect::COLOR {
         source.view_format == destination.view_format && source.aspect == destination.aspect
-    } else if source.is_compressed() && destination.is_compressed() {
+    } else if are_compressed {
         source.block_size() == destination.block_size()
             && source.format.block_extent() == destination.format.block_extent()
     } else {
@@ -265,7 +273,7 @@ fn check_copy(from: ImageRect, to: ImageRect) -> Result {
         format!("{:?} texels ({image_type:?}, {layers} layers, {samples} samples)", rect.extent)
     };
     ensure!(
-        shape(from) == shape(to),
+        shape(from) == shape(to) && (!are_compressed || from.extent[..2] == to.extent[..2]),
         "an image of {} cannot be copied to one of {}",
         describe(from),
         describe(to)

@@ -157,6 +157,11 @@ impl Queries {
     ///
     /// As for [`begin`](Self::begin).
     pub(crate) unsafe fn end(&mut self, site: Site, scope: usize) -> Result {
+        // Those within it are still open only if they panicked.
+        if self.open.last().is_some_and(|&last| last > scope) {
+            // SAFETY: the caller's promise.
+            unsafe { self.stop(site.buffer) };
+        }
         self.open.retain(|&open| open < scope);
         self.update_wanted();
         // SAFETY: the caller's promise.

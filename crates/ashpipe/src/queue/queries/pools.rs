@@ -1,5 +1,6 @@
 //! The query pools of one recording.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk;
@@ -50,6 +51,8 @@ struct Pool {
     kind: Kind,
     /// The commands make the first so many available.
     used: u32,
+    /// Those among them whose values are read.
+    wanted: Vec<Range<u32>>,
     gpu: Arc<Gpu>,
 }
 
@@ -95,6 +98,12 @@ impl Pools {
         let pool = &mut self.used[index];
         let query =
             Query { raw_pool: pool.raw, first: pool.used, kind, pool: index, views: site.views };
+        // A timestamp is in the first, and the validation layer denies that the rest are written.
+        let count = if kind.ty == vk::QueryType::TIMESTAMP { 1 } else { site.views };
+        match pool.wanted.last_mut() {
+            Some(run) if run.end == query.first => run.end += count,
+            _ => pool.wanted.push(query.first..query.first + count),
+        }
         pool.used += site.views;
         Ok(query)
     }
@@ -113,7 +122,7 @@ impl Pools {
                 // SAFETY: the caller's promise.
                 let raw = unsafe { self.device().create_query_pool(&info, None) }
                     .map_err(failed("vkCreateQueryPool"))?;
-                Pool { raw, kind, used: 0, gpu: self.gpu.clone() }
+                Pool { raw, kind, used: 0, wanted: Vec::new(), gpu: self.gpu.clone() }
             }
         };
         // SAFETY: that buffer is open, has no pass, and runs before any use of the pool.
@@ -135,7 +144,7 @@ impl Pools {
         starts
     }
 
-    /// Copies all the values to the start of `destination`, as `u64`s.
+    /// Copies the values to their places in `destination`, as `u64`s.
     ///
     /// # Safety
     ///
@@ -143,21 +152,23 @@ impl Pools {
     pub(super) unsafe fn record_copy(&self, commands: vk::CommandBuffer, destination: vk::Buffer) {
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         for (pool, start) in self.used.iter().zip(self.starts()) {
-            let offset = (start * size_of::<u64>()) as u64;
             let stride = (pool.kind.value_count() * size_of::<u64>()) as u64;
-            // SAFETY: the caller's promise, and the recording makes all these queries available.
-            unsafe {
-                self.device().cmd_copy_query_pool_results(
-                    commands,
-                    pool.raw,
-                    0,
-                    pool.used,
-                    destination,
-                    offset,
-                    stride,
-                    flags,
-                )
-            };
+            for run in &pool.wanted {
+                let offset = (start * size_of::<u64>()) as u64 + u64::from(run.start) * stride;
+                // SAFETY: the caller's promise, and the recording makes these queries available.
+                unsafe {
+                    self.device().cmd_copy_query_pool_results(
+                        commands,
+                        pool.raw,
+                        run.start,
+                        run.end - run.start,
+                        destination,
+                        offset,
+                        stride,
+                        flags,
+                    )
+                };
+            }
         }
     }
 
@@ -166,6 +177,7 @@ impl Pools {
         self.filling.clear();
         for mut pool in self.used.drain(..) {
             pool.used = 0;
+            pool.wanted.clear();
             if self.spare.len() < MOST_SPARE {
                 self.spare.push(pool);
             }

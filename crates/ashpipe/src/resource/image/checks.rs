@@ -90,6 +90,7 @@ fn check_purpose(device: &Device, info: &vk::ImageCreateInfo, purpose: &Purpose)
     }
     if info.flags.contains(Flags::TYPE_2D_ARRAY_COMPATIBLE) {
         ensure!(info.image_type == vk::ImageType::TYPE_3D, "only a 3D image can be `sliced`");
+        ensure!(!purpose.is_input, "slices cannot be input attachments");
         device.require(Feature::IMAGE_VIEW2_D_ON3_D_IMAGE, "slices on a portability device")?;
     }
     Ok(())

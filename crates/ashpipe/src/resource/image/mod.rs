@@ -162,6 +162,8 @@ impl Image {
         for (given, own) in
             components.into_iter().zip([Swizzle::R, Swizzle::G, Swizzle::B, Swizzle::A])
         {
+            let is_defined = (Swizzle::IDENTITY..=Swizzle::A).contains(&given);
+            ensure!(is_defined, "{given:?} is not a swizzle that Vulkan defines");
             if given != own && given != Swizzle::IDENTITY {
                 let [r, g, b, a] = components;
                 view.swizzle = Some(vk::ComponentMapping { r, g, b, a });

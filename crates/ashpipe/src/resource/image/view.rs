@@ -13,7 +13,7 @@ use ashpipe_pipeline::Feature;
 use super::formats::{ATTACHMENT, TRANSFER, supported_usage};
 use crate::error::{ensure, failed};
 use crate::resource::{Object, Region};
-use crate::{Device, Result};
+use crate::{Device, Error, Result};
 
 /// The layers that one cube takes.
 pub(super) const CUBE_FACES: u32 = 6;
@@ -116,6 +116,11 @@ impl ViewInfo {
         [width, height, depth].map(|side| (side >> level).max(1))
     }
 
+    fn moves_red(&self) -> bool {
+        let in_place = [vk::ComponentSwizzle::IDENTITY, vk::ComponentSwizzle::R];
+        self.swizzle.is_some_and(|swizzle| !in_place.contains(&swizzle.r))
+    }
+
     pub(crate) fn is_3d(&self) -> bool {
         self.image_info.image_type == vk::ImageType::TYPE_3D
     }
@@ -166,7 +171,7 @@ impl ViewInfo {
             "slices of {object} serve only as targets; to copy some, take a `rect` of the image"
         );
         ensure!(self.swizzle.is_none(), "a view of {object} with a swizzle can only be sampled");
-        Err(crate::Error::Unsupported(format!(
+        Err(Error::Unsupported(format!(
             "{object} has no {usage:?} usage as {:?}, only in another of its view formats",
             self.view_format
         )))
@@ -239,11 +244,15 @@ impl View {
         }
 
         let image_info = info.image_info.usage(usage);
+        let mut features = info.features;
+        if info.moves_red() && !device.has_property("filterMinmaxImageComponentMapping") {
+            features &= !vk::FormatFeatureFlags2::SAMPLED_IMAGE_FILTER_MINMAX;
+        }
         let describe = |layout| {
             // SAFETY: the view was made from these infos, and is held with its descriptor. A null
             // one has no usage that would let it be bound.
             unsafe { Descriptor::image(raw, &image_info, &create_info, layout) }
-                .with_format_features(info.features)
+                .with_format_features(features)
         };
         let descriptor = describe(info.shader_layout());
         let mut input_descriptor = None;

@@ -5,8 +5,8 @@ mod inputs;
 mod instance;
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use ash::vk::{
     self, AccelerationStructureTypeKHR as Level, BufferUsageFlags as Usage,
@@ -43,7 +43,8 @@ pub(crate) struct Structure {
     pub(crate) family: Arc<Object>,
     address: vk::DeviceAddress,
     shapes: Vec<Shape>,
-    topologies: Vec<Option<u64>>,
+    /// The first that the host has given for each geometry.
+    topologies: Vec<OnceLock<u64>>,
     /// These two are as the last submitted build leaves them.
     is_built: AtomicBool,
     instanced: Mutex<Instanced>,
@@ -98,7 +99,11 @@ impl Structure {
             // SAFETY: the structure has just been made, on memory that has an address.
             address: unsafe { functions.get_acceleration_structure_device_address(&info) },
             shapes: inputs.shapes.clone(),
-            topologies: inputs.topologies.clone(),
+            topologies: inputs
+                .topologies
+                .iter()
+                .map(|given| given.map_or(OnceLock::new(), OnceLock::from))
+                .collect(),
             is_built: AtomicBool::new(false),
             instanced: Mutex::default(),
         }))
@@ -147,9 +152,9 @@ impl Structure {
                 own == given,
                 "geometry {number} of a structure was {own:?}, and cannot become {given:?}; build a new one"
             );
-            if let (Some(own), Some(given)) = (self.topologies[number], inputs.topologies[number]) {
+            if let Some(given) = inputs.topologies[number] {
                 ensure!(
-                    own == given,
+                    *self.topologies[number].get_or_init(|| given) == given,
                     "geometry {number} of a structure cannot change its indices, or which of its \
                      primitives are inactive; build a new one"
                 );
