@@ -16,6 +16,11 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(indirect)
             .needs(Feature::MULTI_DRAW_INDIRECT)
             .needs(Feature::DRAW_INDIRECT_FIRST_INSTANCE),
+        test!(a_buffer_gives_the_count)
+            .needs(Feature::MULTI_DRAW_INDIRECT)
+            .needs(Feature::DRAW_INDIRECT_COUNT),
+        test!(a_count_needs_its_feature)
+            .device(|device| device.without(Feature::DRAW_INDIRECT_COUNT)),
         test!(mesh).needs(Feature::MESH_SHADER),
         test!(push_constants_reach_stages_whose_ranges_overlap),
         test!(scissors_and_kept_contents),
@@ -116,6 +121,48 @@ fn indirect(device: &Device) -> Result {
     Ok(())
 }
 
+fn a_buffer_gives_the_count(device: &Device) -> Result {
+    let scene = Scene::new(device)?;
+    let target = image(device, Format::R32_SFLOAT)?;
+    let plain = device.buffer_from(&[0u32, 3, 6, 9].map(|first| [3, 1, first, 0]))?;
+    let indexed = device.buffer_from(&[9u32, 6].map(|base| [3, 1, 0, base, 0]))?;
+    let indices = device.buffer_from(&[0u16, 1, 2])?;
+    let counts = device.buffer(8)?;
+    device.run(|cmd| {
+        cmd.write(&counts, 0, &[2u32, 7])?;
+        cmd.render(&[Target::clear(&target, [0.0; 4])], |pass| {
+            scene.start(pass).draw_indirect_count(&plain, &counts, 4)?;
+            let call = scene.start(pass).push("bias", 2).indices(&indices, IndexType::UINT16);
+            call.draw_indirect_count(&indexed, counts.range(4..), 1)?;
+
+            assert_error(
+                scene.start(pass).draw_indirect_count(&plain, &counts, 5),
+                &["take 80 bytes, but 64"],
+            );
+            assert_error(
+                scene.start(pass).draw_indirect_count(&plain, counts.range(8..), 4),
+                &["take 4 bytes, but 0"],
+            );
+            assert_error(
+                scene.start(pass).draw_indirect_count(&plain, counts.range(2..), 4),
+                &["start at byte 2"],
+            );
+            Ok(())
+        })?;
+        cmd.fill(&counts, 0)
+    })?;
+    assert_eq!(target.read::<f32>()?, [1.0, 1.0, 0.0, 2.0]);
+    Ok(())
+}
+
+fn a_count_needs_its_feature(device: &Device) -> Result {
+    let scene = Scene::new(device)?;
+    let zeros = device.buffer(16)?;
+    let outcome = drawn(device, |pass| scene.start(pass).draw_indirect_count(&zeros, &zeros, 1));
+    assert_error(outcome, &["drawIndirectCount"]);
+    Ok(())
+}
+
 fn mesh(device: &Device) -> Result {
     let pipeline = PipelineBuilder::from_spirv(device, &shader("columns.mesh"))
         .stage(&shader("one.frag"))
@@ -128,6 +175,14 @@ fn mesh(device: &Device) -> Result {
     );
     assert_eq!(
         drawn(device, |pass| pass.graphics(&pipeline).draw_indirect(&arguments, 1))?,
+        [1.0, 1.0, 1.0, 0.0]
+    );
+    assert_eq!(
+        drawn(device, |pass| pass.graphics(&pipeline).draw_indirect_count(
+            &arguments,
+            arguments.range(4..),
+            1
+        ))?,
         [1.0, 1.0, 1.0, 0.0]
     );
     assert_error(

@@ -1,5 +1,6 @@
 //! Resources, data and commands.
 
+mod adoption;
 mod binding;
 mod bindless;
 mod buffers;
@@ -7,25 +8,33 @@ mod chains;
 mod data;
 mod dispatch;
 mod draws;
+mod exchange;
 mod failures;
 mod images;
 mod lists;
+mod local_read;
+mod measuring;
 mod memory;
 mod ordering;
 mod pools;
 mod ranges;
 mod raw;
 mod rays;
+mod rects;
 mod refusals;
 mod reuse;
 mod sets;
 mod stages;
+mod structures;
 mod support;
 mod tables;
+mod targets;
 mod transfers;
+mod views;
 
 fn main() -> std::process::ExitCode {
     let suites = [
+        adoption::tests(),
         binding::tests(),
         bindless::tests(),
         buffers::tests(),
@@ -33,21 +42,28 @@ fn main() -> std::process::ExitCode {
         data::tests(),
         dispatch::tests(),
         draws::tests(),
+        exchange::tests(),
         failures::tests(),
         images::tests(),
         lists::tests(),
+        local_read::tests(),
+        measuring::tests(),
         memory::tests(),
         ordering::tests(),
         pools::tests(),
         ranges::tests(),
         raw::tests(),
         rays::tests(),
+        rects::tests(),
         refusals::tests(),
         reuse::tests(),
         sets::tests(),
         stages::tests(),
+        structures::tests(),
         tables::tests(),
+        targets::tests(),
         transfers::tests(),
+        views::tests(),
     ];
     devicekit::run(suites.into_iter().flatten())
 }

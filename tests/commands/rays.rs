@@ -7,8 +7,8 @@ use devicekit::{Result, Test, assert_error, driver, test};
 
 use crate::support::shader;
 
-const TRIANGLE: [[f32; 3]; 3] = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [0.0, 1.0, 0.0]];
-const BOX: [[[f32; 3]; 2]; 1] = [[[-1.0; 3], [1.0; 3]]];
+pub(crate) const TRIANGLE: [[f32; 3]; 3] = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [0.0, 1.0, 0.0]];
+pub(crate) const BOX: [[[f32; 3]; 2]; 1] = [[[-1.0; 3], [1.0; 3]]];
 
 pub(crate) fn tests() -> Vec<Test> {
     [
@@ -22,7 +22,7 @@ pub(crate) fn tests() -> Vec<Test> {
 }
 
 /// Ray `n` looks along z at `x = 10 n`. Hit record 0 is for triangles, and 1 for boxes.
-fn table(device: &Device) -> Result<ShaderTable> {
+pub(crate) fn table(device: &Device) -> Result<ShaderTable> {
     let [raygen, miss, hit, intersection] =
         ["trace.rgen", "trace.rmiss", "trace.rchit", "trace.rint"].map(shader);
     let builder = PipelineBuilder::from_spirv(device, &raygen).stage(&miss).stage(&hit);

@@ -23,6 +23,13 @@ pub(crate) fn compute_with(device: &Device, name: &str, overrides: Overrides) ->
     Ok(PipelineBuilder::from_spirv(device, &shader(name)).overrides(overrides).build()?)
 }
 
+/// Starts a pipeline that covers its targets at a depth of 0.5, with this fragment shader.
+pub(crate) fn screen<'a>(device: &'a Device, fragment: &str) -> PipelineBuilder<'a> {
+    // They are leaked, so that the builder can outlive this function.
+    let [vertex, fragment] = Box::leak(Box::new(["screen.vert", fragment].map(shader)));
+    PipelineBuilder::from_spirv(device, &*vertex).stage(&*fragment)
+}
+
 /// Runs one workgroup with what `bind` gives it, and returns what it wrote to `result`.
 pub(crate) fn evaluate<const N: usize>(
     device: &Device,
@@ -68,17 +75,12 @@ pub(crate) struct Kit {
 
 impl Kit {
     pub(crate) fn new(device: &Device) -> Result<Self> {
-        let screen = |fragment| {
-            PipelineBuilder::from_spirv(device, &shader("screen.vert"))
-                .stage(&shader(fragment))
-                .color_target(Format::R32_UINT)
-                .build()
-        };
+        let drawer = |fragment| screen(device, fragment).color_target(Format::R32_UINT).build();
         Ok(Self {
             add: compute(device, "add.comp")?,
             blend: compute(device, "blend.comp")?,
-            mix: screen("mix.frag")?,
-            store: screen("store.frag")?,
+            mix: drawer("mix.frag")?,
+            store: drawer("store.frag")?,
             sampler: nearest(device)?,
             device: device.clone(),
         })

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use anyhow::Context;
-use ashpipe::{Device, Error, Swapchain};
+use ashpipe::{Device, Error, Swapchain, vk};
 use devicekit::{Result, Test, driver, test};
 use winit::raw_window_handle::{
     DisplayHandle, HandleError, HasDisplayHandle, HasWindowHandle, WindowHandle, XcbDisplayHandle,
@@ -19,6 +19,8 @@ use crate::screen::Screen;
 pub(crate) fn tests() -> Vec<Test> {
     let tests = [
         test!(a_window_with_no_area_is_skipped),
+        test!(the_format_can_be_chosen),
+        test!(any_number_of_frames_can_be_in_flight),
         test!(it_outlives_a_frame_that_panics),
         test!(other_submissions_may_use_the_image_first),
         test!(it_outlives_a_failure_of_any_call).intercepted(),
@@ -68,6 +70,60 @@ fn a_window_with_no_area_is_skipped(device: &Device) -> Result {
     let mut swapchain = Swapchain::new(device, Root::of(&screen)?)?;
     for size in [[0, 0], [800, 0]] {
         assert!(!swapchain.present(size, |_, _| unreachable!("there is nothing to draw to"))?);
+    }
+    show_green(&screen, &mut swapchain)
+}
+
+fn the_format_can_be_chosen(device: &Device) -> Result {
+    let screen = Screen::new()?;
+    let mut swapchain = Swapchain::new(device, Root::of(&screen)?)?;
+    let formats = swapchain.formats()?;
+    for (format, grey) in [(vk::Format::B8G8R8A8_UNORM, 51), (vk::Format::B8G8R8A8_SRGB, 124)] {
+        let chosen =
+            formats.iter().find(|offered| offered.format == format).context("not offered")?;
+        swapchain.set_format(*chosen)?;
+        assert_eq!((swapchain.format(), swapchain.color_space()), (format, chosen.color_space));
+        swapchain.present(SIZE, |cmd, image| {
+            assert_eq!(image.format(), format);
+            cmd.clear(image, [0.2, 0.2, 0.2, 1.0])
+        })?;
+        screen.wait_for("grey", [8, 8], |picture| picture.pixels == [[grey; 3]; 64])?;
+    }
+    let hdr = vk::SurfaceFormatKHR {
+        format: vk::Format::R8_UNORM,
+        color_space: vk::ColorSpaceKHR::HDR10_ST2084_EXT,
+    };
+    devicekit::assert_error(
+        swapchain.set_format(hdr),
+        &["B8G8R8A8_SRGB", "but not (R8_UNORM, HDR10_ST2084_EXT)"],
+    );
+    show_green(&screen, &mut swapchain)
+}
+
+fn any_number_of_frames_can_be_in_flight(device: &Device) -> Result {
+    let screen = Screen::new()?;
+    let mut swapchain = Swapchain::new(device, Root::of(&screen)?)?;
+    let timer = device.timer()?;
+    assert_eq!(swapchain.frames_in_flight(), 2);
+    for count in [3, 1, 8] {
+        swapchain.set_frames_in_flight(count)?;
+        assert_eq!(swapchain.frames_in_flight(), count);
+        timer.take()?;
+        let mut done = 0;
+        for frame in 0..2 * count + 1 {
+            assert_eq!(swapchain.next_frame(), frame % count);
+            swapchain.present(SIZE, |cmd, image| {
+                done += timer.take()?.len();
+                assert!(done + count > frame, "the last frame with this number is done");
+                cmd.measure(&timer, "frame", |cmd| cmd.clear(image, [1.0; 4]))
+            })?;
+        }
+    }
+    for count in [0, 9] {
+        devicekit::assert_error(
+            swapchain.set_frames_in_flight(count),
+            &["1 to 8 frames in flight"],
+        );
     }
     show_green(&screen, &mut swapchain)
 }

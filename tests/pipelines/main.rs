@@ -4,6 +4,7 @@ mod chains;
 mod compute;
 mod constants;
 mod dropping;
+mod dynamic;
 mod engine;
 mod expressions;
 mod extended;
@@ -35,6 +36,7 @@ fn main() -> std::process::ExitCode {
         compute::tests(),
         constants::tests(),
         dropping::tests(),
+        dynamic::tests(),
         extended::tests(),
         families::tests(),
         flags::tests(),
