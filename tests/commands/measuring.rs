@@ -312,7 +312,12 @@ fn labels_nest_across_a_pass_that_resumes(device: &Device) -> Result {
     assert_eq!(value, 7);
     let labels = driver::with(|driver| driver.labels.clone());
     let labels: Vec<_> = labels.iter().map(Option::as_deref).collect();
-    assert_eq!(labels, [Some("frame"), Some("a b"), None, Some("draw"), None, None]);
+    // Each command buffer ends as many as it begins. The second draw makes the pass resume.
+    let [frame, draw] = [Some("frame"), Some("draw")];
+    let before = [frame, Some("a b"), None];
+    let begun = [None, frame, draw];
+    let resumed = [None, frame, None, draw, None, None];
+    assert_eq!(labels, [&before[..], &begun, &resumed].concat());
     Ok(())
 }
 

@@ -50,6 +50,7 @@ fn a_burst_leaves_little_behind(device: &Device) -> Result {
     driver::with(|driver| {
         driver.barriers = Vec::new();
         driver.transitions = Vec::new();
+        driver.passes = Vec::new();
     });
     frames()?;
 

@@ -17,6 +17,7 @@ mod target;
 mod transfer;
 
 use std::collections::VecDeque;
+use std::ffi::CString;
 use std::fmt;
 use std::sync::Arc;
 
@@ -56,8 +57,8 @@ pub struct Commands<'d> {
     open_pass: Option<Open>,
     /// The values of dynamic state that were last checked, the latest first.
     drawn_states: VecDeque<Arc<DrawnState>>,
-    /// How many labels have been begun and not ended.
-    open_labels: usize,
+    /// The labels that have been begun and not ended, the outermost first.
+    open_labels: Vec<CString>,
     is_reusable: bool,
     barrier_count: usize,
 }
@@ -75,7 +76,7 @@ impl<'d> Commands<'d> {
             bound: Bound::default(),
             open_pass: None,
             drawn_states: VecDeque::new(),
-            open_labels: 0,
+            open_labels: Vec::new(),
             is_reusable,
             barrier_count: 0,
         })

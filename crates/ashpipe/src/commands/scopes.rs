@@ -12,6 +12,8 @@ use crate::{Commands, Meter, Pass, Result};
 impl Commands<'_> {
     /// Gives the commands that `record` makes a name, for debuggers and the validation layer. It
     /// does nothing else, nor even that where the instance lacks `VK_EXT_debug_utils`.
+    ///
+    /// A label ends and begins again with each pass within it, as that has its own command buffer.
     pub fn label<T>(
         &mut self,
         name: &str,
@@ -41,14 +43,14 @@ impl Commands<'_> {
 
     /// Returns how many labels were open before it.
     fn begin_label(&mut self, name: &str) -> usize {
-        let outer = self.open_labels;
+        let outer = self.open_labels.len();
         if let Some(functions) = &self.device.gpu().labels {
             // A NUL would end the name early.
             let name = CString::new(name.replace('\0', " ")).unwrap_or_default();
             let label = vk::DebugUtilsLabelEXT::default().label_name(&name);
             // SAFETY: the extension is enabled, and the buffer is recording.
             unsafe { functions.cmd_begin_debug_utils_label(self.buffer, &label) };
-            self.open_labels += 1;
+            self.open_labels.push(name);
         }
         outer
     }
@@ -56,10 +58,23 @@ impl Commands<'_> {
     /// Ends labels until only `outer` are open.
     pub(super) fn end_labels(&mut self, outer: usize) {
         let Some(functions) = &self.device.gpu().labels else { return };
-        while self.open_labels > outer {
-            // SAFETY: one is open, in this buffer or an earlier one of the same submission.
+        for _ in self.open_labels.drain(outer..) {
+            // SAFETY: it is open in this buffer.
             unsafe { functions.cmd_end_debug_utils_label(self.buffer) };
-            self.open_labels -= 1;
+        }
+    }
+
+    /// Ends the open labels, and begins them again in `next`, which is about to be the buffer.
+    /// Vulkan lets a label span buffers, but Mesa 22 crashes after one that does.
+    pub(super) fn carry_labels(&self, next: vk::CommandBuffer) {
+        let Some(functions) = &self.device.gpu().labels else { return };
+        for name in &self.open_labels {
+            let label = vk::DebugUtilsLabelEXT::default().label_name(name);
+            // SAFETY: both buffers are recording, and as many are ended as are open in this one.
+            unsafe {
+                functions.cmd_end_debug_utils_label(self.buffer);
+                functions.cmd_begin_debug_utils_label(next, &label);
+            }
         }
     }
 

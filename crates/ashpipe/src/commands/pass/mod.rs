@@ -227,6 +227,7 @@ impl<'p, 'd> Pass<'p, 'd> {
             let is_recorded = unsafe { cmd.record.resources.record_barrier(cmd.buffer) };
             cmd.barrier_count += usize::from(is_recorded);
         }
+        cmd.carry_labels(buffer);
         // SAFETY: the targets were checked, the recording holds them, and the barriers that put
         // them in these layouts go in the buffer before this one.
         unsafe { cmd.device.raw().cmd_begin_rendering(buffer, &info) };
