@@ -18,7 +18,7 @@ const NAME: &str = env!("CARGO_CRATE_NAME");
 #[macro_export]
 macro_rules! spirv {
     ($source:literal) => {
-        include_bytes!(concat!("../shaders/gallery/", $source, ".spv"))
+        include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/gallery/", $source, ".spv"))
     };
 }
 
@@ -26,6 +26,14 @@ macro_rules! spirv {
 pub(crate) trait Scene {
     /// Records the frame that comes `seconds` after the start.
     fn draw(&mut self, cmd: &mut Commands, image: &Image, seconds: f32) -> Result;
+
+    /// Whether the last frame had all that it should. A file is written only then.
+    fn is_complete(&self) -> bool {
+        true
+    }
+
+    /// Prints what there is to say of the frame that is written.
+    fn report(&self) {}
 }
 
 /// Draws in a window, or to a PNG file where there is no display.
@@ -41,6 +49,9 @@ pub(crate) struct Options {
     /// Close the window after this many frames
     #[arg(long, value_name = "N")]
     frames: Option<u64>,
+    /// In a file, show the scene so long after its start
+    #[arg(long, value_name = "S")]
+    seconds: Option<f32>,
     /// The picture's width, in pixels
     #[arg(long, default_value_t = 640)]
     width: u32,
@@ -86,7 +97,11 @@ impl Options {
         let format = vk::Format::R8G8B8A8_SRGB;
         let image = device.image(ImageDescription::new(format, [self.width, self.height]))?;
         let mut scene = new_scene(device, format)?;
-        device.run(|cmd| scene.draw(cmd, &image, 0.0))?;
+        draw_whole(device, &mut scene, &image, 0.0)?;
+        if let Some(seconds) = self.seconds {
+            draw_whole(device, &mut scene, &image, seconds)?;
+        }
+        scene.report();
 
         let file = File::create(path).with_context(|| path.display().to_string())?;
         let mut encoder = png::Encoder::new(file, self.width, self.height);
@@ -96,5 +111,15 @@ impl Options {
         writer.finish()?;
         println!("wrote {}", path.display());
         Ok(())
+    }
+}
+
+/// Draws one moment until the scene has all that it wants for it.
+fn draw_whole(device: &Device, scene: &mut impl Scene, image: &Image, seconds: f32) -> Result {
+    loop {
+        device.run(|cmd| scene.draw(cmd, image, seconds))?;
+        if scene.is_complete() {
+            return Ok(());
+        }
     }
 }

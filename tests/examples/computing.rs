@@ -6,7 +6,14 @@ use devicekit::{Result, Test, test};
 use crate::example::Example;
 
 pub(crate) fn tests() -> Vec<Test> {
-    vec![test!(compute), test!(prefix_sum), test!(plain_ash), test!(shader_objects), test!(heaps)]
+    vec![
+        test!(compute),
+        test!(prefix_sum),
+        test!(matmul),
+        test!(plain_ash),
+        test!(shader_objects),
+        test!(heaps),
+    ]
 }
 
 fn compute(device: &Device) -> Result {
@@ -31,6 +38,27 @@ fn prefix_sum(device: &Device) -> Result {
     let fastest: u32 = fastest.rsplit(' ').next().unwrap_or_default().parse()?;
     assert!(fastest.is_power_of_two() && fastest <= most);
     example.finish()
+}
+
+fn matmul(device: &Device) -> Result {
+    let example = Example::run("matmul", &["--size", "128", "--batches", "10"])?;
+    let said = example.said();
+    testkit::assert_contains(
+        said,
+        &["tiles of 4 x 4, groups of 8 x 8: matches the CPU", "submitted 10 times"],
+    );
+    let fastest = said.lines().find_map(|line| line.strip_prefix("fastest: ")).unwrap_or_default();
+    let (winner, _) = fastest.split_once(", at ").expect("a winner");
+    assert!(said.contains(&format!("\n{winner}: matches the CPU")), "{said}");
+
+    let last = said.lines().last().unwrap_or_default();
+    if device.context().abilities().has(Feature::COOPERATIVE_MATRIX) {
+        let is_tried = |line: &str| line.starts_with("cooperative ") && line.contains("matches");
+        assert!(said.lines().any(is_tried) || last.contains("lacks a shape"), "{said}");
+    } else {
+        assert!(last.ends_with("the device lacks cooperativeMatrix"), "{said}");
+    }
+    Ok(())
 }
 
 fn plain_ash(_: &Device) -> Result {

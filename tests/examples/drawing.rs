@@ -119,6 +119,7 @@ fn reload(_: &Device) -> Result {
 fn an_example_fails_only_for_a_feature_that_it_names(device: &Device) -> Result {
     for (name, feature) in [
         ("bindless", Feature::RUNTIME_DESCRIPTOR_ARRAY),
+        ("renderer", Feature::RUNTIME_DESCRIPTOR_ARRAY),
         ("mesh", Feature::MESH_SHADER),
         ("rays", Feature::RAY_TRACING_PIPELINE),
     ] {

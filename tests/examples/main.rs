@@ -4,6 +4,7 @@ mod computing;
 mod drawing;
 mod example;
 mod picture;
+mod renderer;
 mod screen;
 #[cfg(unix)]
 mod swapchain;
@@ -16,6 +17,7 @@ fn main() -> std::process::ExitCode {
     let tests = [
         computing::tests(),
         drawing::tests(),
+        renderer::tests(),
         #[cfg(unix)]
         swapchain::tests(),
         wayland::tests(),

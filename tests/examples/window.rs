@@ -5,6 +5,7 @@ use devicekit::{Result, Test, test};
 use testkit::shader_path;
 
 use crate::picture::{Picture, RED};
+use crate::renderer;
 use crate::screen::Screen;
 
 const SIZE: [usize; 2] = [640, 480];
@@ -13,6 +14,7 @@ pub(crate) fn tests() -> Vec<Test> {
     let tests = [
         test!(it_closes_after_its_frames),
         test!(traced_rays_are_blitted_to_it).needs(Feature::RAY_TRACING_PIPELINE),
+        renderer::needs_its_features(test!(the_renderer_keeps_frames_in_flight)),
         test!(it_follows_a_resize),
         test!(depth_and_samples_follow_a_resize),
         test!(it_comes_back_after_being_hidden),
@@ -37,6 +39,10 @@ fn it_closes_after_its_frames(_: &Device) -> Result {
 
 fn traced_rays_are_blitted_to_it(_: &Device) -> Result {
     show_some_frames("rays")
+}
+
+fn the_renderer_keeps_frames_in_flight(_: &Device) -> Result {
+    show_some_frames("renderer")
 }
 
 fn it_follows_a_resize(_: &Device) -> Result {
