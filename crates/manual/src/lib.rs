@@ -8,6 +8,33 @@ mod readme {}
 #[doc = include_str!("../../../docs/guide.md")]
 mod guide {}
 
+#[doc = include_str!("../../../docs/guide/compute.md")]
+mod compute {}
+
+#[doc = include_str!("../../../docs/guide/images.md")]
+mod images {}
+
+#[doc = include_str!("../../../docs/guide/drawing.md")]
+mod drawing {}
+
+#[doc = include_str!("../../../docs/guide/windows.md")]
+mod windows {}
+
+#[doc = include_str!("../../../docs/guide/layouts.md")]
+mod layouts {}
+
+#[doc = include_str!("../../../docs/guide/rays.md")]
+mod rays {}
+
+#[doc = include_str!("../../../docs/guide/measuring.md")]
+mod measuring {}
+
+#[doc = include_str!("../../../docs/guide/caching.md")]
+mod caching {}
+
+#[doc = include_str!("../../../docs/guide/sharing.md")]
+mod sharing {}
+
 #[doc = include_str!("../../../docs/scale.md")]
 mod scale {}
 
