@@ -1,6 +1,6 @@
 //! Recording what is built, and prewarming from it.
 
-use ashpipe::layout::{BindingDescription, SetDescription};
+use ashpipe::layout::{BindingDescription, SamplerDescription, SetDescription};
 use ashpipe::{Device, Feature, Overrides, PipelineBuilder, Recording, Statistics, spec, vk};
 use devicekit::{Result, Test, assert_error, test};
 
@@ -15,6 +15,7 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_fast_link_is_prewarmed_optimized),
         test!(holds_each_request_once_from_start_to_drop),
         test!(holds_each_module_once),
+        test!(a_samplers_reduction_is_kept).needs(Feature::SAMPLER_FILTER_MINMAX),
         test!(a_pipeline_that_cannot_be_built_fails_alone),
         test!(raw_handles_are_named_as_skipped).needs(Feature::GRAPHICS_PIPELINE_LIBRARY),
     ]
@@ -118,6 +119,21 @@ fn holds_each_module_once(device: &Device) -> Result {
     let bytes = std::fs::read(&file)?;
     let module = bytemuck::cast_slice::<_, u8>(STORE.words());
     assert_eq!(bytes.windows(module.len()).filter(|window| *window == module).count(), 1);
+    Ok(())
+}
+
+fn a_samplers_reduction_is_kept(device: &Device) -> Result {
+    let build = |mode| {
+        let sampler = SamplerDescription::linear().reduction(mode);
+        let builder = PipelineBuilder::from_spirv(device, &*VERTEX).stage(&*MATERIAL);
+        let overrides = Overrides::new().immutable_samplers("albedo", [sampler]);
+        builder.overrides(overrides).color_target(COLOR).build()
+    };
+    let recorder = device.context().record();
+    let least = build(vk::SamplerReductionMode::MIN)?;
+    let warmed = through_a_file(recorder.recording())?.prewarm(device, |_| {}).remove(0)?;
+    assert_eq!(warmed, least);
+    assert_ne!(warmed, build(vk::SamplerReductionMode::WEIGHTED_AVERAGE)?);
     Ok(())
 }
 

@@ -22,6 +22,7 @@ pub(crate) fn tests() -> Vec<Test> {
         Gate::allow(test!(each_submission_of_a_list_has_its_own_readings).needs(precise)),
         test!(a_recording_can_have_thousands_of_scopes).needs(precise),
         test!(a_scope_that_fails_or_panics_leaves_the_recording_valid),
+        test!(a_counter_that_panicked_ends_with_the_scope_about_it),
         test!(a_failure_of_any_call_loses_no_more_than_its_submission).intercepted(),
         test!(labels_nest_across_a_pass_that_resumes).intercepted(),
         test!(bad_meters_are_refused).device(|device| device.without(statistics)),
@@ -266,6 +267,33 @@ fn a_scope_that_fails_or_panics_leaves_the_recording_valid(device: &Device) -> R
     let names: Vec<_> = taken(&timer)?.into_iter().map(|(name, ..)| name).collect();
     assert_eq!(names, ["failed"]);
     assert_eq!(taken(&counter)?, []);
+    Ok(())
+}
+
+fn a_counter_that_panicked_ends_with_the_scope_about_it(device: &Device) -> Result {
+    let format = Format::R32_SFLOAT;
+    let pipeline = screen(device, "one.frag").color_target(format).build()?;
+    let image = device.image(ImageDescription::new(format, [2, 1]))?;
+    let timer = device.timer()?;
+    let counter = device.sample_counter()?;
+    device.run(|cmd| {
+        cmd.render(&[Target::overwrite(&image)], |pass| {
+            pass.measure(&timer, "outer", |pass| {
+                let panics = AssertUnwindSafe(|| {
+                    pass.measure(&counter, "panicked", |pass| -> ashpipe::Result {
+                        pass.graphics(&pipeline).draw(0..3, 0..1)?;
+                        resume_unwind(Box::new(()))
+                    })
+                });
+                assert!(catch_unwind(panics).is_err());
+                Ok(())
+            })?;
+            pass.measure(&counter, "later", |pass| pass.graphics(&pipeline).draw(0..3, 0..1))
+        })
+    })?;
+    let [(name, depth, samples)] = &taken(&counter)?[..] else { panic!("one scope has ended") };
+    assert_eq!((name.as_str(), *depth), ("later", 0));
+    assert_ne!(*samples, 0);
     Ok(())
 }
 
