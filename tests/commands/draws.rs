@@ -354,7 +354,7 @@ fn bad_targets_are_refused(device: &Device) -> Result {
         (&[keep(&bytes)], "built for the colour targets [R32_SFLOAT], but the pass has [R8_UNORM]"),
         (&[keep(&color), keep(&depth)], "but the pass has D16_UNORM"),
         (&[keep(&color), keep(&small)], "the targets differ in size"),
-        (&[keep(&samples)], "built for 1 samples, but the targets have 4"),
+        (&[keep(&samples)], "draws with 1 samples, but the targets have 4"),
         (&[keep(&levels)], "a target must be one mip level"),
         (&[keep(&color).resolve(&color)], "only a multisampled target resolves"),
         (&[Target::clear(&color, 1.0)], "cannot be cleared to DepthStencil"),

@@ -188,7 +188,7 @@ fn wrong_inputs_are_refused(device: &Device) -> Result {
     assert_error(draw([&first, &second], &plain), &["but is given another image or view"]);
     assert_error(
         draw([&plain, &second], &plain),
-        &["reads image `plain`, which must be described with `.input_attachment()`"],
+        &["target number 0, image `plain`, which must be described with `.input_attachment()`"],
     );
     assert_error(draw([&plain, &other], &plain), &["no target of the pass is described with"]);
     Ok(())

@@ -173,6 +173,18 @@ fn every_view_is_counted(device: &Device) -> Result {
     let counter = device.sample_counter()?;
     let timer = device.timer()?;
     let image = device.image(ImageDescription::new(format, [2, 1]).array(3))?;
+    // This leaves timestamps in the memory that the counts will come back through.
+    device.run(|cmd| (0..8).try_for_each(|_| cmd.measure(&timer, "earlier", |_| Ok(()))))?;
+    timer.take()?;
+    device.run(|cmd| {
+        cmd.measure(&counter, "alone", |cmd| {
+            cmd.render(&[Target::overwrite(&image)], |pass| {
+                pass.graphics(&pipeline).draw(0..3, 0..1)
+            })
+        })
+    })?;
+    assert_eq!(taken(&counter)?, [("alone".into(), 0, 6)]);
+
     // There are enough to come to the end of a pool, whose size three does not divide.
     device.run(|cmd| {
         cmd.render(&[Target::overwrite(&image)], |pass| {

@@ -356,7 +356,7 @@ fn a_structure_keeps_its_shape(device: &Device) -> Result {
             (Input::Geometries(&[geometry.non_opaque()]), "geometry 0 of a structure was"),
             (
                 Input::Geometries(&[Geometry::indexed_triangles(&TRIANGLE, &[0; 6])]),
-                "primitives: 2",
+                "become 2 triangles of 3 R32G32B32_SFLOAT vertices and UINT32 indices with flags [OPAQUE]",
             ),
             (
                 Input::Geometries(&[Geometry::indexed_triangles(&TRIANGLE, &[2, 1, 0])]),

@@ -25,6 +25,9 @@ impl Postamble {
             return Ok(());
         }
         let block = self.values.insert(queue.staging.lend(size as u64, MemoryLocation::GpuToCpu)?);
+        // lavapipe 22 writes nothing for the further views of a query.
+        // SAFETY: it has just been lent.
+        unsafe { block.zero(size) };
         let buffers = match &mut self.buffers {
             Some(buffers) => buffers,
             none => none.insert(CommandBuffers::new(&queue.gpu, queue.family, false)?),

@@ -118,6 +118,14 @@ impl Block {
         // SAFETY: the caller's promise, and the host writes to a block only through `&mut`.
         unsafe { &*self.object.pointer(0..length as u64) }
     }
+
+    /// # Safety
+    ///
+    /// The GPU is not using it.
+    pub(crate) unsafe fn zero(&mut self, length: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *self.object.pointer(0..length as u64) }.fill(0);
+    }
 }
 
 impl Drop for Block {

@@ -31,7 +31,7 @@ impl Pass<'_, '_> {
         {
             ensure!(
                 samples == state.samples(),
-                "the pipeline was built for {} samples, but the targets have {}",
+                "the pipeline draws with {} samples, but the targets have {}",
                 state.samples().as_raw(),
                 samples.as_raw()
             );

@@ -109,7 +109,9 @@ impl Pass<'_, '_> {
                 let object = &input.view.object;
                 ensure!(
                     input.view.purpose.is_input,
-                    "{name} reads {object}, which must be described with `.input_attachment()`"
+                    "{name} stands for the pass's target number {}, {object}, which must be \
+                     described with `.input_attachment()`",
+                    input.position
                 );
                 ensure!(
                     matches!(usage.owner, Held::Input(given) if shows(&given.info, &input)),

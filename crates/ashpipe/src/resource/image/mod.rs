@@ -27,8 +27,8 @@ use crate::{Device, Error, Result};
 /// A `VkImage` with its memory, seen through a `VkImageView`. Clones share both.
 ///
 /// A new image shows all of itself. [`mip_levels`](Self::mip_levels), [`layer`](Self::layer) and
-/// the like return other views of it, which serve wherever an image does. Copies and targets use a
-/// view's first mip level.
+/// the like return other views of it, which are images too. Copies use a view's first mip level, and
+/// a target must have only one.
 #[derive(Clone)]
 pub struct Image {
     pub(crate) view: Arc<View>,

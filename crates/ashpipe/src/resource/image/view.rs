@@ -185,14 +185,20 @@ impl ViewInfo {
         }
         let layers = self.layers().len() as u32;
         let is_cube = self.image_info.flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE);
+        ensure!(
+            is_cube || !matches!(self.view_type, ViewType::CUBE | ViewType::CUBE_ARRAY),
+            "{} cannot be viewed as {:?}, as it was not made from `ImageDescription::cube`",
+            self.object,
+            self.view_type
+        );
         let fits = match self.view_type {
             ViewType::TYPE_1D => image_type == vk::ImageType::TYPE_1D && layers == 1,
             ViewType::TYPE_2D => image_type == vk::ImageType::TYPE_2D && layers == 1,
             ViewType::TYPE_3D => image_type == vk::ImageType::TYPE_3D,
             ViewType::TYPE_1D_ARRAY => image_type == vk::ImageType::TYPE_1D,
             ViewType::TYPE_2D_ARRAY => image_type == vk::ImageType::TYPE_2D,
-            ViewType::CUBE => is_cube && layers == CUBE_FACES,
-            ViewType::CUBE_ARRAY => is_cube && layers.is_multiple_of(CUBE_FACES),
+            ViewType::CUBE => layers == CUBE_FACES,
+            ViewType::CUBE_ARRAY => layers.is_multiple_of(CUBE_FACES),
             _ => false,
         };
         ensure!(

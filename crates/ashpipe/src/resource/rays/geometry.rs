@@ -1,5 +1,7 @@
 //! The triangles and boxes of a bottom level.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
 use ash::vk::{self, GeometryFlagsKHR as Flags};
 
 use crate::BufferRange;
@@ -14,6 +16,10 @@ pub struct Geometry<'a> {
     pub(super) source: Source<'a>,
     pub(super) flags: Flags,
 }
+
+// It only names its buffers, so a panic cannot leave it half changed.
+impl UnwindSafe for Geometry<'_> {}
+impl RefUnwindSafe for Geometry<'_> {}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Source<'a> {

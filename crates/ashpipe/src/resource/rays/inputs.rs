@@ -1,5 +1,6 @@
 //! Checking what a structure is built from, and putting it where the GPU can read it.
 
+use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use ash::vk::{
@@ -49,6 +50,21 @@ pub(crate) struct Shape {
     vertices: u32,
     format: vk::Format,
     index_type: vk::IndexType,
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { ty, flags, primitives, vertices, format, index_type } = *self;
+        match ty {
+            Type::INSTANCES => return write!(f, "{primitives} instances"),
+            Type::AABBS => write!(f, "{primitives} boxes")?,
+            _ => write!(f, "{primitives} triangles of {vertices} {format:?} vertices")?,
+        }
+        if index_type != vk::IndexType::NONE_KHR {
+            write!(f, " and {index_type:?} indices")?;
+        }
+        write!(f, " with flags [{flags:?}]")
+    }
 }
 
 impl Shape {

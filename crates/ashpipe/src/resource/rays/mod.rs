@@ -150,7 +150,7 @@ impl Structure {
         for (number, (own, given)) in self.shapes.iter().zip(&inputs.shapes).enumerate() {
             ensure!(
                 own == given,
-                "geometry {number} of a structure was {own:?}, and cannot become {given:?}; build a new one"
+                "geometry {number} of a structure was {own}, and cannot become {given}; build a new one"
             );
             if let Some(given) = inputs.topologies[number] {
                 ensure!(
