@@ -53,10 +53,10 @@ pub(crate) struct Options {
     #[arg(long, value_name = "S")]
     seconds: Option<f32>,
     /// The picture's width, in pixels
-    #[arg(long, default_value_t = 640)]
+    #[arg(long, default_value_t = 640, value_parser = clap::value_parser!(u32).range(1..))]
     width: u32,
     /// The picture's height, in pixels
-    #[arg(long, default_value_t = 480)]
+    #[arg(long, default_value_t = 480, value_parser = clap::value_parser!(u32).range(1..))]
     height: u32,
 }
 

@@ -22,7 +22,7 @@ struct Options {
     #[arg(long, default_value_t = 512, value_parser = clap::value_parser!(u32).range(128..=2048))]
     size: u32,
     /// How many batches to run
-    #[arg(long, default_value_t = 100)]
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
     batches: u32,
 }
 

@@ -1,13 +1,14 @@
 //! Paints egui's output with ashpipe.
 //!
 //! To use it elsewhere, copy it with its two shaders, and turn on egui's `bytemuck` feature.
+//! On a `UNORM` target it blends as egui intends. On an sRGB one, translucent colours are lighter.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use ashpipe::{
-    Blend, ColorTarget, Commands, Device, Image, ImageDescription, Pipeline, PipelineBuilder,
-    Result, Sampler, SamplerDescription, Target, VertexBuffer, spec, vk,
+    Blend, ColorTarget, Commands, Device, Error, Image, ImageDescription, Pipeline,
+    PipelineBuilder, Result, Sampler, SamplerDescription, Target, VertexBuffer, spec, vk,
 };
 use egui::epaint::{ImageDelta, Primitive};
 use egui::{ClippedPrimitive, ImageData, TextureFilter, TextureId, TextureWrapMode};
@@ -15,9 +16,13 @@ use egui::{ClippedPrimitive, ImageData, TextureFilter, TextureId, TextureWrapMod
 const VERTEX: &[u8] = include_bytes!("../../shaders/gallery/renderer/egui.vert.spv");
 const FRAGMENT: &[u8] = include_bytes!("../../shaders/gallery/renderer/egui.frag.spv");
 
+const SRGB_FORMATS: [vk::Format; 3] =
+    [vk::Format::R8G8B8A8_SRGB, vk::Format::B8G8R8A8_SRGB, vk::Format::A8B8G8R8_SRGB_PACK32];
+
 pub(crate) struct Painter {
     pipeline: Pipeline,
-    textures: HashMap<TextureId, (Image, Sampler)>,
+    /// To show an image of your own, add a `UNORM` view of it as a `TextureId::User`.
+    pub(crate) textures: HashMap<TextureId, (Image, Sampler)>,
 }
 
 /// One mesh, within a frame's vertices and indices.
@@ -30,7 +35,7 @@ struct Draw {
 
 impl Painter {
     pub(crate) fn new(device: &Device, format: vk::Format) -> Result<Self> {
-        let is_srgb = matches!(format, vk::Format::R8G8B8A8_SRGB | vk::Format::B8G8R8A8_SRGB);
+        let is_srgb = SRGB_FORMATS.contains(&format);
         let vertices = VertexBuffer::per_vertex()
             .attribute("position")
             .attribute("uv")
@@ -44,7 +49,8 @@ impl Painter {
         Ok(Self { pipeline, textures: HashMap::new() })
     }
 
-    /// Paints over `target`. Paint callbacks are passed over.
+    /// Paints over `target`, and passes over paint callbacks. Give it every output, as egui sends
+    /// each change to a texture only once.
     pub(crate) fn paint(
         &mut self,
         cmd: &mut Commands,
@@ -64,15 +70,21 @@ impl Painter {
         Ok(())
     }
 
+    fn texture(&self, id: TextureId) -> Result<&(Image, Sampler)> {
+        self.textures.get(&id).ok_or_else(|| Error::other(format!("the painter never got {id:?}")))
+    }
+
     fn set_texture(&mut self, cmd: &mut Commands, id: TextureId, delta: &ImageDelta) -> Result {
         let ImageData::Color(picture) = &delta.image;
         let size = picture.size.map(|side| side as u32);
         if delta.pos.is_none() {
             let device = cmd.device();
-            let image = device.image(ImageDescription::new(vk::Format::R8G8B8A8_UNORM, size))?;
+            let sides = size.map(|side| side.max(1));
+            let description = ImageDescription::new(vk::Format::R8G8B8A8_UNORM, sides);
+            let image = device.image(description)?;
             self.textures.insert(id, (image, device.sampler(sampler(delta.options))?));
         }
-        let Some((image, _)) = self.textures.get(&id) else { return Ok(()) };
+        let (image, _) = self.texture(id)?;
         let offset = delta.pos.unwrap_or_default().map(|at| at as u32);
         cmd.write_rect(image.rect(offset, size), &picture.pixels)
     }
@@ -109,7 +121,7 @@ impl Painter {
         let indices = cmd.device().buffer_from(&indices)?;
         cmd.render(&[Target::keep(target)], |pass| {
             for draw in draws {
-                let Some((image, sampler)) = self.textures.get(&draw.texture) else { continue };
+                let (image, sampler) = self.texture(draw.texture)?;
                 pass.graphics(&self.pipeline)
                     .vertices(&vertices)
                     .indices(&indices, vk::IndexType::UINT32)

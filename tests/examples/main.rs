@@ -3,6 +3,7 @@
 mod computing;
 mod drawing;
 mod example;
+mod painting;
 mod picture;
 mod renderer;
 mod screen;
@@ -17,6 +18,7 @@ fn main() -> std::process::ExitCode {
     let tests = [
         computing::tests(),
         drawing::tests(),
+        painting::tests(),
         renderer::tests(),
         #[cfg(unix)]
         swapchain::tests(),

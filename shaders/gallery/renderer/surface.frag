@@ -14,6 +14,7 @@ layout(location = 0) out vec4 albedo_and_glow;
 layout(location = 1) out vec4 packed_normal;
 
 void main() {
-    albedo_and_glow = texture(nonuniformEXT(sampler2D(textures[texture_slot], smoothly)), uv);
+    albedo_and_glow =
+        texture(nonuniformEXT(sampler2D(textures[nonuniformEXT(texture_slot)], smoothly)), uv);
     packed_normal = vec4(0.5 * world_normal + 0.5, 0.0);
 }
