@@ -110,7 +110,10 @@ fn bad_images_and_views_are_refused(device: &Device) -> Result {
     let image = device.image(floats([4, 4]).array(6).name("tiles"))?;
     assert_error(image.layer(6), &["layers 6..7 are not among the 6 of image `tiles`"]);
     assert_error(image.mip_levels(0..2), &["mip levels 0..2 are not among the 1"]);
-    assert_error(image.layers(0..6, vk::ImageViewType::CUBE), &["cannot be viewed as CUBE"]);
+    assert_error(
+        image.layers(0..6, vk::ImageViewType::CUBE),
+        &["cannot be viewed as CUBE", "`ImageDescription::cube`"],
+    );
     assert_error(image.stencil(), &["R32_SFLOAT has no stencil"]);
     Ok(())
 }

@@ -31,6 +31,7 @@ mod tables;
 mod targets;
 mod transfers;
 mod views;
+mod weaker;
 
 fn main() -> std::process::ExitCode {
     let suites = [
@@ -64,6 +65,7 @@ fn main() -> std::process::ExitCode {
         targets::tests(),
         transfers::tests(),
         views::tests(),
+        weaker::tests(),
     ];
     devicekit::run(suites.into_iter().flatten())
 }

@@ -20,6 +20,9 @@ pub(crate) fn tests() -> Vec<Test> {
     let tests = [
         test!(a_window_with_no_area_is_skipped),
         test!(the_format_can_be_chosen),
+        test!(a_colour_space_can_be_chosen)
+            .intercepted()
+            .needs_of_instance(vk::EXT_SWAPCHAIN_COLORSPACE_NAME),
         test!(any_number_of_frames_can_be_in_flight),
         test!(it_outlives_a_frame_that_panics),
         test!(other_submissions_may_use_the_image_first),
@@ -98,6 +101,30 @@ fn the_format_can_be_chosen(device: &Device) -> Result {
         &["B8G8R8A8_SRGB", "but not (R8_UNORM, HDR10_ST2084_EXT)"],
     );
     show_green(&screen, &mut swapchain)
+}
+
+/// No screen here has HDR, so the surface only says that it has.
+fn a_colour_space_can_be_chosen(device: &Device) -> Result {
+    let offer =
+        |color_space| vk::SurfaceFormatKHR { format: vk::Format::B8G8R8A8_UNORM, color_space };
+    let hdr = offer(vk::ColorSpaceKHR::HDR10_ST2084_EXT);
+    // This one needs an extension that ashpipe does not enable.
+    let native = offer(vk::ColorSpaceKHR::DISPLAY_NATIVE_AMD);
+    driver::with(|driver| driver.more_surface_formats = vec![hdr, native]);
+    let asked_for = || driver::with(|driver| driver.color_space);
+
+    let screen = Screen::new()?;
+    let mut swapchain = Swapchain::new(device, Root::of(&screen)?)?;
+    show_green(&screen, &mut swapchain)?;
+    assert_eq!(asked_for(), Some(vk::ColorSpaceKHR::SRGB_NONLINEAR));
+    assert!(!swapchain.formats()?.contains(&native));
+    devicekit::assert_error(swapchain.set_format(native), &["DISPLAY_NATIVE_AMD"]);
+
+    swapchain.set_format(hdr)?;
+    show_green(&screen, &mut swapchain)?;
+    assert_eq!(swapchain.color_space(), hdr.color_space);
+    assert_eq!(asked_for(), Some(hdr.color_space));
+    Ok(())
 }
 
 fn any_number_of_frames_can_be_in_flight(device: &Device) -> Result {

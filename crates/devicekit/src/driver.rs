@@ -19,6 +19,13 @@ pub struct Driver {
     pub calls: HashMap<&'static str, usize>,
     /// Whether the next device is to be [disguised](crate::discrete), whatever the others are.
     pub is_discrete: bool,
+    /// What the next device is to say that it lacks.
+    pub lack: Option<Lack>,
+    /// Formats that a surface offers beside its own. A swapchain that has one is really made in
+    /// the ordinary colour space.
+    pub more_surface_formats: Vec<vk::SurfaceFormatKHR>,
+    /// The colour space that the last swapchain asked for.
+    pub color_space: Option<vk::ColorSpaceKHR>,
     /// The failure to come.
     pub failure: Option<Failure>,
     /// Allocating past this many bytes in all fails.
@@ -48,6 +55,15 @@ pub struct Driver {
     sets: HashMap<vk::DescriptorPool, usize>,
     memory: HashMap<vk::DeviceMemory, u64>,
     real: HashMap<String, Function>,
+}
+
+/// Something that lavapipe has, and some GPUs do not.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lack {
+    /// A queue that can draw.
+    Graphics,
+    /// `filterMinmaxImageComponentMapping`.
+    MinmaxComponentMapping,
 }
 
 /// An image goes to `layout`, once the stages `after` are done.
@@ -236,14 +252,12 @@ failers! {
     vkCreateSemaphore(a: usize, b: usize, c: usize, d: usize);
     vkCreateShaderModule(a: usize, b: usize, c: usize, d: usize);
     vkCreateShadersEXT(a: usize, b: u32, c: usize, d: usize, e: usize);
-    vkCreateSwapchainKHR(a: usize, b: usize, c: usize, d: usize);
     vkEndCommandBuffer(a: usize);
     vkEnumerateDeviceExtensionProperties(a: usize, b: usize, c: usize, d: usize);
     vkEnumeratePhysicalDevices(a: usize, b: usize, c: usize);
     vkGetFenceStatus(a: usize, b: u64);
     vkGetPhysicalDeviceImageFormatProperties(a: usize, b: i32, c: i32, d: i32, e: u32, f: u32, g: usize);
     vkGetPhysicalDeviceSurfaceCapabilitiesKHR(a: usize, b: u64, c: usize);
-    vkGetPhysicalDeviceSurfaceFormatsKHR(a: usize, b: u64, c: usize, d: usize);
     vkGetPhysicalDeviceSurfaceSupportKHR(a: usize, b: u32, c: u64, d: usize);
     vkGetSwapchainImagesKHR(a: usize, b: u64, c: usize, d: usize);
     vkMapMemory(a: usize, b: u64, c: u64, d: u64, e: u32, f: usize);
@@ -276,6 +290,62 @@ type Callbacks<'a> = *const vk::AllocationCallbacks<'a>;
 watchers! {
     fn vkGetDeviceProcAddr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
         wrap(name, real!(vkGetDeviceProcAddr as vk::PFN_vkGetDeviceProcAddr, device, name))
+    }
+
+    fn vkGetPhysicalDeviceQueueFamilyProperties(device: vk::PhysicalDevice, count: *mut u32, families: *mut vk::QueueFamilyProperties) {
+        real!(vkGetPhysicalDeviceQueueFamilyProperties as vk::PFN_vkGetPhysicalDeviceQueueFamilyProperties, device, count, families);
+        if families.is_null() || with(|driver| driver.lack) != Some(Lack::Graphics) {
+            return;
+        }
+        for family in std::slice::from_raw_parts_mut(families, *count as usize) {
+            family.queue_flags &= !vk::QueueFlags::GRAPHICS;
+        }
+    }
+
+    fn vkGetPhysicalDeviceProperties2(device: vk::PhysicalDevice, head: *mut vk::PhysicalDeviceProperties2) {
+        real!(vkGetPhysicalDeviceProperties2 as vk::PFN_vkGetPhysicalDeviceProperties2, device, head);
+        if with(|driver| driver.lack) != Some(Lack::MinmaxComponentMapping) {
+            return;
+        }
+        let mut link = head.cast::<vk::BaseOutStructure>();
+        while !link.is_null() {
+            if (*link).s_type == vk::StructureType::PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES {
+                (*link.cast::<vk::PhysicalDeviceVulkan12Properties>()).filter_minmax_image_component_mapping = vk::FALSE;
+            }
+            if (*link).s_type == vk::StructureType::PHYSICAL_DEVICE_SAMPLER_FILTER_MINMAX_PROPERTIES {
+                (*link.cast::<vk::PhysicalDeviceSamplerFilterMinmaxProperties>()).filter_minmax_image_component_mapping = vk::FALSE;
+            }
+            link = (*link).p_next;
+        }
+    }
+
+    fn vkGetPhysicalDeviceSurfaceFormatsKHR(device: vk::PhysicalDevice, surface: vk::SurfaceKHR, count: *mut u32, formats: *mut vk::SurfaceFormatKHR) -> vk::Result {
+        if let Some(failure) = with(|driver| driver.call("vkGetPhysicalDeviceSurfaceFormatsKHR")) {
+            return failure;
+        }
+        let result = real!(vkGetPhysicalDeviceSurfaceFormatsKHR as vk::PFN_vkGetPhysicalDeviceSurfaceFormatsKHR, device, surface, count, formats);
+        // ash makes room for the count that it was told first, which includes these.
+        for format in with(|driver| driver.more_surface_formats.clone()) {
+            if !formats.is_null() {
+                formats.add(*count as usize).write(format);
+            }
+            *count += 1;
+        }
+        result
+    }
+
+    fn vkCreateSwapchainKHR(device: vk::Device, info: *const vk::SwapchainCreateInfoKHR, callbacks: Callbacks, swapchain: *mut vk::SwapchainKHR) -> vk::Result {
+        if let Some(failure) = with(|driver| driver.call("vkCreateSwapchainKHR")) {
+            return failure;
+        }
+        let mut info = *info;
+        with(|driver| {
+            driver.color_space = Some(info.image_color_space);
+            if !driver.more_surface_formats.is_empty() {
+                info.image_color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
+            }
+        });
+        real!(vkCreateSwapchainKHR as vk::PFN_vkCreateSwapchainKHR, device, &info, callbacks, swapchain)
     }
 
     fn vkAllocateMemory(device: vk::Device, info: *const vk::MemoryAllocateInfo, callbacks: Callbacks, memory: *mut vk::DeviceMemory) -> vk::Result {

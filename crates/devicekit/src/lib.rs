@@ -7,6 +7,7 @@
 pub mod discrete;
 pub mod driver;
 
+use std::ffi::CStr;
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
@@ -62,6 +63,16 @@ impl Test {
             self.missing = Some(what.to_string());
         }
         self
+    }
+
+    /// Skips the test where instances cannot have this extension.
+    pub fn needs_of_instance(self, extension: &CStr) -> Self {
+        self.needs_that(extension.to_string_lossy(), |_| {
+            // SAFETY: the call takes no handle.
+            let offered = unsafe { discrete::SYSTEM.enumerate_instance_extension_properties(None) };
+            let offered = offered.expect("the instance's extensions");
+            offered.iter().any(|offer| offer.extension_name_as_c_str() == Ok(extension))
+        })
     }
 
     /// Skips the test where this program is not installed.

@@ -127,6 +127,7 @@ impl SamplerDescription {
     }
 
     /// Whether it has a [reduction](Self::reduction) other than the average.
+    #[doc(hidden)]
     pub fn reduces(&self) -> bool {
         self.reduction != Reduction::WEIGHTED_AVERAGE
     }
