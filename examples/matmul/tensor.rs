@@ -34,7 +34,6 @@ impl Matrix {
 }
 
 /// A part of the buffer.
-#[derive(Clone)]
 pub(crate) struct Tensor {
     buffer: Buffer,
     bytes: Range<u64>,

@@ -99,7 +99,7 @@ impl Device {
     /// Makes a meter of the GPU's time: from when all that came before a scope is done, until all
     /// in it is.
     pub fn timer(&self) -> Result<Meter<Duration>> {
-        let valid_bits = self.queue().properties.timestamp_valid_bits;
+        let valid_bits = self.queue().properties().timestamp_valid_bits;
         if valid_bits == 0 {
             return Err(Error::Unsupported(format!(
                 "the queue of {} has no timestamps",

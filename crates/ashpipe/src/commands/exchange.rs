@@ -52,8 +52,8 @@ impl Commands<'_> {
     ///
     /// # Safety
     ///
-    /// That is true, and the image is no swapchain's. The other code's work is on this queue and submitted by then, or is done, or
-    /// is [waited for](Self::wait_for).
+    /// That is true, and the image is no swapchain's. The other code's work is on this queue and
+    /// submitted by then, or is done, or is [waited for](Self::wait_for).
     pub unsafe fn acquire_image(
         &mut self,
         image: &Image,
@@ -71,8 +71,8 @@ impl Commands<'_> {
     ///
     /// # Safety
     ///
-    /// The image is no swapchain's, and its usage and the device allow `layout`. The other code's work is submitted later to
-    /// this queue, or waits for this submission.
+    /// The image is no swapchain's, and its usage and the device allow `layout`. The other code's
+    /// work is submitted later to this queue, or waits for this submission.
     pub unsafe fn release_image(
         &mut self,
         image: &Image,

@@ -35,10 +35,7 @@ impl Commands<'_> {
     ) -> Result<T> {
         let scope = self.begin_scope(meter, name)?;
         let outcome = self.label(name, record);
-        let ended = self.end_scope(scope);
-        let value = outcome?;
-        ended?;
-        Ok(value)
+        self.end_scope(scope, outcome)
     }
 
     /// Returns how many labels were open before it.
@@ -101,10 +98,15 @@ impl Commands<'_> {
             .with_room(|| unsafe { self.record.queries.begin(site, &meter.readings, name) })
     }
 
-    fn end_scope(&mut self, scope: usize) -> Result {
+    /// Ends a scope whose commands had this `outcome`. If both fail, theirs is the error.
+    fn end_scope<T>(&mut self, scope: usize, outcome: Result<T>) -> Result<T> {
         let site = self.site();
         // SAFETY: the site is this recording's.
-        self.device.queue().with_room(|| unsafe { self.record.queries.end(site, scope) })
+        let ended =
+            self.device.queue().with_room(|| unsafe { self.record.queries.end(site, scope) });
+        let value = outcome?;
+        ended?;
+        Ok(value)
     }
 
     /// Has the open scopes count the next command.
@@ -148,9 +150,6 @@ impl Pass<'_, '_> {
     ) -> Result<T> {
         let scope = self.commands.begin_scope(meter, name)?;
         let outcome = self.label(name, record);
-        let ended = self.commands.end_scope(scope);
-        let value = outcome?;
-        ended?;
-        Ok(value)
+        self.commands.end_scope(scope, outcome)
     }
 }

@@ -98,7 +98,7 @@ impl Device {
         }
         let gpu = Arc::new(Gpu::new(owner, &context)?);
         let ExtraQueue { family, raw } = extra_queues.remove(0);
-        let queue = Queue::new(gpu.clone(), raw, family, gpu.queue_families[family as usize]);
+        let queue = Queue::new(gpu.clone(), raw, family);
         let structures = Structure::new_family(&gpu);
         Ok(Self(Arc::new(Parts { queue, extra_queues, context, structures, gpu })))
     }
@@ -240,7 +240,7 @@ impl Device {
     }
 
     pub(crate) fn require_graphics(&self) -> Result {
-        if !self.queue().properties.queue_flags.contains(vk::QueueFlags::GRAPHICS) {
+        if !self.queue().properties().queue_flags.contains(vk::QueueFlags::GRAPHICS) {
             return Err(Error::Unsupported(format!("{} has no graphics queue", self.name())));
         }
         Ok(())

@@ -63,8 +63,6 @@ pub(crate) struct Queue {
     /// Submissions are numbered from 1. All up to this one are known to be done.
     completed: AtomicU64,
     pub(crate) family: u32,
-    /// Those of its family.
-    pub(crate) properties: vk::QueueFamilyProperties,
     gpu: Arc<Gpu>,
 }
 
@@ -100,12 +98,7 @@ impl Timeline {
 }
 
 impl Queue {
-    pub(crate) fn new(
-        gpu: Arc<Gpu>,
-        raw: vk::Queue,
-        family: u32,
-        properties: vk::QueueFamilyProperties,
-    ) -> Self {
+    pub(crate) fn new(gpu: Arc<Gpu>, raw: vk::Queue, family: u32) -> Self {
         Self {
             raw: ReentrantMutex::new(raw),
             timeline: Mutex::default(),
@@ -113,9 +106,13 @@ impl Queue {
             staging: Staging::new(&gpu),
             completed: AtomicU64::new(0),
             family,
-            properties,
             gpu,
         }
+    }
+
+    /// Those of its family.
+    pub(crate) fn properties(&self) -> &vk::QueueFamilyProperties {
+        &self.gpu.queue_families[self.family as usize]
     }
 
     pub(crate) fn completed(&self) -> u64 {

@@ -89,10 +89,6 @@ fn wrap_image(
     raw: vk::Image,
     info: &vk::SwapchainCreateInfoKHR,
 ) -> Result<Image> {
-    let handle = Handle::Image { raw, aspects: vk::ImageAspectFlags::COLOR, levels: 1, layers: 1 };
-    let mut object = Object::new(device.gpu(), handle, Some("swapchain"), Some(generation.clone()));
-    object.uses.get_mut().is_withdrawn = true;
-    let object = Arc::new(object);
     // Vulkan defines a swapchain's images as if they had been created like this.
     let image_info = vk::ImageCreateInfo::default()
         .image_type(vk::ImageType::TYPE_2D)
@@ -102,6 +98,10 @@ fn wrap_image(
         .array_layers(1)
         .samples(vk::SampleCountFlags::TYPE_1)
         .usage(info.image_usage);
+    let handle = Handle::image(raw, &image_info, vk::ImageAspectFlags::COLOR);
+    let mut object = Object::new(device.gpu(), handle, Some("swapchain"), Some(generation.clone()));
+    object.uses.get_mut().is_withdrawn = true;
+    let object = Arc::new(object);
     Image::whole(device, object, raw, image_info, Purpose::default(), vk::ImageViewType::TYPE_2D)
 }
 

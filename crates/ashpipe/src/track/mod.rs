@@ -16,6 +16,8 @@ mod state;
 mod targets;
 mod tracker;
 
+use std::ops::Range;
+
 pub(crate) use barrier::{Barrier, Transition};
 pub(crate) use history::{History, Past, Step};
 pub(crate) use need::{Effect, Need};
@@ -23,9 +25,9 @@ pub(crate) use spans::Spans;
 pub(crate) use tracker::{Obstacle, Tracker};
 
 /// A run of a resource's cells.
-pub(crate) type Cells = std::ops::Range<u64>;
+pub(crate) type Cells = Range<u64>;
 
 #[inline]
-pub(crate) fn overlap(first: &Cells, second: &Cells) -> bool {
+pub(crate) fn overlap<T: Ord>(first: &Range<T>, second: &Range<T>) -> bool {
     first.start < second.end && second.start < first.end
 }

@@ -5,7 +5,7 @@ use ashpipe_layout::VertexLayout;
 use ashpipe_layout::plain::Float;
 
 use super::Setting;
-use crate::state::{AdvancedBlend, GraphicsState, State, StencilFaces};
+use crate::state::{AdvancedBlend, Blend, GraphicsState, State, StencilFaces};
 
 /// Adds the commands that set `dynamic` to what it is in `graphics`. Vulkan takes no empty list, so
 /// there may be none.
@@ -134,21 +134,17 @@ fn add_equations(state: &State, settings: &mut Vec<Setting>) {
         return settings
             .push(Setting::BlendEquations(0, attachments.iter().map(equation).collect()));
     }
-    for (index, attachment) in (0..).zip(&attachments) {
-        if attachment.color_blend_op <= vk::BlendOp::MAX {
+    for (index, (target, attachment)) in (0..).zip(state.output.colors.iter().zip(&attachments)) {
+        if !target.blend.is_some_and(|blend| blend.is_advanced()) {
             settings.push(Setting::BlendEquations(index, vec![equation(attachment)]));
         }
     }
 }
 
 fn add_advanced(state: &State, settings: &mut Vec<Setting>) {
-    for (index, attachment) in (0..).zip(state.output.raw_attachments()) {
-        if attachment.color_blend_op > vk::BlendOp::MAX {
-            settings.push(advanced(
-                index,
-                attachment.color_blend_op,
-                state.extended().advanced_blend,
-            ));
+    for (index, target) in (0..).zip(&state.output.colors) {
+        if let Some(blend) = target.blend.filter(Blend::is_advanced) {
+            settings.push(advanced(index, blend.color.op, state.extended().advanced_blend));
         }
     }
 }

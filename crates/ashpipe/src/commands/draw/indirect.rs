@@ -33,7 +33,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     pub fn draw_indirect<'b>(self, arguments: impl Into<BufferRange<'b>>, count: u32) -> Result {
         let arguments = arguments.into();
         let form = self.form();
-        let (device, buffer) = self.lead_up_indirect(arguments, count, None)?;
+        let (device, buffer) = self.lead_up_indirect(form, arguments, count, None)?;
         let raw = arguments.buffer.raw();
         let offset = arguments.start;
         let stride = form.stride();
@@ -66,7 +66,7 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         let count = indirect_range(count.into(), 1, size_of::<u32>())?;
         let form = self.form();
         self.kind.pass.commands.device.require(Feature::DRAW_INDIRECT_COUNT, "a count buffer")?;
-        let (device, buffer) = self.lead_up_indirect(arguments, most, Some(count))?;
+        let (device, buffer) = self.lead_up_indirect(form, arguments, most, Some(count))?;
         let function = match form {
             Form::Plain => device.raw().fp_v1_2().cmd_draw_indirect_count,
             Form::Indexed => device.raw().fp_v1_2().cmd_draw_indexed_indirect_count,
@@ -102,12 +102,12 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     /// Checks that the device can make up to `most` draws, and records all that comes before them.
     fn lead_up_indirect(
         self,
+        form: Form,
         arguments: BufferRange,
         most: u32,
         count: Option<BufferRange>,
     ) -> Result<(&'d Device, vk::CommandBuffer)> {
         let device = self.kind.pass.commands.device;
-        let form = self.form();
         let arguments = indirect_range(arguments, most, form.stride() as usize)?;
         if most > 1 {
             device.require(Feature::MULTI_DRAW_INDIRECT, "these indirect draws")?;

@@ -179,14 +179,15 @@ fn written_targets(targets: &[Target], state: &GraphicsState) -> Targets {
     let mut written = 0;
     let mut colors = 0;
     for (position, target) in targets.iter().enumerate() {
-        let mut is_written = state.writes_depth_or_stencil();
-        if target.is_color() {
-            is_written = state.writes_color(colors);
-            colors += 1;
-        }
+        let is_written = if target.is_color() {
+            state.writes_color(colors)
+        } else {
+            state.writes_depth_or_stencil()
+        };
         if is_written {
             written |= bit(position);
         }
+        colors += usize::from(target.is_color());
     }
     written
 }

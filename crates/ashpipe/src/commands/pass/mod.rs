@@ -15,7 +15,7 @@ use self::start::Frame;
 use super::Commands;
 use super::target::Stretch;
 use crate::resource::ViewInfo;
-use crate::track::Obstacle;
+use crate::track::{Obstacle, overlap};
 use crate::{Error, Result, Target};
 
 /// A pass that is being recorded; see [`Commands::render`].
@@ -290,7 +290,7 @@ fn is_beside_slices(view: &ViewInfo, earlier: &[&ViewInfo]) -> bool {
     let mut is_beside = false;
     for other in earlier {
         if other.image == view.image && other.region.levels == view.region.levels {
-            if own.start < other.layers().end && other.layers().start < own.end {
+            if overlap(own, other.layers()) {
                 return false;
             }
             is_beside = true;

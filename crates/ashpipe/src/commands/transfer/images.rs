@@ -9,6 +9,7 @@ use ashpipe_layout::NumericType;
 use super::{DESTINATION, READ, SOURCE, WRITE};
 use crate::error::ensure;
 use crate::resource::ViewInfo;
+use crate::track::overlap;
 use crate::{Clear, Commands, Error, Image, ImageRect, Result};
 
 impl Commands<'_> {
@@ -216,22 +217,18 @@ fn best_filter(source: &ViewInfo) -> vk::Filter {
 
 /// Whether they lie in some of the same layers of one level of one image.
 fn share_layers(from: ImageRect, to: ImageRect) -> bool {
-    let read = &from.view().region.layers;
-    let written = &to.view().region.layers;
     from.image.raw() == to.image.raw()
         && from.level == to.level
-        && read.start < written.end
-        && written.start < read.end
+        && overlap(&from.view().region.layers, &to.view().region.layers)
 }
 
 /// Checks that one can be read and the other written by a single command.
 fn check_rects(from: ImageRect, to: ImageRect) -> Result {
     from.check(Usage::TRANSFER_SRC)?;
     to.check(Usage::TRANSFER_DST)?;
-    let overlap_along = |axis: usize| {
-        from.offset[axis] < to.offset[axis] + to.extent[axis]
-            && to.offset[axis] < from.offset[axis] + from.extent[axis]
-    };
+    let span =
+        |rect: ImageRect, axis: usize| rect.offset[axis]..rect.offset[axis] + rect.extent[axis];
+    let overlap_along = |axis| overlap(&span(from, axis), &span(to, axis));
     ensure!(
         !(share_layers(from, to) && (0..3).all(overlap_along)),
         "one command cannot read and write the same texels of {}",

@@ -12,7 +12,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, ImageAspectFlags as Aspect, ImageViewType as ViewType};
-use ashpipe_layout::FormatInfo;
 use ashpipe_pipeline::Feature;
 
 pub use self::description::ImageDescription;
@@ -22,7 +21,7 @@ pub use self::rect::ImageRect;
 pub(crate) use self::view::{Purpose, View, ViewInfo};
 use super::{Object, Region};
 use crate::error::ensure;
-use crate::{Device, Error, Result};
+use crate::{Device, Result};
 
 /// A `VkImage` with its memory, seen through a `VkImageView`. Clones share both.
 ///
@@ -46,11 +45,7 @@ impl Image {
         view_type: ViewType,
     ) -> Result<Self> {
         let view_format = image_info.format;
-        let Some(format) = FormatInfo::of(view_format) else {
-            return Err(Error::Unsupported(format!(
-                "{object} has the unknown format {view_format:?}"
-            )));
-        };
+        let format = image_format(view_format)?;
         // A view that shaders read can show depth or stencil, but not both.
         let aspect =
             if format.aspects().contains(Aspect::DEPTH) { Aspect::DEPTH } else { format.aspects() };
