@@ -7,7 +7,7 @@ use ashpipe::{
 };
 use devicekit::{Result, Test, assert_error, test};
 
-use crate::support::{row, shader};
+use crate::support::{row, screen, shader};
 
 pub(crate) fn tests() -> Vec<Test> {
     vec![
@@ -243,8 +243,7 @@ fn depth_is_tested(device: &Device) -> Result {
 }
 
 fn clamped_depth_follows_the_viewport(device: &Device) -> Result {
-    let pipeline = PipelineBuilder::from_spirv(device, &shader("screen.vert"))
-        .stage(&shader("depth.frag"))
+    let pipeline = screen(device, "depth.frag")
         .depth_target(Format::D32_SFLOAT)
         .depth_test(vk::CompareOp::ALWAYS)
         .clamp_frag_depth()

@@ -4,7 +4,7 @@ use ashpipe::vk::{self, Format};
 use ashpipe::{Clear, Device, ImageDescription};
 use devicekit::{Result, Test, assert_error, test};
 
-use crate::support::{compute, evaluate, nearest, row};
+use crate::support::{compute, evaluate, floats, nearest, row};
 
 pub(crate) fn tests() -> Vec<Test> {
     vec![
@@ -16,10 +16,6 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(bad_images_and_views_are_refused).unvalidated(),
         test!(bad_transfers_are_refused).unvalidated(),
     ]
-}
-
-fn floats<const N: usize>(size: [u32; N]) -> ImageDescription {
-    ImageDescription::new(Format::R32_SFLOAT, size)
 }
 
 fn depth_and_stencil() -> ImageDescription {

@@ -7,7 +7,7 @@ use ashpipe::vk::Format;
 use ashpipe::{Commands, Device, Error, Feature, ImageDescription, Meter, PipelineBuilder, Target};
 use devicekit::{Result, Test, assert_error, driver, test};
 
-use crate::support::{Gate, Kit, screen, shader};
+use crate::support::{Gate, Kit, floats, ones, shader};
 
 pub(crate) fn tests() -> Vec<Test> {
     let precise = Feature::OCCLUSION_QUERY_PRECISE;
@@ -92,12 +92,8 @@ fn samples_are_counted_across_passes_and_scopes(device: &Device) -> Result {
     let kit = Kit::new(device)?;
     let counter = device.sample_counter()?;
     let other = device.sample_counter()?;
-    let tested = screen(device, "one.frag")
-        .color_target(Format::R32_SFLOAT)
-        .depth_target(Format::D32_SFLOAT)
-        .depth_write(false)
-        .build()?;
-    let color = device.image(ImageDescription::new(Format::R32_SFLOAT, [4, 1]))?;
+    let tested = ones(device).depth_target(Format::D32_SFLOAT).depth_write(false).build()?;
+    let color = device.image(floats([4, 1]))?;
     let depth = device
         .image_from(ImageDescription::new(Format::D32_SFLOAT, [4, 1]), &[1.0f32, 0.0, 1.0, 1.0])?;
     device.run(|cmd| {
@@ -142,14 +138,13 @@ fn statistics_sum_dispatches_and_draws(device: &Device) -> Result {
 }
 
 fn mesh_draws_are_counted_beside_others(device: &Device) -> Result {
-    let format = Format::R32_SFLOAT;
-    let plain = screen(device, "one.frag").color_target(format).build()?;
+    let plain = ones(device).build()?;
     let mesh = PipelineBuilder::from_spirv(device, &shader("columns.mesh"))
         .stage(&shader("one.frag"))
-        .color_target(format)
+        .color_target(Format::R32_SFLOAT)
         .build()?;
     let counter = device.statistics_counter()?;
-    let image = device.image(ImageDescription::new(format, [4, 4]))?;
+    let image = device.image(floats([4, 4]))?;
     device.run(|cmd| {
         cmd.render(&[Target::overwrite(&image)], |pass| {
             pass.measure(&counter, "both", |pass| {
@@ -168,11 +163,10 @@ fn mesh_draws_are_counted_beside_others(device: &Device) -> Result {
 }
 
 fn every_view_is_counted(device: &Device) -> Result {
-    let format = Format::R32_SFLOAT;
-    let pipeline = screen(device, "one.frag").color_target(format).view_mask(0b111).build()?;
+    let pipeline = ones(device).view_mask(0b111).build()?;
     let counter = device.sample_counter()?;
     let timer = device.timer()?;
-    let image = device.image(ImageDescription::new(format, [2, 1]).array(3))?;
+    let image = device.image(floats([2, 1]).array(3))?;
     // This leaves timestamps in the memory that the counts will come back through.
     device.run(|cmd| (0..8).try_for_each(|_| cmd.measure(&timer, "earlier", |_| Ok(()))))?;
     timer.take()?;
@@ -204,10 +198,9 @@ fn every_view_is_counted(device: &Device) -> Result {
 }
 
 fn each_submission_of_a_list_has_its_own_readings(device: &Device) -> Result {
-    let format = Format::R32_SFLOAT;
-    let pipeline = screen(device, "one.frag").color_target(format).build()?;
+    let pipeline = ones(device).build()?;
     let counter = device.sample_counter()?;
-    let image = device.image(ImageDescription::new(format, [2, 1]))?;
+    let image = device.image(floats([2, 1]))?;
     let arguments = device.buffer(16)?;
     let list = device.record(|cmd| {
         cmd.measure(&counter, "list", |cmd| {
@@ -229,10 +222,9 @@ fn each_submission_of_a_list_has_its_own_readings(device: &Device) -> Result {
 }
 
 fn a_recording_can_have_thousands_of_scopes(device: &Device) -> Result {
-    let format = Format::R32_SFLOAT;
-    let pipeline = screen(device, "one.frag").color_target(format).build()?;
+    let pipeline = ones(device).build()?;
     let counter = device.sample_counter()?;
-    let image = device.image(ImageDescription::new(format, [1, 1]))?;
+    let image = device.image(floats([1, 1]))?;
     // The second recording takes over the pools of the first.
     for _ in 0..2 {
         device.run(|cmd| {
@@ -283,9 +275,8 @@ fn a_scope_that_fails_or_panics_leaves_the_recording_valid(device: &Device) -> R
 }
 
 fn a_counter_that_panicked_ends_with_the_scope_about_it(device: &Device) -> Result {
-    let format = Format::R32_SFLOAT;
-    let pipeline = screen(device, "one.frag").color_target(format).build()?;
-    let image = device.image(ImageDescription::new(format, [2, 1]))?;
+    let pipeline = ones(device).build()?;
+    let image = device.image(floats([2, 1]))?;
     let timer = device.timer()?;
     let counter = device.sample_counter()?;
     device.run(|cmd| {

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use ashpipe::vk::{self, Format};
-use ashpipe::{Device, Feature, ImageDescription, Memory, Overrides, PipelineBuilder};
+use ashpipe::{Device, Feature, ImageDescription, Memory, Overrides};
 use devicekit::{Result, Test, assert_error, driver, test};
 
-use crate::support::{ALIGNED, Gate, Kit, buffer_in, compute_with, shader};
+use crate::support::{ALIGNED, Gate, Kit, buffer_in, compute_with, screen};
 
 pub(crate) fn tests() -> Vec<Test> {
     vec![
@@ -137,9 +137,7 @@ fn the_host_waits_only_for_the_bytes_that_it_touches(device: &Device) -> Result 
 }
 
 fn unordered_draws_share_a_pass(device: &Device) -> Result {
-    let pipeline = PipelineBuilder::from_spirv(device, &shader("screen.vert"))
-        .stage(&shader("count.frag"))
-        .build()?;
+    let pipeline = screen(device, "count.frag").build()?;
     let counter = device.buffer(4)?;
     let hits =
         device.image_from(ImageDescription::new(Format::R32_UINT, [1, 1]).storage(), &[0u32])?;

@@ -30,6 +30,15 @@ pub(crate) fn screen<'a>(device: &'a Device, fragment: &str) -> PipelineBuilder<
     PipelineBuilder::from_spirv(device, &*vertex).stage(&*fragment)
 }
 
+/// Starts a pipeline that writes 1 to every pixel of a target of [`floats`].
+pub(crate) fn ones(device: &Device) -> PipelineBuilder<'_> {
+    screen(device, "one.frag").color_target(Format::R32_SFLOAT)
+}
+
+pub(crate) fn floats<const N: usize>(size: [u32; N]) -> ImageDescription {
+    ImageDescription::new(Format::R32_SFLOAT, size)
+}
+
 /// Runs one workgroup with what `bind` gives it, and returns what it wrote to `result`.
 pub(crate) fn evaluate<const N: usize>(
     device: &Device,
@@ -43,8 +52,7 @@ pub(crate) fn evaluate<const N: usize>(
 
 /// An image of `R32_SFLOAT` that is one texel high.
 pub(crate) fn row(device: &Device, texels: &[f32]) -> Result<Image> {
-    let description = ImageDescription::new(Format::R32_SFLOAT, [texels.len() as u32, 1]);
-    Ok(device.image_from(description, texels)?)
+    Ok(device.image_from(floats([texels.len() as u32, 1]), texels)?)
 }
 
 pub(crate) fn nearest(device: &Device) -> Result<Sampler> {

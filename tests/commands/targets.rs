@@ -6,7 +6,7 @@ use ashpipe::vk::{
 use ashpipe::{Device, Feature, ImageDescription, Pipeline, PipelineBuilder, StateValue, Target};
 use devicekit::{Result, Test, assert_error, driver, test};
 
-use crate::support::{Kit, nearest, row, screen};
+use crate::support::{Kit, floats, nearest, ones, row, screen};
 
 const FLOAT: Format = Format::R32_SFLOAT;
 const DEPTH: Format = Format::D32_SFLOAT;
@@ -26,15 +26,6 @@ pub(crate) fn tests() -> Vec<Test> {
             .device(|device| device.without(Feature::VARIABLE_MULTISAMPLE_RATE)),
         test!(bad_targets_are_refused).unvalidated(),
     ]
-}
-
-fn floats<const N: usize>(size: [u32; N]) -> ImageDescription {
-    ImageDescription::new(FLOAT, size)
-}
-
-/// Writes 1 everywhere.
-fn ones(device: &Device) -> PipelineBuilder<'_> {
-    screen(device, "one.frag").color_target(FLOAT)
 }
 
 /// Copies the depth that it samples, where that is further than 0.5.
@@ -117,7 +108,7 @@ fn transient_samples_are_resolved_and_never_stored(device: &Device) -> Result {
         Target::clear(&samples, [0.0; 4]).discard().resolve(&resolved),
         Target::clear(&depth, 1.0).discard(),
     ];
-    device.run(|cmd| cmd.render(&targets, |pass| pass.graphics(&pipeline).draw(0..3, 0..1)))?;
+    draw(device, &pipeline, &targets)?;
     assert_eq!(resolved.read::<f32>()?, [0.25; 2]);
     assert_eq!(passes(), [[(Load::CLEAR, Store::DONT_CARE); 2]]);
     Ok(())
@@ -163,7 +154,7 @@ fn discarded_layers_outside_the_view_mask_are_resolved(device: &Device) -> Resul
     let samples = device.image(floats([1, 1]).array(2).samples(four))?;
     let resolved = device.image(floats([1, 1]).array(2))?;
     let targets = [Target::clear(&samples, [3.0; 4]).discard().resolve(&resolved)];
-    device.run(|cmd| cmd.render(&targets, |pass| pass.graphics(&pipeline).draw(0..3, 0..1)))?;
+    draw(device, &pipeline, &targets)?;
     assert_eq!(resolved.layer(0)?.read::<f32>()?, [2.0]);
     Ok(())
 }

@@ -389,9 +389,9 @@ watchers! {
             with(|driver| driver.barriers.push([barrier.src_stage_mask, barrier.dst_stage_mask]));
         }
         for index in 0..(*info).image_memory_barrier_count as usize {
-            let vk::ImageMemoryBarrier2 { image, src_stage_mask: after, new_layout: layout, .. } = *(*info).p_image_memory_barriers.add(index);
-            with(|driver| driver.transitions.push(Transition { image, after, layout }));
             let barrier = *(*info).p_image_memory_barriers.add(index);
+            let vk::ImageMemoryBarrier2 { image, src_stage_mask: after, new_layout: layout, .. } = barrier;
+            with(|driver| driver.transitions.push(Transition { image, after, layout }));
             with(|driver| driver.note_transfer(barrier.src_queue_family_index, barrier.dst_queue_family_index));
         }
         for index in 0..(*info).buffer_memory_barrier_count as usize {
