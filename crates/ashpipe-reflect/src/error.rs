@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::limits::{Exhausted, MAX_ID_BOUND, MAX_MODULE_BYTES, MAX_TYPE_DEPTH};
 use crate::text::{Printable, Suggestion};
-use crate::{ScalarType, SpecKey, SpecValue};
+use crate::{ScalarType, SourcePosition, SourcePositions, SpecKey, SpecValue};
 
 /// The input is not a SPIR-V module that can be described.
 #[derive(Clone, PartialEq, Eq)]
@@ -123,33 +123,58 @@ pub enum SpecError {
         SpecKey::Id(id) => format!("has id {id}"),
     })]
     #[non_exhaustive]
-    Unknown { key: SpecKey, hint: String },
+    Unknown { key: SpecKey, hint: String, positions: SourcePositions },
     #[error("specialization constant {constant} is {ty} and cannot hold {value}")]
     #[non_exhaustive]
-    WrongValue { constant: String, ty: ScalarType, value: SpecValue },
+    WrongValue { constant: String, ty: ScalarType, value: SpecValue, positions: SourcePositions },
     #[error("{given} values were given for the module's {declared} specialization constants")]
     #[non_exhaustive]
     WrongCount { given: usize, declared: usize },
     #[error("specialization constant {constant} is set by name and by id, to different values")]
     #[non_exhaustive]
-    Conflict { constant: String },
+    Conflict { constant: String, positions: SourcePositions },
     #[error("{what} is undefined: {cause}{inputs}")]
     #[non_exhaustive]
-    Undefined { what: String, cause: &'static str, inputs: String },
+    Undefined { what: String, cause: &'static str, inputs: String, positions: SourcePositions },
     #[error("{what} is {value}, but must be from 1 to 4294967295{inputs}")]
     #[non_exhaustive]
-    OutOfRange { what: String, value: i128, inputs: String },
+    OutOfRange { what: String, value: i128, inputs: String, positions: SourcePositions },
     #[error(
         "in {block}, member {member} now ends at byte {end} and overlaps {next} at offset \
          {offset}; specialization never moves members{inputs}"
     )]
     #[non_exhaustive]
-    Overlap { block: String, member: String, end: u64, next: String, offset: u64, inputs: String },
+    Overlap {
+        block: String,
+        member: String,
+        end: u64,
+        next: String,
+        offset: u64,
+        inputs: String,
+        positions: SourcePositions,
+    },
     #[error("{what} has {length} elements, but the shader takes element {index} of it{inputs}")]
     #[non_exhaustive]
-    TooShort { what: String, length: u32, index: u32, inputs: String },
+    TooShort { what: String, length: u32, index: u32, inputs: String, positions: SourcePositions },
     #[error("evaluating the constants takes more steps than the limit for a module of this size")]
     TooComplex,
+}
+
+impl SpecError {
+    /// Returns where the source declares the constants concerned, if the module has debug
+    /// information. The error's own message leaves them out.
+    pub fn positions(&self) -> &[SourcePosition] {
+        match self {
+            Self::Unknown { positions, .. }
+            | Self::WrongValue { positions, .. }
+            | Self::Conflict { positions, .. }
+            | Self::Undefined { positions, .. }
+            | Self::OutOfRange { positions, .. }
+            | Self::Overlap { positions, .. }
+            | Self::TooShort { positions, .. } => positions,
+            Self::WrongCount { .. } | Self::TooComplex => &[],
+        }
+    }
 }
 
 /// A path such as `lights[2].color` leads to no member.

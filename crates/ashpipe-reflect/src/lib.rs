@@ -50,6 +50,7 @@ mod remarks;
 mod resource;
 mod scalar;
 mod slots;
+mod source;
 mod spec_value;
 mod specialization;
 #[cfg(feature = "__serde")]
@@ -76,6 +77,7 @@ pub use remarks::Capture;
 pub use resource::{Access, Binding, Count, DescriptorKind, DescriptorUse, Resource};
 pub use scalar::{Scalar, ScalarType};
 pub use slots::InterfaceSlot;
+pub use source::{PositionKind, SourcePosition, SourcePositions};
 pub use spec_value::SpecValue;
 pub use specialization::{SpecKey, Specialization};
 pub use texel_offsets::TexelOffsets;

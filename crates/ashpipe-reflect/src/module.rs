@@ -107,12 +107,13 @@ impl Module {
             let length = self.extents[ty as usize].length;
             // A length of 0 has got this far only if the driver alone can compute it.
             if (1..=index).contains(&length) {
-                let inputs = self.inputs_note(self.tables.ty(ty).shape.length().as_slice());
+                let inputs = self.inputs(self.tables.ty(ty).shape.length().as_slice());
                 return Err(SpecError::TooShort {
                     what: self.array_label(ty),
                     length,
                     index,
-                    inputs,
+                    inputs: SpecConstant::sources_note(&inputs),
+                    positions: SpecConstant::positions(&inputs),
                 });
             }
         }
@@ -144,13 +145,21 @@ impl Module {
     ) -> Result<(), SpecError> {
         match value {
             Value::Undefined(cause) => {
-                Err(SpecError::Undefined { what: what(), cause, inputs: self.inputs_note(sources) })
+                let inputs = self.inputs(sources);
+                Err(SpecError::Undefined {
+                    what: what(),
+                    cause,
+                    inputs: SpecConstant::sources_note(&inputs),
+                    positions: SpecConstant::positions(&inputs),
+                })
             }
             Value::Scalar(size) if extents::valid_length(size).is_none() => {
+                let inputs = self.inputs(sources);
                 Err(SpecError::OutOfRange {
                     what: what(),
                     value: size.as_integer().unwrap_or(0),
-                    inputs: self.inputs_note(sources),
+                    inputs: SpecConstant::sources_note(&inputs),
+                    positions: SpecConstant::positions(&inputs),
                 })
             }
             // A value that only the driver can compute is left to the driver.
@@ -219,11 +228,6 @@ impl Module {
         inputs.sort_by_key(|constant| constant.id());
         inputs.dedup_by_key(|constant| constant.id());
         inputs
-    }
-
-    /// Lists the inputs of `sources`, if any, to end a message: `` (from `A` = 1, `B` = 2)``.
-    pub(crate) fn inputs_note(&self, sources: &[u32]) -> String {
-        SpecConstant::sources_note(&self.inputs(sources))
     }
 
     /// The SPIR-V version, as major and minor.

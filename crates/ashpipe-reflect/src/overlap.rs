@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use crate::{Member, Module, SpecError, StorageClass, Type, TypeKind};
+use crate::{Member, Module, SpecConstant, SpecError, StorageClass, Type, TypeKind};
 
 impl Module {
     /// [`Block::check_overlap`](crate::Block::check_overlap) for every block, used or not, and for
@@ -77,13 +77,15 @@ fn check_strides<'m>(member: Member<'m>, owner: &dyn Display) -> Result<Type<'m>
 
 /// The error for `size` bytes of `member` that run into `next`, which is at `offset`.
 fn overlap(owner: &dyn Display, member: Member, size: u64, next: String, offset: u64) -> SpecError {
+    let inputs = member.ty().module.inputs(&lengths(member.ty()));
     SpecError::Overlap {
         block: owner.to_string(),
         member: member.to_string(),
         end: member.offset().saturating_add(size),
         next,
         offset,
-        inputs: member.ty().module.inputs_note(&lengths(member.ty())),
+        inputs: SpecConstant::sources_note(&inputs),
+        positions: SpecConstant::positions(&inputs),
     }
 }
 

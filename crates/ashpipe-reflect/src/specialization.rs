@@ -157,7 +157,7 @@ impl Specialization {
                 modules.clone().any(|module| module.spec_constants_for(key).next().is_some());
             if !is_declared {
                 let declared: Vec<_> = modules.flat_map(Module::spec_constants).collect();
-                return Err(SpecError::Unknown { key: key.clone(), hint: hint(key, &declared) });
+                return Err(unknown(key, &declared));
             }
         }
         Ok(())
@@ -178,7 +178,8 @@ impl Specialization {
                 if let Some(earlier) = resolved[constant.index]
                     && earlier != value
                 {
-                    return Err(SpecError::Conflict { constant: constant.to_string() });
+                    let positions = SpecConstant::positions(&[constant]);
+                    return Err(SpecError::Conflict { constant: constant.to_string(), positions });
                 }
                 resolved[constant.index] = Some(value);
             }
@@ -200,24 +201,31 @@ fn convert(value: &SpecValue, constant: SpecConstant) -> Result<Scalar, SpecErro
         constant: constant.to_string(),
         ty: constant.ty(),
         value: value.clone(),
+        positions: SpecConstant::positions(&[constant]),
     })
 }
 
-/// The end of the message for a `key` that none of the `declared` constants has.
-fn hint(key: &SpecKey, declared: &[SpecConstant]) -> String {
+/// The error for a `key` that none of the `declared` constants has.
+fn unknown(key: &SpecKey, declared: &[SpecConstant]) -> SpecError {
+    let error = |hint, meant: &[SpecConstant]| SpecError::Unknown {
+        key: key.clone(),
+        hint,
+        positions: SpecConstant::positions(meant),
+    };
     if declared.is_empty() {
-        return "; none is declared".to_owned();
+        return error("; none is declared".to_owned(), &[]);
     }
     if let SpecKey::Name(name) = key
         && let Some(close) = nearest(name, declared.iter().filter_map(SpecConstant::name))
         && let Some(constant) = declared.iter().find(|constant| constant.name() == Some(close))
     {
         let close = Printable(close);
-        return format!("; did you mean `{close}` (id {}, {})?", constant.id(), constant.ty());
+        let hint = format!("; did you mean `{close}` (id {}, {})?", constant.id(), constant.ty());
+        return error(hint, &[*constant]);
     }
     let listed: Vec<_> = declared.iter().take(LISTED_CONSTANTS).map(ToString::to_string).collect();
     let more = if declared.len() > listed.len() { ", ..." } else { "" };
-    format!("; declared: {}{more}", listed.join(", "))
+    error(format!("; declared: {}{more}", listed.join(", ")), &[])
 }
 
 impl<K: Into<SpecKey>, V: Into<SpecValue>> FromIterator<(K, V)> for Specialization {

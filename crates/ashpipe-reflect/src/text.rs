@@ -19,6 +19,27 @@ impl fmt::Display for Printable<'_> {
     }
 }
 
+/// Like [`Printable`], but keeps line breaks and tabs.
+#[derive(Clone, Copy, Debug)]
+pub struct PrintableLines<'a>(pub &'a str);
+
+impl fmt::Display for PrintableLines<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (number, line) in self.0.lines().enumerate() {
+            if number > 0 {
+                f.write_char('\n')?;
+            }
+            for (column, piece) in line.split('\t').enumerate() {
+                if column > 0 {
+                    f.write_char('\t')?;
+                }
+                Printable(piece).fmt(f)?;
+            }
+        }
+        Ok(())
+    }
+}
+
 /// Writes `` `name` ``, or `%id` as a disassembler would for something nameless.
 pub(crate) fn label(name: Option<&str>, id: u32) -> String {
     match name {

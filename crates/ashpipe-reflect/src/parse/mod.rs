@@ -13,6 +13,7 @@ use self::annotations::{Annotation, DECORATION_POSITION, MEMBER_DECORATION_POSIT
 use self::ids::{Ids, Meaning};
 use crate::binary::{self, Grammar, HEADER_WORDS, Instruction};
 use crate::extents::Extent;
+use crate::source::DebugInfo;
 use crate::tables::{Initializer, NONE, Notes, Shape, Span, Tables, VariableRow};
 use crate::{
     Capability, DescriptorKind, Operation, ParseError, ParseErrorKind as Kind, ScalarType,
@@ -125,6 +126,9 @@ impl Parser<'_> {
                 let &[language] = inst.first()?;
                 let newest = &mut self.tables.newest_source_language;
                 *newest = language.max(*newest);
+            }
+            Op::String if self.tables.debug.is_none() => {
+                self.tables.debug = Some(Box::new(DebugInfo::new(self.words)));
             }
             Op::SourceExtension | Op::String | Op::Line | Op::ExtInst => {}
             Op::ExtInstWithForwardRefsKHR => {

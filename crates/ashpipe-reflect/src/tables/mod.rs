@@ -15,6 +15,7 @@ pub(crate) use self::rare::{
     UntypedView, VectorProductRow,
 };
 use crate::operations::InstructionGroups;
+use crate::source::DebugInfo;
 use crate::{
     Access, BuiltIn, Capability, DescriptorKind, Dimension, ImageType, Operation, Qualifiers,
     Scalar, ScalarType, Stage, StorageClass, Unrecognized,
@@ -121,6 +122,8 @@ pub(crate) struct Tables {
     pub(crate) emitted_streams: Vec<u32>,
     /// The ids of the pointers whose runtime arrays are asked for their length.
     pub(crate) measured: Vec<u32>,
+    /// Kept only if there is an `OpString`, without which no debug information names a file.
+    pub(crate) debug: Option<Box<DebugInfo>>,
 }
 
 impl Tables {
