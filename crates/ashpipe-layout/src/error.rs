@@ -4,10 +4,10 @@ use std::fmt;
 
 use ash::vk;
 use ashpipe_reflect::text::{Printable, Suggestion};
-use ashpipe_reflect::{SpecError, Stage};
+use ashpipe_reflect::{EntryPoint, SourcePosition, SourcePositions, SpecError, Stage};
 
 /// Shaders disagree with each other, or with what the caller said of them. Displays every fault
-/// that was found, one to a line.
+/// that was found, one to a line, and then the [positions](Self::positions) in the source.
 #[derive(Clone, PartialEq)]
 pub struct LinkError(Vec<Fault>);
 
@@ -18,9 +18,31 @@ impl LinkError {
         if faults.is_empty() { Ok(()) } else { Err(Self(faults)) }
     }
 
-    /// The faults. There is at least one.
+    /// Returns every fault that was found. There is at least one.
     pub fn faults(&self) -> &[Fault] {
         &self.0
+    }
+
+    /// Returns where the source has the variables of all the faults. There are none unless the
+    /// modules have debug information.
+    pub fn positions(&self) -> SourcePositions {
+        let mut positions = SourcePositions::default();
+        for fault in &self.0 {
+            positions.add_all(fault.positions());
+        }
+        positions
+    }
+
+    /// Returns the message without the positions, for showing those in your own way.
+    pub fn message(&self) -> String {
+        if let [only] = &self.0[..] {
+            return only.to_string();
+        }
+        let mut message = format!("{} faults:", self.0.len());
+        for fault in &self.0 {
+            message += &format!("\n  {fault}");
+        }
+        message
     }
 }
 
@@ -32,16 +54,7 @@ impl From<Fault> for LinkError {
 
 impl fmt::Display for LinkError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0[..] {
-            [only] => only.fmt(f),
-            all => {
-                write!(f, "{} faults:", all.len())?;
-                for fault in all {
-                    write!(f, "\n  {fault}")?;
-                }
-                Ok(())
-            }
-        }
+        write!(f, "{}{}", self.message(), self.positions())
     }
 }
 
@@ -59,7 +72,14 @@ pub enum Fault {
          nothing there"
     )]
     #[non_exhaustive]
-    MissingOutput { stage: Stage, input: String, location: u32, ty: String, producer: Stage },
+    MissingOutput {
+        stage: Stage,
+        input: String,
+        location: u32,
+        ty: String,
+        producer: Stage,
+        positions: SourcePositions,
+    },
     #[error(
         "{stage} input {input} (location {location}) is {ty}, but the {producer} stage writes \
          {output} there as {output_ty}"
@@ -73,19 +93,26 @@ pub enum Fault {
         producer: Stage,
         output: String,
         output_ty: String,
+        positions: SourcePositions,
     },
     #[error("the {stage} stage {problem}")]
     #[non_exhaustive]
-    Between { stage: Stage, problem: String },
+    Between { stage: Stage, problem: String, positions: SourcePositions },
     #[error("the {stage} stage's interface takes {locations} locations; the limit is {limit}")]
     #[non_exhaustive]
     TooManyLocations { stage: Stage, locations: u64, limit: u32 },
     #[error("set {set}, binding {binding} has two types: {first}, and {second}")]
     #[non_exhaustive]
-    BindingConflict { set: u32, binding: u32, first: String, second: String },
+    BindingConflict {
+        set: u32,
+        binding: u32,
+        first: String,
+        second: String,
+        positions: SourcePositions,
+    },
     #[error("{resource} in the {stage} stage {problem}")]
     #[non_exhaustive]
-    Resource { stage: Stage, resource: String, problem: String },
+    Resource { stage: Stage, resource: String, problem: String, positions: SourcePositions },
     #[error("in the {stage} stage: {error}")]
     #[non_exhaustive]
     Constants { stage: Stage, error: SpecError },
@@ -97,10 +124,48 @@ pub enum Fault {
     Layout { item: String, problem: String },
     #[error("the given layout does not suit {item} in the {stage} stage: {problem}")]
     #[non_exhaustive]
-    Unsuited { stage: Stage, item: String, problem: String },
+    Unsuited { stage: Stage, item: String, problem: String, positions: SourcePositions },
     #[error("vertex input {input} (location {location}) is {ty}, but {problem}")]
     #[non_exhaustive]
-    VertexInput { input: String, location: u32, ty: String, problem: String },
+    VertexInput {
+        input: String,
+        location: u32,
+        ty: String,
+        problem: String,
+        positions: SourcePositions,
+    },
+}
+
+impl Fault {
+    /// Returns where the source has each side of the disagreement: its declaration or, failing
+    /// that, its first use. There are none unless the modules have debug information.
+    pub fn positions(&self) -> &[SourcePosition] {
+        match self {
+            Self::MissingOutput { positions, .. }
+            | Self::InterfaceMismatch { positions, .. }
+            | Self::Between { positions, .. }
+            | Self::BindingConflict { positions, .. }
+            | Self::Resource { positions, .. }
+            | Self::Unsuited { positions, .. }
+            | Self::VertexInput { positions, .. } => positions,
+            Self::Constants { error, .. } => error.positions(),
+            Self::Stages(_)
+            | Self::TooManyLocations { .. }
+            | Self::Undeclared { .. }
+            | Self::Layout { .. } => &[],
+        }
+    }
+
+    /// A fault of one stage as a whole. `other` is the stage that it disagrees with.
+    pub(crate) fn between(
+        entry: EntryPoint,
+        problem: impl Into<String>,
+        other: Option<EntryPoint>,
+    ) -> Self {
+        let positions =
+            SourcePositions::of([entry.position(), other.and_then(|other| other.position())]);
+        Self::Between { stage: entry.stage(), problem: problem.into(), positions }
+    }
 }
 
 /// Something is more than the device allows.

@@ -33,6 +33,7 @@ mod selector;
 #[cfg(feature = "__serde")]
 mod stored;
 mod vertex;
+mod warning;
 mod write;
 
 pub use convert::{stage_flag, stages_in};
@@ -50,6 +51,7 @@ pub use format::{FormatInfo, NumericType};
 pub use link::{Linked, PipelineKind, link, link_with_mutable};
 pub use selector::Selector;
 pub use vertex::{InputSelector, VertexBuffer, VertexLayout};
+pub use warning::{Warning, WarningKind};
 #[doc(hidden)]
 pub use write::BindingFacts;
 pub use write::{

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ash::vk;
 use ashpipe_reflect::text::{Printable, nearest};
-use ashpipe_reflect::{EntryPoint, InterfaceVariable, ScalarType, Stage};
+use ashpipe_reflect::{EntryPoint, InterfaceVariable, ScalarType, SourcePositions, Stage};
 
 use crate::link::interface::check_size;
 use crate::{Fault, FormatInfo, LinkError, NumericType};
@@ -126,7 +126,8 @@ impl Input<'_> {
     fn fault(&self, location: u32, problem: String) -> Fault {
         let input = self.variable.to_string();
         let ty = self.variable.ty().to_string();
-        Fault::VertexInput { input, location, ty, problem }
+        let positions = SourcePositions::of([self.variable.position()]);
+        Fault::VertexInput { input, location, ty, problem, positions }
     }
 
     fn natural_format(&self) -> Option<vk::Format> {

@@ -1,7 +1,9 @@
 //! Merging what several entry points use into one layout.
 
 use ash::vk;
-use ashpipe_reflect::{Count, DescriptorKind as Kind, EntryPoint, Resource, Stage};
+use ashpipe_reflect::{
+    Count, DescriptorKind as Kind, EntryPoint, Resource, SourcePositions, Stage,
+};
 use smallvec::SmallVec;
 
 use super::PushRange;
@@ -78,7 +80,8 @@ pub(crate) fn merge(
     uses.retain(|used| {
         let Some(problem) = used.problem() else { return true };
         let resource = used.resource.to_string();
-        faults.push(Fault::Resource { stage: used.stage, resource, problem });
+        let positions = SourcePositions::of([used.resource.position()]);
+        faults.push(Fault::Resource { stage: used.stage, resource, problem, positions });
         false
     });
     for aliases in uses.chunk_by(|a, b| a.number() == b.number()) {
@@ -137,8 +140,16 @@ fn merge_aliases(
     let is_heap = aliases.iter().all(|alias| alias.resource.count() == Count::Runtime);
     let types = aliases.iter().map(|alias| plain_type(alias.resource.kind()));
     if !types.clone().all(may_be_mutable) || !(is_heap || is_mutable()) {
-        let first = first.describe();
-        return Err(Fault::BindingConflict { set, binding, first, second: stranger.describe() });
+        return Err(Fault::BindingConflict {
+            set,
+            binding,
+            first: first.describe(),
+            second: stranger.describe(),
+            positions: SourcePositions::of([
+                first.resource.position(),
+                stranger.resource.position(),
+            ]),
+        });
     }
     // No element can suit every variable, so each must be free to pass some over.
     Ok(merged.with_mutable_types(types).with_flags(vk::DescriptorBindingFlags::PARTIALLY_BOUND))

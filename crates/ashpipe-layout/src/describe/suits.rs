@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ashpipe_reflect::{Binding, Count, DescriptorKind, EntryPoint, Stage};
+use ashpipe_reflect::{Binding, Count, DescriptorKind, EntryPoint, SourcePositions, Stage};
 
 use super::PushRange;
 use super::push::depth_bounds_bytes;
@@ -36,7 +36,8 @@ impl LayoutDescription {
         if let Some(problem) = self.push_range_problem(Stage::Fragment, depth_bounds_bytes(offset))
         {
             let item = "the depth bounds".into();
-            return Err(Fault::Unsuited { stage: Stage::Fragment, item, problem }.into());
+            let positions = SourcePositions::default();
+            return Err(Fault::Unsuited { stage: Stage::Fragment, item, problem, positions }.into());
         }
         let bounds = depth_bounds_bytes(offset);
         for (set, binding) in self.bindings() {
@@ -104,14 +105,16 @@ impl LayoutDescription {
                 None => Some("it has no such binding".into()),
             };
             if let Some(problem) = problem {
-                faults.push(Fault::Unsuited { stage, item: used.to_string(), problem });
+                let positions = SourcePositions::of([used.position()]);
+                faults.push(Fault::Unsuited { stage, item: used.to_string(), problem, positions });
             }
         }
         if let Some(block) = entry.push_constants()
             && let Some(problem) = self.push_range_problem(stage, block.start()..block.size())
         {
             let item = format!("push-constant {block}");
-            faults.push(Fault::Unsuited { stage, item, problem });
+            let positions = SourcePositions::of([block.position()]);
+            faults.push(Fault::Unsuited { stage, item, problem, positions });
         }
     }
 

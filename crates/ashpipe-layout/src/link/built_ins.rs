@@ -18,7 +18,7 @@ pub(super) fn check(entries: &[EntryPoint], faults: &mut Vec<Fault>) {
             (None, _) => [None, None],
         };
         for problem in problems.into_iter().flatten() {
-            faults.push(Fault::Between { stage: entry.stage(), problem });
+            faults.push(Fault::between(entry, problem, previous));
         }
         previous = Some(entry);
     }

@@ -3,8 +3,11 @@
 use std::ops::Range;
 
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{EntryPoint, InterfaceSlot, InterfaceVariable, Qualifiers, Stage};
+use ashpipe_reflect::{
+    EntryPoint, InterfaceSlot, InterfaceVariable, Qualifiers, SourcePositions, Stage,
+};
 
+use super::varyings::Varyings;
 use crate::{Fault, Linked, MAX_LOCATIONS};
 
 /// A location holds four components of 32 bits.
@@ -18,9 +21,9 @@ const INTERPOLATION: Qualifiers = Qualifiers::FLAT.union(Qualifiers::NO_PERSPECT
 
 /// A scalar or vector, and the variable that it is part of.
 #[derive(Clone, Copy)]
-struct Part<'m> {
-    variable: InterfaceVariable<'m>,
-    slot: InterfaceSlot<'m>,
+pub(super) struct Part<'m> {
+    pub(super) variable: InterfaceVariable<'m>,
+    pub(super) slot: InterfaceSlot<'m>,
 }
 
 impl Part<'_> {
@@ -33,7 +36,7 @@ impl Part<'_> {
         start..start + u64::from(self.slot.components() * per_scalar)
     }
 
-    fn name(&self) -> String {
+    pub(super) fn name(&self) -> String {
         match self.slot.member_name() {
             Some(member) => format!("`{}` of {}", Printable(member), self.variable),
             None => self.variable.to_string(),
@@ -87,8 +90,9 @@ pub(super) fn check(entries: &[EntryPoint], linked: &mut Linked, faults: &mut Ve
             continue;
         }
         let boundary = Boundary::new(producer, consumer.stage());
+        let mut varyings = Varyings::new(producer.stage(), consumer.stage(), &boundary.outputs);
         for input in consumer.inputs() {
-            if let Err(fault) = boundary.check_variable(input, linked) {
+            if let Err(fault) = boundary.check_variable(input, &mut varyings, linked) {
                 faults.push(fault);
             }
         }
@@ -131,15 +135,26 @@ impl<'m> Boundary<'m> {
         self.outputs.get(next).filter(|output| output.span().start < span.end)
     }
 
-    fn check_variable(&self, input: InterfaceVariable, linked: &mut Linked) -> Result<(), Fault> {
-        // One fault for each variable: a mismatched array would otherwise give hundreds.
+    fn check_variable(
+        &self,
+        input: InterfaceVariable,
+        varyings: &mut Varyings,
+        linked: &mut Linked,
+    ) -> Result<(), Fault> {
+        // One fault or warning for each variable: a mismatched array would otherwise give hundreds.
+        let mut warning = None;
         for part in parts(input) {
-            self.check_part(part, linked)?;
+            let output = self.check_part(part, linked)?;
+            if warning.is_none() {
+                warning = varyings.check(part, output);
+            }
         }
+        linked.warnings.extend(warning);
         Ok(())
     }
 
-    fn check_part(&self, input: Part, linked: &mut Linked) -> Result<(), Fault> {
+    /// Returns the output that feeds `input`.
+    fn check_part(&self, input: Part, linked: &mut Linked) -> Result<Part<'m>, Fault> {
         let producer = self.producer;
         let stage = self.consumer;
         let location = input.slot.location();
@@ -151,6 +166,7 @@ impl<'m> Boundary<'m> {
                 location,
                 ty: input.signature(),
                 producer,
+                positions: SourcePositions::of([input.variable.position()]),
             });
         };
 
@@ -171,6 +187,10 @@ impl<'m> Boundary<'m> {
                 producer,
                 output: output.name(),
                 output_ty: output.signature(),
+                positions: SourcePositions::of([
+                    input.variable.position(),
+                    output.variable.position(),
+                ]),
             });
         }
 
@@ -186,6 +206,6 @@ impl<'m> Boundary<'m> {
                 "{producer} output {output}, which is longer than {stage} input {input}"
             ));
         }
-        Ok(())
+        Ok(*output)
     }
 }

@@ -1,14 +1,16 @@
 //! Checking that entry points fit together as one pipeline.
 
+mod blocks;
 mod built_ins;
 pub(crate) mod interface;
 mod stages;
+mod varyings;
 
 use ash::vk;
 use ashpipe_reflect::{EntryPoint, Stage};
 use smallvec::SmallVec;
 
-use crate::{LayoutDescription, LinkError};
+use crate::{LayoutDescription, LinkError, Warning};
 
 /// What the stages of a pipeline make it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +67,8 @@ pub struct Linked {
     /// Whether an output and its input are interpolated differently. That is legal, except between
     /// pipeline libraries on some devices.
     pub interpolation_differs: bool,
+    /// What Vulkan allows between these stages, but is almost surely a mistake.
+    pub warnings: Vec<Warning>,
 }
 
 /// Checks that `entries`, given in any order, form a pipeline and that each stage's inputs match
@@ -94,6 +98,7 @@ pub fn link_with_mutable(
         layout: LayoutDescription::default(),
         longer_output: None,
         interpolation_differs: false,
+        warnings: Vec::new(),
     };
     let is_a_pipeline = stages::check(kind, &entries, &mut faults);
     // If a stage is missing or given twice, neighbours in the list do not feed each other.
@@ -106,5 +111,6 @@ pub fn link_with_mutable(
     }
     linked.layout = crate::describe::merge(&entries, u32::MAX, &is_mutable, &mut faults);
     LinkError::check(faults)?;
+    blocks::check(&entries, &mut linked.warnings);
     Ok(linked)
 }

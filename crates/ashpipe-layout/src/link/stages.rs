@@ -74,10 +74,10 @@ pub(super) fn check_counts(entries: &[EntryPoint], faults: &mut Vec<Fault>) {
         let modes = entry.modes();
         let is_silent = stage == Stage::Geometry && modes.output_vertices.is_none();
         if is_silent || modes.output_vertices == Some(0) {
-            faults.push(Fault::Between { stage, problem: "has room for no vertices".into() });
+            faults.push(Fault::between(*entry, "has room for no vertices", None));
         }
         if modes.invocations == Some(0) {
-            faults.push(Fault::Between { stage, problem: "has no invocations".into() });
+            faults.push(Fault::between(*entry, "has no invocations", None));
         }
     }
 }
@@ -91,7 +91,7 @@ pub(super) fn check_captures(entries: &[EntryPoint], faults: &mut Vec<Fault>) {
         if !can_capture && entry.modes().transform_feedback {
             let problem = "has transform feedback, which only the last vertex, tessellation or \
                            geometry stage can have";
-            faults.push(Fault::Between { stage: entry.stage(), problem: problem.into() });
+            faults.push(Fault::between(*entry, problem, None));
         }
     }
 }
