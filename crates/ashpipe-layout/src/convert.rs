@@ -43,7 +43,7 @@ const KINDS: [(Kind, Type); 15] = [
     (Kind::UniformBuffer, Type::INLINE_UNIFORM_BLOCK),
 ];
 
-/// Vulkan's flag for a stage.
+/// Returns the `VkShaderStageFlagBits` of a stage.
 pub fn stage_flag(stage: Stage) -> vk::ShaderStageFlags {
     for &(known, flag) in &STAGES {
         if known == stage {
@@ -53,7 +53,7 @@ pub fn stage_flag(stage: Stage) -> vk::ShaderStageFlags {
     Flags::empty()
 }
 
-/// The stages in `flags`.
+/// Returns the stages whose bits are set in `flags`.
 pub fn stages_in(flags: vk::ShaderStageFlags) -> impl Iterator<Item = Stage> + Clone {
     STAGES.iter().filter(move |&&(_, flag)| flags.contains(flag)).map(|&(stage, _)| stage)
 }

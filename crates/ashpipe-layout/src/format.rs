@@ -12,7 +12,8 @@ const DEPTH: Aspects = Aspects::DEPTH;
 const STENCIL: Aspects = Aspects::STENCIL;
 const DEPTH_STENCIL: Aspects = Aspects::from_raw(DEPTH.as_raw() | STENCIL.as_raw());
 
-/// The kind of number that a shader sees. A format and a variable must agree on it.
+/// The numeric type that a shader sees for a format. A format and a shader variable must agree on
+/// it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum NumericType {
     /// Floats, and the normalized, scaled and sRGB formats.
@@ -24,7 +25,8 @@ pub enum NumericType {
 }
 
 impl NumericType {
-    /// The kind of a shader's scalar; `None` for those that no format holds, such as `bool`.
+    /// Returns the numeric type of a shader's scalar type, or `None` for one that no format holds,
+    /// such as `bool`.
     pub fn of(scalar: ScalarType) -> Option<Self> {
         if scalar.is_float() {
             Some(Self::Float)
@@ -48,7 +50,9 @@ impl fmt::Display for NumericType {
     }
 }
 
-/// The facts about a format that hold on every device.
+/// The properties of a `VkFormat` that are the same on every device, from the Vulkan registry.
+///
+/// # Examples
 ///
 /// ```
 /// use ash::vk;
@@ -82,48 +86,51 @@ const fn row(
 }
 
 impl FormatInfo {
-    /// The facts about `format`; `None` if it is `UNDEFINED` or newer than ashpipe.
+    /// Returns the properties of `format`, or `None` if it is `UNDEFINED` or newer than ashpipe.
     #[inline]
     pub fn of(format: vk::Format) -> Option<Self> {
         table::info(format)
     }
 
-    /// The Vulkan format that a shader's image format stands for; `None` for `Unknown`.
+    /// Returns the `VkFormat` that matches a shader's image format, or `None` for `Unknown`.
     pub fn declared(format: ImageFormat) -> Option<vk::Format> {
         table::declared(format.as_raw())
     }
 
-    /// How a shader sees the colour, else the depth, else the stencil.
+    /// Returns the numeric type of the format's colour aspect, or else of its depth, or else of its
+    /// stencil.
     pub fn numeric(self) -> NumericType {
         self.numeric
     }
 
-    /// The number of components. Depth and stencil count as one each.
+    /// Returns the number of components. Depth and stencil count as one each.
     pub fn components(self) -> u32 {
         self.components.into()
     }
 
-    /// The width of the widest component, or 0 if the format is compressed.
+    /// Returns the bits in the widest component, or 0 if the format is compressed.
     pub fn component_bits(self) -> u32 {
         self.component_bits.into()
     }
 
-    /// The bytes in a texel block.
+    /// Returns the size of a texel block, in bytes.
     pub fn block_size(self) -> u32 {
         self.block_size.into()
     }
 
-    /// The width, height and depth of a texel block: all 1 unless texels are stored in groups.
+    /// Returns the width, height and depth of a texel block. All are 1 unless texels are stored in
+    /// groups.
     pub fn block_extent(self) -> [u32; 3] {
         self.block_extent.map(u32::from)
     }
 
-    /// Whether components are bit fields of a word, as in the `_PACK` formats.
+    /// Returns whether the components are bit fields of a word, as in the `_PACK` formats.
     pub fn is_packed(self) -> bool {
         self.is_packed
     }
 
-    /// What the address of a vertex attribute of this format must be a multiple of.
+    /// Returns the alignment, in bytes, that the address of a vertex attribute of this format
+    /// needs.
     #[inline]
     pub fn alignment(self) -> u32 {
         // Vulkan aligns a packed format as a whole, and any other by its components.
@@ -132,7 +139,7 @@ impl FormatInfo {
         bytes.max(1)
     }
 
-    /// The aspects of a whole image: colour, or depth, stencil or both.
+    /// Returns the aspects of a whole image of this format: colour, or depth, stencil or both.
     pub fn aspects(self) -> Aspects {
         self.aspects
     }

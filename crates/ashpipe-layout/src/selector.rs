@@ -6,18 +6,21 @@ use std::fmt;
 use ashpipe_reflect::Resource;
 use ashpipe_reflect::text::Printable;
 
-/// Which resource is meant: `"albedo"`, or `(set, binding)` where names were stripped.
+/// A reference to a shader resource, by name or by set and binding number.
+///
+/// Functions take anything that converts to one: `"albedo"`, or `(set, binding)`, which also works
+/// where names were stripped.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Selector<'a> {
     /// The name of a variable or of its block.
     Name(Cow<'a, str>),
-    /// A set and a binding number.
+    /// A set number and a binding number.
     Number(u32, u32),
 }
 
 impl Selector<'_> {
-    /// A selector that borrows nothing.
+    /// Converts the selector to one that owns its name.
     pub fn into_owned(self) -> Selector<'static> {
         match self {
             Self::Name(name) => Selector::Name(name.into_owned().into()),

@@ -25,7 +25,21 @@ pub(super) fn may_be_mutable(ty: Type) -> bool {
     ALWAYS_MUTABLE.contains(&ty) || PERHAPS_MUTABLE.contains(&ty)
 }
 
-/// One binding of a [`SetDescription`].
+/// One binding of a [`SetDescription`]: a `VkDescriptorSetLayoutBinding` with its flags and
+/// immutable samplers, as plain data.
+///
+/// # Examples
+///
+/// ```
+/// use ash::vk;
+/// use ashpipe_layout::BindingDescription;
+///
+/// let ty = vk::DescriptorType::SAMPLED_IMAGE;
+/// let textures = BindingDescription::new(0, ty, 1024, vk::ShaderStageFlags::FRAGMENT)
+///     .with_flags(vk::DescriptorBindingFlags::PARTIALLY_BOUND);
+/// assert_eq!(textures.raw().descriptor_count, 1024);
+/// ```
+#[doc(alias = "VkDescriptorSetLayoutBinding")]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct BindingDescription {
@@ -45,7 +59,8 @@ pub struct BindingDescription {
 }
 
 impl BindingDescription {
-    /// A binding of your own. For an inline uniform block, `count` is in bytes.
+    /// Creates a binding from its `binding`, `descriptorType`, `descriptorCount` and `stageFlags`.
+    /// For an inline uniform block, `count` is in bytes.
     pub fn new(
         binding: u32,
         ty: vk::DescriptorType,
@@ -65,17 +80,23 @@ impl BindingDescription {
         }
     }
 
-    /// Sets the binding flags.
+    /// Sets the binding's entry in `pBindingFlags`. No flags are set by default.
+    #[doc(alias = "pBindingFlags")]
     pub fn with_flags(self, flags: vk::DescriptorBindingFlags) -> Self {
         Self { flags, ..self }
     }
 
-    /// Gives it immutable samplers: one for all descriptors, or one for each.
+    /// Sets `pImmutableSamplers`: one sampler for all descriptors, or one for each. There are none
+    /// by default.
+    #[doc(alias = "pImmutableSamplers")]
     pub fn with_samplers(self, samplers: impl IntoIterator<Item = SamplerDescription>) -> Self {
         Self { samplers: samplers.into_iter().collect(), ..self }
     }
 
-    /// Makes it a mutable binding, each of whose descriptors can be of any of these types.
+    /// Sets `descriptorType` to `MUTABLE_EXT`, so that each descriptor can be of any of `types`.
+    /// These become the binding's `pDescriptorTypes`. By default it has the one type given to
+    /// [`new`](Self::new).
+    #[doc(alias("pDescriptorTypes", "VkMutableDescriptorTypeListEXT"))]
     pub fn with_mutable_types(self, types: impl IntoIterator<Item = vk::DescriptorType>) -> Self {
         let mut mutable_types: Vec<_> = types.into_iter().collect();
         mutable_types.sort_unstable();
@@ -83,34 +104,40 @@ impl BindingDescription {
         Self { ty: Type::MUTABLE_EXT, mutable_types, ..self }
     }
 
-    /// The binding number.
+    /// Returns the binding number.
     pub fn binding(&self) -> u32 {
         self.binding
     }
 
-    /// The descriptor type.
+    /// Returns the binding's `descriptorType`.
+    #[doc(alias = "descriptorType")]
     pub fn ty(&self) -> vk::DescriptorType {
         self.ty
     }
 
-    /// What its descriptors can be: the types of a mutable binding, ascending, or else its one type.
-    /// [`raw`](Self::raw) has no place for that list, which goes in a
+    /// Returns the types that the descriptors can have: those of a mutable binding in ascending
+    /// order, or else the binding's one type.
+    ///
+    /// [`raw`](Self::raw) has no place for a mutable binding's list, which goes in a
     /// `vk::MutableDescriptorTypeCreateInfoEXT`.
     pub fn types(&self) -> &[vk::DescriptorType] {
         if self.is_mutable() { &self.mutable_types } else { std::slice::from_ref(&self.ty) }
     }
 
-    /// The [`types`](Self::types) as a shader sees them.
+    /// Returns the binding's [`types`](Self::types) as a shader declares them.
     pub fn kinds(&self) -> impl Iterator<Item = DescriptorKind> + Clone {
         self.types().iter().map(|&ty| descriptor_kind(ty))
     }
 
-    /// The type as a shader sees it, to which dynamic and inline buffers are plain ones.
+    /// Returns the descriptor type as a shader declares it. To a shader, dynamic buffers and inline
+    /// uniform blocks are plain buffers.
     pub fn kind(&self) -> DescriptorKind {
         descriptor_kind(self.ty)
     }
 
-    /// How many descriptors there are; for an inline uniform block, how many bytes.
+    /// Returns the binding's `descriptorCount`, which is in bytes for an inline uniform block. It
+    /// is [`Count::Runtime`] for a runtime array that has not been given a count.
+    #[doc(alias = "descriptorCount")]
     pub fn count(&self) -> Count {
         match self.count {
             Some(count) => Count::Fixed(count),
@@ -118,27 +145,29 @@ impl BindingDescription {
         }
     }
 
-    /// The stages that can use it.
+    /// Returns the binding's `stageFlags`: the stages that can access it.
+    #[doc(alias = "stageFlags")]
     pub fn stages(&self) -> vk::ShaderStageFlags {
         self.stages
     }
 
-    /// The binding flags.
+    /// Returns the binding's `VkDescriptorBindingFlags`.
     pub fn flags(&self) -> vk::DescriptorBindingFlags {
         self.flags
     }
 
-    /// The immutable samplers that the layout makes for it.
+    /// Returns the descriptions of the immutable samplers that are created with the set layout.
     pub fn samplers(&self) -> &[SamplerDescription] {
         &self.samplers
     }
 
-    /// Whether it is a buffer that takes a dynamic offset.
+    /// Returns whether the binding is a uniform or storage buffer with a dynamic offset.
     pub fn is_dynamic(&self) -> bool {
         matches!(self.ty, Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC)
     }
 
-    /// As Vulkan takes it, without immutable samplers. A runtime array with no count has 0.
+    /// Returns the binding as Vulkan's struct, without its immutable samplers. A runtime array that
+    /// has no count gets a `descriptorCount` of 0.
     pub fn raw(&self) -> vk::DescriptorSetLayoutBinding<'static> {
         vk::DescriptorSetLayoutBinding::default()
             .binding(self.binding)
@@ -162,7 +191,8 @@ impl BindingDescription {
         self.ty == vk::DescriptorType::INLINE_UNIFORM_BLOCK
     }
 
-    /// Whether it has immutable samplers, be they its own or those of an adopted set layout.
+    /// Returns whether the binding has immutable samplers, whether from descriptions or from an
+    /// adopted set layout.
     pub fn has_immutable_samplers(&self) -> bool {
         !self.samplers.is_empty() || !self.raw_samplers.is_empty()
     }

@@ -5,13 +5,15 @@ use std::fmt;
 use crate::convert::stage_list;
 use crate::{BindingDescription, LayoutDescription, SetDescription};
 
-/// How far two layouts are compatible: sets bound with one stay valid under the other.
+/// The result of [`LayoutDescription::compatibility`]: up to which set two pipeline layouts are
+/// compatible, so that sets bound with one stay valid under the other.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Compatibility {
-    /// How many sets, counting from set 0, are compatible.
+    /// The number of compatible sets, counting from set 0.
     pub sets: u32,
-    /// Why no more are. `None` if the layouts are the same throughout.
+    /// The reason why the next set is not compatible, or `None` if the layouts are compatible
+    /// throughout.
     pub obstacle: Option<String>,
 }
 
@@ -26,7 +28,7 @@ impl fmt::Display for Compatibility {
 }
 
 impl LayoutDescription {
-    /// Up to which set this layout and `other` are compatible, and why not further.
+    /// Returns up to which set this layout is compatible with `other`, and why not further.
     pub fn compatibility(&self, other: &Self) -> Compatibility {
         if self.model != other.model {
             let obstacle = format!("one is for {}, the other for {}", self.model, other.model);

@@ -6,61 +6,79 @@ use ashpipe_reflect::DescriptorKind as Kind;
 
 use crate::{BindingDescription, HeapProperties, LayoutDescription, SetDescription};
 
-/// An offset or a size in each of the two heaps.
+/// A pair of byte offsets or sizes: one for the resource heap, and one for the sampler heap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct HeapBytes {
-    /// In the heap of buffers, images and acceleration structures.
+    /// The bytes in the resource heap, which holds buffers, images and acceleration structures.
     pub resources: u32,
-    /// In the heap of samplers.
+    /// The bytes in the sampler heap.
     pub samplers: u32,
 }
 
-/// Where shaders find a resource, in place of its set's [table](HeapTable); see
+/// A place where shaders find a resource when it is not in its set's [`HeapTable`]. Choose one with
 /// [`Overrides::place`](crate::Overrides::place).
 ///
-/// The numbers are offsets into push data. That starts with the shaders' push constants, so an
-/// offset may also be that of a member of theirs.
+/// The `u32` of each pushed variant is a byte offset into push data. Push data starts with the
+/// shaders' push constants, so the offset may also be that of one of their members.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Placement {
-    /// Its descriptors start at these offsets in the heaps. It is written with the rest of its set.
+    /// The descriptors start at these offsets in the heaps. They are written with the rest of their
+    /// set.
     Fixed(HeapBytes),
-    /// A `u32` counts descriptors of its own size from the start of the heap. For a combined image
-    /// sampler, a second follows for the sampler. See
+    /// Push data holds a `u32` index into the heap, which counts descriptors of the resource's own
+    /// size. For a combined image sampler, a second index follows for the sampler. See
     /// [`PushConstants::set_index`](crate::PushConstants::set_index).
     PushedIndex(u32),
-    /// A device address stands for a buffer or an acceleration structure, with no descriptor and no
-    /// bounds check. See [`PushConstants::set_address`](crate::PushConstants::set_address).
+    /// Push data holds the device address of a buffer or an acceleration structure. There is no
+    /// descriptor and no bounds check. See
+    /// [`PushConstants::set_address`](crate::PushConstants::set_address).
     PushedAddress(u32),
-    /// A uniform block's own bytes are in push data. See
+    /// Push data holds the bytes of a uniform block itself. See
     /// [`PushConstants::set_block`](crate::PushConstants::set_block).
     PushedData(u32),
 }
 
-/// How the descriptors of one set lie in the heaps.
+/// The layout of one set's descriptors in the descriptor heaps.
 ///
-/// Those that have no [`Placement`] make a table: a run of bytes in each heap, which can start
-/// anywhere. [Binding](crate::DescriptorHeaps::bind_table) it pushes where it starts, so one table
-/// takes the place of one descriptor set.
+/// The bindings that have no [`Placement`] form a *table*: a run of bytes in each heap, which can
+/// start at any [aligned](HeapProperties::table_alignment) offset.
+/// [Binding](crate::DescriptorHeaps::bind_table) a table pushes where it starts, so one table takes
+/// the place of one descriptor set.
+///
+/// # Examples
+///
+/// ```
+/// use ash::vk;
+/// use ashpipe_layout::{BindingDescription, HeapProperties, HeapTable, SetDescription};
+///
+/// let ty = vk::DescriptorType::STORAGE_BUFFER;
+/// let buffers = BindingDescription::new(0, ty, 3, vk::ShaderStageFlags::COMPUTE);
+/// let properties = HeapProperties::default();
+/// let table = HeapTable::new(&SetDescription::new([buffers]), &properties);
+/// assert_eq!(table.size().resources, 3 * properties.buffer_descriptor_size);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HeapTable {
     size: HeapBytes,
     bindings: Vec<HeapBinding>,
 }
 
-/// One binding of a [`HeapTable`].
+/// The offset and stride of one binding of a [`HeapTable`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HeapBinding {
-    /// Where its first descriptor is: within the table, or else within the heaps if it is
-    /// [`Fixed`](Placement::Fixed).
+    /// The offset of the first descriptor from the start of the table, or from the start of the
+    /// heaps if its placement is [`Placement::Fixed`].
     pub offset: HeapBytes,
-    /// From one element to the next. It is 0 for a heap that the binding has nothing in.
+    /// The bytes from one array element to the next. It is 0 for a heap that the binding does not
+    /// use.
     pub stride: HeapBytes,
 }
 
 impl HeapTable {
-    /// Lays out `set` for a device. A size that would overflow is `u32::MAX`.
+    /// Computes the table of `set` for a device with these `properties`. A size that would overflow
+    /// is `u32::MAX`.
     pub fn new(set: &SetDescription, properties: &HeapProperties) -> Self {
         let mut size = HeapBytes::default();
         let mut bindings = Vec::new();
@@ -81,13 +99,14 @@ impl HeapTable {
         Self { size, bindings }
     }
 
-    /// The room that the table takes. It is a multiple of the
+    /// Returns the bytes that the table takes in each heap. They are a multiple of the
     /// [alignment](HeapProperties::table_alignment), so tables can follow each other.
     pub fn size(&self) -> HeapBytes {
         self.size
     }
 
-    /// One for each of the set's bindings, in their order.
+    /// Returns the offset and stride of each of the set's bindings, in the order of
+    /// [`SetDescription::bindings`].
     pub fn bindings(&self) -> &[HeapBinding] {
         &self.bindings
     }
@@ -110,13 +129,13 @@ pub(crate) fn round_up(bytes: u32, alignment: u32) -> u32 {
 }
 
 impl BindingDescription {
-    /// Where shaders find it, if not in its set's table.
+    /// Returns the binding's placement, or `None` if it is in its set's table.
     pub fn placement(&self) -> Option<Placement> {
         self.placement
     }
 
-    /// Places a binding of a set for descriptor heaps. For
-    /// [`PushedData`](Placement::PushedData), it must be an inline uniform block.
+    /// Sets where shaders find the binding, in a set for descriptor heaps. By default it is in the
+    /// set's table. For [`Placement::PushedData`], it must be an inline uniform block.
     pub fn with_placement(self, placement: Placement) -> Self {
         Self { placement: Some(placement), ..self }
     }

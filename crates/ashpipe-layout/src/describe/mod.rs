@@ -30,7 +30,26 @@ pub(crate) use suits::binding_label;
 
 use crate::{Fault, LinkError, MAX_SETS};
 
-/// What a `VkPipelineLayout` is made of: sets, and push-constant ranges.
+/// The description of a `VkPipelineLayout`: its sets and push-constant ranges, as plain data that
+/// needs no device.
+///
+/// Derive one from shaders with [`link`](crate::link) or [`merge`](Self::merge), or write one with
+/// [`new`](Self::new).
+///
+/// # Examples
+///
+/// ```
+/// use ash::vk;
+/// use ashpipe_layout::{BindingDescription, LayoutDescription, SetDescription};
+///
+/// let stages = vk::ShaderStageFlags::COMPUTE;
+/// let buffers = BindingDescription::new(0, vk::DescriptorType::STORAGE_BUFFER, 2, stages);
+/// let range = vk::PushConstantRange { stage_flags: stages, offset: 0, size: 16 };
+/// let layout = LayoutDescription::new([SetDescription::new([buffers])], &[range]);
+/// assert_eq!(layout.push_constant_size(), 16);
+/// assert_eq!(layout.pool_sizes()[0].descriptor_count, 2);
+/// ```
+#[doc(alias = "VkPipelineLayoutCreateInfo")]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LayoutDescription {
     pub(crate) sets: Vec<SetDescription>,
@@ -41,7 +60,8 @@ pub struct LayoutDescription {
 }
 
 impl LayoutDescription {
-    /// A layout of your own.
+    /// Creates a layout from its sets, numbered from 0, and its push-constant ranges. It takes the
+    /// [`DescriptorModel`] of the first set. Nothing is checked until [`check`](Self::check).
     pub fn new(
         sets: impl IntoIterator<Item = SetDescription>,
         push_constant_ranges: &[vk::PushConstantRange],
@@ -54,14 +74,30 @@ impl LayoutDescription {
         Self { sets, push_ranges, depth_bounds: None, model }
     }
 
-    /// Merges the bindings and push constants of any entry points, such as those of a whole family
-    /// of pipelines. Unlike [`link`](crate::link) it does not ask that they form one pipeline.
+    /// Merges the bindings and push constants of any entry points into one layout, such as those of
+    /// a whole family of pipelines. Unlike [`link`](crate::link), it does not require that they
+    /// form one pipeline.
+    ///
+    /// # Errors
+    ///
+    /// Returns a [`LinkError`] with every fault found:
+    ///
+    /// - [`Fault::BindingConflict`] if one binding is used with types that no descriptor can serve
+    ///   together.
+    /// - [`Fault::Resource`] if no layout can hold a resource: its set is not below [`MAX_SETS`],
+    ///   it is an array of arrays, its kind is unknown, or it is an input attachment outside the
+    ///   fragment stage.
+    /// - [`Fault::Constants`] if the specialization constants' values make a module invalid.
     pub fn merge(entries: &[EntryPoint<'_>]) -> Result<Self, LinkError> {
         Self::merge_first(entries, u32::MAX)
     }
 
-    /// Like [`merge`](Self::merge), but of the bindings only those in the first `sets` sets. The
-    /// entry points may disagree about the rest.
+    /// Merges entry points as [`merge`](Self::merge) does, but takes only the bindings of the first
+    /// `sets` sets. The entry points may disagree about later sets.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`merge`](Self::merge) does, except for the bindings of later sets.
     pub fn merge_first(entries: &[EntryPoint<'_>], sets: u32) -> Result<Self, LinkError> {
         let mut faults = Vec::new();
         let layout = merge(entries, sets, &|_, _| false, &mut faults);
@@ -69,8 +105,11 @@ impl LayoutDescription {
         Ok(layout)
     }
 
-    /// Drops sets from the end, or adds empty ones, until there are `count`. Fails if that is more
-    /// than [`MAX_SETS`].
+    /// Removes sets from the end, or appends empty ones, until the layout has `count` sets.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`Fault::Layout`] if `count` is more than [`MAX_SETS`].
     pub fn resize(&mut self, count: u32) -> Result<(), LinkError> {
         if count > MAX_SETS {
             let problem = format!("is past the limit of {MAX_SETS}");
@@ -80,8 +119,9 @@ impl LayoutDescription {
         Ok(())
     }
 
-    /// Takes the sets, the push constants and the model of `start`, and keeps only the sets that
-    /// come after those. What is bound for `start` then stays bound for this layout.
+    /// Replaces the layout's first sets, its push-constant ranges and its descriptor model by those
+    /// of `start`, and keeps its later sets. Sets that are bound for `start` then stay bound for
+    /// this layout.
     pub fn start_with(&mut self, start: &Self) {
         self.set_model(start.model);
         let later = self.sets.split_off(start.sets.len().min(self.sets.len()));
@@ -89,8 +129,14 @@ impl LayoutDescription {
         self.sets.extend(later);
     }
 
-    /// [Replaces](Self::replace_set) each of these sets. If one is for descriptor buffers or heaps
-    /// and the layout is still for sets, the other sets follow it.
+    /// Replaces several sets by index, as [`replace_set`](Self::replace_set) does. If one of them
+    /// is for descriptor buffers or heaps and the layout is for descriptor sets, the whole layout
+    /// takes that model.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`Fault::Layout`] at the first index that is not below [`MAX_SETS`]. Earlier
+    /// replacements stay.
     pub fn replace_sets<'s>(
         &mut self,
         sets: impl Iterator<Item = (u32, &'s SetDescription)> + Clone,
@@ -106,18 +152,21 @@ impl LayoutDescription {
         Ok(())
     }
 
-    /// The sets from 0 to the highest used. Gaps are empty sets.
+    /// Returns the sets, from 0 to the highest used. A set number that is skipped has an empty set.
     pub fn sets(&self) -> &[SetDescription] {
         &self.sets
     }
 
-    /// The binding with these numbers.
+    /// Returns the binding with these set and binding numbers, if there is one.
     pub fn binding(&self, set: u32, binding: u32) -> Option<&BindingDescription> {
         self.sets.get(set as usize)?.binding(binding)
     }
 
-    /// Replaces set `index`, adding empty sets before it as needed. Fails unless `index` is below
-    /// [`MAX_SETS`].
+    /// Replaces set `index`, and adds empty sets before it as needed.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`Fault::Layout`] if `index` is not below [`MAX_SETS`].
     pub fn replace_set(&mut self, index: u32, set: SetDescription) -> Result<(), LinkError> {
         if index >= MAX_SETS {
             let item = format!("the layout given for set {index}");
@@ -137,13 +186,15 @@ impl LayoutDescription {
         &mut self.sets[index]
     }
 
-    /// Every binding with its set, ascending.
+    /// Returns every binding with the number of its set, in ascending order.
     pub fn bindings(&self) -> impl Iterator<Item = (u32, &BindingDescription)> + Clone {
         let sets = (0..).zip(&self.sets);
         sets.flat_map(|(index, set)| set.bindings.iter().map(move |binding| (index, binding)))
     }
 
-    /// What a descriptor pool needs for one of each set.
+    /// Returns the `pPoolSizes` of a descriptor pool that can hold one of each set. Push
+    /// descriptors, and sets for descriptor buffers or heaps, need no pool and are left out.
+    #[doc(alias = "pPoolSizes")]
     pub fn pool_sizes(&self) -> Vec<vk::DescriptorPoolSize> {
         set::pool_sizes(&self.sets)
     }

@@ -11,16 +11,19 @@ const LATE_UPDATES: Flags = Flags::from_raw(
     Flags::UPDATE_AFTER_BIND.as_raw() | Flags::UPDATE_UNUSED_WHILE_PENDING.as_raw(),
 );
 
-/// Where descriptors are kept. The same shaders serve for each, and are bound by the same names.
+/// The place where descriptors are stored: in sets, buffers or heaps. The same shaders work with
+/// each model, and their resources are bound by the same names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DescriptorModel {
-    /// In `VkDescriptorSet`s.
+    /// Descriptors are in `VkDescriptorSet`s. This is the default.
     #[default]
     Sets,
-    /// In buffers of yours, at offsets that the driver chooses (`VK_EXT_descriptor_buffer`).
+    /// Descriptors are in your own buffers, at offsets that the driver chooses
+    /// (`VK_EXT_descriptor_buffer`).
     Buffer,
-    /// In [two heaps](crate::DescriptorHeaps), with no layout objects (`VK_EXT_descriptor_heap`).
+    /// Descriptors are in [two heaps](crate::DescriptorHeaps), and there are no layout objects
+    /// (`VK_EXT_descriptor_heap`).
     Heap,
 }
 
@@ -35,13 +38,15 @@ impl fmt::Display for DescriptorModel {
 }
 
 impl LayoutDescription {
-    /// Where its descriptors are kept.
+    /// Returns the layout's descriptor model.
     #[inline]
     pub fn model(&self) -> DescriptorModel {
         self.model
     }
 
-    /// Keeps the descriptors of all its sets as `model` says. Call it after any overrides.
+    /// Sets the descriptor model of the layout and of all its sets, as
+    /// [`SetDescription::with_model`] does for one. The default is [`DescriptorModel::Sets`]. Call
+    /// it after applying any overrides.
     pub fn set_model(&mut self, model: DescriptorModel) {
         self.model = model;
         for set in &mut self.sets {
@@ -61,14 +66,17 @@ impl LayoutDescription {
 }
 
 impl SetDescription {
-    /// Where its descriptors are kept.
+    /// Returns the set's descriptor model.
     #[inline]
     pub fn model(&self) -> DescriptorModel {
         self.model
     }
 
-    /// Keeps its descriptors as `model` says. Outside descriptor sets they can always be updated
-    /// after binding, and the flags for that are dropped, as Vulkan forbids them.
+    /// Sets the set's descriptor model. The default is [`DescriptorModel::Sets`].
+    ///
+    /// In the other models descriptors can always be updated after binding, and Vulkan forbids the
+    /// flags for that. So `UPDATE_AFTER_BIND`, `UPDATE_UNUSED_WHILE_PENDING` and
+    /// `UPDATE_AFTER_BIND_POOL` are cleared.
     pub fn with_model(mut self, model: DescriptorModel) -> Self {
         self.model = model;
         if model != DescriptorModel::Sets {

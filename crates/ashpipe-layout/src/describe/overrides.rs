@@ -13,10 +13,14 @@ use crate::{
     SamplerDescription, Selector,
 };
 
-/// Choices about a layout that shaders do not state.
+/// Changes to a derived layout that shaders cannot express, such as dynamic offsets, binding flags
+/// and the counts of runtime arrays.
 ///
-/// A resource is picked by name or by `(set, binding)`. One that is declared but not used is
-/// passed over, and one that is not declared is an error.
+/// A resource is selected by name or by `(set, binding)`. When the overrides are
+/// [applied](LayoutDescription::apply), one that is declared but not used is ignored, and one that
+/// is not declared is an error.
+///
+/// # Examples
 ///
 /// ```
 /// use ashpipe_layout::{Overrides, SamplerDescription};
@@ -26,6 +30,7 @@ use crate::{
 ///     .immutable_samplers("albedo", [SamplerDescription::linear()])
 ///     .count((1, 0), 4096)
 ///     .partially_bound((1, 0));
+/// assert_ne!(overrides, Overrides::new());
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
@@ -49,7 +54,7 @@ pub(crate) enum Change {
 }
 
 impl Overrides {
-    /// No overrides.
+    /// Creates overrides that change nothing.
     pub fn new() -> Self {
         Self::default()
     }
@@ -59,17 +64,25 @@ impl Overrides {
         self
     }
 
-    /// Gives a uniform or storage buffer a dynamic offset.
+    /// Sets a buffer's `descriptorType` to `UNIFORM_BUFFER_DYNAMIC` or `STORAGE_BUFFER_DYNAMIC`, so
+    /// that it takes a dynamic offset. Buffers are not dynamic by default.
+    #[doc(alias = "descriptorType")]
+    #[doc(alias = "UNIFORM_BUFFER_DYNAMIC")]
+    #[doc(alias = "STORAGE_BUFFER_DYNAMIC")]
     pub fn dynamic<'a>(self, resource: impl Into<Selector<'a>>) -> Self {
         self.change(resource, Change::Dynamic)
     }
 
-    /// Keeps a uniform block's bytes in the descriptor set itself.
+    /// Sets a uniform block's `descriptorType` to `INLINE_UNIFORM_BLOCK`, so that its bytes are
+    /// stored in the descriptor set. It must not be an array. By default it is a uniform buffer.
+    #[doc(alias("descriptorType", "INLINE_UNIFORM_BLOCK"))]
     pub fn inline<'a>(self, resource: impl Into<Selector<'a>>) -> Self {
         self.change(resource, Change::Inline)
     }
 
-    /// Makes samplers part of the layout: one for all of a binding's descriptors, or one for each.
+    /// Sets a binding's `pImmutableSamplers`: one sampler for all its descriptors, or one for each.
+    /// There are none by default.
+    #[doc(alias = "pImmutableSamplers")]
     pub fn immutable_samplers<'a>(
         self,
         resource: impl Into<Selector<'a>>,
@@ -78,35 +91,49 @@ impl Overrides {
         self.change(resource, Change::Samplers(samplers.into_iter().collect()))
     }
 
-    /// Sets how many descriptors a runtime array has, or gives a fixed array spare ones.
+    /// Sets a binding's `descriptorCount`, to size a runtime array or to give a fixed array spare
+    /// descriptors. The default is the length that the shaders declare, or
+    /// [`default_count`](Self::default_count) for a runtime array.
+    #[doc(alias = "descriptorCount")]
     pub fn count<'a>(self, resource: impl Into<Selector<'a>>, count: u32) -> Self {
         self.change(resource, Change::Count(count))
     }
 
-    /// Sets the count of every runtime array that is not given one of its own.
+    /// Sets the `descriptorCount` of every runtime array that is not given its own. There is no
+    /// default: a layout with a runtime array that has no count is refused.
+    #[doc(alias = "descriptorCount")]
     pub fn default_count(self, count: u32) -> Self {
         Self { default_count: Some(count), ..self }
     }
 
-    /// Lets descriptors that the shader does not reach stay unbound.
+    /// Sets a binding's `PARTIALLY_BOUND` flag: descriptors that the shader does not access may
+    /// stay unbound. Off by default, except on mutable bindings.
+    #[doc(alias = "PARTIALLY_BOUND")]
     pub fn partially_bound<'a>(self, resource: impl Into<Selector<'a>>) -> Self {
         self.change(resource, Change::Flags(Flags::PARTIALLY_BOUND))
     }
 
-    /// Makes the count of a set's last binding an upper bound: each set has as many as are bound.
+    /// Sets the `VARIABLE_DESCRIPTOR_COUNT` flag, which only a set's last binding may have. Its
+    /// count becomes an upper bound, and each set is allocated with as many descriptors as are
+    /// bound. Off by default.
+    #[doc(alias = "VARIABLE_DESCRIPTOR_COUNT")]
     pub fn variable_count<'a>(self, resource: impl Into<Selector<'a>>) -> Self {
         self.change(resource, Change::Flags(Flags::VARIABLE_DESCRIPTOR_COUNT))
     }
 
-    /// Lets descriptors be written after their set is bound, and puts them under the far higher
-    /// limits for such sets.
+    /// Sets a binding's `UPDATE_AFTER_BIND` flag: its descriptors may be written after their set is
+    /// bound, and fall under the far higher limits for such sets. Off by default.
+    #[doc(alias = "UPDATE_AFTER_BIND")]
     pub fn update_after_bind<'a>(self, resource: impl Into<Selector<'a>>) -> Self {
         self.change(resource, Change::Flags(Flags::UPDATE_AFTER_BIND))
     }
 
-    /// Makes an array a bindless table of `count` slots, whose entries can change while commands
-    /// that use the others are running. That is [`count`](Self::count) with Vulkan's
-    /// `PARTIALLY_BOUND`, `UPDATE_AFTER_BIND` and `UPDATE_UNUSED_WHILE_PENDING`.
+    /// Makes an array a bindless table of `count` descriptors, any of which can change while
+    /// commands that use the others are running.
+    ///
+    /// This sets [`count`](Self::count) and the flags `PARTIALLY_BOUND`, `UPDATE_AFTER_BIND` and
+    /// `UPDATE_UNUSED_WHILE_PENDING`. No array is such a table by default.
+    #[doc(alias("bindless", "UPDATE_UNUSED_WHILE_PENDING"))]
     pub fn table<'a>(self, resource: impl Into<Selector<'a>>, count: u32) -> Self {
         let resource = resource.into();
         let flags =
@@ -114,13 +141,15 @@ impl Overrides {
         self.count(&resource, count).change(resource, Change::Flags(flags))
     }
 
-    /// In a layout for [descriptor heaps](crate::DescriptorModel::Heap), takes a resource out of
-    /// its set's table, and has shaders find it at `placement`.
+    /// Sets where shaders find a resource, in a layout for [descriptor
+    /// heaps](crate::DescriptorModel::Heap). By default it is in its set's
+    /// [`HeapTable`](crate::HeapTable).
     pub fn place<'a>(self, resource: impl Into<Selector<'a>>, placement: Placement) -> Self {
         self.change(resource, Change::Place(placement))
     }
 
-    /// Lets these stages see a resource too.
+    /// Adds `stages` to a binding's `stageFlags`. By default those are the stages that use it.
+    #[doc(alias = "stageFlags")]
     pub fn stages<'a>(
         self,
         resource: impl Into<Selector<'a>>,
@@ -129,18 +158,26 @@ impl Overrides {
         self.change(resource, Change::Stages(stages))
     }
 
-    /// Lets these stages see every resource, input attachments aside.
+    /// Adds `stages` to the `stageFlags` of every binding except input attachments. By default a
+    /// binding has only the stages that use it.
+    #[doc(alias = "stageFlags")]
     pub fn all_stages(self, stages: vk::ShaderStageFlags) -> Self {
         Self { all_stages: self.all_stages | stages, ..self }
     }
 
-    /// Has the descriptors of this set pushed instead of allocated. A layout can have one such set.
+    /// Sets the `PUSH_DESCRIPTOR_KHR` flag of a set, whose descriptors are then pushed instead of
+    /// allocated. A layout can have one such set, so a later call replaces an earlier one. By
+    /// default it has none.
+    #[doc(alias = "PUSH_DESCRIPTOR_KHR")]
     pub fn push_descriptors(self, set: u32) -> Self {
         Self { push_descriptor_set: Some(set), ..self }
     }
 
-    /// Widens the push constants of `stages` to cover `bytes`. Layouts can only share a bound set
-    /// if their push-constant ranges are the same.
+    /// Widens the push-constant ranges of `stages` to cover `bytes`, rounded outward to multiples
+    /// of 4. By default each stage's range covers just the block that it uses.
+    ///
+    /// Layouts can share a bound set only if their push-constant ranges are the same.
+    #[doc(alias = "pPushConstantRanges")]
     pub fn push_constants(
         mut self,
         stages: vk::ShaderStageFlags,
@@ -199,7 +236,17 @@ fn make_inline(binding: &mut BindingDescription, block_size: u64) -> Result<(), 
 }
 
 impl LayoutDescription {
-    /// Applies `overrides` to a layout that was merged from `entries`.
+    /// Applies `overrides` to this layout, which was merged from `entries`.
+    ///
+    /// # Errors
+    ///
+    /// Returns a [`LinkError`] with every fault found. The other overrides are still applied.
+    ///
+    /// - [`Fault::Undeclared`] if no module of `entries` declares a selected resource.
+    /// - [`Fault::Layout`] if a binding cannot be made dynamic or inline, an inline uniform block
+    ///   is given a count, or the push-descriptor set is not below [`MAX_SETS`].
+    ///
+    /// Vulkan's other rules are left to [`check`](Self::check).
     pub fn apply(
         &mut self,
         overrides: &Overrides,

@@ -80,13 +80,16 @@ impl std::fmt::Display for PushRange {
 }
 
 impl LayoutDescription {
-    /// The push-constant ranges, ascending. Each stage is in at most one.
+    /// Returns the push-constant ranges, in ascending order. In a layout that passes
+    /// [`check`](Self::check), each stage is in at most one.
+    #[doc(alias = "pPushConstantRanges")]
     pub fn push_constant_ranges(&self) -> Vec<vk::PushConstantRange> {
         self.push_ranges.iter().map(PushRange::raw).collect()
     }
 
-    /// The ranges cut at each other's edges, each piece with every stage that covers it. These are
-    /// the calls of `vkCmdPushConstants` that Vulkan allows where ranges overlap.
+    /// Returns the push-constant ranges split at each other's edges, each piece with every stage
+    /// that covers it. These are the calls of `vkCmdPushConstants` that Vulkan allows where ranges
+    /// overlap.
     pub fn push_constant_pieces(&self) -> Vec<vk::PushConstantRange> {
         let mut edges: Vec<_> =
             self.push_ranges.iter().flat_map(|range| [range.start, range.end]).collect();
@@ -109,17 +112,19 @@ impl LayoutDescription {
         pieces
     }
 
-    /// Where the last range ends.
+    /// Returns the highest offset at which a push-constant range ends, or 0 if there are none.
     pub fn push_constant_size(&self) -> u32 {
         self.push_ranges.iter().map(|range| range.end).max().unwrap_or(0)
     }
 
-    /// Where the two `f32` bounds of a fragment depth clamp are, if room was reserved for them.
+    /// Returns the push-constant offset of the two `f32` bounds of a fragment depth clamp, if
+    /// [`reserve_depth_bounds`](Self::reserve_depth_bounds) has made room for them.
     pub fn depth_bounds_offset(&self) -> Option<u32> {
         self.depth_bounds
     }
 
-    /// Widens the fragment stage's range to hold two `f32` depth bounds at `offset`.
+    /// Widens the fragment stage's push-constant range to hold the two `f32` bounds of a depth
+    /// clamp at `offset`.
     pub fn reserve_depth_bounds(&mut self, offset: u32) {
         let bytes = depth_bounds_bytes(offset);
         self.widen_push_constants(PushRange::covering(vk::ShaderStageFlags::FRAGMENT, bytes));

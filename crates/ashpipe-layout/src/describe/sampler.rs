@@ -17,8 +17,22 @@ const fn reduction_info(reduction_mode: Reduction) -> vk::SamplerReductionModeCr
     }
 }
 
-/// How a sampler filters and addresses. A layout makes its immutable samplers from these, so they
-/// can be compared and recorded like the rest of a pipeline.
+/// The description of a `VkSampler`, as plain data. A layout creates its immutable samplers from
+/// these, so they can be compared and recorded like the rest of a pipeline.
+///
+/// # Examples
+///
+/// ```
+/// use ash::vk;
+/// use ashpipe_layout::SamplerDescription;
+///
+/// let shadow = SamplerDescription::linear()
+///     .border(vk::BorderColor::FLOAT_OPAQUE_WHITE)
+///     .compare(vk::CompareOp::LESS);
+/// assert_eq!(shadow.raw().address_mode_u, vk::SamplerAddressMode::CLAMP_TO_BORDER);
+/// assert_eq!(shadow.raw().compare_enable, vk::TRUE);
+/// ```
+#[doc(alias = "VkSamplerCreateInfo")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct SamplerDescription {
@@ -38,7 +52,8 @@ pub struct SamplerDescription {
 }
 
 impl SamplerDescription {
-    /// Takes the nearest texel of the nearest mip level, and repeats.
+    /// Describes a sampler whose filters and mipmap mode are `NEAREST`, and whose address modes are
+    /// `REPEAT`.
     pub fn nearest() -> Self {
         Self {
             magnify: vk::Filter::NEAREST,
@@ -57,7 +72,8 @@ impl SamplerDescription {
         }
     }
 
-    /// Interpolates between texels and between mip levels, and repeats.
+    /// Describes a sampler whose filters and mipmap mode are `LINEAR`, and whose address modes are
+    /// `REPEAT`.
     pub fn linear() -> Self {
         Self::nearest().filter(
             vk::Filter::LINEAR,
@@ -66,7 +82,9 @@ impl SamplerDescription {
         )
     }
 
-    /// Sets the three filters apart.
+    /// Sets `magFilter`, `minFilter` and `mipmapMode`. By default all three are as the constructor
+    /// says: [`nearest`](Self::nearest) or [`linear`](Self::linear).
+    #[doc(alias("magFilter", "minFilter", "mipmapMode"))]
     pub fn filter(
         self,
         magnify: vk::Filter,
@@ -76,12 +94,14 @@ impl SamplerDescription {
         Self { magnify, minify, mipmap, ..self }
     }
 
-    /// Sets what happens past the edge, on every axis.
+    /// Sets `addressModeU`, `addressModeV` and `addressModeW` to one mode. The default is `REPEAT`.
+    #[doc(alias("addressModeU", "addressModeV", "addressModeW"))]
     pub fn address(self, mode: vk::SamplerAddressMode) -> Self {
         self.address_each([mode; 3])
     }
 
-    /// Sets what happens past the edge, for U, V and W.
+    /// Sets `addressModeU`, `addressModeV` and `addressModeW` separately. The default is `REPEAT`.
+    #[doc(alias("addressModeU", "addressModeV", "addressModeW"))]
     pub fn address_each(
         self,
         [address_u, address_v, address_w]: [vk::SamplerAddressMode; 3],
@@ -89,22 +109,28 @@ impl SamplerDescription {
         Self { address_u, address_v, address_w, ..self }
     }
 
-    /// Gives this colour past the edge, on every axis.
+    /// Sets `borderColor`, and sets every address mode to `CLAMP_TO_BORDER`. The default colour is
+    /// `FLOAT_TRANSPARENT_BLACK`.
+    #[doc(alias = "borderColor")]
     pub fn border(self, border: vk::BorderColor) -> Self {
         Self { border, ..self.address(vk::SamplerAddressMode::CLAMP_TO_BORDER) }
     }
 
-    /// Compares depth, as a shadow sampler must.
+    /// Sets `compareEnable` and `compareOp`, as a shadow sampler needs. Off by default.
+    #[doc(alias("compareEnable", "compareOp"))]
     pub fn compare(self, op: vk::CompareOp) -> Self {
         Self { compare: Some(op), ..self }
     }
 
-    /// Filters anisotropically, with at most this ratio.
+    /// Sets `anisotropyEnable`, with `ratio` as `maxAnisotropy`. Off by default.
+    #[doc(alias("anisotropyEnable", "maxAnisotropy"))]
     pub fn anisotropy(self, ratio: f32) -> Self {
         Self { anisotropy: Some(Float(ratio)), ..self }
     }
 
-    /// Adds `bias` to the level of detail, then clamps it to `range`.
+    /// Sets `mipLodBias` to `bias`, and `minLod` and `maxLod` to the ends of `range`. The defaults
+    /// are 0 and `0.0..=vk::LOD_CLAMP_NONE`.
+    #[doc(alias("mipLodBias", "minLod", "maxLod"))]
     pub fn level_of_detail(self, bias: f32, range: std::ops::RangeInclusive<f32>) -> Self {
         Self {
             lod_bias: Float(bias),
@@ -113,15 +139,21 @@ impl SamplerDescription {
         }
     }
 
-    /// Takes coordinates in texels. As Vulkan requires, it then reads mip level 0 only, filters one
-    /// way, and clamps to the edge unless it has a border.
+    /// Sets `unnormalizedCoordinates`: coordinates are in texels. Off by default.
+    ///
+    /// As Vulkan requires, the sampler then reads only mip level 0, uses `magFilter` as `minFilter`
+    /// too, and clamps U and V to the edge unless they clamp to the border.
+    #[doc(alias = "unnormalizedCoordinates")]
     pub fn unnormalized(self) -> Self {
         Self { unnormalized: true, ..self }
     }
 
-    /// Sets `reductionMode`. With `MIN` or `MAX`, a linear filter gives the least or the greatest of
-    /// the texels that it would average, as a depth pyramid needs. The default is to average. Without
-    /// `filterMinmaxImageComponentMapping`, only the red of the result is defined.
+    /// Sets `reductionMode`. The default is `WEIGHTED_AVERAGE`.
+    ///
+    /// With `MIN` or `MAX`, a linear filter gives the least or the greatest of the texels that it
+    /// would average, as a depth pyramid needs. Without `filterMinmaxImageComponentMapping`, only
+    /// the red component of the result is defined.
+    #[doc(alias = "reductionMode")]
     pub fn reduction(self, mode: vk::SamplerReductionMode) -> Self {
         Self { reduction: mode, ..self }
     }
@@ -132,7 +164,8 @@ impl SamplerDescription {
         self.reduction != Reduction::WEIGHTED_AVERAGE
     }
 
-    /// As Vulkan takes it. Its chain holds any reduction, and must not be written to.
+    /// Returns the description as a `VkSamplerCreateInfo`. Its `pNext` chain holds any reduction
+    /// mode, and must not be written to.
     pub fn raw(&self) -> vk::SamplerCreateInfo<'static> {
         let Float(max_anisotropy) = self.anisotropy.unwrap_or_default();
         let Float(lod_bias) = self.lod_bias;

@@ -7,7 +7,25 @@ use ash::vk::DescriptorBindingFlags as Flags;
 
 use crate::{BindingDescription, DescriptorModel, Fault, SamplerDescription};
 
-/// What a `VkDescriptorSetLayout` is made of.
+/// The description of a `VkDescriptorSetLayout`: its bindings and flags, as plain data that needs
+/// no device.
+///
+/// # Examples
+///
+/// ```
+/// use ash::vk::{self, DescriptorType};
+/// use ashpipe_layout::{BindingDescription, SetDescription};
+///
+/// let stages = vk::ShaderStageFlags::FRAGMENT;
+/// let set = SetDescription::new([
+///     BindingDescription::new(0, DescriptorType::UNIFORM_BUFFER, 1, stages),
+///     BindingDescription::new(1, DescriptorType::COMBINED_IMAGE_SAMPLER, 4, stages),
+/// ]);
+/// let bindings = set.raw_bindings();
+/// let info = vk::DescriptorSetLayoutCreateInfo::default().flags(set.flags()).bindings(&bindings);
+/// assert_eq!(info.binding_count, 2);
+/// ```
+#[doc(alias = "VkDescriptorSetLayoutCreateInfo")]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct SetDescription {
@@ -17,25 +35,27 @@ pub struct SetDescription {
 }
 
 impl SetDescription {
-    /// A set of your own.
+    /// Creates a set from its bindings, which may come in any order.
     pub fn new(bindings: impl IntoIterator<Item = BindingDescription>) -> Self {
         let mut bindings: Vec<_> = bindings.into_iter().collect();
         bindings.sort_by_key(|binding| binding.binding);
         Self { bindings, ..Self::default() }
     }
 
-    /// Makes it a set whose descriptors are pushed instead of allocated.
+    /// Sets the `PUSH_DESCRIPTOR_KHR` flag: the set's descriptors are pushed instead of allocated.
+    /// Off by default.
+    #[doc(alias = "PUSH_DESCRIPTOR_KHR")]
     pub fn with_push_descriptors(mut self) -> Self {
         self.flags |= vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR;
         self
     }
 
-    /// The bindings, ascending.
+    /// Returns the bindings, in ascending order of their numbers.
     pub fn bindings(&self) -> &[BindingDescription] {
         &self.bindings
     }
 
-    /// The binding with this number.
+    /// Returns the binding with this number, if there is one.
     pub fn binding(&self, binding: u32) -> Option<&BindingDescription> {
         let position = self.position(binding)?;
         Some(&self.bindings[position])
@@ -45,12 +65,14 @@ impl SetDescription {
         self.bindings.binary_search_by_key(&binding, |own| own.binding).ok()
     }
 
-    /// The bindings as Vulkan takes them; see [`BindingDescription::raw`].
+    /// Returns the bindings as Vulkan's structs; see [`BindingDescription::raw`].
+    #[doc(alias = "pBindings")]
     pub fn raw_bindings(&self) -> Vec<vk::DescriptorSetLayoutBinding<'static>> {
         self.bindings.iter().map(BindingDescription::raw).collect()
     }
 
-    /// The flags to create it with.
+    /// Returns the flags to create the set layout with. They include `UPDATE_AFTER_BIND_POOL` and
+    /// `DESCRIPTOR_BUFFER_EXT` where its bindings and its model need them.
     pub fn flags(&self) -> vk::DescriptorSetLayoutCreateFlags {
         let mut flags = self.flags;
         // Vulkan requires this flag of a set as soon as one binding is updated after bind.
@@ -63,20 +85,22 @@ impl SetDescription {
         flags
     }
 
-    /// Whether its descriptors are pushed instead of allocated.
+    /// Returns whether the set's descriptors are pushed instead of allocated.
     #[inline]
     pub fn is_push_descriptor(&self) -> bool {
         self.flags.contains(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR)
     }
 
-    /// Whether it must be allocated from an update-after-bind pool.
+    /// Returns whether the set must be allocated from an update-after-bind pool.
     pub fn is_updated_after_bind(&self) -> bool {
         self.flags.contains(vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL)
             || self.bindings.iter().any(|binding| binding.flags.contains(Flags::UPDATE_AFTER_BIND))
     }
 
-    /// Whether only `vkGetDescriptorSetLayoutSupport` can tell if a device allows it: it has more
-    /// descriptors than `max_per_set_descriptors`, or mutable ones of types that are optional.
+    /// Returns whether only `vkGetDescriptorSetLayoutSupport` can tell if a device allows the set.
+    ///
+    /// That is so if it has more descriptors than `max_per_set_descriptors`, or mutable descriptors
+    /// of types that are optional. It is never so for descriptor heaps.
     pub fn needs_support(&self, max_per_set_descriptors: u32) -> bool {
         if self.model == DescriptorModel::Heap {
             return false;
@@ -89,7 +113,9 @@ impl SetDescription {
         self.bindings.iter().map(|binding| u64::from(binding.descriptors())).sum()
     }
 
-    /// What a descriptor pool needs for one such set.
+    /// Returns the `pPoolSizes` of a descriptor pool that can hold one such set. The list is empty
+    /// for push descriptors, descriptor buffers and heaps.
+    #[doc(alias = "pPoolSizes")]
     pub fn pool_sizes(&self) -> Vec<vk::DescriptorPoolSize> {
         pool_sizes(std::slice::from_ref(self))
     }

@@ -23,10 +23,26 @@ struct LayoutKey {
     model: DescriptorModel,
 }
 
-/// Creates set layouts and pipeline layouts, and returns the same object for equal descriptions.
+/// A cache that creates descriptor set layouts and pipeline layouts, and returns the same object
+/// for equal descriptions.
 ///
-/// It checks Vulkan's rules and the device's limits, but knows nothing of features. The `Context`
-/// of `ashpipe-pipeline` does, and wraps these calls safely.
+/// It checks Vulkan's rules and the device's limits, but not the device's features. The `Context`
+/// of `ashpipe-pipeline` checks those too, and wraps these calls safely.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_layout::{LayoutCache, link};
+/// # use ashpipe_layout::{LayoutError, SharedDevice};
+/// # fn f(device: SharedDevice, module: &ashpipe_reflect::Module) -> Result<(), LayoutError> {
+///
+/// let cache = LayoutCache::new(device);
+/// let entries: Vec<_> = module.entry_points().collect();
+/// let description = link(&entries)?.layout;
+/// // SAFETY: the device has the features that the shaders' bindings need.
+/// let layout = unsafe { cache.pipeline_layout(description, &[], &entries) }?;
+/// # Ok(()) }
+/// ```
 pub struct LayoutCache {
     device: SharedDevice,
     // Layouts take microseconds to create, so these locks are held while they are.
@@ -35,16 +51,26 @@ pub struct LayoutCache {
 }
 
 impl LayoutCache {
-    /// An empty cache.
+    /// Creates an empty cache for `device`.
     pub fn new(device: SharedDevice) -> Self {
         Self { device, layouts: Mutex::default(), sets: Mutex::default() }
     }
 
-    /// The set layout for `description`.
+    /// Returns the set layout for `description`, and creates it if it is not cached.
+    ///
+    /// # Errors
+    ///
+    /// - [`LayoutError::Link`] if the description breaks a rule of Vulkan's, or was copied from an
+    ///   adopted set layout and has flags or immutable samplers that only its creator can provide.
+    /// - [`LayoutError::Limit`] if it exceeds a limit of the device.
+    /// - [`LayoutError::MutableTypes`] if the device does not support the types of a mutable
+    ///   binding.
+    /// - [`LayoutError::Vulkan`] if creating the layout or an immutable sampler fails.
     ///
     /// # Safety
     ///
     /// The device has the features and extensions that the description's types and flags need.
+    #[doc(alias = "vkCreateDescriptorSetLayout")]
     pub unsafe fn set_layout(
         &self,
         description: &SetDescription,
@@ -56,12 +82,22 @@ impl LayoutCache {
         unsafe { self.intern_set(description) }
     }
 
-    /// The pipeline layout for `description`, which must serve `entries`. Each of the `pinned`
-    /// sets takes the place of the described one with its index.
+    /// Returns the pipeline layout for `description`, and creates it if it is not cached.
+    ///
+    /// Its resources are bound by the names in `entries`. Each of the `pinned` set layouts replaces
+    /// the described set with its index.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`set_layout`](Self::set_layout) does, for each set and for the layout as a whole.
+    /// It also returns [`LayoutError::Link`] if the layout lacks something that `entries` use, or
+    /// if a pinned set belongs to another device or has an index that is not below
+    /// [`MAX_SETS`](crate::MAX_SETS).
     ///
     /// # Safety
     ///
     /// As for [`set_layout`](Self::set_layout).
+    #[doc(alias = "vkCreatePipelineLayout")]
     pub unsafe fn pipeline_layout(
         &self,
         mut description: LayoutDescription,
@@ -251,11 +287,19 @@ impl LayoutCache {
         Err(LayoutError::MutableTypes { device: limits.device_name().into(), types })
     }
 
-    /// Creates a sampler, which the caller must destroy.
+    /// Creates a `VkSampler`, which is not cached and which the caller must destroy.
+    ///
+    /// # Errors
+    ///
+    /// - [`LayoutError::Link`] if the description is invalid on every device, or has a filter or
+    ///   border colour from an extension.
+    /// - [`LayoutError::Limit`] if it exceeds `maxSamplerAnisotropy` or `maxSamplerLodBias`.
+    /// - [`LayoutError::Vulkan`] if `vkCreateSampler` fails.
     ///
     /// # Safety
     ///
     /// The device has the features that its anisotropy, reduction and address modes need.
+    #[doc(alias = "vkCreateSampler")]
     pub unsafe fn create_sampler(
         &self,
         sampler: &SamplerDescription,
@@ -272,7 +316,7 @@ impl LayoutCache {
         Ok(created.map_err(VulkanError::of("vkCreateSampler"))?)
     }
 
-    /// Wraps a set layout that you created and will destroy.
+    /// Wraps a `VkDescriptorSetLayout` that you created and will destroy.
     ///
     /// # Safety
     ///
@@ -288,7 +332,8 @@ impl LayoutCache {
         SetLayout(Arc::new(self.set_object(raw, description)))
     }
 
-    /// Wraps a pipeline layout that you created and will destroy.
+    /// Wraps a `VkPipelineLayout` that you created and will destroy. It knows no resource names
+    /// until [`PipelineLayout::for_shaders`] gives it some.
     ///
     /// # Safety
     ///
@@ -305,19 +350,19 @@ impl LayoutCache {
         PipelineLayout::new(self.layout_object(raw, sets.to_vec(), description, true), &[])
     }
 
-    /// Destroys the layouts that nothing else holds.
+    /// Destroys the cached layouts that nothing else holds.
     pub fn trim(&self) {
         // Pipeline layouts hold their sets, so they go first.
         self.layouts.lock().retain(|_, layout| Arc::strong_count(layout) > 1);
         self.sets.lock().retain(|_, set| Arc::strong_count(&set.0) > 1);
     }
 
-    /// How many set layouts it holds.
+    /// Returns the number of set layouts in the cache.
     pub fn set_layout_count(&self) -> usize {
         self.sets.lock().len()
     }
 
-    /// How many pipeline layouts it holds.
+    /// Returns the number of pipeline layouts in the cache.
     pub fn pipeline_layout_count(&self) -> usize {
         self.layouts.lock().len()
     }

@@ -27,7 +27,12 @@ const NOT_RESOURCES: [Type; 3] =
     [Type::SAMPLER, Type::INLINE_UNIFORM_BLOCK, Type::ACCELERATION_STRUCTURE_KHR];
 
 impl Limits {
-    /// Checks every limit that applies to a pipeline layout, and fails with the first.
+    /// Checks a pipeline layout against every limit of the device that applies to it.
+    ///
+    /// # Errors
+    ///
+    /// Returns a [`LimitError`] for the first limit that is exceeded.
+    /// [`exceeded_by`](Self::exceeded_by) lists them all.
     pub fn check_layout(&self, layout: &LayoutDescription) -> Result<(), LimitError> {
         match self.exceeded_by(layout, &[]).into_iter().next() {
             Some(first) => Err(first),
@@ -35,8 +40,8 @@ impl Limits {
         }
     }
 
-    /// Every limit that a pipeline layout exceeds. Each error names the variables of `entries` that
-    /// count toward it.
+    /// Returns every limit that a pipeline layout exceeds. Each error names the variables of
+    /// `entries` that count toward it.
     pub fn exceeded_by(
         &self,
         layout: &LayoutDescription,
@@ -59,8 +64,9 @@ impl Limits {
         fit.exceeded
     }
 
-    /// The limit on the fragment stage's resources, if a layout and its colour `targets` exceed
-    /// it together. Targets count as resources too.
+    /// Returns an error if the fragment stage's resources and `targets` colour attachments together
+    /// exceed `maxPerStageResources`, or its update-after-bind form. Vulkan counts colour
+    /// attachments toward that limit.
     pub fn exceeded_by_targets(
         &self,
         layout: &LayoutDescription,

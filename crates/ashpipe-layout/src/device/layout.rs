@@ -48,34 +48,49 @@ impl Drop for SetObject {
     }
 }
 
-/// A `VkDescriptorSetLayout`. Equal only to handles of the same object.
+/// A shared handle to a `VkDescriptorSetLayout`, from a [`LayoutCache`](crate::LayoutCache). Two
+/// handles are equal only if they refer to the same object.
+///
+/// # Examples
+///
+/// ```
+/// # use ash::vk;
+/// # fn f(layout: &ashpipe_layout::PipelineLayout, pool: vk::DescriptorPool) {
+/// let set_layouts = [layout.sets()[0].raw()];
+/// let info =
+///     vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&set_layouts);
+/// # }
+/// ```
+#[doc(alias = "VkDescriptorSetLayout")]
 #[derive(Clone)]
 pub struct SetLayout(pub(super) Arc<SetObject>);
 
 impl SetLayout {
-    /// The Vulkan handle, which is null for descriptor heaps.
+    /// Returns the Vulkan handle, which is null for descriptor heaps.
     #[inline]
     pub fn raw(&self) -> vk::DescriptorSetLayout {
         self.0.raw
     }
 
-    /// What it is made of.
+    /// Returns the description of the set layout's bindings and flags.
     #[inline]
     pub fn description(&self) -> &SetDescription {
         &self.0.description
     }
 
-    /// The device that it belongs to.
+    /// Returns the device that the set layout belongs to.
     pub fn device(&self) -> &SharedDevice {
         &self.0.device
     }
 
-    /// Whether someone else created it, and will destroy it.
+    /// Returns whether the set layout was [adopted](crate::LayoutCache::adopt_set_layout), so that
+    /// its creator must destroy it.
     pub fn is_adopted(&self) -> bool {
         self.0.is_adopted
     }
 
-    /// How its descriptors lie in the heaps, if it is for those.
+    /// Returns the layout of the set's descriptors in the heaps, or `None` if it is not for
+    /// descriptor heaps.
     pub fn heap_table(&self) -> Option<&HeapTable> {
         if self.description().model() != DescriptorModel::Heap {
             return None;
@@ -118,8 +133,21 @@ impl Drop for LayoutObject {
     }
 }
 
-/// A `VkPipelineLayout`, with the shaders by whose names its resources are bound. Equal only to
-/// handles of the same Vulkan object.
+/// A shared handle to a `VkPipelineLayout`, with the shaders by whose names its resources are
+/// bound. Two handles are equal only if they refer to the same Vulkan object.
+///
+/// Get one from a [`LayoutCache`](crate::LayoutCache), or from a pipeline.
+///
+/// # Examples
+///
+/// ```
+/// # use ashpipe_layout::{BindError, PipelineLayout};
+/// # fn f(layout: &PipelineLayout) -> Result<(), BindError> {
+/// let pool_sizes = layout.description().pool_sizes();
+/// let camera_bytes = layout.block("camera")?.size();
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkPipelineLayout")]
 #[derive(Clone)]
 pub struct PipelineLayout(Arc<Named>);
 
@@ -138,59 +166,78 @@ impl PipelineLayout {
         Self(Arc::new(Named { object, entries, table: OnceLock::new(), serial: next_serial() }))
     }
 
-    /// The same Vulkan object, for other shaders. Fails if it does not serve all that they use.
+    /// Returns a handle to the same Vulkan object that binds resources by the names in `entries`.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`LayoutDescription::check`] does: if the layout lacks something that `entries`
+    /// use, or breaks a rule of Vulkan's.
     pub fn for_shaders(&self, entries: &[EntryPoint<'_>]) -> Result<Self, crate::LinkError> {
         self.description().check(entries)?;
         Ok(Self::new(self.0.object.clone(), entries))
     }
 
-    /// Like [`for_shaders`](Self::for_shaders), for shaders that may use later sets than its own.
-    /// It knows only the names in its own.
+    /// Returns a handle as [`for_shaders`](Self::for_shaders) does, for shaders that may also use
+    /// later sets than this layout has. It knows only the names in its own sets.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`Fault::Unsuited`](crate::Fault::Unsuited) if the layout does not match the push
+    /// constants of `entries`, or a resource that they use in one of its sets.
     pub fn for_start_of(&self, entries: &[EntryPoint<'_>]) -> Result<Self, crate::LinkError> {
         self.description().check_as_start(entries)?;
         Ok(Self::new(self.0.object.clone(), entries))
     }
 
-    /// The Vulkan handle, which is null for descriptor heaps.
+    /// Returns the Vulkan handle, which is null for descriptor heaps.
     #[inline]
     pub fn raw(&self) -> vk::PipelineLayout {
         self.0.object.raw
     }
 
-    /// What it is made of.
+    /// Returns the description of the layout's sets and push-constant ranges.
     #[inline]
     pub fn description(&self) -> &LayoutDescription {
         &self.0.object.description
     }
 
-    /// The layouts of its sets, from 0 to the highest.
+    /// Returns the set layouts, from set 0 to the highest.
     #[inline]
     pub fn sets(&self) -> &[SetLayout] {
         &self.0.object.sets
     }
 
-    /// The device that it belongs to.
+    /// Returns the device that the layout belongs to.
     #[inline]
     pub fn device(&self) -> &SharedDevice {
         &self.0.object.device
     }
 
-    /// Whether someone else created it or one of its sets.
+    /// Returns whether the layout, or any of its set layouts, was created elsewhere and adopted.
     pub fn is_adopted(&self) -> bool {
         self.0.object.is_adopted || self.sets().iter().any(SetLayout::is_adopted)
     }
 
-    /// Whether its shaders use anything in set number `set`, so that one must be bound there.
+    /// Returns whether the layout's shaders use anything in set number `set`, so that a set must be
+    /// bound there.
     #[inline]
     pub fn uses_set(&self, set: u32) -> bool {
         self.table().uses_set(set)
     }
 
-    /// The block of a uniform or storage buffer that its shaders use, to lay out data for it.
+    /// Returns the block of a uniform or storage buffer in the layout's shaders, to lay out data
+    /// for it.
     ///
     /// Where several stages declare it, this is the longest of their blocks. A
     /// [`BlockData`](crate::BlockData) that is made from it knows the members of them all. In a
-    /// family's layout it is the first, as other pipelines may mean another block by that name.
+    /// layout for a family of pipelines it is the first, as other pipelines may mean another block
+    /// by that name.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Undeclared`] if no shader declares `resource`.
+    /// - [`BindError::Ambiguous`] if several bindings have that name.
+    /// - [`BindError::NotABlock`] if it is not a uniform or storage buffer.
     pub fn block<'s>(&self, resource: impl Into<Selector<'s>>) -> Result<Block<'_>, BindError> {
         let selector = resource.into();
         let number = self.table().find(&selector)?.map(Slot::number);

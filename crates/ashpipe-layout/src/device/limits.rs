@@ -6,8 +6,25 @@ use ash::vk;
 
 use crate::{LimitError, Properties, SamplerDescription};
 
-/// A device's properties, under the name that errors give it. A limit from an extension is 0 until
-/// it is given.
+/// A device's limits and other properties, with the name by which errors call the device. A limit
+/// from an extension is 0 until it is set, except that [`HeapProperties`](crate::HeapProperties)
+/// have defaults.
+///
+/// # Examples
+///
+/// ```
+/// use ash::vk;
+/// use ashpipe_layout::{LayoutDescription, Limits};
+///
+/// let mut properties = vk::PhysicalDeviceProperties::default();
+/// properties.limits.max_push_constants_size = 128;
+///
+/// let range = vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::ALL).size(256);
+/// let layout = LayoutDescription::new([], &[range]);
+/// let error = Limits::new(&properties).check_layout(&layout).unwrap_err();
+/// assert_eq!(error.name, "maxPushConstantsSize");
+/// ```
+#[doc(alias = "VkPhysicalDeviceLimits")]
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Limits {
@@ -16,18 +33,19 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// The limits of Vulkan 1.0.
+    /// Creates limits from the properties of Vulkan 1.0, which also give the device's name.
     pub fn new(properties: &vk::PhysicalDeviceProperties) -> Self {
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
         Self::named(name, Properties { core: *properties, ..Properties::default() })
     }
 
-    /// All of a device's limits at once. Errors call it `device`.
+    /// Creates limits from all of a device's properties at once. Errors call it `device`.
     pub fn named(device: impl Into<String>, properties: Properties) -> Self {
         Self { device: device.into(), properties }
     }
 
-    /// Adds the limits for update-after-bind sets.
+    /// Sets the limits for update-after-bind sets. They are 0 by default.
+    #[doc(alias = "VkPhysicalDeviceDescriptorIndexingProperties")]
     pub fn descriptor_indexing(
         mut self,
         indexing: &vk::PhysicalDeviceDescriptorIndexingProperties<'static>,
@@ -36,7 +54,8 @@ impl Limits {
         self
     }
 
-    /// Adds the limits for inline uniform blocks.
+    /// Sets the limits for inline uniform blocks. They are 0 by default.
+    #[doc(alias = "VkPhysicalDeviceInlineUniformBlockProperties")]
     pub fn inline_uniform_block(
         mut self,
         inline: &vk::PhysicalDeviceInlineUniformBlockProperties<'static>,
@@ -45,7 +64,8 @@ impl Limits {
         self
     }
 
-    /// Adds the limits for acceleration structures.
+    /// Sets the limits for acceleration structures. They are 0 by default.
+    #[doc(alias = "VkPhysicalDeviceAccelerationStructurePropertiesKHR")]
     pub fn acceleration_structure(
         mut self,
         acceleration: &vk::PhysicalDeviceAccelerationStructurePropertiesKHR<'static>,
@@ -54,7 +74,8 @@ impl Limits {
         self
     }
 
-    /// Adds the limit for push descriptors.
+    /// Sets `maxPushDescriptors`. It is 0 by default.
+    #[doc(alias = "maxPushDescriptors")]
     pub fn push_descriptor(
         mut self,
         push: &vk::PhysicalDevicePushDescriptorPropertiesKHR<'_>,
@@ -63,18 +84,18 @@ impl Limits {
         self
     }
 
-    /// What errors call the device.
+    /// Returns the name by which errors call the device.
     pub fn device_name(&self) -> &str {
         &self.device
     }
 
-    /// All the properties.
+    /// Returns all of the device's property structs.
     #[inline]
     pub fn properties(&self) -> &Properties {
         &self.properties
     }
 
-    /// The limits of Vulkan 1.0.
+    /// Returns the limits of Vulkan 1.0.
     #[inline]
     pub fn core(&self) -> &vk::PhysicalDeviceLimits {
         &self.properties.core.limits

@@ -25,8 +25,23 @@ pub use layout::{PipelineLayout, SetLayout};
 pub use limits::Limits;
 pub use properties::{HeapProperties, Properties};
 
-/// A device as every object made on it holds it: its functions, its limits, and whatever must
-/// stay alive until the last object is gone.
+/// A shared handle to a `VkDevice`, which every object made on the device holds. It has the
+/// device's functions and limits, and an owner that stays alive until the last object is dropped.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_layout::{Limits, SharedDevice};
+/// # fn f(instance: &ash::Instance, gpu: ash::vk::PhysicalDevice, device: &ash::Device) {
+///
+/// // SAFETY: `device` was created on `gpu`, and outlives everything that is made on it.
+/// let shared = unsafe {
+///     let limits = Limits::new(&instance.get_physical_device_properties(gpu));
+///     SharedDevice::new(instance, device, limits, ())
+/// };
+/// # }
+/// ```
+#[doc(alias = "VkDevice")]
 #[derive(Clone)]
 pub struct SharedDevice(Arc<Inner>);
 
@@ -41,7 +56,8 @@ struct Inner {
 }
 
 impl SharedDevice {
-    /// Shares `device`. `owner` is dropped after every object made on it; pass `()` for none.
+    /// Wraps `device` in a shared handle. `owner` is dropped after every object made on it; pass
+    /// `()` for none.
     ///
     /// # Safety
     ///
@@ -64,25 +80,27 @@ impl SharedDevice {
         }))
     }
 
-    /// ash's device.
+    /// Returns the `ash::Device`.
     #[inline]
     pub fn raw(&self) -> &ash::Device {
         &self.0.raw
     }
 
-    /// The device's limits.
+    /// Returns the device's limits.
     #[inline]
     pub fn limits(&self) -> &Limits {
         &self.0.limits
     }
 
-    /// The functions of `VK_KHR_ray_tracing_pipeline`, which panic where it is not enabled.
+    /// Returns the functions of `VK_KHR_ray_tracing_pipeline`. Calling one panics if the extension
+    /// is not enabled.
     #[inline]
     pub fn ray_tracing_pipeline(&self) -> &khr::ray_tracing_pipeline::Device {
         &self.0.ray_tracing_pipeline
     }
 
-    /// Has [`set_name`](Self::set_name) take effect from now on.
+    /// Enables debug names, so that later calls of [`set_name`](Self::set_name) take effect. They
+    /// are off by default.
     ///
     /// # Safety
     ///
@@ -91,16 +109,19 @@ impl SharedDevice {
         self.0.debug_utils.get_or_init(|| ext::debug_utils::Device::new(instance, self.raw()));
     }
 
-    /// Whether [`set_name`](Self::set_name) takes effect, so that a name is worth making.
+    /// Returns whether debug names are enabled, so that a name for [`set_name`](Self::set_name) is
+    /// worth making.
     pub fn has_names(&self) -> bool {
         self.0.debug_utils.get().is_some()
     }
 
-    /// Names an object for debuggers and the validation layer, if names are enabled.
+    /// Names an object for debuggers and the validation layer. It does nothing unless names are
+    /// [enabled](Self::enable_names).
     ///
     /// # Safety
     ///
     /// `object` belongs to this device, and no other thread uses it meanwhile.
+    #[doc(alias = "vkSetDebugUtilsObjectNameEXT")]
     pub unsafe fn set_name(&self, object: impl vk::Handle, name: &str) {
         let Some(debug_utils) = self.0.debug_utils.get() else { return };
         // A NUL would end the name early.

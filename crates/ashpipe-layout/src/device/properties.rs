@@ -5,49 +5,77 @@ use ashpipe_reflect::DescriptorKind as Kind;
 
 use crate::HeapBytes;
 
-/// The property structs of a device that ashpipe reads. One is all zero where the device lacks its
-/// extension, and no `p_next` is followed.
+/// The property structs of a physical device that ashpipe reads. One of ash's structs is all zero
+/// where the device lacks its extension. No `p_next` is followed.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each field is named after its struct")]
 pub struct Properties {
+    /// The `VkPhysicalDeviceProperties`, with the limits of Vulkan 1.0.
     pub core: vk::PhysicalDeviceProperties,
+    /// The properties of `VK_KHR_acceleration_structure`.
     pub acceleration_structure: vk::PhysicalDeviceAccelerationStructurePropertiesKHR<'static>,
+    /// The properties of `VK_EXT_descriptor_buffer`.
     pub descriptor_buffer: vk::PhysicalDeviceDescriptorBufferPropertiesEXT<'static>,
+    /// The properties of `VK_EXT_descriptor_heap`, or their defaults where it is not enabled.
     pub descriptor_heap: HeapProperties,
+    /// The properties of descriptor indexing, with the limits for update-after-bind sets.
     pub descriptor_indexing: vk::PhysicalDeviceDescriptorIndexingProperties<'static>,
+    /// The driver's id, name and conformance version.
     pub driver: vk::PhysicalDeviceDriverProperties<'static>,
+    /// The denormal and rounding modes that shaders may ask for.
     pub float_controls: vk::PhysicalDeviceFloatControlsProperties<'static>,
+    /// The properties of `VK_EXT_graphics_pipeline_library`.
     pub graphics_pipeline_library: vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT<'static>,
+    /// The limits for inline uniform blocks.
     pub inline_uniform_block: vk::PhysicalDeviceInlineUniformBlockProperties<'static>,
+    /// The limits `maxPerSetDescriptors` and `maxMemoryAllocationSize`.
     pub maintenance3: vk::PhysicalDeviceMaintenance3Properties<'static>,
+    /// The properties of `VK_EXT_mesh_shader`.
     pub mesh_shader: vk::PhysicalDeviceMeshShaderPropertiesEXT<'static>,
+    /// The limits for multiview rendering.
     pub multiview: vk::PhysicalDeviceMultiviewProperties<'static>,
+    /// The properties of `VK_KHR_portability_subset`.
     pub portability_subset: vk::PhysicalDevicePortabilitySubsetPropertiesKHR<'static>,
+    /// The properties of `VK_KHR_push_descriptor`.
     pub push_descriptor: vk::PhysicalDevicePushDescriptorPropertiesKHR<'static>,
+    /// The properties of `VK_KHR_ray_tracing_pipeline`.
     pub ray_tracing_pipeline: vk::PhysicalDeviceRayTracingPipelinePropertiesKHR<'static>,
+    /// The subgroup size, and the stages and operations that support subgroups.
     pub subgroup: vk::PhysicalDeviceSubgroupProperties<'static>,
+    /// The subgroup sizes that a pipeline may require.
     pub subgroup_size_control: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
+    /// The properties of Vulkan 1.3.
     pub vulkan_1_3: vk::PhysicalDeviceVulkan13Properties<'static>,
-    /// Whether `robustBufferAccess` is on, which can make descriptors in a buffer larger.
+    /// Whether `robustBufferAccess` is enabled, which can make the descriptors in a descriptor
+    /// buffer larger.
     pub is_robust: bool,
 }
 
-/// `VkPhysicalDeviceDescriptorHeapPropertiesEXT`, which ash lacks. The default is the worst that
-/// Vulkan allows a device.
+/// The limits and descriptor sizes from `VkPhysicalDeviceDescriptorHeapPropertiesEXT`, which ash
+/// lacks. The default is the worst that Vulkan allows a device.
+#[doc(alias = "VkPhysicalDeviceDescriptorHeapPropertiesEXT")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are Vulkan's")]
 pub struct HeapProperties {
+    /// The alignment of a sampler heap's address (`samplerHeapAlignment`).
     pub sampler_heap_alignment: u32,
+    /// The alignment of a resource heap's address (`resourceHeapAlignment`).
     pub resource_heap_alignment: u32,
+    /// The most bytes in a sampler heap, with its reserved range (`maxSamplerHeapSize`).
     pub max_sampler_heap_size: u32,
+    /// The most bytes in a resource heap, with its reserved range (`maxResourceHeapSize`).
     pub max_resource_heap_size: u32,
+    /// The bytes of a sampler heap that the driver needs (`minSamplerHeapReservedRange`).
     pub min_sampler_heap_reserved_range: u32,
+    /// The bytes of a resource heap that the driver needs (`minResourceHeapReservedRange`).
     pub min_resource_heap_reserved_range: u32,
+    /// The bytes in a sampler descriptor (`samplerDescriptorSize`).
     pub sampler_descriptor_size: u32,
+    /// The bytes in an image or texel buffer descriptor (`imageDescriptorSize`).
     pub image_descriptor_size: u32,
+    /// The bytes in a buffer or acceleration structure descriptor (`bufferDescriptorSize`).
     pub buffer_descriptor_size: u32,
+    /// The most bytes of push data (`maxPushDataSize`).
     pub max_push_data_size: u32,
 }
 
@@ -69,7 +97,8 @@ impl Default for HeapProperties {
 }
 
 impl HeapProperties {
-    /// What one descriptor takes of each heap. It must start at a multiple of that.
+    /// Returns the bytes that one descriptor of this kind takes in each heap. Its offset must be a
+    /// multiple of that size.
     pub fn descriptor_size(&self, kind: Kind) -> HeapBytes {
         let resources = match kind {
             Kind::Sampler => 0,
@@ -83,7 +112,7 @@ impl HeapProperties {
         HeapBytes { resources, samplers }
     }
 
-    /// What the start of a [table](crate::HeapTable) must be a multiple of.
+    /// Returns the alignment in each heap of the start of a [`HeapTable`](crate::HeapTable).
     pub fn table_alignment(&self) -> HeapBytes {
         HeapBytes {
             resources: self.image_descriptor_size.max(self.buffer_descriptor_size),
@@ -91,7 +120,8 @@ impl HeapProperties {
         }
     }
 
-    /// The most room that each heap can have, beside what the driver reserves.
+    /// Returns the most bytes that each heap can have for descriptors, beside the range that the
+    /// driver reserves.
     pub fn most_room(&self) -> HeapBytes {
         let alignment = self.table_alignment();
         let resources =
@@ -104,11 +134,12 @@ impl HeapProperties {
         }
     }
 
-    /// Where in push data shaders find the start of the table of `set`: a `u32` for each heap,
-    /// resources first. `None` if there is no room for so high a set.
+    /// Returns the offset in push data at which shaders find the start of the table of `set`, or
+    /// `None` if push data has no room for so high a set.
     ///
-    /// These go down from the end of push data. They are then the same for every layout, and a
-    /// table stays bound from one pipeline to the next.
+    /// The start is a `u32` for each heap, resources first. These offsets go down from the end of
+    /// push data. They are then the same for every layout, and a table stays bound from one
+    /// pipeline to the next.
     pub fn table_push_offset(&self, set: u32) -> Option<u32> {
         let from_end = set.checked_add(1)?.checked_mul(2 * size_of::<u32>() as u32)?;
         (self.max_push_data_size & !3).checked_sub(from_end)

@@ -10,7 +10,15 @@ use super::slot::Slot;
 use crate::{BindError, DescriptorWrites, PipelineLayout};
 
 impl<T> DescriptorWrites<T> {
-    /// Checks that `set` has all that the shaders use, and that its samplers suit their images.
+    /// Checks that every descriptor of `set` that the shaders use is bound, and that its samplers
+    /// are compatible with their images.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Unbound`] if an element of a used binding is missing and the binding is not
+    ///   partially bound, or if a combined image sampler lacks its image or its sampler.
+    /// - [`BindError::Unsuited`] if the layout has no such set, or a sampler cannot be used on its
+    ///   image.
     #[inline]
     pub fn check_complete(&self, set: u32) -> Result<(), BindError> {
         // Each descriptor was checked as it was bound, and none is bound twice. So in a set without
@@ -28,7 +36,15 @@ impl<T> DescriptorWrites<T> {
         self.check_slots(&self.layout, set)
     }
 
-    /// Checks that a set written from these can be bound as `set` for other shaders.
+    /// Checks that a descriptor set written from these descriptors can be bound as `set` for the
+    /// shaders of another `layout`.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Unsuited`] if `layout` belongs to another device, either layout lacks the
+    ///   set, the set layouts differ, or a descriptor does not match what those shaders declare.
+    /// - [`BindError::Limit`] if a buffer's range exceeds a limit of the device.
+    /// - Any error of [`check_complete`](Self::check_complete), for what those shaders use.
     pub fn check_for(&self, layout: &PipelineLayout, set: u32) -> Result<(), BindError> {
         if let Some(problem) = set_mismatch(&self.layout, layout, set) {
             return Err(BindError::Unsuited { resource: format!("set {set}"), problem });

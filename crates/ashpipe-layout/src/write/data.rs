@@ -11,11 +11,24 @@ use crate::{BindError, MAX_BLOCK_BYTES, Place, ShaderValue};
 /// The alignment of a `vec4`. A Rust struct that mirrors a block may be padded to a multiple of it.
 pub(super) const STRUCT_ALIGNMENT: u64 = 16;
 
-/// The bytes of a uniform or storage block, filled in by member path.
+/// The bytes of a uniform or storage block, filled in by member path with the shader's own offsets
+/// and strides.
 ///
 /// It starts as zeros, and grows as elements of a final runtime array are set. A block that comes
 /// from [`PipelineLayout::block`](crate::PipelineLayout::block) has the members of every stage that
 /// uses it.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_layout::BlockData;
+/// # fn f(layout: &ashpipe_layout::PipelineLayout) -> Result<(), ashpipe_layout::BindError> {
+///
+/// let mut scene = BlockData::new(layout.block("scene")?);
+/// scene.set("exposure", 1.5)?.set("lights[2].color", [1.0, 0.9, 0.8])?;
+/// let to_upload: &[u8] = scene.bytes();
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 pub struct BlockData<'m> {
     block: Block<'m>,
@@ -26,7 +39,7 @@ pub struct BlockData<'m> {
 }
 
 impl<'m> BlockData<'m> {
-    /// Zeros for the fixed part of `block`.
+    /// Creates zeroed data for `block`, with no elements in a final runtime array.
     pub fn new(block: Block<'m>) -> Self {
         let mut declarations = declarations_of(block);
         // With one stage, or if none uses the block, there is nothing to reconcile.
@@ -41,8 +54,13 @@ impl<'m> BlockData<'m> {
 
     /// Sets the member at a path such as `lights[2].color`.
     ///
-    /// It is an error if two stages have that member in different places, or if it would change
-    /// bytes that were set as another stage's member.
+    /// # Errors
+    ///
+    /// - [`BindError::Path`] if `path` leads to no member.
+    /// - [`BindError::WrongValue`] if `value` does not fit the member's type, or would end past
+    ///   [`MAX_BLOCK_BYTES`].
+    /// - [`BindError::StagesDisagree`] if two stages store that member in different places or ways.
+    /// - [`BindError::Overlap`] if it would change bytes that were set as another stage's member.
     pub fn set(&mut self, path: &str, value: impl ShaderValue) -> Result<&mut Self, BindError> {
         let block = if self.declarations.is_empty() {
             let member = member(self.block, path)?;
@@ -100,8 +118,14 @@ impl<'m> BlockData<'m> {
         Err(first_error)
     }
 
-    /// Sets the whole fixed part from a struct of the same size, or with up to 15 bytes of padding.
-    /// Where the stages' blocks differ in size, it may have that of any.
+    /// Sets the whole block, except a final runtime array, from the bytes of one struct.
+    ///
+    /// The struct has the block's size, or is padded up to the next multiple of 16 bytes. Where the
+    /// stages' blocks differ in size, it may have the size of any.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BindError::WrongSize`] if `value` has any other size.
     pub fn set_all(&mut self, value: &impl NoUninit) -> Result<&mut Self, BindError> {
         let given = bytemuck::bytes_of(value);
         let fitting = self.blocks().filter(|block| is_padded(given.len(), block.size()));
@@ -118,7 +142,7 @@ impl<'m> BlockData<'m> {
         Ok(self)
     }
 
-    /// The bytes so far.
+    /// Returns the block's bytes, with zeros where nothing is set.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -13,10 +13,32 @@ use super::slot::{Alias, Demand, Slot};
 use super::texels::Texels;
 use crate::{BindError, DescriptorModel, FormatInfo, Limits, SamplerDescription};
 
-/// Something to bind: a Vulkan handle with the facts that it is checked by. They are read from the
-/// create infos that it was made with.
+/// A resource to bind with [`DescriptorWrites`](crate::DescriptorWrites): a Vulkan handle, with the
+/// size, usage and format that are checked against the shaders. Those are read from the create
+/// infos that it was made with.
 ///
 /// A combined image sampler takes two of these, bound to the same name.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_layout::{Descriptor, DescriptorWrites};
+/// # use ash::vk;
+/// # fn f(
+/// #     writes: &mut DescriptorWrites,
+/// #     (view, view_info): (vk::ImageView, vk::ImageViewCreateInfo),
+/// #     image_info: vk::ImageCreateInfo,
+/// #     (sampler, sampler_info): (vk::Sampler, vk::SamplerCreateInfo),
+/// # ) -> Result<(), ashpipe_layout::BindError> {
+///
+/// let layout = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+/// // SAFETY: the handles were created from these infos, and outlive `writes`.
+/// unsafe {
+///     writes.bind("albedo", Descriptor::image(view, &image_info, &view_info, layout))?;
+///     writes.bind("albedo", Descriptor::sampler(sampler, &sampler_info))?;
+/// }
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Descriptor(pub(super) Contents);
@@ -43,12 +65,14 @@ pub(super) enum Contents {
 }
 
 impl Descriptor {
-    /// The bytes `range` of a buffer. It may end at `vk::WHOLE_SIZE`.
+    /// Creates a descriptor for the bytes `range` of a uniform or storage buffer. The range may end
+    /// at `vk::WHOLE_SIZE`.
     ///
     /// # Safety
     ///
     /// As for every handle given to this type: it was created from the infos given with it, on the
     /// device that it is bound on, has its memory, and is alive whenever it is written to a set.
+    #[doc(alias = "VkDescriptorBufferInfo")]
     #[inline]
     pub unsafe fn buffer(
         buffer: vk::Buffer,
@@ -64,11 +88,12 @@ impl Descriptor {
         Self(Contents::Buffer { info: bytes, usage: info.usage, size: info.size })
     }
 
-    /// A view of an image that will be in `layout` when the shader runs.
+    /// Creates a descriptor for a view of an image that will be in `layout` when the shader runs.
     ///
     /// # Safety
     ///
     /// As for [`buffer`](Self::buffer).
+    #[doc(alias = "VkDescriptorImageInfo")]
     pub unsafe fn image(
         view: vk::ImageView,
         image_info: &vk::ImageCreateInfo<'_>,
@@ -78,7 +103,8 @@ impl Descriptor {
         Self(Contents::Image(Image::new(view, image_info, view_info, layout), None))
     }
 
-    /// An image for a [descriptor heap](crate::DescriptorHeaps), which needs no `VkImageView`.
+    /// Creates an image descriptor for a [descriptor heap](crate::DescriptorHeaps), which needs no
+    /// `VkImageView`.
     ///
     /// # Safety
     ///
@@ -98,7 +124,8 @@ impl Descriptor {
         Self(Contents::Image(image, Some(Arc::new(kept))))
     }
 
-    /// A sampler for a [descriptor heap](crate::DescriptorHeaps), which needs no `VkSampler`.
+    /// Creates a sampler descriptor for a [descriptor heap](crate::DescriptorHeaps), which needs no
+    /// `VkSampler`.
     ///
     /// # Safety
     ///
@@ -112,7 +139,7 @@ impl Descriptor {
         Self(Contents::Sampler(vk::Sampler::null(), info.into(), Some(Arc::new(kept))))
     }
 
-    /// A sampler.
+    /// Creates a descriptor for a sampler. The `pNext` chain of `info` is not read.
     ///
     /// # Safety
     ///
@@ -121,8 +148,9 @@ impl Descriptor {
         Self(Contents::Sampler(sampler, info.into(), None))
     }
 
-    /// Like [`sampler`](Self::sampler), which reads no chain and so cannot see a
-    /// [reduction](SamplerDescription::reduction).
+    /// Creates a descriptor for a sampler that was made from `description`. Unlike
+    /// [`sampler`](Self::sampler), which reads no `pNext` chain, it lets the checks see a
+    /// [reduction mode](SamplerDescription::reduction).
     ///
     /// # Safety
     ///
@@ -134,7 +162,8 @@ impl Descriptor {
         Self(Contents::Sampler(sampler, description.into(), None))
     }
 
-    /// A view of a buffer as texels. For descriptor buffers and heaps, `view` may be null.
+    /// Creates a descriptor for a uniform or storage texel buffer. For descriptor buffers and
+    /// heaps, `view` may be null.
     ///
     /// # Safety
     ///
@@ -159,24 +188,29 @@ impl Descriptor {
         })
     }
 
-    /// A top-level acceleration structure.
+    /// Creates a descriptor for a top-level acceleration structure.
     ///
     /// # Safety
     ///
     /// As for [`buffer`](Self::buffer).
+    #[doc(alias = "VkWriteDescriptorSetAccelerationStructureKHR")]
     pub unsafe fn acceleration_structure(structure: vk::AccelerationStructureKHR) -> Self {
         Self(Contents::AccelerationStructure(structure))
     }
 
-    /// The contents of an inline uniform block.
+    /// Creates the contents of an inline uniform block, from a copy of `bytes` that is padded with
+    /// zeros to a multiple of 4.
+    #[doc(alias = "VkWriteDescriptorSetInlineUniformBlock")]
     pub fn inline(bytes: &[u8]) -> Self {
         // Vulkan writes an inline block in multiples of 4 bytes.
         let padding = std::iter::repeat_n(0, bytes.len().next_multiple_of(4) - bytes.len());
         Self(Contents::Inline(bytes.iter().copied().chain(padding).collect()))
     }
 
-    /// Has an image or texel buffer also checked for what the device can do with its format:
-    /// filtering, comparison, storage and atomics.
+    /// Sets the features that the device has for the format of an image or texel buffer, so that
+    /// filtering, comparison, storage and atomics are checked too. By default the format is taken
+    /// to support everything.
+    #[doc(alias = "VkFormatFeatureFlags2")]
     pub fn with_format_features(mut self, features: vk::FormatFeatureFlags2) -> Self {
         if let Contents::Image(Image { texels, .. }, _) | Contents::Texels { texels, .. } =
             &mut self.0

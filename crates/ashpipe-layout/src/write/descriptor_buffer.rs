@@ -13,8 +13,10 @@ use crate::{
 };
 
 impl SetLayout {
-    /// The bytes that the set takes in a descriptor buffer, rounded up so that another can follow.
-    /// `None` unless it is kept in one, which a set of push descriptors is not.
+    /// Returns the bytes that the set takes in a descriptor buffer, rounded up so that another set
+    /// can follow. It is `None` unless the set is stored in such a buffer, which push descriptors
+    /// and embedded samplers are not.
+    #[doc(alias = "vkGetDescriptorSetLayoutSizeEXT")]
     pub fn buffer_size(&self) -> Option<u64> {
         if !self.is_in_buffer() {
             return None;
@@ -26,7 +28,9 @@ impl SetLayout {
         Some(size.next_multiple_of(properties.descriptor_buffer_offset_alignment.max(1)))
     }
 
-    /// Where a binding starts within those bytes.
+    /// Returns the offset of a binding within the set's bytes in a descriptor buffer. It is `None`
+    /// if there is no such binding, or the set is not stored in such a buffer.
+    #[doc(alias = "vkGetDescriptorSetLayoutBindingOffsetEXT")]
     pub fn buffer_offset(&self, binding: u32) -> Option<u64> {
         if !self.is_in_buffer() || self.description().binding(binding).is_none() {
             return None;
@@ -45,8 +49,16 @@ impl SetLayout {
 }
 
 impl PipelineLayout {
-    /// Where a resource starts within its set's bytes in a descriptor buffer. It is `None` if the
-    /// shaders do not use it, or if its set is not kept in a buffer.
+    /// Returns the offset of a resource within its set's bytes in a descriptor buffer.
+    ///
+    /// It is `None` if its set is not stored in such a buffer, or if the shaders declare the
+    /// resource but do not use it. A binding that the layout has can always be selected by number.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BindError::Undeclared`] if no shader declares `resource`, and
+    /// [`BindError::Ambiguous`] if several bindings have that name.
+    #[doc(alias = "vkGetDescriptorSetLayoutBindingOffsetEXT")]
     pub fn buffer_offset<'s>(
         &self,
         resource: impl Into<Selector<'s>>,
@@ -58,11 +70,17 @@ impl PipelineLayout {
 }
 
 impl<T> DescriptorWrites<T> {
-    /// Checks that set number `set` is complete, and writes it to the start of `bytes`, which must
-    /// have room for its [size](SetLayout::buffer_size). Immutable samplers are written too, and
-    /// elements that are not bound are left as they are.
+    /// Writes the descriptors of set number `set` to the start of `bytes`, which are mapped from a
+    /// descriptor buffer. Immutable samplers are written too, and elements that are not bound are
+    /// left as they are.
     ///
-    /// Buffers need `SHADER_DEVICE_ADDRESS` usage.
+    /// # Errors
+    ///
+    /// - [`BindError::Unsuited`] if the layout is not for descriptor buffers, the set is of push
+    ///   descriptors or embedded samplers, or a buffer lacks `SHADER_DEVICE_ADDRESS` usage.
+    /// - [`BindError::WrongSize`] if `bytes` is shorter than [`SetLayout::buffer_size`].
+    /// - Any error of [`check_complete`](Self::check_complete).
+    #[doc(alias = "vkGetDescriptorEXT")]
     pub fn write_to_buffer(&self, set: u32, bytes: &mut [u8]) -> Result<(), BindError> {
         self.check_model(set, DescriptorModel::Buffer)?;
         self.check_addressable(set)?;

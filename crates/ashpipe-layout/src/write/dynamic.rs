@@ -5,7 +5,19 @@ use super::descriptor::Contents;
 use super::slot::Slot;
 use crate::{BindError, DescriptorWrites, Limits, PipelineLayout, Selector};
 
-/// How far a dynamic buffer's range is moved on when its set is bound.
+/// The offset that is added to a dynamic uniform or storage buffer's range when its set is bound.
+/// [`DescriptorWrites::dynamic_offsets`] turns a list of these into `pDynamicOffsets`.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_layout::{DescriptorWrites, DynamicOffset};
+/// # fn f(writes: &DescriptorWrites) -> Result<(), ashpipe_layout::BindError> {
+///
+/// let offsets = [DynamicOffset::new("object", 256), DynamicOffset::new("bones", 512).element(1)];
+/// let ordered: Vec<u32> = writes.dynamic_offsets(writes.layout(), 0, &offsets)?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct DynamicOffset<'a> {
@@ -15,20 +27,31 @@ pub struct DynamicOffset<'a> {
 }
 
 impl<'a> DynamicOffset<'a> {
-    /// Moves a resource, or the first element of an array, on by `bytes`.
+    /// Creates an offset of `bytes` for a resource, or for the first element of an array.
     pub fn new(resource: impl Into<Selector<'a>>, bytes: u32) -> Self {
         Self { resource: resource.into(), element: 0, bytes }
     }
 
-    /// Makes it the offset of this element of an array.
+    /// Sets the array element that the offset applies to. The default is 0.
     pub fn element(self, element: u32) -> Self {
         Self { element, ..self }
     }
 }
 
 impl<T> DescriptorWrites<T> {
-    /// Checks dynamic offsets, and puts them in the order in which `set` is bound with them. They
-    /// name resources of `layout`. Those for other sets are passed over, and those not given are 0.
+    /// Returns the `pDynamicOffsets` to bind `set` with: `offsets`, checked and in Vulkan's order.
+    ///
+    /// They name resources of `layout`. Those for other sets are ignored, and those not given are
+    /// 0.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Undeclared`] or [`BindError::Ambiguous`] if an offset names no resource, or
+    ///   several.
+    /// - [`BindError::Unsuited`] if its binding is not dynamic or has no such element, or if the
+    ///   offset is misaligned or moves the range past the end of the buffer.
+    /// - [`BindError::Unbound`] if no buffer is bound to that element.
+    #[doc(alias = "pDynamicOffsets")]
     #[inline]
     pub fn dynamic_offsets(
         &self,

@@ -6,15 +6,25 @@ use crate::{
 };
 
 impl<T> DescriptorWrites<T> {
-    /// Checks that set number `set` is complete, and writes it as a [table](crate::HeapTable) at
-    /// `start`. Resources with a [fixed](crate::Placement::Fixed) place go there instead. Immutable
-    /// samplers are written too, and elements that are not bound are left as they are.
+    /// Writes the descriptors of set number `set` to `heaps`, as a [`HeapTable`](crate::HeapTable)
+    /// at `start`.
     ///
-    /// Buffers need `SHADER_DEVICE_ADDRESS` usage.
+    /// Resources with a [fixed](crate::Placement::Fixed) placement go to their own offsets instead.
+    /// Immutable samplers are written too, and elements that are not bound are left as they are.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Unsuited`] if the layout is not for descriptor heaps or belongs to another
+    ///   device, a buffer lacks `SHADER_DEVICE_ADDRESS` usage, `start` is misaligned, or the table
+    ///   or a descriptor would end outside the heaps.
+    /// - [`BindError::Vulkan`] if the driver fails to write a descriptor.
+    /// - Any error of [`check_complete`](Self::check_complete).
     ///
     /// # Safety
     ///
     /// Neither the GPU nor another thread is using the bytes that are written.
+    #[doc(alias = "vkWriteResourceDescriptorsEXT")]
+    #[doc(alias = "vkWriteSamplerDescriptorsEXT")]
     pub unsafe fn write_to_heaps(
         &self,
         set: u32,

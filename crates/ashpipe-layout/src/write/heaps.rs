@@ -29,11 +29,37 @@ const KINDS: [Kind; 9] = [
     Kind::AccelerationStructure,
 ];
 
-/// A resource heap and a sampler heap (`VK_EXT_descriptor_heap`), in one mapped buffer of yours.
+/// A resource heap and a sampler heap (`VK_EXT_descriptor_heap`), in one mapped buffer that you
+/// provide.
 ///
-/// It owns nothing, and what goes where in the heaps is for you to say. Write a set's table with
+/// It owns no memory, and you decide what goes where in the heaps. Write a set's table with
 /// [`DescriptorWrites::write_to_heaps`](crate::DescriptorWrites::write_to_heaps), and single
-/// descriptors that shaders pick by index with [`write`](Self::write).
+/// descriptors that shaders select by index with [`write`](Self::write).
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_layout::{DescriptorHeaps, HeapBytes};
+/// # fn f(
+/// #     device: &ashpipe_layout::SharedDevice,
+/// #     writes: &ashpipe_layout::DescriptorWrites,
+/// #     commands: ash::vk::CommandBuffer,
+/// #     allocate: fn(u64, ash::vk::BufferUsageFlags) -> (u64, std::ptr::NonNull<u8>),
+/// # ) -> Result<(), ashpipe_layout::BindError> {
+///
+/// let room = HeapBytes { resources: 1 << 20, samplers: 4096 };
+/// let size = DescriptorHeaps::buffer_size(device, room);
+/// let (address, mapped) = allocate(size, DescriptorHeaps::USAGE);
+/// let start = HeapBytes::default();
+/// // SAFETY: the buffer is coherent and serves only these heaps, and `commands` is recording.
+/// unsafe {
+///     let heaps = DescriptorHeaps::new(device, room, address, mapped)?;
+///     writes.write_to_heaps(0, &heaps, start)?;
+///     heaps.bind(commands);
+///     heaps.bind_table(commands, 0, start)?;
+/// }
+/// # Ok(()) }
+/// ```
 pub struct DescriptorHeaps {
     pub(super) device: SharedDevice,
     functions: HeapFunctions,
@@ -83,13 +109,14 @@ fn rounded(room: HeapBytes, properties: &HeapProperties) -> HeapBytes {
 }
 
 impl DescriptorHeaps {
-    /// The usage that the buffer needs: `DESCRIPTOR_HEAP_EXT`, which ash lacks, and an address.
+    /// The usage that the buffer needs: `DESCRIPTOR_HEAP_EXT`, which ash lacks, and
+    /// `SHADER_DEVICE_ADDRESS`.
     pub const USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(
         1 << 28 | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS.as_raw(),
     );
 
-    /// The size of a buffer for heaps with this much `room`. It allows for what the driver
-    /// reserves, and for aligning each heap.
+    /// Returns the size of the buffer that heaps need to have `room` bytes for descriptors. It
+    /// allows for the ranges that the driver reserves, and for aligning each heap.
     pub fn buffer_size(device: &SharedDevice, room: HeapBytes) -> u64 {
         let properties = &device.limits().properties().descriptor_heap;
         let room = rounded(room, properties);
@@ -104,7 +131,12 @@ impl DescriptorHeaps {
         parts.into_iter().map(u64::from).sum()
     }
 
-    /// Lays out heaps with this much `room` in a buffer. Fails if the device allows less.
+    /// Lays out both heaps in a buffer, with `room` bytes for descriptors.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Unsuited`] if the device lacks the functions of `VK_EXT_descriptor_heap`.
+    /// - [`BindError::Limit`] if `room` is more than [`HeapProperties::most_room`].
     ///
     /// # Safety
     ///
@@ -152,21 +184,24 @@ impl DescriptorHeaps {
         Ok(Self { device: device.clone(), functions, resources, samplers, slots })
     }
 
-    /// The bytes of each heap that are yours.
+    /// Returns the bytes of each heap that are free for your descriptors: the room that was asked
+    /// for, rounded up to whole descriptors.
     pub fn room(&self) -> HeapBytes {
         HeapBytes { resources: self.resources.room, samplers: self.samplers.room }
     }
 
-    /// The device's sizes of descriptors, and its limits.
+    /// Returns the device's descriptor sizes and heap limits.
     pub fn properties(&self) -> &HeapProperties {
         &self.device.limits().properties().descriptor_heap
     }
 
-    /// Binds both heaps. That unbinds all descriptor sets, descriptor buffers and push constants.
+    /// Binds both heaps to a command buffer. That unbinds all descriptor sets, descriptor buffers
+    /// and push constants.
     ///
     /// # Safety
     ///
     /// `commands` is recording on the device, and does not inherit heaps.
+    #[doc(alias("vkCmdBindResourceHeapEXT", "vkCmdBindSamplerHeapEXT"))]
     pub unsafe fn bind(&self, commands: vk::CommandBuffer) {
         // SAFETY: `new` laid the heaps out within the device's limits, and the caller vouches for
         // the command buffer.
@@ -176,12 +211,19 @@ impl DescriptorHeaps {
         }
     }
 
-    /// Has shaders take set number `set` from the [table](crate::HeapTable) at `start`. It stays
-    /// bound for every pipeline that has the same set, whatever their other sets are.
+    /// Binds the [`HeapTable`](crate::HeapTable) at `start` as set number `set`, by recording
+    /// `start` as push data. It stays bound for every pipeline that has the same set, whatever
+    /// their other sets are.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BindError::Unsuited`] if `start` is not a multiple of
+    /// [`HeapProperties::table_alignment`], or if push data has no room for so high a set.
     ///
     /// # Safety
     ///
     /// `commands` is recording on the device.
+    #[doc(alias = "vkCmdPushDataEXT")]
     pub unsafe fn bind_table(
         &self,
         commands: vk::CommandBuffer,
@@ -199,15 +241,26 @@ impl DescriptorHeaps {
         Ok(())
     }
 
-    /// Writes one descriptor, for shaders that index the heap themselves or by a
-    /// [pushed index](crate::Placement::PushedIndex).
+    /// Writes one descriptor, for shaders that index the heap themselves or by a [pushed
+    /// index](crate::Placement::PushedIndex).
     ///
     /// `index` counts descriptors of its own [size](HeapProperties::descriptor_size) from the start
-    /// of its heap. Buffers and images can differ in size, so unlike indices may overlap.
+    /// of its heap. Buffers and images can differ in size, so two with different indices may
+    /// overlap.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Unsuited`] if `kind` is `CombinedImageSampler`, `Tensor`, `Mutable` or
+    ///   `Other`, `descriptor` is not valid as that kind in a heap, a buffer lacks
+    ///   `SHADER_DEVICE_ADDRESS` usage, or `index` is outside the heap.
+    /// - [`BindError::Limit`] if a buffer's range exceeds a limit of the device.
+    /// - [`BindError::Vulkan`] if the driver fails to write the descriptor.
     ///
     /// # Safety
     ///
     /// Neither the GPU nor another thread is using those bytes.
+    #[doc(alias = "vkWriteResourceDescriptorsEXT")]
+    #[doc(alias = "vkWriteSamplerDescriptorsEXT")]
     pub unsafe fn write(
         &self,
         kind: Kind,

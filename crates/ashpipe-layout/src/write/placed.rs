@@ -11,11 +11,17 @@ use crate::{BindError, Limits, Placement, PushConstants, Selector};
 /// What is pushed for a resource: where it goes in push data, and its bytes.
 type Pushed = Result<(u32, smallvec::SmallVec<[u8; 8]>), String>;
 
-/// Resources that are [placed](crate::Overrides::place) in push data. One that is declared but not
-/// used is passed over.
+/// Setters for the resources that are [placed](crate::Overrides::place) in push data. A resource
+/// that is declared but not used is ignored.
 impl PushConstants {
-    /// Sets the [index](Placement::PushedIndex) of a resource in its heap. For a combined image
-    /// sampler, it is that of the image.
+    /// Sets the heap index of a resource with [`Placement::PushedIndex`]. For a combined image
+    /// sampler, it is the index of the image.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Undeclared`] or [`BindError::Ambiguous`] if `resource` names no resource, or
+    ///   several.
+    /// - [`BindError::Unsuited`] if it does not have that placement.
     pub fn set_index<'s>(
         &mut self,
         resource: impl Into<Selector<'s>>,
@@ -27,7 +33,13 @@ impl PushConstants {
         })
     }
 
-    /// Sets the [index](Placement::PushedIndex) of the sampler of a combined image sampler.
+    /// Sets the sampler's heap index, for a combined image sampler with [`Placement::PushedIndex`].
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Undeclared`] or [`BindError::Ambiguous`] if `resource` names no resource, or
+    ///   several.
+    /// - [`BindError::Unsuited`] if it is not a combined image sampler with that placement.
     pub fn set_sampler_index<'s>(
         &mut self,
         resource: impl Into<Selector<'s>>,
@@ -41,8 +53,15 @@ impl PushConstants {
         })
     }
 
-    /// Sets the [address](Placement::PushedAddress) of a buffer or an acceleration structure. Only
-    /// its alignment can be checked.
+    /// Sets the device address of a buffer or an acceleration structure with
+    /// [`Placement::PushedAddress`]. What the address points to cannot be checked.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Undeclared`] or [`BindError::Ambiguous`] if `resource` names no resource, or
+    ///   several.
+    /// - [`BindError::Unsuited`] if it does not have that placement, or `address` is 0 or
+    ///   misaligned.
     pub fn set_address<'s>(
         &mut self,
         resource: impl Into<Selector<'s>>,
@@ -63,8 +82,15 @@ impl PushConstants {
         })
     }
 
-    /// Sets the [bytes](Placement::PushedData) of a uniform block, such as those of a
-    /// [`BlockData`](crate::BlockData). They may end in padding.
+    /// Sets the bytes of a uniform block with [`Placement::PushedData`], such as those of a
+    /// [`BlockData`](crate::BlockData). They may be padded up to the next multiple of 16.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Undeclared`] or [`BindError::Ambiguous`] if `resource` names no resource, or
+    ///   several.
+    /// - [`BindError::Unsuited`] if it does not have that placement, or `bytes` has the wrong
+    ///   length.
     pub fn set_block<'s>(
         &mut self,
         resource: impl Into<Selector<'s>>,

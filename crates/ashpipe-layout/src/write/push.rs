@@ -15,7 +15,22 @@ use super::value::Sink;
 use crate::describe::DEPTH_BOUNDS_BYTES;
 use crate::{BindError, DescriptorModel, PipelineLayout, Place, ShaderValue};
 
-/// The push constants of a layout, filled in by member path or all at once.
+/// The push constants of a pipeline layout, filled in by member path or all at once, and checked
+/// against its shaders.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_layout::PushConstants;
+/// # use ashpipe_layout::{BindError, PipelineLayout};
+/// # fn f(layout: &PipelineLayout, commands: ash::vk::CommandBuffer) -> Result<(), BindError> {
+///
+/// let mut push = PushConstants::new(layout);
+/// push.set("scale", 2.0)?.set("tint", [1.0, 0.5, 0.0, 1.0])?;
+/// // SAFETY: `commands` is recording on the layout's device.
+/// unsafe { push.record(commands) }?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 pub struct PushConstants {
     pub(super) layout: PipelineLayout,
@@ -28,7 +43,7 @@ pub struct PushConstants {
 }
 
 impl PushConstants {
-    /// Nothing set yet.
+    /// Creates push constants for `layout`, with no member set.
     #[inline]
     pub fn new(layout: &PipelineLayout) -> Self {
         let bytes = vec![0; layout.description().push_data_size() as usize];
@@ -41,7 +56,7 @@ impl PushConstants {
         }
     }
 
-    /// Forgets what is set, and goes on with `layout`. The memory is kept.
+    /// Clears every member and switches to `layout`. The allocated memory is kept for reuse.
     #[inline]
     pub fn reset(&mut self, layout: &PipelineLayout) {
         // Without push constants, there is nothing to forget.
@@ -58,12 +73,19 @@ impl PushConstants {
         }
     }
 
-    /// Sets the member at `path`, such as `lights[2].color`, in every stage that has one. The path
-    /// may start with the name of the block's variable. A block that is declared but not used is
-    /// passed over.
+    /// Sets the member at `path`, such as `lights[2].color`, in every stage that has one.
     ///
-    /// It is an error if that would change bytes that were set as another stage's member. Once both
-    /// are set, they may change in turn, and [`check_complete`](Self::check_complete) compares them.
+    /// The path may start with the name of the block's variable. A member of a block that is
+    /// declared but not used is ignored.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::NoPushConstants`] if no shader declares push constants.
+    /// - [`BindError::Path`] if `path` leads to no member.
+    /// - [`BindError::WrongValue`] if `value` does not fit the member's type.
+    /// - [`BindError::Overlap`] if it would change bytes that were set as another stage's member.
+    ///   Once both are set they may change in turn, and [`check_complete`](Self::check_complete)
+    ///   compares them.
     #[inline]
     pub fn set(&mut self, path: &str, value: impl ShaderValue) -> Result<&mut Self, BindError> {
         // The usual case is a whole scalar, vector or matrix at the top level, which needs no
@@ -123,9 +145,15 @@ impl PushConstants {
         Err(declarations::missing(declared_blocks(&self.layout), path))
     }
 
-    /// Sets everything from one struct, which starts at offset 0 or else at the lowest member. Its
-    /// size must be that of the shaders' blocks, with up to 15 bytes of padding. If those are
-    /// declared but not used, it is passed over.
+    /// Sets all push constants from the bytes of one struct, which starts at offset 0 or else at
+    /// the lowest member.
+    ///
+    /// The struct has the size of the shaders' blocks, or is padded up to the next multiple of 16
+    /// bytes. If the blocks are declared but not used, it is ignored.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BindError::WrongSize`] if `value` has any other size.
     pub fn set_all(&mut self, value: &impl NoUninit) -> Result<&mut Self, BindError> {
         let is_used = used_blocks(&self.layout).next().is_some();
         if !is_used && declared_blocks(&self.layout).next().is_some() {
@@ -160,8 +188,13 @@ impl PushConstants {
         Ok(self)
     }
 
-    /// Sets the two bounds of a fragment depth clamp, which are at `offset`, from a viewport. Its
-    /// depth range may be reversed.
+    /// Sets the two bounds of a fragment depth clamp, which are at `offset`, to the depth range of
+    /// `viewport`. That range may be reversed.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BindError::NoPushConstants`] if the bounds would end past the layout's push
+    /// constants.
     pub fn set_depth_bounds(
         &mut self,
         offset: u32,
@@ -178,13 +211,21 @@ impl PushConstants {
         Ok(self)
     }
 
-    /// The bytes from offset 0, with zeros where nothing is set.
+    /// Returns the push constants' bytes from offset 0, with zeros where nothing is set.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// Checks that something was written to every member of the shaders' blocks, and that members
-    /// on the same bytes agree.
+    /// Checks that something was written to every top-level member of the shaders' blocks, and that
+    /// members on the same bytes agree.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Unset`] if a member was not set.
+    /// - [`BindError::Unbound`] if a used resource that is [placed](crate::Placement) in push data
+    ///   was not set.
+    /// - [`BindError::Overlap`] if two stages' members on the same bytes were given different
+    ///   values.
     #[inline]
     pub fn check_complete(&self) -> Result<(), BindError> {
         // The usual case is that each member was set once, in order.
@@ -242,12 +283,17 @@ impl PushConstants {
             && same_block.any(|other| other.bytes.start == start)
     }
 
-    /// Checks that everything is set, and records it, split where the stages' ranges overlap. For
-    /// descriptor heaps it is recorded as push data.
+    /// Records the push constants with `vkCmdPushConstants`, in several calls where the stages'
+    /// ranges overlap. For descriptor heaps it uses `vkCmdPushDataEXT`.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`check_complete`](Self::check_complete) does, and then records nothing.
     ///
     /// # Safety
     ///
     /// `commands` is recording on the layout's device.
+    #[doc(alias("vkCmdPushConstants", "vkCmdPushDataEXT"))]
     #[inline]
     pub unsafe fn record(&self, commands: vk::CommandBuffer) -> Result<(), BindError> {
         self.check_complete()?;

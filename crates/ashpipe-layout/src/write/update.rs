@@ -10,13 +10,19 @@ use super::table::FEW_BUFFERS;
 use crate::{BindError, DescriptorModel, DescriptorWrites};
 
 impl<T> DescriptorWrites<T> {
-    /// Checks that set number `set` is complete, and writes it to `target`.
+    /// Writes the descriptors of set number `set` to `target`, with `vkUpdateDescriptorSets`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BindError::Unsuited`] if the layout is for descriptor buffers or heaps, and
+    /// otherwise any error of [`check_complete`](Self::check_complete).
     ///
     /// # Safety
     ///
     /// `target` was allocated on the layout's device with that set's layout and with at least its
     /// [`variable_count`](Self::variable_count). No other thread is using it, nor any command
     /// buffer unless its bindings are updated after bind.
+    #[doc(alias = "vkUpdateDescriptorSets")]
     #[inline]
     pub unsafe fn update(&self, set: u32, target: vk::DescriptorSet) -> Result<(), BindError> {
         self.check_model(set, DescriptorModel::Sets)?;
@@ -59,11 +65,18 @@ impl<T> DescriptorWrites<T> {
         send(&writes);
     }
 
-    /// Checks that set number `set` is complete, and records it as push descriptors.
+    /// Records the descriptors of set number `set` as push descriptors, with
+    /// `vkCmdPushDescriptorSetKHR`.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BindError::Unsuited`] if it is not a set of push descriptors, and otherwise any
+    /// error of [`check_complete`](Self::check_complete).
     ///
     /// # Safety
     ///
     /// `commands` is recording on the layout's device, for a queue that has `bind_point`.
+    #[doc(alias = "vkCmdPushDescriptorSetKHR")]
     pub unsafe fn push(
         &self,
         set: u32,
@@ -87,10 +100,12 @@ impl<T> DescriptorWrites<T> {
         Ok(())
     }
 
-    /// Appends numbers that stand for what is bound in `set`. Among sets of one layout and variable
-    /// count they are equal just if [`update`](Self::update) writes the same, so a written set can be
-    /// looked up by them for as long as its resources live. They say nothing of descriptor
-    /// buffers or heaps.
+    /// Appends to `key` numbers that identify the descriptors bound in `set`, for a cache of
+    /// written sets.
+    ///
+    /// Among sets of one layout and variable count, keys are equal exactly if
+    /// [`update`](Self::update) writes the same. So a written set can be looked up by its key for
+    /// as long as its resources live. Keys say nothing of descriptor buffers or heaps.
     #[inline]
     pub fn append_key(&self, set: u32, key: &mut Vec<u64>) {
         for Bound { at, descriptor, .. } in self.in_set(set) {

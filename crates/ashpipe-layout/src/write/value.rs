@@ -11,8 +11,10 @@ use crate::{BindError, MAX_BLOCK_BYTES};
 /// A Rust value that can be written to a member of a block.
 ///
 /// Numbers convert only if nothing is lost, except that floats round to nearest. An array or slice
-/// fills a vector, the columns of a matrix, or the start of an array. For a type of your own, hand
-/// on such a value:
+/// fills a vector, the columns of a matrix, or the start of an array. To implement it for a type of
+/// your own, delegate to such a value.
+///
+/// # Examples
 ///
 /// ```
 /// use ashpipe_layout::{BindError, Place, ShaderValue};
@@ -26,7 +28,13 @@ use crate::{BindError, MAX_BLOCK_BYTES};
 /// }
 /// ```
 pub trait ShaderValue {
-    /// Writes the value to `place`, or says why it does not fit there.
+    /// Writes the value to `place`, converted to the member's type.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BindError::WrongValue`] if the value does not have the member's shape, a number
+    /// does not convert, or it would end past [`MAX_BLOCK_BYTES`]. Earlier parts of an array may
+    /// have been written by then.
     fn write(&self, place: Place<'_>) -> Result<(), BindError>;
 }
 

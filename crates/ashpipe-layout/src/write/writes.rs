@@ -9,17 +9,19 @@ use super::list::{Bound, BoundList, Position};
 use super::slot::Slot;
 use crate::{BindError, DescriptorModel, Limits, PipelineLayout, Selector};
 
-/// How the shaders use one bound descriptor.
+/// The stages that use one bound descriptor and how they access it, from
+/// [`DescriptorWrites::usages`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Usage<'a, T> {
-    /// What was bound along with it.
+    /// The value that was bound along with the descriptor.
     pub owner: &'a T,
-    /// The kind of its binding, or in a mutable binding the one that it was bound as.
+    /// The kind of the descriptor's binding, or in a mutable binding the kind that it was bound as.
     pub kind: Kind,
-    /// The stages that use it. There are none if its binding is only there for other pipelines.
+    /// The stages that use the descriptor. There are none if its binding is only there for other
+    /// pipelines.
     pub stages: vk::ShaderStageFlags,
-    /// What they do to it.
+    /// The accesses that those stages make to the descriptor.
     pub access: Access,
     /// The position of its binding in the set.
     #[doc(hidden)]
@@ -32,10 +34,33 @@ pub struct Usage<'a, T> {
     pub dynamic_index: Option<u32>,
 }
 
-/// Descriptors for the sets of a layout, bound by name and checked against its shaders. It needs
-/// no allocator: [`update`](Self::update) writes to a set of yours.
+/// The descriptors for the sets of a pipeline layout, bound by name and checked against its
+/// shaders.
 ///
-/// Each descriptor can carry a `T`, such as whatever keeps its resource alive.
+/// It allocates no descriptor sets: [`update`](Self::update) writes to one that you provide. Each
+/// descriptor can carry an owner of type `T`, such as whatever keeps its resource alive.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_layout::{Descriptor, DescriptorWrites};
+/// # use ash::vk;
+/// # fn f(
+/// #     layout: &ashpipe_layout::PipelineLayout,
+/// #     (buffer, info): (vk::Buffer, &vk::BufferCreateInfo),
+/// #     set: vk::DescriptorSet,
+/// # ) -> Result<(), ashpipe_layout::BindError> {
+///
+/// // SAFETY: `buffer` was created from `info`. `set` has the layout of set 0, and is idle.
+/// unsafe {
+///     DescriptorWrites::new(layout)
+///         .bind("x", Descriptor::buffer(buffer, info, 0..1024))?
+///         .bind("y", Descriptor::buffer(buffer, info, 1024..2048))?
+///         .update(0, set)?;
+/// }
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkWriteDescriptorSet")]
 #[derive(Clone, Debug)]
 pub struct DescriptorWrites<T = ()> {
     pub(super) layout: PipelineLayout,
@@ -43,7 +68,11 @@ pub struct DescriptorWrites<T = ()> {
 }
 
 impl DescriptorWrites {
-    /// Binds a resource, or the first element of an array.
+    /// Binds a descriptor to a resource, or to the first element of an array.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`bind_with`](Self::bind_with) does.
     pub fn bind<'s>(
         &mut self,
         resource: impl Into<Selector<'s>>,
@@ -52,7 +81,11 @@ impl DescriptorWrites {
         self.bind_element(resource, 0, descriptor)
     }
 
-    /// Binds one element of an array.
+    /// Binds a descriptor to one element of an array.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`bind_with`](Self::bind_with) does.
     pub fn bind_element<'s>(
         &mut self,
         resource: impl Into<Selector<'s>>,
@@ -63,8 +96,14 @@ impl DescriptorWrites {
         Ok(self)
     }
 
-    /// Binds each descriptor to the binding of `set` whose number is its position. A number that
-    /// these shaders lack is passed over, so one list serves all the variants of a kernel.
+    /// Binds the descriptors to bindings 0, 1, 2 and so on of `set`. A binding number that the
+    /// layout lacks is skipped with its descriptor, so one list serves all the variants of a
+    /// kernel.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`BindError::Unsuited`] or [`BindError::Limit`] for the first descriptor that
+    /// [`bind_with`](Self::bind_with) refuses. Earlier ones stay bound.
     pub fn bind_in_order(
         &mut self,
         set: u32,
@@ -80,19 +119,30 @@ impl DescriptorWrites {
 }
 
 impl<T> DescriptorWrites<T> {
-    /// Nothing bound yet.
+    /// Creates an empty collection of descriptors for `layout`.
     #[inline]
     pub fn new(layout: &PipelineLayout) -> Self {
         Self { layout: layout.clone(), bound: BoundList::new() }
     }
 
-    /// The layout that it is for.
+    /// Returns the pipeline layout that the descriptors are for.
     pub fn layout(&self) -> &PipelineLayout {
         &self.layout
     }
 
-    /// Binds one element along with its `owner`, replacing what was there. A resource that is
-    /// declared but not used is passed over.
+    /// Binds a descriptor and its `owner` to one array element, and replaces what was there. A
+    /// resource that is declared but not used is ignored.
+    ///
+    /// # Errors
+    ///
+    /// - [`BindError::Undeclared`] if no shader declares `resource`.
+    /// - [`BindError::Ambiguous`] if several bindings have that name.
+    /// - [`BindError::Unsuited`] if `element` is past the end, or the descriptor does not match the
+    ///   binding and the shaders: in kind, usage, range, alignment, format, view type, image layout
+    ///   or sampler state. In a mutable binding, also if it could be of several kinds; see
+    ///   [`bind_as`](Self::bind_as).
+    /// - [`BindError::Limit`] if a buffer's range exceeds `maxUniformBufferRange` or
+    ///   `maxStorageBufferRange`.
     #[inline(always)]
     pub fn bind_with<'s>(
         &mut self,
@@ -146,10 +196,16 @@ impl<T> DescriptorWrites<T> {
         Ok(())
     }
 
-    /// Like [`bind_with`](Self::bind_with), and says what kind of descriptor it is to be.
+    /// Binds a descriptor as [`bind_with`](Self::bind_with) does, and states which kind of
+    /// descriptor it is to be.
     ///
     /// A mutable binding needs that where the name leaves a choice: Slang gives every view of its
     /// heap one name, and an image may do as a sampled image and as a storage image alike.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`bind_with`](Self::bind_with) does, and with [`BindError::Unsuited`] if the
+    /// binding cannot hold a descriptor of `kind`.
     pub fn bind_as<'s>(
         &mut self,
         resource: impl Into<Selector<'s>>,
@@ -179,7 +235,7 @@ impl<T> DescriptorWrites<T> {
         self.bound.compact();
     }
 
-    /// Forgets what is bound, and goes on with `layout`. The memory is kept.
+    /// Removes every descriptor and switches to `layout`. The allocated memory is kept for reuse.
     #[inline]
     pub fn reset(&mut self, layout: &PipelineLayout) {
         self.bound.clear();
@@ -223,14 +279,15 @@ impl<T> DescriptorWrites<T> {
         Err(BindError::Unsuited { resource: format!("set {set}"), problem })
     }
 
-    /// Whether anything is bound in `set`.
+    /// Returns whether any descriptor is bound in `set`.
     #[inline]
     pub fn has_any(&self, set: u32) -> bool {
         !self.in_set(set).is_empty()
     }
 
-    /// The count to allocate `set` with, if its last binding has a variable one: enough for what
-    /// is bound, and for the fixed arrays of the shaders.
+    /// Returns the variable descriptor count to allocate `set` with, or `None` if its last binding
+    /// has no variable count. It is enough for what is bound, and for the shaders' fixed arrays.
+    #[doc(alias = "pDescriptorCounts")]
     #[inline]
     pub fn variable_count(&self, set: u32) -> Option<u32> {
         let last = self.layout.table().set(set).last()?;
@@ -249,7 +306,8 @@ impl<T> DescriptorWrites<T> {
         }
     }
 
-    /// How the shaders of `layout` use what is bound in `set`.
+    /// Returns, for each descriptor that is bound in `set`, which stages of `layout` use it and
+    /// how. Barriers can be derived from that.
     #[inline]
     pub fn usages<'a>(
         &'a self,
