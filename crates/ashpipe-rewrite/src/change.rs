@@ -5,68 +5,124 @@ use std::fmt;
 use ashpipe_reflect::{Capability, Scalar};
 use rspirv::spirv::SourceLanguage;
 
-/// One thing that a rewrite did. Displays as a sentence.
+/// One change that a rewrite made to a module. It displays as a phrase, such as
+/// `folded 2 constant expressions`.
 ///
 /// Items are named ready for display: `` `name` `` with control characters escaped, or `%id`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the fields are described with their variants")]
 pub enum Change {
-    /// The specialization constant with this `SpecId` became a plain one.
+    /// A specialization constant became a plain constant.
     #[non_exhaustive]
-    ConstantFrozen { constant: String, id: u32, value: Scalar },
-    /// This many composites, operations and constants without a `SpecId` became plain constants.
+    ConstantFrozen {
+        /// The constant's name and `SpecId`, for display.
+        constant: String,
+        /// The `SpecId` that it had.
+        id: u32,
+        /// The value that it was frozen at.
+        value: Scalar,
+    },
+    /// Specialized composites, operations and constants without a `SpecId` became plain constants.
     #[non_exhaustive]
-    ExpressionsFolded { count: usize },
-    /// `PointSize` is written. `declared` says that the output had to be added.
+    ExpressionsFolded {
+        /// The number of them.
+        count: usize,
+    },
+    /// A write to the `PointSize` built-in was added.
     #[non_exhaustive]
-    PointSizeWritten { declared: bool },
-    /// The module declares a capability that it did not before.
+    PointSizeWritten {
+        /// Whether the output variable had to be added too.
+        declared: bool,
+    },
+    /// This capability was added to the module.
     CapabilityAdded(Capability),
-    /// `FragDepth` is clamped between the push constants at `offset` and `offset + 4`.
+    /// `FragDepth` is clamped between two `f32` push constants.
     #[non_exhaustive]
-    FragDepthClamped { offset: u32 },
-    /// A fragment input, or a member of one, is decorated `Flat`.
+    FragDepthClamped {
+        /// The byte offset of the first bound. The second is at `offset + 4`.
+        offset: u32,
+    },
+    /// A fragment input, or a member of one, was decorated `Flat`.
     #[non_exhaustive]
-    FlatAdded { input: String },
+    FlatAdded {
+        /// The name of the input or member.
+        input: String,
+    },
     /// A scalar `SampleMask` became an array of one element.
     #[non_exhaustive]
-    SampleMaskArrayed { variable: String },
-    /// The entry point no longer lists a variable that it never uses.
+    SampleMaskArrayed {
+        /// The name of the variable.
+        variable: String,
+    },
+    /// A variable that the entry point never uses was removed from its `OpEntryPoint`.
     #[non_exhaustive]
-    Unlisted { variable: String },
-    /// An `OpSource` no longer states the language with this number.
+    Unlisted {
+        /// The name of the variable.
+        variable: String,
+    },
+    /// The language in an `OpSource` was replaced by `Unknown`.
     #[non_exhaustive]
-    SourceLanguageHidden { language: u32 },
-    /// This many names of structs and their members are gone.
+    SourceLanguageHidden {
+        /// The SPIR-V number of the language that it stated.
+        language: u32,
+    },
+    /// The names of structs that an `OpCopyLogical` copies, and of their members, were removed.
     #[non_exhaustive]
-    CopiedNamesDropped { count: usize },
-    /// A geometry shader says that it runs once for each primitive.
+    CopiedNamesDropped {
+        /// The number of names.
+        count: usize,
+    },
+    /// A geometry shader was given the execution mode `Invocations 1`.
     InvocationsStated,
-    /// A tessellation shader states this many more execution modes.
+    /// A tessellation shader was given execution modes that it lacked.
     #[non_exhaustive]
-    TessellationModesStated { count: usize },
-    /// This many writes to images have more components than before.
+    TessellationModesStated {
+        /// The number of modes.
+        count: usize,
+    },
+    /// The texels of image writes were padded with more components.
     #[non_exhaustive]
-    TexelsPadded { count: usize },
-    /// These extensions are no longer declared, and their instructions, which only inform tools,
-    /// are gone.
+    TexelsPadded {
+        /// The number of writes.
+        count: usize,
+    },
+    /// Extensions that only inform tools were removed, with their instructions.
     #[non_exhaustive]
-    RemarksDropped { extensions: Vec<String>, instructions: usize },
-    /// The workgroup has this size, whatever constants are set.
+    RemarksDropped {
+        /// The names of the extensions.
+        extensions: Vec<String>,
+        /// The number of instructions that were removed.
+        instructions: usize,
+    },
+    /// The workgroup size was fixed, whatever specialization constants are set.
     #[non_exhaustive]
-    WorkgroupSizeSet { size: [u32; 3] },
-    /// This many entry points are gone, with all that only they needed.
+    WorkgroupSizeSet {
+        /// The size in X, Y and Z.
+        size: [u32; 3],
+    },
+    /// Entry points were removed, with everything that only they needed.
     #[non_exhaustive]
-    EntryPointsDropped { count: usize },
-    /// This many instructions that no entry point needs are gone.
+    EntryPointsDropped {
+        /// The number of entry points.
+        count: usize,
+    },
+    /// Instructions that no entry point needs were removed.
     #[non_exhaustive]
-    UnusedDropped { instructions: usize },
-    /// The module no longer declares a capability.
+    UnusedDropped {
+        /// The number of instructions.
+        instructions: usize,
+    },
+    /// This capability was removed from the module.
     CapabilityDropped(Capability),
-    /// The entry point has its own copies of what it shared, so that the others stay as they were.
+    /// The entry point was given its own copies of what it shared with other entry points, so that
+    /// those stay as they were.
     #[non_exhaustive]
-    Unshared { functions: usize, variables: usize },
+    Unshared {
+        /// The number of functions that were copied.
+        functions: usize,
+        /// The number of variables that were copied.
+        variables: usize,
+    },
 }
 
 impl fmt::Display for Change {

@@ -15,14 +15,29 @@ use rspirv::spirv::{Decoration, Op};
 use crate::edit::{Code, Decode, Editor, Source};
 use crate::{Change, Reason, RewriteError, Rewritten};
 
-/// Sets `values`, and turns every specialization constant, composite and operation into a plain
-/// constant with the same id. Constants that are not set keep their defaults.
+/// Replaces a module's specialization constants by plain constants with these `values`. Constants
+/// that are not set keep their defaults.
 ///
-/// A result that SPIR-V leaves undefined becomes zero. One that only the driver can compute, such as
-/// the length of a cooperative matrix, stays an operation, but nothing is left that can be set.
+/// Every specialization constant, composite and operation keeps its id. A result that SPIR-V leaves
+/// undefined becomes zero. One that only the driver can compute, such as the length of a
+/// cooperative matrix, stays an operation. The new module has no constants left to set, so freezing
+/// it again takes no values.
 ///
-/// It is an error if [`Module::specialize`] refuses the values, or if they grow an array over the
-/// member after it. The result has no constants left to set, so freezing it again takes no values.
+/// # Errors
+///
+/// - [`RewriteError::Parse`] if `words` are not a module that can be reflected.
+/// - [`RewriteError::Spec`] if [`Module::specialize`] refuses the values, or if they grow an array
+///   over the member after it.
+/// - [`RewriteError::Declined`] with [`Reason::Limit`] if the result would be too large.
+///
+/// # Examples
+///
+/// ```
+/// # fn f(words: &[u32]) -> Result<(), ashpipe_rewrite::RewriteError> {
+/// let frozen = ashpipe_rewrite::freeze(words, &ashpipe_reflect::spec! { "RADIUS" => 8 })?;
+/// let code: &[u32] = frozen.words();
+/// # Ok(()) }
+/// ```
 pub fn freeze<'a>(
     words: &'a [u32],
     values: &Specialization,

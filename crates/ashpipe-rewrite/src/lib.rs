@@ -1,5 +1,8 @@
-//! Words in, words out: [`freeze`] a SPIR-V module's specialization constants, [`isolate`] some of
-//! its entry points, or [`rewrite`] one so that it is legal in the pipeline that uses it.
+//! Rewrites SPIR-V modules, without a device: [`freeze`] a module's specialization constants,
+//! [`isolate`] some of its entry points, or [`rewrite`] one so that it is legal in the pipeline
+//! that uses it.
+//!
+//! # Examples
 //!
 //! ```no_run
 //! use ashpipe_reflect::{binary, spec};
@@ -14,6 +17,8 @@
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Guarantees
 //!
 //! New instructions are spliced in. All others, unknown ones included, stay word for word, and a
 //! module that needs no change is not copied. Applying a rewrite twice is the same as applying it

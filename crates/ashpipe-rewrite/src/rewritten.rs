@@ -5,9 +5,23 @@ use std::fmt;
 
 use crate::Change;
 
-/// A module after rewriting, and what was done to it.
+/// The result of a rewrite: the module's words, and the list of changes that were made.
 ///
-/// With no changes it borrows the input. Otherwise its words are in this machine's byte order.
+/// With no changes it borrows the input. Otherwise its words are in the host's byte order.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_rewrite::{Pass, rewrite};
+/// # fn f(words: &[u32]) -> Result<(), ashpipe_rewrite::RewriteError> {
+///
+/// let rewritten = rewrite(words, 0, &[Pass::Flat, Pass::PruneInterface])?;
+/// for change in rewritten.changes() {
+///     println!("{change}");
+/// }
+/// let code: Vec<u32> = rewritten.into_words().into_owned();
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Rewritten<'a> {
     pub(crate) words: Cow<'a, [u32]>,
@@ -25,17 +39,19 @@ impl<'a> Rewritten<'a> {
         Self { words: next.words, changes: self.changes }
     }
 
-    /// The module.
+    /// Returns the words of the rewritten module.
     pub fn words(&self) -> &[u32] {
         &self.words
     }
 
-    /// The module, borrowed if nothing changed.
+    /// Converts the result to the module's words, which are borrowed from the input if nothing
+    /// changed.
     pub fn into_words(self) -> Cow<'a, [u32]> {
         self.words
     }
 
-    /// What changed, in order. It is empty exactly when the module is the input.
+    /// Returns the changes in the order in which they were made. The list is empty exactly when the
+    /// module is the input.
     pub fn changes(&self) -> &[Change] {
         &self.changes
     }

@@ -14,13 +14,30 @@ use self::live::Live;
 use crate::edit::{Decode, Editor, Source};
 use crate::{Change, Reason, RewriteError, Rewritten};
 
-/// Keeps the entry points with these [indices](ashpipe_reflect::EntryPoint::index), in their order
-/// in the module, and drops the others. Vulkan judges a module as a whole, so an entry point that is
-/// not even used can make it invalid on a device.
+/// Removes every entry point of a module except those with these
+/// [indices](ashpipe_reflect::EntryPoint::index), which keep their order in the module.
 ///
-/// All that the kept ones do not need goes too: code, variables, types, constants, and the
-/// capabilities and extensions for those. So does debug information, which describes it all; names
-/// and lines stay.
+/// Vulkan validates a module as a whole, so an entry point that is not even used can make it
+/// invalid on a device.
+///
+/// Everything that the kept entry points do not need is removed too: code, variables, types,
+/// constants, and the capabilities and extensions for those. So is debug information, which
+/// describes it all; names and lines stay.
+///
+/// # Errors
+///
+/// - [`RewriteError::Parse`] if `words` are not a module that can be reflected.
+/// - [`RewriteError::NoEntryPoint`] if an index is out of range.
+/// - [`RewriteError::Declined`] with [`Reason::NoneLeft`] if `entry_points` is empty.
+///
+/// # Examples
+///
+/// ```
+/// # fn f(words: &[u32]) -> Result<(), ashpipe_rewrite::RewriteError> {
+/// let first_only = ashpipe_rewrite::isolate(words, &[0])?;
+/// assert_eq!(ashpipe_reflect::Module::from_words(first_only.words())?.entry_points().len(), 1);
+/// # Ok(()) }
+/// ```
 pub fn isolate<'a>(
     words: &'a [u32],
     entry_points: &[usize],

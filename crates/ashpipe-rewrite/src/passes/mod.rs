@@ -29,9 +29,23 @@ pub use push_constants::depth_bounds_offset;
 pub use tessellation::TessellationModes;
 pub(crate) use workgroup_size::is_size_built_in;
 
-/// A rewrite of one entry point. It changes nothing in a stage that it is not meant for.
+/// A change that [`rewrite`] can make to one entry point. It does nothing in a stage that it is not
+/// meant for.
 ///
-/// Displays as what it does, such as `write PointSize`.
+/// It displays as what it does, such as `write PointSize`.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_rewrite::{Pass, rewrite};
+/// # use {ashpipe_reflect::EntryPoint, ashpipe_rewrite::RewriteError};
+/// # fn f(words: &[u32], entry: EntryPoint) -> Result<(), RewriteError> {
+///
+/// if Pass::PointSize.is_needed(entry) {
+///     let for_points = rewrite(words, entry.index(), &[Pass::PointSize])?;
+/// }
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Pass {
@@ -45,8 +59,9 @@ pub enum Pass {
     /// Clamps the `FragDepth` that a fragment shader ends with between two `f32` push constants.
     /// They are added to the shader's own block, or to a new one if it uses none.
     ClampFragDepth {
-        /// Where the first bound is. The second follows at `offset + 4`. Like a viewport's depths,
-        /// they may come in either order. [`depth_bounds_offset`] gives an offset that is free.
+        /// The byte offset of the first bound. The second follows at `offset + 4`. Like a
+        /// viewport's depths, they may come in either order. [`depth_bounds_offset`] gives an
+        /// offset that is free.
         offset: u32,
     },
     /// Decorates integer and 64-bit fragment inputs `Flat`, built-ins included. In a struct only
@@ -55,8 +70,8 @@ pub enum Pass {
     /// Turns a scalar `SampleMask`, input or output, into an array of one element. An entry point
     /// that shares the variable gets the array too.
     SampleMask,
-    /// Drops the resources and push-constant blocks that the entry point lists but never uses,
-    /// which Vulkan would otherwise want in the pipeline layout.
+    /// Removes from `OpEntryPoint` the resources and push-constant blocks that the entry point
+    /// never uses, which Vulkan would otherwise require in the pipeline layout.
     PruneInterface,
     /// Replaces a source language that was registered in 2023 or later, such as Slang or WGSL, by
     /// `Unknown`. It means nothing to a driver, but a validation layer that is older than the
@@ -65,7 +80,8 @@ pub enum Pass {
     /// Drops the names of the structs that an `OpCopyLogical` copies, and of their members. Older
     /// Mesa drivers fail on a copy between structs whose names differ, which Slang writes.
     CopiedNames,
-    /// Has a geometry shader that does not say how often it runs say that it runs once.
+    /// Adds the execution mode `Invocations 1` to a geometry shader that does not state how many
+    /// times it runs.
     Invocations,
     /// Pads with zeros each texel that is written to an image whose format has more components, as
     /// HLSL allows and Vulkan does not. It changes the module's other entry points too.
@@ -77,19 +93,21 @@ pub enum Pass {
     DropForwardReferences,
     /// Drops HLSL's semantics, user types and counter links, and Google's extensions for them.
     DropReflection,
-    /// Gives a compute, task or mesh shader this workgroup size, whatever constants are set.
+    /// Sets the workgroup size of a compute, task or mesh shader, whatever specialization constants
+    /// are set.
     ///
     /// The `WorkgroupSize` built-in changes too, and with it any other entry point of the module
     /// that has workgroups. What a compiler has computed from the old size stays as it is: glslang
     /// does that with `gl_WorkGroupSize` unless the size has constant ids.
     WorkgroupSize([u32; 3]),
-    /// Has a tessellation control shader state the size of its patch, and an evaluation shader the
-    /// rest of these modes, where they do not. A shader object cannot leave them to the other stage.
+    /// Adds the execution modes that a tessellation shader lacks: the patch size to a control
+    /// shader, and the rest of these modes to an evaluation shader. A shader object cannot leave
+    /// them to the other stage.
     Tessellation(TessellationModes),
 }
 
 impl Pass {
-    /// The SPIR-V extensions that a module no longer declares after the pass.
+    /// Returns the SPIR-V extensions that the pass removes from a module.
     pub fn dropped_extensions(self) -> &'static [&'static str] {
         match self {
             Self::DropNonSemantic => remarks::NON_SEMANTIC_EXTENSIONS,
@@ -99,8 +117,8 @@ impl Pass {
         }
     }
 
-    /// Whether the pass gives the same module whichever entry point it is run for, so that one run
-    /// serves them all.
+    /// Returns whether the pass gives the same module whichever entry point it is run for, so that
+    /// one run serves them all.
     pub fn is_for_whole_module(self) -> bool {
         matches!(
             self,
@@ -112,7 +130,7 @@ impl Pass {
         )
     }
 
-    /// Whether the pass may change this entry point. If not, [`rewrite`] can be skipped.
+    /// Returns whether the pass may change this entry point. If not, [`rewrite`] can be skipped.
     pub fn is_needed(self, entry: EntryPoint) -> bool {
         match self {
             Self::PointSize => point_size::is_needed(entry),
@@ -224,8 +242,15 @@ impl fmt::Display for Pass {
 /// Applies `passes` in order to the entry point with this [`index`](EntryPoint::index).
 ///
 /// Specialization constants keep working, and entry points keep their order. The module's other
-/// entry points do what they did before: a function or variable that they share with this one is
-/// copied before it is changed.
+/// entry points do what they did before, unless a [`Pass`] says otherwise: a function or variable
+/// that they share with this one is copied before it is changed.
+///
+/// # Errors
+///
+/// - [`RewriteError::Parse`] if `words`, or the result of a pass, are not a module that can be
+///   reflected.
+/// - [`RewriteError::NoEntryPoint`] if `entry_point` is out of range.
+/// - [`RewriteError::Declined`] if a pass cannot be applied safely. Its [`Reason`] says why.
 pub fn rewrite<'a>(
     words: &'a [u32],
     entry_point: usize,

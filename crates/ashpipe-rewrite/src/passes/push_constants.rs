@@ -35,12 +35,13 @@ impl Bounds {
     }
 }
 
-/// The lowest offset after a fragment shader's push constants that
-/// [`Pass::ClampFragDepth`](crate::Pass::ClampFragDepth) accepts. Any later multiple of 4 does too.
+/// Returns the lowest offset after a fragment shader's push constants that
+/// [`Pass::ClampFragDepth`](crate::Pass::ClampFragDepth) accepts. It accepts any later multiple of
+/// 4 too.
 ///
-/// It can lie past the block's size, because nothing may sit in the padding after a struct. Where a
-/// constant sizes an array in the block, give the specialized entry point: the offset is then free
-/// both with its values and with the defaults, which are what the pass sees.
+/// The offset can lie past the block's size, because nothing may sit in the padding after a struct.
+/// Where a constant sizes an array in the block, give the specialized entry point: the offset is
+/// then free both with its values and with the defaults, which are what the pass sees.
 pub fn depth_bounds_offset(entry: EntryPoint) -> u64 {
     let mut end = end_of_push_constants(entry);
     if let Some(defaults) = with_defaults(entry.module())

@@ -8,7 +8,8 @@ use rspirv::spirv::{ExecutionMode, Op};
 use crate::Change;
 use crate::edit::{Editor, Section};
 
-/// The execution modes that two tessellation stages have between them.
+/// The combined execution modes of a tessellation control shader and an evaluation shader, for
+/// [`Pass::Tessellation`](crate::Pass::Tessellation).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TessellationModes {
     domain: Option<Primitive>,
@@ -19,7 +20,8 @@ pub struct TessellationModes {
 }
 
 impl TessellationModes {
-    /// Where neither stage says, the spacing is equal and the winding counter-clockwise.
+    /// Combines the execution modes of the two stages. Where neither states them, the spacing is
+    /// equal and the winding is counter-clockwise.
     pub fn of(control: &ExecutionModes, evaluation: &ExecutionModes) -> Self {
         Self {
             domain: evaluation.input.or(control.input),
