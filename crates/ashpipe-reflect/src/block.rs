@@ -9,7 +9,19 @@ use crate::{
     overlap, path,
 };
 
-/// Memory with an explicit layout: a uniform or storage buffer, push constants or a shader record.
+/// A variable with an explicit memory layout: a uniform or storage buffer, push constants or a
+/// shader record.
+///
+/// # Examples
+///
+/// ```
+/// # fn f(entry: ashpipe_reflect::EntryPoint) -> Result<(), ashpipe_reflect::PathError> {
+/// if let Some(block) = entry.push_constants() {
+///     let color = block.member("lights[2].color")?;
+///     println!("{} is at byte {} of {}", color.ty(), color.offset(), block.size());
+/// }
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy)]
 pub struct Block<'m> {
     module: &'m Module,
@@ -40,12 +52,12 @@ impl<'m> Block<'m> {
         self.module.tables.variable(self.variable)
     }
 
-    /// The id of the variable.
+    /// Returns the SPIR-V id of the block's variable.
     pub fn id(&self) -> u32 {
         self.row().id
     }
 
-    /// The variable as a resource, unless this is push constants or a shader record.
+    /// Returns the block's variable as a resource, or `None` for push constants or a shader record.
     pub fn resource(&self) -> Option<Resource<'m>> {
         if !self.row().is_resource() {
             return None;
@@ -65,12 +77,12 @@ impl<'m> Block<'m> {
         self.linked.iter().filter_map(|(module, index)| module.entry_point(*index))
     }
 
-    /// The variable's name, or the block's own if the variable has none.
+    /// Returns the name of the block's variable, or of its struct if the variable has none.
     pub fn name(&self) -> Option<&'m str> {
         self.module.tables.name(self.row().notes.name).or(self.ty().name())
     }
 
-    /// The storage class. It is `StorageBuffer` for an old-style `BufferBlock` too.
+    /// Returns the block's storage class. It is `StorageBuffer` for an old-style `BufferBlock` too.
     pub fn storage_class(&self) -> StorageClass {
         match self.row().class {
             StorageClass::UNIFORM if self.ty().row().flags.contains(Flags::BUFFER_BLOCK) => {
@@ -80,35 +92,51 @@ impl<'m> Block<'m> {
         }
     }
 
-    /// The struct type.
+    /// Returns the block's struct type.
     pub fn ty(&self) -> Type<'m> {
         Type { module: self.module, index: self.row().ty }.innermost()
     }
 
-    /// The offset of the lowest member.
+    /// Returns the byte offset of the block's lowest member.
     pub fn start(&self) -> u64 {
         self.members().map(|member| member.offset()).min().unwrap_or(0)
     }
 
-    /// Where the fixed part ends, with no padding after it. A final runtime array starts here.
+    /// Returns the byte offset at which the block's fixed part ends, with no padding after it. A
+    /// final runtime array starts there.
     pub fn size(&self) -> u64 {
         self.ty().size()
     }
 
-    /// The top-level members, in declaration order.
+    /// Returns the block's top-level members, in declaration order.
     pub fn members(&self) -> impl ExactSizeIterator<Item = Member<'m>> + Clone + use<'m> {
         self.ty().members()
     }
 
-    /// The member at a path such as `lights[2].color`, with its offset from the start of the block.
+    /// Returns the member at a path such as `lights[2].color`, with its offset from the start of
+    /// the block.
     ///
-    /// A number picks a member by position (`0[2].1`), for stripped modules. A struct whose only
+    /// A number selects a member by position (`0[2].1`), for stripped modules. A struct whose only
     /// member wraps the data, as naga and Slang write them, need not be named.
+    ///
+    /// # Errors
+    ///
+    /// - [`PathError::NoMember`] if a name or position is not that of a member.
+    /// - [`PathError::BadIndex`] if an index is past the end.
+    /// - [`PathError::NotIndexable`] if what is indexed is not an array, a vector or a column-major
+    ///   matrix.
+    /// - [`PathError::Syntax`] if `path` is malformed.
     pub fn member(&self, path: &str) -> Result<Member<'m>, PathError> {
         path::follow(self, path)
     }
 
-    /// Checks that no array which specialization has grown runs into what follows it.
+    /// Checks that no array which specialization has grown runs into what follows it. Offsets are
+    /// fixed when a shader is compiled.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`SpecError::Overlap`] if a member runs into the next, or an array's element
+    /// outgrows its stride.
     pub fn check_overlap(&self) -> Result<(), SpecError> {
         overlap::check(self.ty(), self)
     }

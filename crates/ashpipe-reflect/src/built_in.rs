@@ -3,7 +3,8 @@
 use crate::tables::{Flags, Notes, Number, Part, VariableRow};
 use crate::{Access, BuiltIn, EntryPoint, Qualifiers, StorageClass, Type};
 
-/// A built-in that an entry point declares, as a variable or as a member of a block.
+/// A built-in that an entry point declares, as a variable or as a member of a block. Get them from
+/// [`EntryPoint::built_ins`].
 #[derive(Clone, Copy, Debug)]
 pub struct BuiltInVariable<'m> {
     built_in: BuiltIn,
@@ -15,37 +16,39 @@ pub struct BuiltInVariable<'m> {
 }
 
 impl<'m> BuiltInVariable<'m> {
-    /// Which built-in it is.
+    /// Returns the value of the `BuiltIn` decoration.
     pub fn built_in(&self) -> BuiltIn {
         self.built_in
     }
 
-    /// The id of the variable.
+    /// Returns the SPIR-V id of the variable.
     pub fn id(&self) -> u32 {
         self.variable.id
     }
 
-    /// Its position in the variable's block, if it is a member.
+    /// Returns the built-in's position in the variable's block, or `None` if it is the whole
+    /// variable.
     pub fn member(&self) -> Option<u32> {
         self.member
     }
 
-    /// The storage class, usually `Input` or `Output`.
+    /// Returns the variable's storage class, which is usually `Input` or `Output`.
     pub fn storage_class(&self) -> StorageClass {
         self.variable.class
     }
 
-    /// The type of the variable or member.
+    /// Returns the type of the variable or member.
     pub fn ty(&self) -> Type<'m> {
         self.ty
     }
 
-    /// The qualifiers.
+    /// Returns the qualifiers of the variable, together with those of the member.
     pub fn qualifiers(&self) -> Qualifiers {
         self.qualifiers
     }
 
-    /// Whether the code reads or writes it. Declaring it does neither.
+    /// Returns whether the entry point's code reads or writes the built-in. Declaring it does
+    /// neither.
     pub fn access(&self) -> Access {
         self.access
     }

@@ -7,9 +7,20 @@ use crate::tables::{Shape, SpecRow};
 use crate::text::Printable;
 use crate::{Module, Scalar, ScalarType, Type};
 
-/// A specialization constant: all the constants that share one `SpecId`.
+/// A specialization constant, which stands for all the constants that share one `SpecId`.
 ///
-/// Displays as `` `NAME` (id 2) ``.
+/// It displays as `` `NAME` (id 2) ``.
+///
+/// # Examples
+///
+/// ```
+/// # fn f(module: &ashpipe_reflect::Module) {
+/// for constant in module.spec_constants() {
+///     println!("{constant}: {} = {}", constant.ty(), constant.value());
+/// }
+/// # }
+/// ```
+#[doc(alias = "SpecId")]
 #[derive(Clone, Copy)]
 pub struct SpecConstant<'m> {
     pub(crate) module: &'m Module,
@@ -25,29 +36,30 @@ impl<'m> SpecConstant<'m> {
         &self.module.tables.spec_constants[self.index]
     }
 
-    /// The `SpecId`.
+    /// Returns the constant's `SpecId`, which is its `constantID` in a specialization map.
+    #[doc(alias = "constantID")]
     #[inline]
     pub fn id(&self) -> u32 {
         self.row().spec_id
     }
 
-    /// The name, unless it was stripped.
+    /// Returns the constant's name, unless it was stripped.
     pub fn name(&self) -> Option<&'m str> {
         self.module.tables.name(self.row().name)
     }
 
-    /// The type. Its size is that of the constant's entry in a specialization map.
+    /// Returns the constant's type, whose size is that of its entry in a specialization map.
     pub fn ty(&self) -> ScalarType {
         self.default().ty()
     }
 
-    /// The value that the module declares.
+    /// Returns the default value that the module declares.
     #[inline]
     pub fn default(&self) -> Scalar {
         self.row().default
     }
 
-    /// The value after specialization.
+    /// Returns the value after specialization, which is the default if none was set.
     pub fn value(&self) -> Scalar {
         self.given().unwrap_or(self.default())
     }
@@ -57,7 +69,8 @@ impl<'m> SpecConstant<'m> {
         *self.module.given.get(self.index)?
     }
 
-    /// The value that a driver must be given: none if every constant with this id has it already.
+    /// Returns the value that a driver must be given, or `None` if none was set or every constant
+    /// with this id has it by default.
     #[inline]
     pub fn changed_value(&self) -> Option<Scalar> {
         let value = self.given()?;
@@ -97,7 +110,21 @@ impl fmt::Display for SpecConstant<'_> {
 
 crate::debug_as_display!(SpecConstant<'_>);
 
-/// Any constant of a module, or a part of one, evaluated.
+/// A constant of a module, or a part of one, evaluated with the module's specialization.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_reflect::ConstantValue;
+/// # fn f(module: &ashpipe_reflect::Module) {
+///
+/// for constant in module.constants() {
+///     if let ConstantValue::Scalar(value) = constant.value() {
+///         println!("{value}: {}", constant.ty());
+///     }
+/// }
+/// # }
+/// ```
 #[derive(Clone, Copy)]
 pub struct Constant<'m> {
     module: &'m Module,
@@ -106,11 +133,11 @@ pub struct Constant<'m> {
     value: Value,
 }
 
-/// What a [`Constant`] evaluates to.
+/// The value of a [`Constant`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ConstantValue {
-    /// A number or truth value.
+    /// A number or a `bool`.
     Scalar(Scalar),
     /// A vector, matrix, array or struct; see [`Constant::part`].
     Composite,
@@ -118,7 +145,7 @@ pub enum ConstantValue {
     Null,
     /// SPIR-V leaves the value undefined, for this reason.
     Undefined(&'static str),
-    /// Only the driver can tell, as with the size of a descriptor.
+    /// Only the driver can compute the value, as with the size of a descriptor.
     Opaque,
 }
 
@@ -128,18 +155,18 @@ impl<'m> Constant<'m> {
         Self { module, declaration: Some(index), ty, value: module.value(index) }
     }
 
-    /// The result id. `None` for a part, which need not have one.
+    /// Returns the constant's result id, or `None` for a part, which need not have one.
     #[inline]
     pub fn id(&self) -> Option<u32> {
         self.declaration.map(|index| self.module.tables.constant(index).id)
     }
 
-    /// The type.
+    /// Returns the constant's type.
     pub fn ty(&self) -> Type<'m> {
         Type { module: self.module, index: self.ty }
     }
 
-    /// The value.
+    /// Returns the constant's value.
     pub fn value(&self) -> ConstantValue {
         match self.value {
             Value::Scalar(scalar) => ConstantValue::Scalar(scalar),
@@ -150,7 +177,8 @@ impl<'m> Constant<'m> {
         }
     }
 
-    /// Lane, column, element or member `index` of a composite.
+    /// Returns component, column, element or member `index` of a composite, or `None` if it has no
+    /// such part.
     pub fn part(&self, index: u32) -> Option<Self> {
         let tables = &*self.module.tables;
         let ty = self.ty().part(index)?.index;

@@ -7,14 +7,14 @@ use rspirv::spirv::{CooperativeMatrixOperands, CooperativeMatrixUse, Scope};
 use crate::tables::{Cooperative, MatrixRow, present};
 use crate::{Module, ScalarType, SpecConstant};
 
-/// The type of a cooperative matrix. Displays as `16 x 8 A matrix of f16`.
+/// The type of a cooperative matrix. It displays as `16 x 8 A matrix of f16`.
 #[derive(Clone, Copy)]
 pub struct CooperativeMatrix<'m> {
     module: &'m Module,
     row: &'m MatrixRow,
 }
 
-/// Which operand of `A * B + C` a cooperative matrix is.
+/// The operand of `A * B + C` that a cooperative matrix is used as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MatrixRole {
@@ -26,20 +26,21 @@ pub enum MatrixRole {
     Accumulator,
 }
 
-/// Which invocations share a cooperative matrix. Displays in lower case.
+/// The group of invocations that share a cooperative matrix. It displays in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MatrixScope {
-    /// Those of a subgroup.
+    /// The invocations of a subgroup.
     Subgroup,
-    /// Those of a workgroup.
+    /// The invocations of a workgroup.
     Workgroup,
     /// A scope that Vulkan does not allow.
     Other,
 }
 
 impl MatrixScope {
-    /// The scope with this number, which is the same in SPIR-V and in Vulkan.
+    /// Returns the scope with this number, which is the same in SPIR-V and in Vulkan's
+    /// `VkScopeKHR`.
     pub fn from_raw(raw: u32) -> Self {
         match Scope::from_u32(raw) {
             Some(Scope::Subgroup) => Self::Subgroup,
@@ -60,27 +61,29 @@ impl fmt::Display for MatrixScope {
 }
 
 impl<'m> CooperativeMatrix<'m> {
-    /// The type of its components. Whether integers are signed is up to each [`MatrixProduct`].
+    /// Returns the type of the matrix's components. Each [`MatrixProduct`] decides whether integers
+    /// are signed.
     pub fn scalar(&self) -> ScalarType {
         self.row.scalar
     }
 
-    /// The number of rows, or 0 if its constant is not valid.
+    /// Returns the number of rows, or 0 if its constant is not valid.
     pub fn rows(&self) -> u32 {
         self.module.number(self.row.rows)
     }
 
-    /// The number of columns, or 0 if its constant is not valid.
+    /// Returns the number of columns, or 0 if its constant is not valid.
     pub fn columns(&self) -> u32 {
         self.module.number(self.row.columns)
     }
 
-    /// Which invocations share it.
+    /// Returns the scope of the invocations that share the matrix.
     pub fn scope(&self) -> MatrixScope {
         MatrixScope::from_raw(self.module.number(self.row.scope))
     }
 
-    /// Its role. A matrix of NVIDIA's first extension has none, and can take any.
+    /// Returns the matrix's use in a product. It is `None` for a matrix of
+    /// `SPV_NV_cooperative_matrix`, which can be any operand.
     pub fn role(&self) -> Option<MatrixRole> {
         Some(match CooperativeMatrixUse::from_u32(self.module.number(present(self.row.role)?)) {
             Some(CooperativeMatrixUse::MatrixAKHR) => MatrixRole::A,
@@ -89,7 +92,8 @@ impl<'m> CooperativeMatrix<'m> {
         })
     }
 
-    /// The specialization constants that its size and scope depend on, ascending by id.
+    /// Returns the specialization constants that the matrix's size and scope depend on, in
+    /// ascending order of id.
     pub fn constants(&self) -> Vec<SpecConstant<'m>> {
         self.module.inputs(&[self.row.rows, self.row.columns, self.row.scope])
     }
@@ -109,29 +113,34 @@ impl fmt::Display for CooperativeMatrix<'_> {
 
 crate::debug_as_display!(CooperativeMatrix<'_>);
 
-/// `A * B + C` on cooperative matrices.
+/// A multiply-add `A * B + C` that a module computes on cooperative matrices.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct MatrixProduct<'m> {
-    /// A, B, C and the result.
+    /// The types of A, B, C and the result.
     pub matrices: [CooperativeMatrix<'m>; 4],
-    /// What the components of each are taken for, with the signs that this product gives integers.
+    /// The component type of each matrix, with the signedness that this product gives to integers.
     pub scalars: [ScalarType; 4],
     /// Whether the sum saturates instead of wrapping.
     pub saturates: bool,
 }
 
-/// A cooperative vector times a matrix, perhaps with a bias. An interpretation is the number of a
-/// `VkComponentTypeKHR`.
+/// A product of a cooperative vector and a matrix, perhaps with a bias. An interpretation is the
+/// number of a `VkComponentTypeKHR`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are Vulkan's")]
 pub struct VectorProduct {
+    /// The component type of the input vector (`inputType`).
     pub input: ScalarType,
+    /// The type that the input's components are interpreted as (`inputInterpretation`).
     pub input_interpretation: u32,
+    /// The type that the matrix's components are interpreted as (`matrixInterpretation`).
     pub matrix_interpretation: u32,
+    /// The type that the bias is interpreted as (`biasInterpretation`), if there is a bias.
     pub bias_interpretation: Option<u32>,
+    /// The component type of the result (`resultType`).
     pub result: ScalarType,
+    /// Whether the matrix is transposed (`transpose`).
     pub transposes: bool,
 }
 
@@ -142,13 +151,14 @@ impl Module {
         self.tables.cooperative.as_deref().unwrap_or(&NONE)
     }
 
-    /// Every type of cooperative matrix that is declared.
+    /// Returns every cooperative matrix type that the module declares.
     #[inline]
     pub fn cooperative_matrices(&self) -> impl ExactSizeIterator<Item = CooperativeMatrix<'_>> {
         self.cooperative().matrices.iter().map(|row| CooperativeMatrix { module: self, row })
     }
 
-    /// The products of cooperative matrices. Those on the same types are given once.
+    /// Returns the module's products of cooperative matrices. Those on the same types are listed
+    /// once.
     pub fn matrix_products(&self) -> impl Iterator<Item = MatrixProduct<'_>> {
         let Cooperative { matrices, matrix_products, .. } = self.cooperative();
         matrix_products.iter().map(move |product| {
@@ -167,7 +177,7 @@ impl Module {
         })
     }
 
-    /// The products of cooperative vectors and matrices.
+    /// Returns the module's products of cooperative vectors and matrices.
     pub fn vector_products(&self) -> impl Iterator<Item = VectorProduct> {
         self.cooperative().vector_products.iter().map(|row| VectorProduct {
             input: row.input,

@@ -17,7 +17,22 @@ use crate::{
     StorageClass, Type, built_in, extents,
 };
 
-/// An entry point, with what its whole call tree uses. Displays as ``vertex entry point `main` ``.
+/// An entry point of a [`Module`], with the resources and interface that its whole call tree uses.
+/// It displays as ``vertex entry point `main` ``.
+///
+/// # Examples
+///
+/// ```
+/// # fn f(module: &ashpipe_reflect::Module) {
+/// for entry in module.entry_points() {
+///     println!("{entry} has {} bindings", entry.bindings().len());
+///     if let Some([x, y, z]) = entry.workgroup_size() {
+///         println!("it runs in workgroups of {x} x {y} x {z}");
+///     }
+/// }
+/// # }
+/// ```
+#[doc(alias = "OpEntryPoint")]
 #[derive(Clone, Copy)]
 pub struct EntryPoint<'m> {
     pub(crate) module: &'m Module,
@@ -71,41 +86,41 @@ impl<'m> EntryPoint<'m> {
             .map(|index| (index, tables.variable(index)))
     }
 
-    /// The module that it belongs to.
+    /// Returns the module that the entry point belongs to.
     #[inline]
     pub fn module(&self) -> &'m Module {
         self.module
     }
 
-    /// Its position among the module's entry points.
+    /// Returns the entry point's position in [`Module::entry_points`].
     #[inline]
     pub fn index(&self) -> usize {
         self.index
     }
 
-    /// Where its `OpEntryPoint` starts, in words from the start of the module.
+    /// Returns the offset of the `OpEntryPoint` instruction, in words from the start of the module.
     pub fn word_offset(&self) -> usize {
         self.row().offset as usize
     }
 
-    /// The id of its function.
+    /// Returns the SPIR-V id of the entry point's function.
     pub fn function_id(&self) -> u32 {
         self.row().function_id
     }
 
-    /// The name. Entry points of different stages may share one.
+    /// Returns the entry point's name. Entry points of different stages may share one.
     pub fn name(&self) -> &'m str {
         self.module.tables.name(self.row().name).unwrap_or("")
     }
 
-    /// The stage.
+    /// Returns the entry point's shader stage.
     #[inline]
     pub fn stage(&self) -> Stage {
         self.row().stage
     }
 
-    /// The resources that an instruction in the call tree names, ascending by set and binding.
-    /// Variables that alias one binding are all listed, in declaration order.
+    /// Returns the resources that an instruction in the call tree refers to, in ascending order of
+    /// set and binding. Variables that alias one binding are all listed, in declaration order.
     #[inline]
     pub fn bindings(&self) -> impl ExactSizeIterator<Item = Binding<'m>> + Clone + use<'m> {
         let entry = *self;
@@ -115,14 +130,14 @@ impl<'m> EntryPoint<'m> {
         })
     }
 
-    /// The resources that the module declares and this entry point does not use.
+    /// Returns the resources that the module declares and this entry point does not use.
     pub fn unused_resources(&self) -> impl Iterator<Item = Resource<'m>> + use<'m> {
         let entry = *self;
         self.module.resources().filter(move |resource| entry.uses_of(resource.variable).is_empty())
     }
 
-    /// The ids of the resources and push-constant blocks that `OpEntryPoint` lists although no
-    /// instruction names them. Vulkan counts these as used.
+    /// Returns the ids of the resources and push-constant blocks that `OpEntryPoint` lists although
+    /// no instruction refers to them. Vulkan counts these as used.
     pub fn listed_unused(&self) -> impl Iterator<Item = u32> + use<'m> {
         let entry = *self;
         let needs_layout =
@@ -132,12 +147,12 @@ impl<'m> EntryPoint<'m> {
             .map(|(_, row)| row.id)
     }
 
-    /// The push-constant block that the code uses.
+    /// Returns the push-constant block that the entry point uses, if any.
     pub fn push_constants(&self) -> Option<Block<'m>> {
         self.used_block(StorageClass::PUSH_CONSTANT)
     }
 
-    /// The shader-record block that the code uses, in a ray-tracing stage.
+    /// Returns the shader-record block that a ray-tracing entry point uses, if any.
     pub fn shader_record(&self) -> Option<Block<'m>> {
         self.used_block(StorageClass::SHADER_RECORD_BUFFER)
     }
@@ -152,13 +167,15 @@ impl<'m> EntryPoint<'m> {
         self.list(span).map(move |variable| InterfaceVariable { module, variable, stage })
     }
 
-    /// The declared inputs without built-ins, ascending by location and component.
+    /// Returns the declared inputs other than built-ins, in ascending order of location and
+    /// component.
     #[inline]
     pub fn inputs(&self) -> impl ExactSizeIterator<Item = InterfaceVariable<'m>> + Clone + use<'m> {
         self.interface(self.row().inputs)
     }
 
-    /// The declared outputs without built-ins, ascending by location and component.
+    /// Returns the declared outputs other than built-ins, in ascending order of location and
+    /// component.
     #[inline]
     pub fn outputs(
         &self,
@@ -166,7 +183,7 @@ impl<'m> EntryPoint<'m> {
         self.interface(self.row().outputs)
     }
 
-    /// The declared built-ins, each with whether the code reads or writes it.
+    /// Returns the declared built-ins, each with whether the code reads or writes it.
     pub fn built_ins(&self) -> impl Iterator<Item = BuiltInVariable<'m>> + use<'m> {
         let entry = *self;
         // Before SPIR-V 1.4 a variable may be listed twice.
@@ -176,13 +193,13 @@ impl<'m> EntryPoint<'m> {
             .flat_map(move |(index, _)| built_in::in_variable(entry, index))
     }
 
-    /// Whether the code writes this built-in.
+    /// Returns whether the entry point writes this built-in.
     pub fn writes(&self, built_in: BuiltIn) -> bool {
         self.built_ins()
             .any(|found| found.built_in() == built_in && found.access().contains(Access::WRITE))
     }
 
-    /// Whether the code has an instruction of this group.
+    /// Returns whether the entry point's call tree has an instruction of this group.
     pub fn executes(&self, group: InstructionGroup) -> bool {
         self.row().groups.contains(group)
     }
@@ -191,7 +208,8 @@ impl<'m> EntryPoint<'m> {
         rows_with(&self.module.tables.modes, self.function_id(), |mode| mode.function_id)
     }
 
-    /// The execution modes, the workgroup size aside.
+    /// Returns the entry point's execution modes, except for the
+    /// [`workgroup_size`](Self::workgroup_size).
     pub fn modes(&self) -> ExecutionModes {
         ExecutionModes::decode(self.mode_rows())
     }
@@ -231,8 +249,12 @@ impl<'m> EntryPoint<'m> {
         None
     }
 
-    /// The workgroup size of a compute, task or mesh shader. The `WorkgroupSize` built-in overrides
-    /// `LocalSize` and `LocalSizeId`.
+    /// Returns the workgroup size of a compute, task or mesh shader, or `None` for another stage or
+    /// if the module gives none.
+    ///
+    /// The `WorkgroupSize` built-in overrides `LocalSize` and `LocalSizeId`. An axis whose constant
+    /// is not valid is 0.
+    #[doc(alias = "LocalSize")]
     pub fn workgroup_size(&self) -> Option<[u32; 3]> {
         let workgroup = self.workgroup()?;
         Some(workgroup.size.map(|value| match value {
@@ -241,7 +263,7 @@ impl<'m> EntryPoint<'m> {
         }))
     }
 
-    /// The specialization constants that the workgroup size depends on.
+    /// Returns the specialization constants that the workgroup size depends on.
     pub fn workgroup_size_constants(&self) -> Vec<SpecConstant<'m>> {
         match self.workgroup() {
             Some(workgroup) => self.module.inputs(workgroup.sources),
@@ -249,8 +271,8 @@ impl<'m> EntryPoint<'m> {
         }
     }
 
-    /// For each axis, the id of the specialization constant that is the workgroup's size there, if
-    /// one is. A size that is computed from constants has none.
+    /// Returns, for each axis, the `SpecId` of the constant that is the workgroup size on that
+    /// axis. It is `None` for a size that is fixed, or is computed from constants.
     pub fn workgroup_size_ids(&self) -> [Option<u32>; 3] {
         let tables = &*self.module.tables;
         let mut ids = [None; 3];
@@ -279,13 +301,14 @@ impl<'m> EntryPoint<'m> {
         Ok(())
     }
 
-    /// The bytes of shared (`Workgroup`) memory that the code uses, as Vulkan counts them.
+    /// Returns the bytes of shared (`Workgroup`) memory that the entry point uses, as Vulkan counts
+    /// them.
     pub fn shared_memory_size(&self) -> u64 {
         self.memory_size(StorageClass::WORKGROUP)
     }
 
-    /// The specialization constants that set the lengths of arrays in its shared memory, ascending
-    /// by id.
+    /// Returns the specialization constants that set the lengths of arrays in the entry point's
+    /// shared memory, in ascending order of id.
     pub fn shared_memory_constants(&self) -> Vec<SpecConstant<'m>> {
         let tables = &*self.module.tables;
         let mut open = Vec::new();
@@ -314,18 +337,19 @@ impl<'m> EntryPoint<'m> {
         self.module.inputs(&lengths)
     }
 
-    /// The type of the payload that a task shader passes on, or that a mesh shader uses.
+    /// Returns the type of the payload that a task shader passes on, or that a mesh shader uses.
     pub fn task_payload(&self) -> Option<Type<'m>> {
         let variable = self.used(StorageClass::TASK_PAYLOAD).next()?;
         Some(Type { module: self.module, index: self.module.tables.variable(variable).ty })
     }
 
-    /// The bytes of task payload that a task or mesh shader uses.
+    /// Returns the bytes of task payload that a task or mesh shader uses.
     pub fn task_payload_size(&self) -> u64 {
         self.memory_size(StorageClass::TASK_PAYLOAD)
     }
 
-    /// Enough bytes for any payload or callable data that the entry point lists.
+    /// Returns a size in bytes that is enough for any ray payload or callable data that the entry
+    /// point lists.
     pub fn ray_payload_size(&self) -> u64 {
         let mut largest = 0;
         for (_, variable) in self.listed() {

@@ -9,22 +9,22 @@ macro_rules! open_enum {
     ($(#[$doc:meta])* $name:ident { $($constant:ident = $variant:ident),* $(,)? }) => {
         $(#[$doc])*
         ///
-        /// Displays as its name in the SPIR-V grammar, or as its number if it is newer.
+        /// It displays as its name in the SPIR-V grammar, or as its number if it is newer.
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
 
         impl $name {
             $(
-                #[doc = concat!("`", stringify!($variant), "`.")]
+                #[doc = concat!("SPIR-V's `", stringify!($variant), "`.")]
                 pub const $constant: Self = Self(spirv::$name::$variant as u32);
             )*
 
-            /// The value with this number in SPIR-V.
+            /// Creates the value that has this number in SPIR-V, whether or not ashpipe knows it.
             pub const fn from_raw(raw: u32) -> Self {
                 Self(raw)
             }
 
-            /// The number in SPIR-V.
+            /// Returns the value's number in SPIR-V.
             pub const fn as_raw(self) -> u32 {
                 self.0
             }
@@ -48,7 +48,7 @@ macro_rules! open_enum {
 }
 
 open_enum! {
-    /// A capability that a module declares.
+    /// A SPIR-V capability that a module declares.
     Capability {
         SHADER = Shader,
         LINKAGE = Linkage,
@@ -64,7 +64,7 @@ open_enum! {
 }
 
 open_enum! {
-    /// The meaning of a built-in variable.
+    /// A SPIR-V `BuiltIn`: the meaning of a built-in variable.
     BuiltIn {
         POSITION = Position,
         POINT_SIZE = PointSize,
@@ -91,7 +91,7 @@ open_enum! {
 }
 
 open_enum! {
-    /// Where a variable lives, or what a pointer points into.
+    /// A SPIR-V storage class: the memory that a variable lives in, or that a pointer points into.
     StorageClass {
         UNIFORM_CONSTANT = UniformConstant,
         INPUT = Input,
@@ -118,7 +118,8 @@ open_enum! {
 }
 
 impl ImageFormat {
-    /// How many components a texel has, or 0 if the format is newer than our grammar.
+    /// Returns the number of components in a texel, or 0 if the format is `Unknown` or newer than
+    /// ashpipe.
     pub fn components(self) -> u32 {
         use spirv::ImageFormat::*;
         match spirv::ImageFormat::from_u32(self.0) {
@@ -134,24 +135,38 @@ impl ImageFormat {
 }
 
 /// A shader stage. Stages sort in the order in which they run.
+#[doc(alias = "VkShaderStageFlagBits")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are Vulkan's")]
 pub enum Stage {
+    /// The vertex stage.
     Vertex,
+    /// The tessellation control stage, which is HLSL's hull shader.
     TessControl,
+    /// The tessellation evaluation stage, which is HLSL's domain shader.
     TessEval,
+    /// The geometry stage.
     Geometry,
+    /// The task stage, from either `TaskEXT` or `TaskNV`.
     Task,
+    /// The mesh stage, from either `MeshEXT` or `MeshNV`.
     Mesh,
+    /// The fragment stage.
     Fragment,
+    /// The compute stage.
     Compute,
+    /// The ray generation stage of a ray-tracing pipeline.
     RayGen,
+    /// The intersection stage of a ray-tracing pipeline.
     Intersection,
+    /// The any-hit stage of a ray-tracing pipeline.
     AnyHit,
+    /// The closest-hit stage of a ray-tracing pipeline.
     ClosestHit,
+    /// The miss stage of a ray-tracing pipeline.
     Miss,
+    /// The callable stage of a ray-tracing pipeline.
     Callable,
 }
 
@@ -177,7 +192,8 @@ impl Stage {
         })
     }
 
-    /// The name in snake case, such as `tess_control`. The stage displays as this too.
+    /// Returns the stage's name in snake case, such as `tess_control`. The stage displays as this
+    /// too.
     pub fn name(self) -> &'static str {
         match self {
             Self::Vertex => "vertex",
@@ -197,13 +213,13 @@ impl Stage {
         }
     }
 
-    /// Whether the stage runs in workgroups: compute, task and mesh.
+    /// Returns whether the stage runs in workgroups, as the compute, task and mesh stages do.
     #[inline]
     pub fn has_workgroups(self) -> bool {
         matches!(self, Self::Compute | Self::Task | Self::Mesh)
     }
 
-    /// Whether the stage belongs in a ray-tracing pipeline.
+    /// Returns whether the stage belongs in a ray-tracing pipeline.
     #[inline]
     pub fn is_ray_tracing(self) -> bool {
         (Self::RayGen..=Self::Callable).contains(&self)
@@ -216,13 +232,15 @@ impl fmt::Display for Stage {
     }
 }
 
-/// Something newer than our grammar, which reflection stepped over. Each holds its number.
+/// A part of a module that is newer than ashpipe's SPIR-V grammar, and that reflection skipped.
+/// Each variant holds its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Unrecognized {
-    /// An instruction. A resource that it names counts as read and, where that can be, written.
+    /// An instruction. A resource that it refers to counts as read and, if it is writable, as
+    /// written.
     Opcode(u32),
-    /// A capability. It is listed among the module's all the same.
+    /// A capability. It is still listed in [`Module::capabilities`](crate::Module::capabilities).
     Capability(u32),
     /// A decoration.
     Decoration(u32),

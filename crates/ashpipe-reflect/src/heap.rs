@@ -3,22 +3,23 @@
 use crate::tables::{Part, present};
 use crate::{Access, DescriptorKind, EntryPoint, Type};
 
-/// One type of descriptor that an entry point takes from a heap (`VK_EXT_descriptor_heap`). Which
-/// elements it takes is not known until it runs.
+/// One type of descriptor that an entry point takes from a descriptor heap
+/// (`VK_EXT_descriptor_heap`). Which elements it takes is not known until it runs.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct HeapUse<'m> {
-    /// The kind of descriptor. Samplers come from the sampler heap, and the rest from the other.
+    /// The kind of descriptor. Samplers come from the sampler heap, and the rest from the resource
+    /// heap.
     pub kind: DescriptorKind,
-    /// The image's or sampler's type, or the struct that a buffer is taken for, if any.
+    /// The type of the image or sampler, or the struct that a buffer is accessed as, if any.
     pub ty: Option<Type<'m>>,
-    /// What is done to it.
+    /// The accesses that the entry point makes through such descriptors.
     pub access: Access,
 }
 
 impl<'m> EntryPoint<'m> {
-    /// What the code takes from descriptor heaps. None of it is among its
-    /// [`bindings`](Self::bindings).
+    /// Returns the types of descriptor that the entry point takes from descriptor heaps. None of
+    /// them is among its [`bindings`](Self::bindings).
     pub fn heap_uses(&self) -> impl Iterator<Item = HeapUse<'m>> + use<'m> {
         let module = self.module;
         self.row().uses.of(&module.tables.uses).iter().filter_map(move |used| {

@@ -11,21 +11,21 @@ bitflags::bitflags! {
     /// The decorations that qualify an input or output.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Qualifiers: u16 {
-        /// Not interpolated.
+        /// `Flat`: the value is not interpolated.
         const FLAT = 1;
-        /// Interpolated linearly on the screen.
+        /// `NoPerspective`: the value is interpolated linearly in screen space.
         const NO_PERSPECTIVE = 1 << 1;
-        /// Interpolated inside the covered area.
+        /// `Centroid`: the value is interpolated inside the covered area.
         const CENTROID = 1 << 2;
-        /// Interpolated for each sample.
+        /// `Sample`: the value is interpolated for each sample.
         const SAMPLE = 1 << 3;
-        /// One value for a tessellation patch.
+        /// `Patch`: there is one value for a tessellation patch.
         const PATCH = 1 << 4;
-        /// One value for a mesh primitive.
+        /// `PerPrimitiveEXT`: there is one value for a mesh primitive.
         const PER_PRIMITIVE = 1 << 5;
-        /// A fragment input with the value at each vertex.
+        /// `PerVertexKHR`: a fragment input has the value at each vertex.
         const PER_VERTEX = 1 << 6;
-        /// Computed alike in every pipeline.
+        /// `Invariant`: the value is computed alike in every pipeline.
         const INVARIANT = 1 << 7;
     }
 }
@@ -61,7 +61,17 @@ pub(crate) fn first_position(variable: &VariableRow, members: &[MemberRow]) -> P
     lowest.unwrap_or_default()
 }
 
-/// An input or output of a stage that is not a built-in. Displays as its name in backticks.
+/// An input or output of a stage that is not a built-in. It displays as its name in backticks.
+///
+/// # Examples
+///
+/// ```
+/// # fn f(entry: ashpipe_reflect::EntryPoint) {
+/// for input in entry.inputs() {
+///     println!("location {}: {input} is {}", input.location(), input.ty());
+/// }
+/// # }
+/// ```
 #[derive(Clone, Copy)]
 pub struct InterfaceVariable<'m> {
     pub(crate) module: &'m Module,
@@ -85,34 +95,35 @@ impl<'m> InterfaceVariable<'m> {
         first_position(self.row(), members.of(&self.module.tables.members))
     }
 
-    /// The id of the variable.
+    /// Returns the SPIR-V id of the variable.
     pub fn id(&self) -> u32 {
         self.row().id
     }
 
-    /// The name, unless it was stripped.
+    /// Returns the variable's name, unless it was stripped.
     pub fn name(&self) -> Option<&'m str> {
         self.module.tables.name(self.row().notes.name)
     }
 
-    /// The lowest location.
+    /// Returns the lowest `Location` of the variable or of its members.
     #[inline]
     pub fn location(&self) -> u32 {
         self.first_position().location
     }
 
-    /// The first component at that location.
+    /// Returns the first `Component` at the variable's lowest location.
     #[inline]
     pub fn component(&self) -> u32 {
         self.first_position().component
     }
 
-    /// The `Index` of a dual-source fragment output.
+    /// Returns the `Index` decoration of a fragment output for dual-source blending, if it has one.
     pub fn index(&self) -> Option<u32> {
         self.row().notes.get(Number::INDEX)
     }
 
-    /// The qualifiers on the variable, and those on every member of its block.
+    /// Returns the qualifiers of the variable, together with those that every member of its block
+    /// has.
     pub fn qualifiers(&self) -> Qualifiers {
         let members = self.declared_type().innermost().members();
         let mut on_every_member =
@@ -123,7 +134,8 @@ impl<'m> InterfaceVariable<'m> {
         self.row().notes.qualifiers | on_every_member
     }
 
-    /// Whether the variable has an outer array with one element for each vertex or primitive.
+    /// Returns whether the variable has an outer array with one element for each vertex or
+    /// primitive.
     pub fn is_arrayed(&self) -> bool {
         let is_input = self.row().class == StorageClass::INPUT;
         let qualifiers = self.qualifiers();
@@ -138,7 +150,7 @@ impl<'m> InterfaceVariable<'m> {
         by_stage && is_array && !qualifiers.contains(Qualifiers::PATCH)
     }
 
-    /// The type, without the per-vertex or per-primitive outer array.
+    /// Returns the variable's type, without the per-vertex or per-primitive outer array.
     pub fn ty(&self) -> Type<'m> {
         let ty = self.declared_type();
         match ty.row().shape.element() {
@@ -147,13 +159,14 @@ impl<'m> InterfaceVariable<'m> {
         }
     }
 
-    /// How many locations it occupies, gaps between members aside.
+    /// Returns the number of locations that the variable occupies, not counting gaps between
+    /// members.
     pub fn locations(&self) -> u32 {
         self.ty().locations()
     }
 
-    /// The scalars and vectors that it consists of, each with its own location. They are produced
-    /// on demand, at most four for each of its [`locations`](Self::locations).
+    /// Returns the scalars and vectors that the variable consists of, each with its own location.
+    /// They are produced on demand, at most four for each of its [`locations`](Self::locations).
     pub fn slots(&self) -> impl Iterator<Item = InterfaceSlot<'m>> + use<'m> {
         Slots::new(self.ty(), &self.row().notes)
     }

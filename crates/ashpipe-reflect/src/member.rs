@@ -7,7 +7,17 @@ use crate::tables::{Flags, MemberRow, Number};
 use crate::text::Printable;
 use crate::{Type, TypeKind};
 
-/// A member of a struct, or an element of a member, at a known offset.
+/// A member of a struct, or an element of such a member, with its byte offset.
+///
+/// # Examples
+///
+/// ```
+/// # fn f(block: ashpipe_reflect::Block) {
+/// for member in block.members() {
+///     println!("{member} is {} at bytes {}..{}", member.ty(), member.offset(), member.end());
+/// }
+/// # }
+/// ```
 #[derive(Clone, Copy)]
 pub struct Member<'m> {
     pub(crate) row: &'m MemberRow,
@@ -34,54 +44,59 @@ impl<'m> Member<'m> {
         if members.len() == 1 { members.next() } else { None }
     }
 
-    /// The name, unless it was stripped. An element has its array's.
+    /// Returns the member's name, unless it was stripped. An element has the name of its array.
     pub fn name(&self) -> Option<&'m str> {
         self.ty.module.tables.name(self.row.notes.name)
     }
 
-    /// The type.
+    /// Returns the member's type.
     pub fn ty(&self) -> Type<'m> {
         self.ty
     }
 
-    /// The offset in bytes from the start of the block or type through which it was reached.
+    /// Returns the member's byte offset from the start of the block or type through which it was
+    /// reached.
     pub fn offset(&self) -> u64 {
         self.offset
     }
 
-    /// The size in bytes: stride times length for an array, stride times columns for a matrix
-    /// (times rows if it is row-major), and 0 for a runtime array.
+    /// Returns the member's size in bytes: stride times length for an array, stride times columns
+    /// for a matrix (times rows if it is row-major), and 0 for a runtime array.
     pub fn size(&self) -> u64 {
         member_size(&self.ty.module.tables, &self.ty.module.extents, self.ty.index, self.row)
     }
 
-    /// Offset plus size.
+    /// Returns the byte offset at which the member ends: its offset plus its size.
     pub fn end(&self) -> u64 {
         self.offset.saturating_add(self.size())
     }
 
-    /// The bytes from one element to the next, if this is an array.
+    /// Returns the `ArrayStride`, the bytes from one element to the next, if the member is an
+    /// array.
     pub fn array_stride(&self) -> Option<u32> {
         if let TypeKind::Array { stride, .. } = self.ty.kind() { stride } else { None }
     }
 
-    /// The bytes from one column (or row) to the next, if this is a matrix or an array of them.
+    /// Returns the `MatrixStride`, the bytes from one column (or row) to the next, if the member is
+    /// a matrix or an array of them.
     pub fn matrix_stride(&self) -> Option<u32> {
         self.row.notes.get(Number::MATRIX_STRIDE)
     }
 
-    /// Whether a matrix is stored row by row.
+    /// Returns whether the member is decorated `RowMajor`, so that a matrix is stored row by row.
     pub fn is_row_major(&self) -> bool {
         self.row.notes.flags.contains(Flags::ROW_MAJOR)
     }
 
-    /// The members, if this is a struct.
+    /// Returns the members of this member if it is a struct, and none otherwise.
     pub fn members(&self) -> impl ExactSizeIterator<Item = Self> + Clone + use<'m> {
         Self::all(self.ty, self.offset)
     }
 
-    /// Element `index` of an array, lane of a vector or column of a matrix, unless it is past the
-    /// end. The columns of a row-major matrix do not lie in one place, and cannot be picked.
+    /// Returns element `index` of an array, that component of a vector, or that column of a matrix.
+    ///
+    /// It is `None` past the end and for other types. It is also `None` for a row-major matrix,
+    /// whose columns are not contiguous.
     pub fn element(&self, index: u32) -> Option<Self> {
         let ty = self.ty.part(index)?;
         let stated_stride = match self.ty.kind() {
@@ -99,7 +114,8 @@ impl<'m> Member<'m> {
         Some(Self { row: self.row, ty, offset })
     }
 
-    /// What is inside any structs of just one member; this if it is no such struct.
+    /// Returns the member inside any nested structs that have just one member, or this member if it
+    /// is no such struct.
     pub fn unwrapped(&self) -> Self {
         let mut member = *self;
         while let Some(inner) = Self::only(member.ty, member.offset) {

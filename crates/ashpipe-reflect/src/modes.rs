@@ -6,27 +6,35 @@ use rspirv::spirv::ExecutionMode as Mode;
 
 use crate::tables::ModeRow;
 
-/// A kind of primitive that a stage takes or makes, or a tessellation domain.
+/// A kind of primitive that a stage takes or produces, or a tessellation domain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are SPIR-V's")]
 pub enum Primitive {
+    /// Points: `InputPoints` or `OutputPoints`.
     Points,
+    /// Lines: `InputLines`, `OutputLineStrip` or `OutputLinesEXT`.
     Lines,
+    /// Lines with adjacency, as a geometry shader's input: `InputLinesAdjacency`.
     LinesAdjacency,
+    /// Triangles: `Triangles`, `OutputTriangleStrip` or `OutputTrianglesEXT`.
     Triangles,
+    /// Triangles with adjacency, as a geometry shader's input: `InputTrianglesAdjacency`.
     TrianglesAdjacency,
+    /// The tessellation domain `Quads`.
     Quads,
+    /// The tessellation domain `Isolines`.
     Isolines,
 }
 
-/// How tessellation divides an edge. Displays in snake case.
+/// The way in which tessellation divides an edge. It displays in snake case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are SPIR-V's")]
 pub enum Spacing {
+    /// `SpacingEqual`: all segments have the same length.
     Equal,
+    /// `SpacingFractionalEven`: an even number of segments, two of which may be shorter.
     FractionalEven,
+    /// `SpacingFractionalOdd`: an odd number of segments, two of which may be shorter.
     FractionalOdd,
 }
 
@@ -40,55 +48,65 @@ impl fmt::Display for Spacing {
     }
 }
 
-/// A demand on how floats of one width are computed.
+/// A float-control execution mode, which says how floats of one width are computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are SPIR-V's")]
 pub enum FloatMode {
+    /// Denormal values are preserved.
     DenormPreserve,
+    /// Denormal values are flushed to zero.
     DenormFlushToZero,
+    /// The sign of zero, infinities and NaNs are preserved.
     SignedZeroInfNanPreserve,
+    /// Results round to nearest, with ties to even.
     RoundingModeRTE,
+    /// Results round toward zero.
     RoundingModeRTZ,
 }
 
-/// What an entry point declares about how it runs. A field is `None` or `false` where it is silent.
+/// The execution modes of an entry point, from [`EntryPoint::modes`](crate::EntryPoint::modes). A
+/// field is `None` or `false` if its mode is not declared.
+#[doc(alias = "OpExecutionMode")]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ExecutionModes {
-    /// A geometry shader's input, or the tessellation domain.
+    /// A geometry shader's input primitive, or the tessellation domain.
     pub input: Option<Primitive>,
-    /// What a geometry or mesh shader makes. Strips count as lines or triangles.
+    /// The output primitive of a geometry or mesh shader. Strips count as lines or triangles.
     pub output: Option<Primitive>,
-    /// The most vertices that a geometry or mesh shader makes, or the size of an output patch.
+    /// `OutputVertices`: the most vertices that a geometry or mesh shader emits, or the size of an
+    /// output patch.
     pub output_vertices: Option<u32>,
-    /// The most primitives that a mesh shader makes.
+    /// `OutputPrimitivesEXT`: the most primitives that a mesh shader emits.
     pub output_primitives: Option<u32>,
-    /// How often a geometry shader runs for each primitive.
+    /// `Invocations`: the number of times that a geometry shader runs for each primitive.
     pub invocations: Option<u32>,
     /// The tessellation spacing.
     pub spacing: Option<Spacing>,
-    /// Whether tessellated triangles wind clockwise.
+    /// Whether tessellated triangles wind clockwise (`VertexOrderCw`) or not (`VertexOrderCcw`).
     pub clockwise: Option<bool>,
-    /// Tessellation makes points.
+    /// `PointMode`: tessellation produces points.
     pub point_mode: bool,
-    /// Depth and stencil tests come before the fragment shader.
+    /// `EarlyFragmentTests`: the depth and stencil tests come before the fragment shader.
     pub early_fragment_tests: bool,
-    /// The fragment shader writes depth.
+    /// `DepthReplacing`: the fragment shader writes depth.
     pub depth_replacing: bool,
-    /// Outputs are captured by transform feedback.
+    /// `Xfb`: outputs are captured by transform feedback.
     pub transform_feedback: bool,
-    /// A stage with workgroups takes derivatives over squares of 2 x 2 invocations.
+    /// `DerivativeGroupQuadsKHR`: a stage with workgroups takes derivatives over squares of 2 x 2
+    /// invocations.
     pub quad_derivatives: bool,
-    /// A stage with workgroups takes derivatives over runs of 4 invocations.
+    /// `DerivativeGroupLinearKHR`: a stage with workgroups takes derivatives over runs of 4
+    /// invocations.
     pub linear_derivatives: bool,
-    /// Subgroups reconverge wherever control flow is uniform.
+    /// `SubgroupUniformControlFlowKHR`: subgroups reconverge wherever control flow is uniform.
     pub subgroup_uniform_control_flow: bool,
-    /// The fragment shader's sample mask has passed the depth and stencil tests.
+    /// `PostDepthCoverage`: the fragment shader's sample mask has passed the depth and stencil
+    /// tests.
     pub post_depth_coverage: bool,
-    /// Buffers are indexed with 64 bits.
+    /// `Shader64BitIndexingEXT`: buffers are indexed with 64 bits.
     pub wide_indexing: bool,
-    /// Each float-control mode, with the width that it is for.
+    /// Each float-control mode, with the width in bits of the floats that it applies to.
     pub float_controls: Vec<(FloatMode, u32)>,
 }
 

@@ -18,7 +18,8 @@ impl Module {
         self.tables.name(text)
     }
 
-    /// The streams that geometry shaders emit vertices to by number, ascending.
+    /// Returns the numbers of the vertex streams that geometry shaders explicitly emit to, in
+    /// ascending order.
     pub fn emitted_streams(&self) -> Vec<u32> {
         let mut streams: Vec<_> =
             self.tables.emitted_streams.iter().map(|&constant| self.number(constant)).collect();
@@ -29,19 +30,22 @@ impl Module {
 }
 
 impl<'m> InterfaceVariable<'m> {
-    /// The HLSL semantic, such as `TEXCOORD0`. DXC and Slang record it with `-fspv-reflect`.
+    /// Returns the variable's HLSL semantic, such as `TEXCOORD0`. DXC and Slang record it with
+    /// `-fspv-reflect`.
     pub fn semantic(&self) -> Option<&'m str> {
         self.module.remark_text(self.id(), None, Decoration::UserSemantic)
     }
 }
 
 impl<'m> BuiltInVariable<'m> {
-    /// The HLSL semantic, such as `SV_Position`. DXC and Slang record it with `-fspv-reflect`.
+    /// Returns the built-in's HLSL semantic, such as `SV_Position`. DXC and Slang record it with
+    /// `-fspv-reflect`.
     pub fn semantic(&self) -> Option<&'m str> {
         self.ty().module.remark_text(self.decorated_id(), self.member(), Decoration::UserSemantic)
     }
 
-    /// The vertex stream that a geometry shader writes it to.
+    /// Returns the vertex stream that a geometry shader writes the built-in to, which is 0 without
+    /// a `Stream` decoration.
     pub fn stream(&self) -> u32 {
         let module = self.ty().module;
         let own = module.remark(self.decorated_id(), self.member(), Decoration::Stream);
@@ -63,20 +67,20 @@ impl<'m> BuiltInVariable<'m> {
 }
 
 impl<'m> Resource<'m> {
-    /// The HLSL type, such as `rwstructuredbuffer:<float4>`. DXC and Slang record it with
-    /// `-fspv-reflect`.
+    /// Returns the resource's HLSL type, such as `rwstructuredbuffer:<float4>`. DXC and Slang
+    /// record it with `-fspv-reflect`.
     pub fn user_type(&self) -> Option<&'m str> {
         self.module.remark_text(self.id(), None, Decoration::UserTypeGOOGLE)
     }
 
-    /// Whether the module asks for the length of the runtime array in this buffer. That is not
-    /// followed into an array of buffers.
+    /// Returns whether the module queries the length of the runtime array in this buffer. Queries
+    /// on the elements of an array of buffers are not detected.
     pub fn is_measured(&self) -> bool {
         self.module.tables.measured.binary_search(&self.id()).is_ok()
     }
 
-    /// The buffer that holds this one's counter, as for HLSL's `AppendStructuredBuffer`. DXC and
-    /// Slang record it with `-fspv-reflect`.
+    /// Returns the buffer that holds this buffer's counter, as for HLSL's `AppendStructuredBuffer`.
+    /// DXC and Slang record it with `-fspv-reflect`.
     pub fn counter(&self) -> Option<Self> {
         let variable = self.module.remark(self.id(), None, Decoration::CounterBuffer)?.value;
         let row = self.module.tables.variables.get(variable as usize)?;
@@ -90,18 +94,18 @@ impl<'m> Resource<'m> {
 pub struct Capture<'m> {
     /// The name of the variable or member, unless it was stripped.
     pub name: Option<&'m str>,
-    /// The vertex stream.
+    /// The vertex stream (`Stream`).
     pub stream: u32,
-    /// The transform-feedback buffer.
+    /// The index of the transform-feedback buffer (`XfbBuffer`).
     pub buffer: u32,
-    /// The bytes from one vertex to the next in that buffer.
+    /// The bytes from one vertex to the next in that buffer (`XfbStride`).
     pub stride: u32,
-    /// Where it ends within a vertex, in bytes.
+    /// The byte offset within a vertex at which the output ends.
     pub end: u64,
 }
 
 impl<'m> EntryPoint<'m> {
-    /// The outputs that transform feedback captures, built-ins included.
+    /// Returns the outputs that transform feedback captures, built-ins included.
     pub fn captures(&self) -> Vec<Capture<'m>> {
         let module = self.module;
         let mut captures = Vec::new();

@@ -10,18 +10,21 @@ use crate::text::label;
 use crate::{Block, Dimension, EntryPoint, ImageType, Module, StorageClass, Type, TypeKind};
 
 bitflags::bitflags! {
-    /// What code does to a variable, as opposed to what its qualifiers allow.
+    /// The accesses that a shader's code makes to a variable, as opposed to those that its
+    /// qualifiers allow.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Access: u16 {
-        /// Its memory is read. Sampling reads the image, not the sampler; size queries do not read.
+        /// The variable's memory is read. Sampling reads the image, not the sampler; size queries
+        /// do not read.
         const READ = 1;
-        /// Its memory is written.
+        /// The variable's memory is written.
         const WRITE = 1 << 1;
-        /// Some of those accesses are atomic.
+        /// Some of the reads or writes are atomic.
         const ATOMIC = 1 << 2;
-        /// It is sampled without a depth comparison, so the sampler must not compare.
+        /// The variable is used to sample without a depth comparison, so the sampler must not
+        /// compare.
         const SAMPLE = 1 << 3;
-        /// It is sampled with a depth comparison, so the sampler must compare.
+        /// The variable is used to sample with a depth comparison, so the sampler must compare.
         const COMPARE = 1 << 4;
         /// The sampler must not use unnormalized coordinates.
         const NEEDS_NORMALIZED_COORDINATES = 1 << 5;
@@ -30,30 +33,44 @@ bitflags::bitflags! {
     }
 }
 
-/// The kind of descriptor that a variable is declared as.
+/// The kind of descriptor that a variable is declared as. It is a `VkDescriptorType` without the
+/// dynamic and inline types, which a shader cannot tell from plain buffers.
+#[doc(alias = "VkDescriptorType")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are Vulkan's")]
 pub enum DescriptorKind {
+    /// A sampler without an image: GLSL's `sampler`.
     Sampler,
+    /// An image together with its sampler, such as GLSL's `sampler2D`.
     CombinedImageSampler,
+    /// An image to sample or fetch from, without a sampler, such as GLSL's `texture2D`.
     SampledImage,
+    /// An image for loads, stores and atomics, such as GLSL's `image2D`.
     StorageImage,
+    /// A buffer view to fetch texels from, such as GLSL's `samplerBuffer`.
     UniformTexelBuffer,
+    /// A buffer view for loads, stores and atomics, such as GLSL's `imageBuffer`.
     StorageTexelBuffer,
+    /// A uniform block.
     UniformBuffer,
+    /// A storage block: GLSL's `buffer`.
     StorageBuffer,
+    /// An input attachment, such as GLSL's `subpassInput`.
     InputAttachment,
+    /// A top-level acceleration structure.
     AccelerationStructure,
-    /// A kind newer than these.
+    /// A kind that ashpipe does not know.
     Other,
+    /// A tensor (`VK_ARM_tensors`).
     Tensor,
-    /// No variable is declared so. It is a binding whose descriptors can each be of several kinds.
+    /// A binding whose descriptors can each be of several kinds. Only a layout's binding has this
+    /// kind, never a variable.
     Mutable,
 }
 
 impl DescriptorKind {
-    /// The name in snake case, such as `storage_buffer`. The kind displays as this too.
+    /// Returns the kind's name in snake case, such as `storage_buffer`. The kind displays as this
+    /// too.
     pub fn name(self) -> &'static str {
         match self {
             Self::Sampler => "sampler",
@@ -72,7 +89,9 @@ impl DescriptorKind {
         }
     }
 
-    /// Whether a descriptor of this kind can back a variable declared as `declared`.
+    /// Returns whether a descriptor of this kind can back a variable that is declared as
+    /// `declared`. Besides its own kind, a combined image sampler can back a sampler or a sampled
+    /// image.
     pub fn serves(self, declared: Self) -> bool {
         self == declared
             || (self == Self::CombinedImageSampler
@@ -143,23 +162,34 @@ impl fmt::Display for DescriptorKind {
     }
 }
 
-/// How many descriptors a binding has.
+/// The number of descriptors in a binding, or the length of one of its array dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Count {
-    /// This many.
+    /// A fixed number.
     Fixed(u32),
-    /// As many as the application chooses.
+    /// A runtime array, whose length the application chooses.
     Runtime,
 }
 
 impl Count {
-    /// The number, unless this is a runtime array.
+    /// Returns the fixed number, or `None` for a runtime array.
     pub fn fixed(self) -> Option<u32> {
         if let Self::Fixed(count) = self { Some(count) } else { None }
     }
 }
 
-/// A declared variable that descriptors back. Displays as `` `name` (set 0, binding 1) ``.
+/// A variable of a module that is backed by descriptors, whether or not an entry point uses it. It
+/// displays as `` `name` (set 0, binding 1) ``.
+///
+/// # Examples
+///
+/// ```
+/// # fn f(module: &ashpipe_reflect::Module) {
+/// for resource in module.resources() {
+///     println!("{resource}: {:?} x {}", resource.count(), resource.kind());
+/// }
+/// # }
+/// ```
 #[derive(Clone, Copy)]
 pub struct Resource<'m> {
     pub(crate) module: &'m Module,
@@ -172,13 +202,13 @@ impl<'m> Resource<'m> {
         self.module.tables.variable(self.variable)
     }
 
-    /// The id of the variable.
+    /// Returns the SPIR-V id of the variable.
     #[inline]
     pub fn id(&self) -> u32 {
         self.row().id
     }
 
-    /// The variable's name, or its block's if it has none.
+    /// Returns the variable's name, or its block's if it has none.
     pub fn name(&self) -> Option<&'m str> {
         match self.module.tables.name(self.row().notes.name) {
             Some(name) => Some(name),
@@ -186,30 +216,33 @@ impl<'m> Resource<'m> {
         }
     }
 
-    /// The descriptor set.
+    /// Returns the number of the resource's descriptor set, which is 0 if it is not decorated with
+    /// one.
     #[inline]
     pub fn set(&self) -> u32 {
         self.row().notes.get(Number::SET).unwrap_or(0)
     }
 
-    /// The binding number.
+    /// Returns the resource's binding number, which is 0 if it is not decorated with one.
     #[inline]
     pub fn binding(&self) -> u32 {
         self.row().notes.get(Number::BINDING).unwrap_or(0)
     }
 
-    /// The declared kind. See [`DescriptorKind::serves`] for the others that can back it.
+    /// Returns the kind of descriptor that the variable is declared as. See
+    /// [`DescriptorKind::serves`] for the other kinds that can back it.
     pub fn kind(&self) -> DescriptorKind {
         self.row().kind.unwrap_or(DescriptorKind::Other)
     }
 
-    /// The variable's type, array dimensions included.
+    /// Returns the variable's type, with its array dimensions.
     #[inline]
     pub fn ty(&self) -> Type<'m> {
         Type { module: self.module, index: self.row().ty }
     }
 
-    /// The lengths of the array dimensions, outermost first. Vulkan allows at most one.
+    /// Returns the lengths of the variable's array dimensions, outermost first. Vulkan allows at
+    /// most one.
     pub fn dimensions(&self) -> impl Iterator<Item = Count> + use<'m> {
         let mut ty = self.ty();
         std::iter::from_fn(move || {
@@ -222,7 +255,7 @@ impl<'m> Resource<'m> {
         })
     }
 
-    /// The number of descriptors.
+    /// Returns the number of descriptors that the variable has, which is 1 if it is not an array.
     pub fn count(&self) -> Count {
         let mut product = 1u32;
         for dimension in self.dimensions() {
@@ -232,12 +265,12 @@ impl<'m> Resource<'m> {
         Count::Fixed(product)
     }
 
-    /// The layout of a buffer.
+    /// Returns the layout of a uniform or storage buffer, or `None` for another resource.
     pub fn block(&self) -> Option<Block<'m>> {
         Block::of(self.module, self.variable)
     }
 
-    /// What is declared of an image or texel buffer.
+    /// Returns the declared type of an image or texel buffer, or `None` for another resource.
     pub fn image(&self) -> Option<ImageType> {
         match self.ty().innermost().kind() {
             TypeKind::Image(image) | TypeKind::SampledImage(image) => Some(image),
@@ -245,12 +278,12 @@ impl<'m> Resource<'m> {
         }
     }
 
-    /// The `InputAttachmentIndex` of an input attachment.
+    /// Returns the `InputAttachmentIndex` of an input attachment.
     pub fn input_attachment_index(&self) -> Option<u32> {
         self.row().notes.get(Number::INPUT_ATTACHMENT)
     }
 
-    /// Whether the variable, or every member of its block, is decorated `NonWritable`.
+    /// Returns whether the variable, or every member of its block, is decorated `NonWritable`.
     pub fn is_declared_read_only(&self) -> bool {
         if self.row().notes.flags.contains(Flags::NON_WRITABLE) {
             return true;
@@ -275,7 +308,22 @@ impl fmt::Display for Resource<'_> {
 
 crate::debug_as_display!(Resource<'_>);
 
-/// A [`Resource`] as one entry point uses it. It dereferences to the resource.
+/// A [`Resource`] together with the accesses that one entry point makes to it. It dereferences to
+/// the resource.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_reflect::Access;
+/// # fn f(entry: ashpipe_reflect::EntryPoint) {
+///
+/// for binding in entry.bindings() {
+///     if binding.access().contains(Access::WRITE) {
+///         println!("{entry} writes set {}, binding {}", binding.set(), binding.binding());
+///     }
+/// }
+/// # }
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Binding<'m> {
     pub(crate) entry: EntryPoint<'m>,
@@ -295,18 +343,18 @@ impl<'m> Binding<'m> {
         self.entry.uses_of(self.resource.variable)
     }
 
-    /// The declaration.
+    /// Returns the resource that the entry point uses.
     #[inline]
     pub fn resource(&self) -> Resource<'m> {
         self.resource
     }
 
-    /// Everything that is done to any of the descriptors.
+    /// Returns all the accesses that the entry point makes to any of the binding's descriptors.
     pub fn access(&self) -> Access {
         self.uses().iter().map(|used| used.access).collect()
     }
 
-    /// Everything that may be done to descriptor `index`.
+    /// Returns all the accesses that the entry point may make to descriptor `index`.
     pub fn access_at(&self, index: u32) -> Access {
         let mut access = Access::empty();
         for used in self.descriptors() {
@@ -318,13 +366,14 @@ impl<'m> Binding<'m> {
         access
     }
 
-    /// Whether an array of descriptors is indexed by something other than a constant.
+    /// Returns whether the entry point indexes this array of descriptors by something other than a
+    /// constant.
     pub fn is_dynamically_indexed(&self) -> bool {
         self.uses().iter().any(|used| used.target.part == Part::Dynamic)
     }
 
-    /// What is done to each descriptor that the code picks out. Specialization can make two of
-    /// them the same.
+    /// Returns the accesses to each descriptor that the code selects. Specialization can give two
+    /// of them the same index.
     pub fn descriptors(&self) -> impl Iterator<Item = DescriptorUse<'m>> + use<'m> {
         let entry = self.entry;
         let uses = self.uses();
@@ -338,7 +387,8 @@ impl<'m> Binding<'m> {
     }
 }
 
-/// One descriptor of a binding, or any of them, as an entry point uses it.
+/// An entry point's use of one descriptor of a binding, or of any of them if the index is not
+/// constant. Get them from [`Binding::descriptors`].
 #[derive(Clone, Copy, Debug)]
 pub struct DescriptorUse<'m> {
     entry: EntryPoint<'m>,
@@ -364,23 +414,23 @@ impl<'m> DescriptorUse<'m> {
         Self { entry, target, index, access }
     }
 
-    /// The variable.
+    /// Returns the resource that the descriptor belongs to.
     #[inline]
     pub fn resource(&self) -> Resource<'m> {
         Resource { module: self.entry.module, variable: self.target.variable }
     }
 
-    /// The array index: 0 where there is no array, and `None` for "any".
+    /// Returns the descriptor's array index: 0 if there is no array, and `None` if it may be any.
     pub fn index(&self) -> Option<u32> {
         self.index
     }
 
-    /// What is done to it.
+    /// Returns the accesses that the entry point makes to the descriptor.
     pub fn access(&self) -> Access {
         self.access
     }
 
-    /// The images that this separate sampler is used on.
+    /// Returns the images that this separate sampler is used on.
     pub fn sampled_images(&self) -> impl Iterator<Item = Self> + use<'m> {
         let Self { entry, target, .. } = *self;
         let pairs = entry.row().pairs.of(&entry.module.tables.pairs);

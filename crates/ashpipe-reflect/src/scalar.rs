@@ -6,22 +6,33 @@ use half::{bf16, f16};
 
 use crate::minifloat::{E4M3, E5M2};
 
-/// The type of a single number or truth value.
+/// The type of a single number or `bool`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are Rust's")]
 pub enum ScalarType {
+    /// A boolean.
     Bool,
+    /// A signed integer of 8 bits.
     I8,
+    /// A signed integer of 16 bits.
     I16,
+    /// A signed integer of 32 bits.
     I32,
+    /// A signed integer of 64 bits.
     I64,
+    /// An unsigned integer of 8 bits.
     U8,
+    /// An unsigned integer of 16 bits.
     U16,
+    /// An unsigned integer of 32 bits.
     U32,
+    /// An unsigned integer of 64 bits.
     U64,
+    /// An IEEE 754 float of 16 bits.
     F16,
+    /// An IEEE 754 float of 32 bits.
     F32,
+    /// An IEEE 754 float of 64 bits.
     F64,
     /// A number of this many bits in another encoding, such as a float of 4 or 6.
     Other(u8),
@@ -34,7 +45,7 @@ pub enum ScalarType {
 }
 
 impl ScalarType {
-    /// The width in bits. A `bool` counts as 32, as it does in a specialization map.
+    /// Returns the type's width in bits. A `bool` counts as 32, as it does in a specialization map.
     #[inline]
     pub fn bits(self) -> u32 {
         match self {
@@ -46,33 +57,34 @@ impl ScalarType {
         }
     }
 
-    /// The width in bytes.
+    /// Returns the type's width in bytes, rounded up.
     #[inline]
     pub fn size(self) -> u32 {
         self.bits().div_ceil(8)
     }
 
-    /// Whether this is a signed integer.
+    /// Returns whether the type is a signed integer.
     pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    /// Whether this is an integer of either sign.
+    /// Returns whether the type is an integer, signed or unsigned.
     pub fn is_integer(self) -> bool {
         self.is_signed() || matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }
 
-    /// Whether this is an IEEE 754 float.
+    /// Returns whether the type is an IEEE 754 float: `F16`, `F32` or `F64`.
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
-    /// Whether this is bfloat16 or a float of 8 bits, which are not of IEEE 754.
+    /// Returns whether the type is bfloat16 or a float of 8 bits, which IEEE 754 does not define.
     pub fn is_small_float(self) -> bool {
         matches!(self, Self::BF16 | Self::F8E4M3 | Self::F8E5M2)
     }
 
-    /// The signed or unsigned integer of the same width. Any other type stays as it is.
+    /// Returns the signed or unsigned integer type of the same width. Any other type is returned as
+    /// it is.
     pub fn with_sign(self, is_signed: bool) -> Self {
         let (signed, unsigned) = match self {
             Self::I8 | Self::U8 => (Self::I8, Self::U8),
@@ -101,6 +113,16 @@ impl fmt::Display for ScalarType {
 }
 
 /// A value of a [`ScalarType`], held as its exact bits.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_reflect::{Scalar, ScalarType};
+///
+/// let value = Scalar::from_bits(ScalarType::I8, 0xff);
+/// assert_eq!(value.as_integer(), Some(-1));
+/// assert_eq!(value.as_float(), None);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scalar {
     ty: ScalarType,
@@ -108,7 +130,8 @@ pub struct Scalar {
 }
 
 impl Scalar {
-    /// The value of type `ty` with these bits, cut to its width.
+    /// Creates a value of type `ty` from `bits`, truncated to its width. A `bool` is true if any
+    /// bit is set.
     #[inline]
     pub fn from_bits(ty: ScalarType, bits: u64) -> Self {
         let bits = match ty {
@@ -135,12 +158,12 @@ impl Scalar {
         Some(Self { ty, bits })
     }
 
-    /// The type.
+    /// Returns the value's type.
     pub fn ty(self) -> ScalarType {
         self.ty
     }
 
-    /// The bits, zero-extended. `true` is 1.
+    /// Returns the value's bits, zero-extended. `true` is 1.
     pub fn to_bits(self) -> u64 {
         self.bits
     }
@@ -151,12 +174,12 @@ impl Scalar {
         (self.bits.unbounded_shl(spare) as i64).unbounded_shr(spare)
     }
 
-    /// The value of a `bool`.
+    /// Returns the value if it is a `bool`.
     pub fn as_bool(self) -> Option<bool> {
         if self.ty == ScalarType::Bool { Some(self.bits != 0) } else { None }
     }
 
-    /// The value of an integer.
+    /// Returns the value if it is an integer.
     pub fn as_integer(self) -> Option<i128> {
         if self.ty.is_signed() {
             Some(self.sign_extended().into())
@@ -167,7 +190,7 @@ impl Scalar {
         }
     }
 
-    /// The value of a float.
+    /// Returns the value if it is a float, including bfloat16 and the floats of 8 bits.
     pub fn as_float(self) -> Option<f64> {
         match self.ty {
             ScalarType::F16 => Some(f16::from_bits(self.bits as u16).to_f64()),

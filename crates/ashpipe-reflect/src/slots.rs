@@ -16,45 +16,47 @@ pub struct InterfaceSlot<'m> {
 }
 
 impl<'m> InterfaceSlot<'m> {
-    /// The scalar or vector type.
+    /// Returns the slot's scalar or vector type.
     pub fn ty(&self) -> Type<'m> {
         self.ty
     }
 
-    /// The type of each component. A buffer address counts as a `u64`.
+    /// Returns the type of each of the slot's components. A buffer address counts as a `u64`.
     #[inline]
     pub fn scalar(&self) -> ScalarType {
         self.ty.scalar().unwrap_or(ScalarType::U64)
     }
 
-    /// How many scalars it has.
+    /// Returns the number of scalars in the slot.
     pub fn components(&self) -> u32 {
         self.ty.part_count().max(1)
     }
 
-    /// Its first location.
+    /// Returns the slot's first location.
     #[inline]
     pub fn location(&self) -> u32 {
         self.location
     }
 
-    /// How many locations it takes: two for three or four 64-bit components, else one.
+    /// Returns the number of locations that the slot takes: two for three or four 64-bit
+    /// components, and otherwise one.
     pub fn locations(&self) -> u32 {
         extents::locations(self.scalar(), self.components())
     }
 
-    /// Its first 32-bit component within the location.
+    /// Returns the slot's first 32-bit component within its location.
     #[inline]
     pub fn component(&self) -> u32 {
         self.component
     }
 
-    /// The qualifiers of the variable and of the members that it lies in.
+    /// Returns the qualifiers of the variable, together with those of the members that contain the
+    /// slot.
     pub fn qualifiers(&self) -> Qualifiers {
         self.qualifiers
     }
 
-    /// The name of the innermost member that it lies in.
+    /// Returns the name of the innermost struct member that contains the slot, if there is one.
     pub fn member_name(&self) -> Option<&'m str> {
         self.member
     }

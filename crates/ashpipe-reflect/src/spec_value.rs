@@ -6,25 +6,36 @@ use std::hash::{Hash, Hasher};
 use crate::text::Printable;
 use crate::{Scalar, ScalarType};
 
-/// A value that has not met its constant yet. It converts to the constant's type only if nothing
-/// is lost, except that floats round to nearest.
+/// A value for a specialization constant whose type is not known yet. It converts to the constant's
+/// type only if nothing is lost, except that floats round to nearest.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_reflect::{ScalarType, SpecValue};
+///
+/// let value = SpecValue::from(300);
+/// assert_eq!(value.convert(ScalarType::F32).unwrap().as_float(), Some(300.0));
+/// assert_eq!(value.convert(ScalarType::U8), None);
+/// ```
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum SpecValue {
-    /// Sets a `bool`.
+    /// A boolean, which sets only a `bool`.
     Bool(bool),
-    /// Sets any integer or float that holds it exactly.
+    /// A signed integer, which sets any integer or float that holds it exactly.
     Signed(i64),
-    /// Sets any integer or float that holds it exactly.
+    /// An unsigned integer, which sets any integer or float that holds it exactly.
     Unsigned(u64),
-    /// Sets a float that it does not overflow, or an integer that holds it exactly.
+    /// A float, which sets a float that it does not overflow, or an integer that holds it exactly.
     Float(f64),
-    /// Is read as the constant's own type: `true`, `-3`, `0x10`, `1.5`.
+    /// Text that is parsed as the constant's own type: `true`, `-3`, `0x10`, `1.5`.
     Text(Box<str>),
-    /// Is taken as the bits of a 32-bit constant, as Vulkan would take it, and sets a `bool` if it
-    /// is not 0. An integer of another width takes its number. It is passed over where no module
-    /// declares its key.
+    /// The bits of a 32-bit constant, as Vulkan would take them.
+    ///
+    /// It sets a `bool` to true if it is not 0, and an integer of another width to its number. It
+    /// is ignored where no module declares its key.
     Word(u32),
 }
 
@@ -57,7 +68,8 @@ impl From<Scalar> for SpecValue {
 }
 
 impl SpecValue {
-    /// The value as a `ty`, or `None` if that would change it.
+    /// Converts the value to type `ty`, or returns `None` if that would change it by more than the
+    /// rounding of a float.
     pub fn convert(&self, ty: ScalarType) -> Option<Scalar> {
         match *self {
             Self::Bool(value) if ty == ScalarType::Bool => {

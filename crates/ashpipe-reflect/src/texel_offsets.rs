@@ -2,25 +2,27 @@
 
 use crate::{Constant, ConstantValue, Module, SpecConstant};
 
-/// The range of some constant texel offsets, on any axis.
+/// The range, over all axes, of the constant texel offsets that a module uses.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TexelOffsets<'m> {
-    /// The lowest.
+    /// The lowest offset.
     pub least: i64,
-    /// The highest.
+    /// The highest offset.
     pub most: i64,
-    /// The specialization constants that they depend on, ascending by id.
+    /// The specialization constants that the offsets depend on, in ascending order of id.
     pub constants: Vec<SpecConstant<'m>>,
 }
 
 impl Module {
-    /// The range of the constant offsets that texels are sampled or fetched with, if any are.
+    /// Returns the range of the constant offsets that texels are sampled or fetched with, or `None`
+    /// if there are none.
     pub fn texel_offsets(&self) -> Option<TexelOffsets<'_>> {
         self.offset_range(&self.tables.texel_offsets)
     }
 
-    /// The range of the constant offsets that texels are gathered with, if any are.
+    /// Returns the range of the constant offsets that texels are gathered with, or `None` if there
+    /// are none.
     pub fn gather_offsets(&self) -> Option<TexelOffsets<'_>> {
         self.offset_range(&self.tables.gather_offsets)
     }

@@ -6,34 +6,71 @@ use crate::tables::{Flags, Shape, TypeRow, present};
 use crate::text::Printable;
 use crate::{ImageFormat, Member, Module, ScalarType, SpecConstant, StorageClass};
 
-/// A type. Displays much as WGSL would write it: `vec3<f32>`, `array<Light, 4>`.
+/// A type that a module declares. It displays much as WGSL would write it: `vec3<f32>`,
+/// `array<Light, 4>`.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_reflect::{Type, TypeKind};
+///
+/// fn describe(ty: Type) -> String {
+///     match ty.kind() {
+///         TypeKind::Array { element, length: None, .. } => format!("any number of {element}"),
+///         _ => format!("{ty}, of {} bytes", ty.size()),
+///     }
+/// }
+/// ```
 #[derive(Clone, Copy)]
 pub struct Type<'m> {
     pub(crate) module: &'m Module,
     pub(crate) index: u32,
 }
 
-/// What a [`Type`] is made of.
+/// The structure of a [`Type`], from [`Type::kind`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the fields are described with their variants")]
 pub enum TypeKind<'m> {
-    /// A number or truth value.
+    /// A number or a `bool`.
     Scalar(ScalarType),
-    /// Several scalars.
+    /// A vector of scalars.
     #[non_exhaustive]
-    Vector { scalar: ScalarType, components: u32 },
-    /// Several column vectors.
+    Vector {
+        /// The type of each component.
+        scalar: ScalarType,
+        /// The number of components.
+        components: u32,
+    },
+    /// A matrix of column vectors.
     #[non_exhaustive]
-    Matrix { scalar: ScalarType, columns: u32, rows: u32 },
-    /// `length` is `None` for a runtime array, and `stride` outside a block.
+    Matrix {
+        /// The type of each component.
+        scalar: ScalarType,
+        /// The number of columns.
+        columns: u32,
+        /// The number of components in each column.
+        rows: u32,
+    },
+    /// An array, of fixed or runtime length.
     #[non_exhaustive]
-    Array { element: Type<'m>, length: Option<u32>, stride: Option<u32> },
-    /// See [`Type::members`].
+    Array {
+        /// The type of each element.
+        element: Type<'m>,
+        /// The number of elements, or `None` for a runtime array.
+        length: Option<u32>,
+        /// The `ArrayStride` in bytes, or `None` if it has none, as outside a block.
+        stride: Option<u32>,
+    },
+    /// A struct; see [`Type::members`].
     Struct,
-    /// `pointee` is `None` for an untyped pointer. Buffer references may form cycles.
+    /// A pointer, such as a buffer reference. Buffer references may form cycles.
     #[non_exhaustive]
-    Pointer { class: StorageClass, pointee: Option<Type<'m>> },
+    Pointer {
+        /// The storage class that it points into.
+        class: StorageClass,
+        /// The type that it points to, or `None` for an untyped pointer.
+        pointee: Option<Type<'m>>,
+    },
     /// An image or texel buffer.
     Image(ImageType),
     /// A sampler.
@@ -42,7 +79,7 @@ pub enum TypeKind<'m> {
     SampledImage(ImageType),
     /// An acceleration structure.
     AccelerationStructure,
-    /// Anything else, such as a ray query or a type newer than our grammar.
+    /// Any other type, such as a ray query or one that is newer than ashpipe.
     Other,
 }
 
@@ -57,17 +94,17 @@ impl<'m> Type<'m> {
         Self { index, ..*self }
     }
 
-    /// The result id, which tells the types of one module apart.
+    /// Returns the type's result id, which tells the types of one module apart.
     pub fn id(&self) -> u32 {
         self.row().id
     }
 
-    /// The name of a struct, unless it was stripped.
+    /// Returns the name of a struct type, unless it was stripped.
     pub fn name(&self) -> Option<&'m str> {
         self.module.tables.name(self.row().name)
     }
 
-    /// What the type is made of.
+    /// Returns the structure of the type, to match on.
     pub fn kind(&self) -> TypeKind<'m> {
         let array = |element, length| TypeKind::Array {
             element: self.sibling(element),
@@ -100,44 +137,47 @@ impl<'m> Type<'m> {
         }
     }
 
-    /// The type of a scalar, or of the components of a vector or matrix.
+    /// Returns the type of a scalar, or of the components of a vector or matrix.
     #[inline]
     pub fn scalar(&self) -> Option<ScalarType> {
         self.row().shape.scalar()
     }
 
-    /// The bytes from one element of an array to the next, or by which arithmetic on a buffer
-    /// reference steps, if the module says.
+    /// Returns the type's `ArrayStride`, if it has one: the bytes from one element of an array to
+    /// the next, or by which arithmetic on a buffer reference steps.
     pub fn stride(&self) -> Option<u32> {
         present(self.row().array_stride)
     }
 
-    /// Whether it is a struct that is decorated as a block.
+    /// Returns whether the type is a struct that is decorated `Block` or `BufferBlock`.
     pub fn is_block(&self) -> bool {
         self.row().flags.intersects(Flags::BLOCK | Flags::BUFFER_BLOCK)
     }
 
-    /// Whether its size depends on a specialization constant.
+    /// Returns whether the type's size depends on a specialization constant.
     pub fn is_specialized(&self) -> bool {
         self.row().flags.contains(Flags::SPECIALIZED)
     }
 
-    /// The specialization constants that give an array or a vector its length, ascending by id.
+    /// Returns the specialization constants that give an array or a vector its length, in ascending
+    /// order of id.
     pub fn length_constants(&self) -> Vec<SpecConstant<'m>> {
         self.module.inputs(self.row().shape.length().as_slice())
     }
 
-    /// The type inside however many arrays; this one if it is no array.
+    /// Returns the element type inside all array dimensions, or this type if it is not an array.
     pub fn innermost(&self) -> Self {
         self.sibling(self.module.tables.innermost(self.index))
     }
 
-    /// A struct's members in declaration order, with offsets from its start. Empty for other types.
+    /// Returns a struct's members in declaration order, with offsets from its start. Other types
+    /// have none.
     pub fn members(&self) -> impl ExactSizeIterator<Item = Member<'m>> + Clone + use<'m> {
         Member::all(*self, 0)
     }
 
-    /// How many lanes, columns, elements or members a value has; 0 if it has no fixed number.
+    /// Returns the number of components, columns, elements or members in a value of the type, or 0
+    /// if it has no fixed number.
     pub fn part_count(&self) -> u32 {
         match self.row().shape {
             Shape::Vector { count, .. } => count,
@@ -147,7 +187,8 @@ impl<'m> Type<'m> {
         }
     }
 
-    /// The type of lane, column, element or member `index`.
+    /// Returns the type of component, column, element or member `index`, or `None` if there is no
+    /// such part.
     pub fn part(&self, index: u32) -> Option<Self> {
         let part = match self.row().shape {
             // A runtime array has no length to check the index against.
@@ -163,14 +204,15 @@ impl<'m> Type<'m> {
         Some(self.sibling(part))
     }
 
-    /// Bytes up to the end of the last one used: no trailing padding, and nothing for a runtime
-    /// array. For a matrix in a block ask [`Member::size`], since its stride is the member's.
+    /// Returns the type's size up to the last byte that is used: with no trailing padding, and
+    /// nothing for a runtime array. For a matrix in a block use [`Member::size`], since its stride
+    /// belongs to the member.
     #[inline]
     pub fn size(&self) -> u64 {
         self.module.extents[self.index as usize].size
     }
 
-    /// How many interface locations a value takes.
+    /// Returns the number of interface locations that a value of the type takes.
     #[inline]
     pub fn locations(&self) -> u32 {
         self.module.extents[self.index as usize].locations
@@ -223,12 +265,13 @@ pub enum Dimension {
     Buffer,
     /// An input attachment.
     SubpassData,
-    /// One that no Vulkan descriptor serves.
+    /// A dimensionality that no Vulkan descriptor supports.
     Other,
 }
 
-/// What a shader declares of an image. [`dimension`](Self::dimension) and
+/// The type of an image as a shader declares it. [`dimension`](Self::dimension) and
 /// [`is_arrayed`](Self::is_arrayed) together give the view type.
+#[doc(alias = "OpTypeImage")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ImageType {
     pub(crate) sampled_type: ScalarType,
@@ -242,32 +285,33 @@ pub struct ImageType {
 }
 
 impl ImageType {
-    /// The type of the components that the shader reads or writes.
+    /// Returns the type of the components that the shader reads or writes.
     pub fn sampled_type(&self) -> ScalarType {
         self.sampled_type
     }
 
-    /// The dimensionality.
+    /// Returns the image's dimensionality.
     pub fn dimension(&self) -> Dimension {
         self.dimension
     }
 
-    /// Whether it is declared a depth image. Vulkan ignores this; see [`Access::COMPARE`](crate::Access::COMPARE).
+    /// Returns whether the image is declared as a depth image. Vulkan ignores this; see
+    /// [`Access::COMPARE`](crate::Access::COMPARE).
     pub fn is_depth(&self) -> bool {
         self.depth
     }
 
-    /// Whether it has layers.
+    /// Returns whether the image has array layers.
     pub fn is_arrayed(&self) -> bool {
         self.arrayed
     }
 
-    /// Whether it has several samples a texel.
+    /// Returns whether the image is multisampled.
     pub fn is_multisampled(&self) -> bool {
         self.multisampled
     }
 
-    /// The texel format, if the shader fixes one.
+    /// Returns the texel format that the shader declares, or `None` if it is `Unknown`.
     pub fn format(&self) -> Option<ImageFormat> {
         // 0 is SPIR-V's `Unknown`.
         if self.format == 0 { None } else { Some(ImageFormat::from_raw(self.format.into())) }

@@ -19,8 +19,14 @@ pub const HEADER_WORDS: usize = 5;
 /// Where the header holds the id bound.
 const BOUND_WORD: usize = 3;
 
-/// The words of a module stored with any alignment and in either byte order. Aligned input in this
-/// machine's order is borrowed.
+/// Converts the bytes of a module, with any alignment and in either byte order, to words in the
+/// host's order. Input that is aligned and already in that order is borrowed.
+///
+/// # Errors
+///
+/// Returns a [`ParseError`] if `bytes` are longer than [`MAX_MODULE_BYTES`], do not start with
+/// SPIR-V's magic number, or are not a whole number of words. For text, its
+/// [kind](ParseError::kind) says what the input seems to be instead.
 pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>, ParseError> {
     if bytes.len() > MAX_MODULE_BYTES {
         return Err(ParseError::whole(Kind::TooLarge(bytes.len())));
@@ -64,7 +70,20 @@ pub(crate) fn header(words: &[u32]) -> Result<Header, ParseError> {
     Ok(Header { version: (major, minor), bound })
 }
 
-/// One instruction, known to our grammar or not.
+/// One instruction of a module, whether or not ashpipe knows its opcode. Get them from
+/// [`instructions`].
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_reflect::binary;
+///
+/// // A header, and then `OpCapability Shader`.
+/// let words = [0x0723_0203, 0x0001_0000, 0, 1, 0, 2 << 16 | 17, 1];
+/// let first = binary::instructions(&words).next().unwrap()?;
+/// assert_eq!((first.opcode(), first.operands()), (17, &[1][..]));
+/// # Ok::<(), ashpipe_reflect::ParseError>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction<'a> {
     operands: &'a [u32],
@@ -87,25 +106,25 @@ impl<'a> Instruction<'a> {
         }
     }
 
-    /// Where the instruction starts, in words from the start of the module.
+    /// Returns the offset of the instruction, in words from the start of the module.
     #[inline]
     pub fn offset(&self) -> usize {
         self.offset as usize
     }
 
-    /// Where the next instruction starts.
+    /// Returns the offset of the next instruction, in words from the start of the module.
     #[inline]
     pub fn end(&self) -> usize {
         self.offset() + 1 + self.operands.len()
     }
 
-    /// The opcode's number.
+    /// Returns the number of the instruction's opcode.
     #[inline]
     pub fn opcode(&self) -> u16 {
         self.head as u16
     }
 
-    /// All words after the first.
+    /// Returns all of the instruction's words after the first, with any result type and result id.
     #[inline]
     pub fn operands(&self) -> &'a [u32] {
         self.operands
@@ -155,7 +174,10 @@ fn missing_operand(offset: usize, opcode: u16) -> ParseError {
     ParseError::at(offset, Kind::MissingOperand(format!("Op{name}")))
 }
 
-/// The instructions after the header. The iterator ends after its first error.
+/// Returns the instructions that follow the header in `words`.
+///
+/// An item is an error if an instruction has a length of 0 or runs past the end. The iterator ends
+/// after its first error.
 pub fn instructions(words: &[u32]) -> impl Iterator<Item = Result<Instruction<'_>, ParseError>> {
     let mut offset = HEADER_WORDS;
     std::iter::from_fn(move || {

@@ -48,7 +48,20 @@ use self::names::Scope;
 use crate::text::Printable;
 use crate::{Module, ParseError, SpecError, Specialization};
 
-/// Generated source code, with a Rust module for each shader. Displays as that code, formatted.
+/// A generator of Rust structs for shaders, with one Rust module for each shader. It displays as
+/// the formatted source code.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_reflect::codegen::Structs;
+/// # fn f(module: &ashpipe_reflect::Module) -> Result<(), ashpipe_reflect::codegen::CodegenError> {
+///
+/// let mut structs = Structs::new();
+/// structs.add("particles", module)?;
+/// assert!(structs.to_string().contains("pub mod particles"));
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Structs {
     modules: Scope,
@@ -56,12 +69,18 @@ pub struct Structs {
 }
 
 impl Structs {
-    /// No code yet.
+    /// Creates a generator with no shaders.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds the structs of a `.spv` file, with its constants at their defaults.
+    /// Adds the structs of a `.spv` file, with its specialization constants at their defaults. The
+    /// Rust module is named after the file, without its extension.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`CodegenError::InFile`] if the file cannot be read or reflected, or if
+    /// [`add`](Self::add) fails.
     pub fn add_file(&mut self, path: impl AsRef<Path>) -> Result<(), CodegenError> {
         let path = path.as_ref();
         self.read_and_add(path)
@@ -75,8 +94,14 @@ impl Structs {
         self.add(&name, &module)
     }
 
-    /// Like [`add`](Self::add), with `values` set first. Keys that the module does not declare are
-    /// passed over, and only what is generated must be valid with them.
+    /// Adds the structs of `module` as [`add`](Self::add) does, with the specialization `values`
+    /// set first. Keys that the module does not declare are ignored, and only what is generated
+    /// must be valid with the values.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`add`](Self::add) does, and with [`CodegenError::Constants`] if the values cannot
+    /// be set, as when one does not fit its constant.
     pub fn add_specialized(
         &mut self,
         name: &str,
@@ -87,7 +112,14 @@ impl Structs {
     }
 
     /// Adds the structs of `module` in a Rust module called `name`, or as near to that as Rust
-    /// allows. Arrays have the lengths that the module's constants now give them.
+    /// allows. Arrays have the lengths that the module's specialization gives them.
+    ///
+    /// # Errors
+    ///
+    /// - [`CodegenError::Constants`] if specialization makes a layout invalid, as when an array
+    ///   grows over the member after it.
+    /// - [`CodegenError::Layout`] if no Rust struct can have the layout of a block or of the vertex
+    ///   inputs.
     pub fn add(&mut self, name: &str, module: &Module) -> Result<(), CodegenError> {
         module.check_overlaps()?;
         let mut types = Scope::default();
@@ -117,21 +149,35 @@ impl fmt::Display for Structs {
     }
 }
 
-/// Why no structs could be generated.
+/// The error of [`Structs`]: why no structs could be generated.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum CodegenError {
+    /// An error occurred with a file that was given to [`Structs::add_file`].
     #[error("{}: {cause}", Printable(&path.to_string_lossy()))]
     #[non_exhaustive]
-    InFile { path: PathBuf, cause: Box<CodegenError> },
+    InFile {
+        /// The path of the file.
+        path: PathBuf,
+        /// The error that occurred.
+        cause: Box<CodegenError>,
+    },
+    /// The file could not be read.
     #[error(transparent)]
     Io(std::io::Error),
+    /// The file is not a SPIR-V module that can be reflected.
     #[error(transparent)]
     Parse(#[from] ParseError),
+    /// The specialization values were refused, or make a layout invalid.
     #[error(transparent)]
     Constants(#[from] SpecError),
+    /// No Rust struct can have a layout, such as one whose members overlap or that takes 2 GiB.
     #[error("no Rust struct can hold {item}: {problem}")]
     #[non_exhaustive]
-    Layout { item: String, problem: &'static str },
+    Layout {
+        /// The struct, member or inputs concerned, named for display.
+        item: String,
+        /// The reason why Rust cannot hold it.
+        problem: &'static str,
+    },
 }

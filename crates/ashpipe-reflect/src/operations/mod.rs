@@ -17,7 +17,8 @@ use crate::parse::ids::Ids;
 use crate::tables::Tables;
 use crate::{ScalarType, StorageClass};
 
-/// Something done anywhere in a module that a device must allow.
+/// An operation, anywhere in a module, that needs support from the device which no capability names
+/// exactly. [`Module::operations`](crate::Module::operations) lists them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Operation {
@@ -35,17 +36,18 @@ pub enum Operation {
     WideAtomic(AtomicKind, ScalarType, StorageClass),
     /// Bits are counted, reversed, inserted or extracted in integers of other than 32 bits.
     OtherWidthBits,
-    /// A texel offset that is not constant is used other than to gather.
+    /// A texel offset that is not constant is used by an instruction other than a gather.
     VaryingTexelOffset,
-    /// An extended instruction refers ahead, as debug information does for a recursive type.
+    /// An extended instruction refers to a later id, as debug information does for a recursive
+    /// type.
     ForwardReference,
-    /// A subgroup broadcast picks its source at run time.
+    /// A subgroup broadcast selects its source invocation at run time.
     DynamicBroadcast,
     /// A subgroup rotation has a cluster size.
     ClusteredRotate,
     /// `OpFmaKHR` works on this type.
     FusedMultiplyAdd(ScalarType),
-    /// A barrier or an atomic operation has the scope of the device.
+    /// A barrier or an atomic operation has `Device` scope.
     DeviceScope,
     /// Fast math is told to keep signed zeros, infinities or NaNs in floats of this many bits.
     SpecialFloatsKept(u32),
@@ -55,11 +57,11 @@ pub enum Operation {
     ShortTexel,
     /// A cooperative vector of this type is accumulated into memory.
     VectorAccumulation(ScalarType),
-    /// An input is interpolated at a sample that the shader picks.
+    /// An input is interpolated at a sample that the shader selects.
     InterpolateAtSample,
 }
 
-/// The groups of atomic operations that Vulkan has separate features for.
+/// A group of atomic operations that Vulkan has a separate feature for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum AtomicKind {
