@@ -11,19 +11,21 @@ use crate::error::Result;
 use crate::pipeline::Pipeline;
 use crate::plan::{Stages, free_offset, wanted_model};
 
-/// How far a batch has come.
+/// The progress of a batch of builds, such as [`Context::build_all`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The builds that have ended, well or badly.
+    /// The number of builds that have ended, failed ones included.
     pub done: usize,
-    /// All the builds.
+    /// The number of builds in the batch.
     pub total: usize,
 }
 
 impl Context {
     /// Builds many pipelines on this context in parallel, and returns a result for each, in order.
-    /// `progress` is called on this thread as each ends.
+    ///
+    /// `progress` is called on this thread as each build ends. A builder's own context is ignored.
+    /// Each build can fail as [`PipelineBuilder::build`] does, without stopping the others.
     pub fn build_all(
         &self,
         builders: &[PipelineBuilder<'_>],
@@ -59,11 +61,36 @@ impl Context {
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    /// One layout for a family of pipelines, merged from all their shaders, so that a set bound for
-    /// one stays bound for the others. Give it to each with [`PipelineBuilder::layout`].
+    /// Returns one pipeline layout for a family of pipelines, merged from all their shaders, so
+    /// that a set that is bound for one stays bound for the others.
     ///
-    /// It takes in the members' constants, overrides, set layouts, depth clamps and model of
-    /// descriptors, and then `overrides`.
+    /// Give it to each member with [`PipelineBuilder::layout`]. It takes in the members'
+    /// specialization constants, overrides, set layouts,
+    /// [depth clamps](PipelineBuilder::clamp_frag_depth) and descriptor model, and then
+    /// `overrides`.
+    ///
+    /// # Errors
+    ///
+    /// - Those of [`PipelineBuilder::build`], if a member's stages cannot be loaded, specialized or
+    ///   given their workgroup size.
+    /// - [`Link`](crate::BuildErrorKind::Link) if the shaders disagree about a binding, or an
+    ///   override or a given set layout does not suit them.
+    /// - [`Form`](crate::BuildErrorKind::Form) if a shader indexes descriptor heaps, and the
+    ///   members ask for another model.
+    /// - Those of [`pipeline_layout`](Self::pipeline_layout), for the merged layout.
+    ///
+    /// # Examples
+    ///
+    /// ```no_run
+    /// use ashpipe_pipeline::{Overrides, PipelineBuilder, Shader};
+    ///
+    /// # fn f(context: &ashpipe_pipeline::Context) -> Result<(), ashpipe_pipeline::BuildError> {
+    /// let shaders = [Shader::from_file("cull.comp.spv")?, Shader::from_file("sort.comp.spv")?];
+    /// let members = shaders.each_ref().map(|shader| PipelineBuilder::from_spirv(context, shader));
+    /// let layout = context.family_layout(&members, &Overrides::new())?;
+    /// let [cull, sort] = members.map(|member| member.layout(&layout).build());
+    /// # Ok(()) }
+    /// ```
     pub fn family_layout(
         &self,
         members: &[PipelineBuilder<'_>],
@@ -72,9 +99,17 @@ impl Context {
         self.family(members, None, overrides)
     }
 
-    /// Like [`family_layout`](Self::family_layout), with only the first `shared_sets` sets and the
-    /// push constants. The members may differ in later sets, as materials do. Give it to each with
+    /// Returns a [`family_layout`](Self::family_layout) of only the first `shared_sets` sets and
+    /// the push constants.
+    ///
+    /// The members may differ in later sets, as materials do. Give it to each with
     /// [`PipelineBuilder::extend_layout`], and bind the shared sets with it.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`family_layout`](Self::family_layout) does, and with
+    /// [`Link`](crate::BuildErrorKind::Link) if `shared_sets` is above
+    /// [`MAX_SETS`](ashpipe_layout::MAX_SETS).
     pub fn partial_family_layout(
         &self,
         members: &[PipelineBuilder<'_>],

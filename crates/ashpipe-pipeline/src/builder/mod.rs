@@ -22,25 +22,77 @@ use crate::request::{
 };
 use crate::shader::AsSpirv;
 
-/// Describes a pipeline by its shaders, and by whatever they cannot say.
+/// A builder of compute, graphics and ray-tracing pipelines from SPIR-V.
 ///
-/// The stages decide whether it is a compute, graphics or ray-tracing pipeline. Nothing is checked
-/// until it is built, and building the same thing again returns the same pipeline, cheaply enough
-/// to do every frame.
+/// The shader stages decide which kind of pipeline it is. The descriptor set layouts, push constant
+/// ranges and vertex input are derived from the shaders. The setters give what SPIR-V cannot say,
+/// such as attachment formats and fixed-function state, and each states its default. To find the
+/// setter for a Vulkan field, search these docs for the field's name.
+///
+/// Nothing is checked until [`build`](Self::build). The [`Context`] caches the result, so building
+/// the same description again returns the same pipeline, cheaply enough to do every frame.
+///
+/// Unless told otherwise, a graphics pipeline uses dynamic rendering and draws a list of filled
+/// triangles, with one sample, no culling and no blending. Its viewport and scissor are always
+/// dynamic. It has only the attachments (*targets*) that [`color_target`](Self::color_target) and
+/// [`depth_target`](Self::depth_target) give it.
+///
+/// # Examples
+///
+/// A compute pipeline needs only its shader:
 ///
 /// ```no_run
-/// # use ashpipe_pipeline::{Context, PipelineBuilder, Shader, spec, vk};
-/// # fn pipelines(context: &Context) -> Result<(), ashpipe_pipeline::BuildError> {
-/// let blur = Shader::from_file("blur.comp.spv")?;
-/// let blur = PipelineBuilder::from_spirv(context, &blur).specialize(spec! { "RADIUS" => 8 }).build()?;
+/// use ashpipe_pipeline::{PipelineBuilder, Shader, vk};
 ///
-/// let mesh = PipelineBuilder::from_spirv(context, &Shader::from_file("mesh.vert.spv")?)
-///     .stage(&Shader::from_file("mesh.frag.spv")?)
-///     .color_target(vk::Format::R8G8B8A8_UNORM)
-///     .depth_target(vk::Format::D16_UNORM)
+/// # fn f(context: &ashpipe_pipeline::Context) -> Result<(), ashpipe_pipeline::BuildError> {
+/// let shader = Shader::from_file("saxpy.comp.spv")?;
+/// let pipeline = PipelineBuilder::from_spirv(context, &shader).build()?;
+///
+/// let handle: vk::Pipeline = pipeline.raw();
+/// let layout: vk::PipelineLayout = pipeline.layout().raw();
+/// # Ok(()) }
+/// ```
+///
+/// A graphics pipeline also needs the formats of its attachments. This one draws transparent
+/// meshes, which test depth but do not write it:
+///
+/// ```no_run
+/// use ashpipe_pipeline::{Blend, ColorTarget, PipelineBuilder, Shader, VertexBuffer, vk};
+///
+/// # fn f(context: &ashpipe_pipeline::Context) -> Result<(), ashpipe_pipeline::BuildError> {
+/// let vertex = Shader::from_file("mesh.vert.spv")?;
+/// let fragment = Shader::from_file("glass.frag.spv")?;
+/// let pipeline = PipelineBuilder::from_spirv(context, &vertex)
+///     .stage(&fragment)
+///     .vertex_buffer(VertexBuffer::per_vertex().attribute("position").attribute("normal"))
+///     .cull(vk::CullModeFlags::BACK)
+///     .color_target(ColorTarget::new(vk::Format::B8G8R8A8_SRGB).blend(Blend::ALPHA))
+///     .depth_target(vk::Format::D32_SFLOAT)
+///     .depth_write(false)
 ///     .build()?;
 /// # Ok(()) }
 /// ```
+///
+/// Specialization constants are set by name or by id. Clone a builder to make variants of it:
+///
+/// ```no_run
+/// use ashpipe_pipeline::{PipelineBuilder, Shader, spec};
+///
+/// # fn f(context: &ashpipe_pipeline::Context) -> Result<(), ashpipe_pipeline::BuildError> {
+/// // layout(constant_id = 0) const int RADIUS = 4;
+/// // layout(constant_id = 1) const bool VERTICAL = false;
+/// let shader = Shader::from_file("blur.comp.spv")?;
+/// let blur = PipelineBuilder::from_spirv(context, &shader).specialize(spec! { "RADIUS" => 8 });
+///
+/// let horizontal = blur.build()?;
+/// let vertical = blur.clone().specialize(spec! { 1 => true }).build()?;
+/// assert!(horizontal != vertical);
+/// assert!(horizontal == blur.build()?); // This comes from the cache.
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkComputePipelineCreateInfo")]
+#[doc(alias = "VkGraphicsPipelineCreateInfo")]
+#[doc(alias = "VkRayTracingPipelineCreateInfoKHR")]
 #[derive(Clone, Debug)]
 #[must_use = "a builder does nothing until it is built"]
 pub struct PipelineBuilder<'a> {
@@ -50,8 +102,9 @@ pub struct PipelineBuilder<'a> {
 
 /// Shaders and constants.
 impl<'a> PipelineBuilder<'a> {
-    /// Starts with one module, and all its entry points. The builder borrows its modules, so to keep
-    /// it past one statement, keep them in variables.
+    /// Creates a builder for `context`, with a stage for each entry point of one SPIR-V module.
+    ///
+    /// The builder borrows its modules. To keep it past one statement, keep them in variables.
     #[inline]
     pub fn from_spirv(
         context: &'a impl AsRef<Context>,
@@ -60,19 +113,27 @@ impl<'a> PipelineBuilder<'a> {
         Self { context: Some(context.as_ref()), request: Request::new(ModuleRequest::new(spirv)) }
     }
 
-    /// Starts with no device, to learn the [`requirements`](Self::requirements) for making one, or
-    /// to [`check`](Self::check) against a profile.
+    /// Creates a builder with no device, with a stage for each entry point of one SPIR-V module.
+    ///
+    /// Use it to learn the [`requirements`](Self::requirements) for creating a device, or to
+    /// [`check`](Self::check) the pipeline against a profile. To build it, call
+    /// [`with_context`](Self::with_context) first.
     pub fn without_context(spirv: &'a (impl AsSpirv + ?Sized)) -> Self {
         Self { context: None, request: Request::new(ModuleRequest::new(spirv)) }
     }
 
-    /// Sets the context to build on.
+    /// Sets the context that the pipeline is built on, in place of any earlier one.
     pub fn with_context(mut self, context: &'a impl AsRef<Context>) -> Self {
         self.context = Some(context.as_ref());
         self
     }
 
-    /// Adds a module, with all its entry points. The order matters only among ray-tracing stages.
+    /// Adds a stage to `pStages` for each entry point of a SPIR-V module.
+    ///
+    /// To take only some of them, follow this with [`entry_point`](Self::entry_point) or
+    /// [`entry_stage`](Self::entry_stage). The order of modules matters only among ray-tracing
+    /// stages, where it numbers the shader groups.
+    #[doc(alias = "pStages", alias = "VkPipelineShaderStageCreateInfo")]
     #[inline]
     pub fn stage(mut self, spirv: &'a (impl AsSpirv + ?Sized)) -> Self {
         self.request.modules.push(ModuleRequest::new(spirv));
@@ -83,23 +144,31 @@ impl<'a> PipelineBuilder<'a> {
         self
     }
 
-    /// Takes only the entry points of this name from the module that was added last.
+    /// Sets `pName` for the module that was added last: only its entry points of this name become
+    /// stages. By default all its entry points do.
+    #[doc(alias = "pName")]
     #[inline]
     pub fn entry_point(mut self, name: impl Into<Cow<'a, str>>) -> Self {
         self.request.modules.last_mut().entry_point = Some(name.into());
         self
     }
 
-    /// Takes only the entry points of this stage from the module that was added last.
+    /// Selects by `stage` in the module that was added last: only its entry points for this shader
+    /// stage become stages. By default all its entry points do.
     pub fn entry_stage(mut self, stage: Stage) -> Self {
         self.last_module().stage = Some(stage);
         self
     }
 
-    /// Sets specialization constants in every stage that declares them. A name resolves in each
-    /// stage by itself, and a key that no stage declares is an error.
+    /// Sets specialization constants (`pSpecializationInfo`) in every stage that declares them. By
+    /// default each constant has the value that its shader declares.
     ///
-    /// A tuple holds all the values of the module that was added last, in ascending id order.
+    /// [`spec!`](crate::spec) gives values by name or by id. A name is looked up in each stage
+    /// separately, and a key that no stage declares fails the build. Several calls add up.
+    ///
+    /// A tuple applies only to the module that was added last. It holds the values of all that
+    /// module's constants, in ascending order of id.
+    #[doc(alias = "pSpecializationInfo", alias = "VkSpecializationInfo")]
     #[inline]
     pub fn specialize(mut self, values: impl Into<Specialization>) -> Self {
         let values = values.into();
@@ -111,49 +180,67 @@ impl<'a> PipelineBuilder<'a> {
         self
     }
 
-    /// Sets specialization constants in the module that was added last only.
+    /// Sets specialization constants (`pSpecializationInfo`) in only the module that was added
+    /// last. By default it has those from [`specialize`](Self::specialize), or else its own.
+    #[doc(alias = "pSpecializationInfo")]
     pub fn specialize_stage(mut self, values: impl Into<Specialization>) -> Self {
         self.last_module().values.merge(values.into());
         self
     }
 
-    /// Sets the workgroup size of the module that was added last, in place of the shader's own.
+    /// Sets the workgroup size of the module that was added last. The default is the shader's own.
     ///
-    /// Where the size has constant ids, they are set, and win over any other values for them.
-    /// Otherwise the module is rewritten. What a compiler has computed from a fixed size stays as it
-    /// is, as glslang's `gl_WorkGroupSize` does.
+    /// Where the size comes from specialization constants, they are set, and win over any other
+    /// values for them. Otherwise the module is rewritten. Values that the shader compiler computed
+    /// from a fixed size, such as glslang's `gl_WorkGroupSize`, do not change.
+    #[doc(alias = "LocalSize", alias = "local_size_x")]
     pub fn workgroup_size(mut self, size: [u32; 3]) -> Self {
         self.last_module().workgroup_size = Some(size);
         self
     }
 
-    /// Requires a subgroup size of the module that was added last.
+    /// Sets `requiredSubgroupSize` for the module that was added last. It must be a power of two.
+    /// By default the device chooses the size.
+    #[doc(alias = "requiredSubgroupSize")]
     pub fn subgroup_size(mut self, size: u32) -> Self {
         self.last_module().subgroups.size = Some(size);
         self
     }
 
-    /// Requires that the subgroups of the module that was added last have no inactive invocations.
+    /// Sets the `REQUIRE_FULL_SUBGROUPS` flag for the module that was added last: its subgroups are
+    /// launched with no inactive invocations.
+    ///
+    /// It is off by default. It is always on where Vulkan demands it, which is for cooperative
+    /// matrices before SPIR-V 1.6.
+    #[doc(alias = "VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT")]
     pub fn full_subgroups(mut self, enabled: bool) -> Self {
         self.last_module().subgroups.are_full = enabled;
         self
     }
 
-    /// Starts a hit group, which takes the closest-hit, any-hit and intersection shaders that are
-    /// added next. Without this, a group ends when one of its stages comes again.
+    /// Starts a hit group in `pGroups`, which takes the closest-hit, any-hit and intersection
+    /// shaders that are added next.
+    ///
+    /// By default a new group starts only when a shader is added whose stage the last group has
+    /// already.
+    #[doc(alias = "pGroups", alias = "VkRayTracingShaderGroupCreateInfoKHR")]
     pub fn hit_group(mut self) -> Self {
         self.options().hit_groups += 1;
         self
     }
 
-    /// Sets how deep rays may recurse. The default is 1: only the raygen shader traces.
+    /// Sets `maxPipelineRayRecursionDepth`. The default is 1: only the ray generation shader traces
+    /// rays.
+    #[doc(alias = "maxPipelineRayRecursionDepth")]
     pub fn recursion_depth(mut self, depth: u32) -> Self {
         self.options().recursion_depth = Some(depth);
         self
     }
 
-    /// With `false`, hands the modules to the driver as they are, even where that is invalid. By
-    /// default they are rewritten where they need it; see [`Pipeline::rewrites`].
+    /// Sets whether a module may be rewritten where it would be invalid in this pipeline. On by
+    /// default; [`Pipeline::rewrites`] lists what was done.
+    ///
+    /// With `false`, the driver gets the modules as they are, even where that is invalid.
     pub fn rewrites(mut self, enabled: bool) -> Self {
         self.options().skips_rewrites = !enabled;
         self
@@ -174,20 +261,25 @@ impl<'a> PipelineBuilder<'a> {
 
 /// The layout.
 impl<'a> PipelineBuilder<'a> {
-    /// Adjusts the layout that is derived from the shaders. Several calls add up.
+    /// Adjusts the pipeline layout that is derived from the shaders, for example to make a buffer
+    /// dynamic. Several calls add up. By default there are no overrides.
     pub fn overrides(mut self, overrides: Overrides) -> Self {
         self.options().overrides.push(overrides);
         self
     }
 
-    /// Uses this layout for set `index`. It is checked against the shaders.
+    /// Sets element `index` of the pipeline layout's `pSetLayouts`. By default each set layout is
+    /// derived from the shaders. The build checks this one against them.
+    #[doc(alias = "pSetLayouts")]
     pub fn set_layout(mut self, index: u32, layout: &SetLayout) -> Self {
         self.handles().sets.push((index, GivenSet::Made(layout.clone())));
         self
     }
 
-    /// Uses this layout, such as a [family's](Context::family_layout), and derives none: overrides
-    /// and set layouts then have no effect. It is checked against the shaders.
+    /// Sets the pipeline's `layout`, such as one from [`Context::family_layout`]. By default it is
+    /// derived from the shaders. The build checks this one against them.
+    ///
+    /// [`overrides`](Self::overrides) and [`set_layout`](Self::set_layout) then have no effect.
     #[inline]
     pub fn layout(mut self, layout: &'a PipelineLayout) -> Self {
         self.request.layout = Some(GivenLayout::Made(Cow::Borrowed(layout)));
@@ -197,16 +289,20 @@ impl<'a> PipelineBuilder<'a> {
         self
     }
 
-    /// Takes the sets and push constants of this layout, such as a
-    /// [partial family's](Context::partial_family_layout), and derives only the sets after those.
-    /// What is bound for it then stays bound for this pipeline. It is checked against the shaders.
+    /// Starts the pipeline's layout with the set layouts and push constant ranges of `start`, and
+    /// derives only the sets after those. By default the whole layout is derived.
+    ///
+    /// Sets that are bound with `start` then stay bound for this pipeline. The build checks `start`
+    /// against the shaders. [`Context::partial_family_layout`] creates such a layout.
     pub fn extend_layout(mut self, start: &'a PipelineLayout) -> Self {
         self = self.layout(start);
         self.options().extends_layout = true;
         self
     }
 
-    /// Names the pipeline in errors and debuggers. A cached pipeline keeps its first name.
+    /// Sets the pipeline's name in errors and debuggers (`pObjectName`). The default is the names
+    /// of its shaders, if they have any. A cached pipeline keeps its first name.
+    #[doc(alias = "pObjectName", alias = "vkSetDebugUtilsObjectNameEXT")]
     #[inline]
     pub fn name(mut self, name: impl Into<Cow<'a, str>>) -> Self {
         self.request.name = Some(name.into());
@@ -216,17 +312,44 @@ impl<'a> PipelineBuilder<'a> {
 
 /// Building.
 impl PipelineBuilder<'_> {
-    /// Returns the cached pipeline, or else checks everything and builds it. If several threads ask
-    /// for one pipeline, it is compiled once.
+    /// Returns the pipeline from the context's cache, or else checks the description and creates
+    /// it.
+    ///
+    /// If several threads ask for the same pipeline, it is compiled once.
+    ///
+    /// # Errors
+    ///
+    /// - [`NoContext`](BuildErrorKind::NoContext) if the builder has no context.
+    /// - [`Parse`](BuildErrorKind::Parse) if a module that was given as bytes or words is
+    ///   malformed.
+    /// - [`NoEntryPoint`](BuildErrorKind::NoEntryPoint) if a module has no entry point of the name
+    ///   or stage that was asked for.
+    /// - [`Spec`](BuildErrorKind::Spec) if a specialization constant is unknown, or its value does
+    ///   not suit it.
+    /// - [`Link`](BuildErrorKind::Link) if the stages do not fit each other, the layout or the
+    ///   vertex buffers.
+    /// - [`State`](BuildErrorKind::State) if a setting does not suit the shaders or contradicts
+    ///   another, or the given pipeline layout belongs to another device.
+    /// - [`Form`](BuildErrorKind::Form) if the pipeline cannot have the shader objects, ray-tracing
+    ///   libraries or descriptor model that were asked for.
+    /// - [`Rewrite`](BuildErrorKind::Rewrite) if a module needs a rewrite that cannot be made.
+    /// - [`Unsupported`](BuildErrorKind::Unsupported) or [`Limit`](BuildErrorKind::Limit) if the
+    ///   device lacks a version, extension, feature, property or format, or a limit is exceeded.
+    ///   [`BuildError::lacks`](crate::BuildError::lacks) lists all that it lacks.
+    /// - [`Vulkan`](BuildErrorKind::Vulkan) if the driver fails to create an object.
+    #[doc(alias = "vkCreateComputePipelines")]
+    #[doc(alias = "vkCreateGraphicsPipelines")]
+    #[doc(alias = "vkCreateRayTracingPipelinesKHR")]
     #[inline]
     pub fn build(&self) -> Result<Pipeline> {
         self.context()?.cache().build(&self.request)
     }
 
-    /// Like [`build`](Self::build), but on another thread. Asking again meanwhile adds no work.
+    /// Starts to [`build`](Self::build) the pipeline on another thread, and returns a handle to the
+    /// result. Asking for the same pipeline meanwhile adds no work.
     ///
-    /// Keep the handle until it has an outcome: a failure is not remembered, and asking after one
-    /// starts anew.
+    /// Keep the handle until it has a result. A failure is not cached, so asking again after one
+    /// starts a new build.
     pub fn build_in_background(&self) -> PendingPipeline {
         match self.context() {
             Ok(context) => context.cache().build_in_background(&self.request),

@@ -21,8 +21,22 @@ const USUAL_OPERATIONS: RangeInclusive<BlendOp> = BlendOp::MULTIPLY_EXT..=BlendO
 const HSL_OPERATIONS: RangeInclusive<BlendOp> = BlendOp::HSL_HUE_EXT..=BlendOp::HSL_LUMINOSITY_EXT;
 
 /// How [advanced blend operations](crate::Blend::advanced) read their colours: the fields of
-/// `VkPipelineColorBlendAdvancedStateCreateInfoEXT`. By default both colours are premultiplied by
-/// their alpha, and their coverage is uncorrelated.
+/// `VkPipelineColorBlendAdvancedStateCreateInfoEXT`.
+///
+/// By default both colours are premultiplied by their alpha, and their coverage is uncorrelated.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::{AdvancedBlend, Blend, ColorTarget, PipelineBuilder, vk};
+///
+/// fn overlay(builder: PipelineBuilder, format: vk::Format) -> PipelineBuilder {
+///     builder
+///         .color_target(ColorTarget::new(format).blend(Blend::advanced(vk::BlendOp::OVERLAY_EXT)))
+///         .advanced_blend(AdvancedBlend::new().source_premultiplied(false))
+/// }
+/// ```
+#[doc(alias = "VkPipelineColorBlendAdvancedStateCreateInfoEXT")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct AdvancedBlend {
@@ -38,7 +52,7 @@ impl Default for AdvancedBlend {
 }
 
 impl AdvancedBlend {
-    /// The defaults.
+    /// Creates the default settings: both colours premultiplied, and `UNCORRELATED` overlap.
     pub const fn new() -> Self {
         Self {
             is_source_premultiplied: true,
@@ -47,17 +61,23 @@ impl AdvancedBlend {
         }
     }
 
-    /// Sets `srcPremultiplied`: whether the shader's output is multiplied by its alpha already.
+    /// Sets `srcPremultiplied`: the shader's output is already multiplied by its alpha. On by
+    /// default.
+    #[doc(alias = "srcPremultiplied")]
     pub const fn source_premultiplied(self, is_premultiplied: bool) -> Self {
         Self { is_source_premultiplied: is_premultiplied, ..self }
     }
 
-    /// Sets `dstPremultiplied`: whether what the target holds is.
+    /// Sets `dstPremultiplied`: the attachment's colour is already multiplied by its alpha. On by
+    /// default.
+    #[doc(alias = "dstPremultiplied")]
     pub const fn target_premultiplied(self, is_premultiplied: bool) -> Self {
         Self { is_target_premultiplied: is_premultiplied, ..self }
     }
 
-    /// Sets `blendOverlap`: how the parts of a pixel that the two cover are taken to overlap.
+    /// Sets `blendOverlap`: how the source's and the destination's coverage of a pixel are
+    /// correlated. The default is `UNCORRELATED`.
+    #[doc(alias = "blendOverlap")]
     pub const fn overlap(self, overlap: vk::BlendOverlapEXT) -> Self {
         Self { overlap, ..self }
     }

@@ -3,7 +3,22 @@
 use ash::vk;
 use ash::vk::BlendFactor as Factor;
 
-/// How a fragment's output is combined with what its target holds.
+/// The blend factors and operations that combine a fragment's output (the source) with a colour
+/// attachment (the destination).
+///
+/// Give one to [`ColorTarget::blend`]. The constants cover the usual cases.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::Blend;
+/// use ashpipe_pipeline::vk::{BlendFactor, BlendOp};
+///
+/// let over = Blend::new(BlendFactor::SRC_ALPHA, BlendOp::ADD, BlendFactor::ONE_MINUS_SRC_ALPHA)
+///     .alpha(BlendFactor::ONE, BlendOp::ADD, BlendFactor::ONE_MINUS_SRC_ALPHA);
+/// assert_eq!(over, Blend::ALPHA);
+/// ```
+#[doc(alias = "VkColorBlendEquationEXT")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Blend {
@@ -35,27 +50,34 @@ impl Equation {
 }
 
 impl Blend {
-    /// The output replaces the target.
+    /// The source replaces the destination: `src`.
     pub const REPLACE: Self = Self::new(Factor::ONE, vk::BlendOp::ADD, Factor::ZERO);
-    /// The output covers the target by its alpha.
+    /// The source covers the destination by its alpha: `src * src.a + dst * (1 - src.a)` for
+    /// colour, and `src.a + dst.a * (1 - src.a)` for alpha.
     pub const ALPHA: Self = Self::new(
         Factor::SRC_ALPHA,
         vk::BlendOp::ADD,
         Factor::ONE_MINUS_SRC_ALPHA,
     )
     .alpha(Factor::ONE, vk::BlendOp::ADD, Factor::ONE_MINUS_SRC_ALPHA);
-    /// Like [`ALPHA`](Self::ALPHA), for colours that are multiplied by their alpha already.
+    /// A source that is already multiplied by its alpha covers the destination:
+    /// `src + dst * (1 - src.a)`.
     pub const PREMULTIPLIED: Self =
         Self::new(Factor::ONE, vk::BlendOp::ADD, Factor::ONE_MINUS_SRC_ALPHA);
-    /// The output is added to the target.
+    /// The source is added to the destination: `src + dst`.
     pub const ADD: Self = Self::new(Factor::ONE, vk::BlendOp::ADD, Factor::ONE);
-    /// The target is multiplied by the output.
+    /// The destination is multiplied by the source: `src * dst`.
     pub const MULTIPLY: Self = Self::new(Factor::DST_COLOR, vk::BlendOp::ADD, Factor::ZERO);
-    /// The output covers the target by a second output, of index 1, in each channel apart.
+    /// The source covers the destination by a second output, of index 1, in each component
+    /// separately: `src * src1 + dst * (1 - src1)`.
     pub const DUAL_SOURCE: Self =
         Self::new(Factor::SRC1_COLOR, vk::BlendOp::ADD, Factor::ONE_MINUS_SRC1_COLOR);
 
-    /// `output * source`, `op`, `target * destination`, for colour and alpha alike.
+    /// Creates a blend from `srcColorBlendFactor`, `colorBlendOp` and `dstColorBlendFactor`. Alpha
+    /// has the same equation, unless [`alpha`](Self::alpha) gives it another.
+    #[doc(alias = "srcColorBlendFactor")]
+    #[doc(alias = "colorBlendOp")]
+    #[doc(alias = "dstColorBlendFactor")]
     pub const fn new(
         source: vk::BlendFactor,
         op: vk::BlendOp,
@@ -65,13 +87,20 @@ impl Blend {
         Self { color: equation, alpha: equation }
     }
 
-    /// An operation of `VK_EXT_blend_operation_advanced`, such as `OVERLAY_EXT`. It takes no factors,
-    /// and has [settings](crate::PipelineBuilder::advanced_blend) of its own.
+    /// Creates a blend from an operation of `VK_EXT_blend_operation_advanced`, such as
+    /// `OVERLAY_EXT`.
+    ///
+    /// It takes no factors, and has [settings](crate::PipelineBuilder::advanced_blend) of its own.
+    #[doc(alias = "VK_EXT_blend_operation_advanced")]
     pub const fn advanced(op: vk::BlendOp) -> Self {
         Self::new(Factor::ONE, op, Factor::ZERO)
     }
 
-    /// Gives alpha an equation of its own.
+    /// Sets `srcAlphaBlendFactor`, `alphaBlendOp` and `dstAlphaBlendFactor`. By default they are
+    /// the same as for colour.
+    #[doc(alias = "srcAlphaBlendFactor")]
+    #[doc(alias = "alphaBlendOp")]
+    #[doc(alias = "dstAlphaBlendFactor")]
     pub const fn alpha(
         self,
         source: vk::BlendFactor,
@@ -113,7 +142,24 @@ impl Blend {
     }
 }
 
-/// One colour attachment of a pipeline. A bare `vk::Format` converts to one with no blending.
+/// The format and blend state of one colour attachment of a pipeline.
+///
+/// A bare `vk::Format` converts to one with no blending.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::vk::{ColorComponentFlags as Components, Format};
+/// use ashpipe_pipeline::{Blend, ColorTarget, PipelineBuilder};
+///
+/// fn accumulate_light(builder: PipelineBuilder) -> PipelineBuilder {
+///     let target = ColorTarget::new(Format::R16G16B16A16_SFLOAT)
+///         .blend(Blend::ADD)
+///         .write_mask(Components::R | Components::G | Components::B);
+///     builder.color_target(target)
+/// }
+/// ```
+#[doc(alias = "VkPipelineColorBlendAttachmentState")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct ColorTarget {
@@ -124,25 +170,34 @@ pub struct ColorTarget {
 }
 
 impl ColorTarget {
-    /// A target of `format`, with no blending. With `UNDEFINED` the output is discarded.
+    /// Creates a colour target of `format`, with no blending. With `UNDEFINED`, the output at its
+    /// location is discarded.
     #[inline]
     pub const fn new(format: vk::Format) -> Self {
         Self { format, blend: None, mask: vk::ColorComponentFlags::RGBA, is_written: true }
     }
 
-    /// Blends the output with what the target holds.
+    /// Turns on `blendEnable`, and sets the blend factors and operations. Off by default.
+    #[doc(alias = "blendEnable")]
     #[inline]
     pub const fn blend(self, blend: Blend) -> Self {
         Self { blend: Some(blend), ..self }
     }
 
-    /// Writes only these components. Those that the shader does not write are left alone anyway.
+    /// Sets `colorWriteMask`: only these components are written. The default is `RGBA`.
+    ///
+    /// Components that the shader does not write are left alone in any case.
+    #[doc(alias = "colorWriteMask")]
     #[inline]
     pub const fn write_mask(self, mask: vk::ColorComponentFlags) -> Self {
         Self { mask, ..self }
     }
 
-    /// With `false`, nothing is written to it, whatever its mask (`VK_EXT_color_write_enable`).
+    /// Sets this attachment's element of `pColorWriteEnables`. On by default.
+    ///
+    /// With `false`, nothing is written to it, whatever its mask. That needs
+    /// `VK_EXT_color_write_enable`.
+    #[doc(alias = "pColorWriteEnables")]
     #[inline]
     pub const fn write_enable(self, is_written: bool) -> Self {
         Self { is_written, ..self }

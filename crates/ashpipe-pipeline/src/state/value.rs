@@ -5,127 +5,244 @@ use ashpipe_layout::VertexBuffer;
 
 use super::{AdvancedBlend, Blend};
 
-/// The value of one piece of [dynamic state](crate::PipelineBuilder::dynamic), for a draw. Each
-/// variant is named after its `VkDynamicState`, and is checked as the builder's setter would be.
+/// The value that a draw gives to one [dynamic state](crate::PipelineBuilder::dynamic).
+///
+/// The command recorder of the `ashpipe` crate takes these. Each variant is named after its
+/// `VkDynamicState`, and is checked as the builder's setter would be.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::{StateValue, vk};
+///
+/// let value = StateValue::CullMode(vk::CullModeFlags::BACK);
+/// // The pipeline must be built with `.dynamic(value.state())`.
+/// assert_eq!(value.state(), vk::DynamicState::CULL_MODE);
+/// ```
+#[doc(alias = "VkDynamicState")]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "a variant's summary covers its fields")]
 pub enum StateValue {
-    /// It must make what the pipeline's topology makes: points, lines, triangles or patches.
+    /// Sets the topology. It must be of the same class as the pipeline's: points, lines, triangles
+    /// or patches.
+    #[doc(alias = "vkCmdSetPrimitiveTopology")]
     PrimitiveTopology(vk::PrimitiveTopology),
-    /// Whether an index of all ones ends a strip and starts another.
+    /// Sets whether an index of all ones ends a strip and starts another.
+    #[doc(alias = "vkCmdSetPrimitiveRestartEnable")]
     PrimitiveRestartEnable(bool),
-    /// The vertex buffers, with their strides. With none, all inputs are packed into one.
+    /// Sets the vertex buffers, with their attributes and strides. With none, all inputs are packed
+    /// into one buffer.
+    #[doc(alias = "vkCmdSetVertexInputEXT")]
     VertexInput(Vec<VertexBuffer>),
-    /// The stride of each vertex buffer.
+    /// Sets the stride of each vertex buffer.
+    #[doc(alias = "vkCmdBindVertexBuffers2")]
     VertexInputBindingStride(Vec<u32>),
-    /// The vertices of an input patch.
+    /// Sets the number of vertices in an input patch.
+    #[doc(alias = "vkCmdSetPatchControlPointsEXT")]
     PatchControlPoints(u32),
-    /// The corner that tessellation counts from.
+    /// Sets the corner that tessellation coordinates start from.
+    #[doc(alias = "vkCmdSetTessellationDomainOriginEXT")]
     TessellationDomainOrigin(vk::TessellationDomainOrigin),
-    /// Which of a geometry stage's streams is drawn.
+    /// Sets which of a geometry stage's vertex streams is rasterized.
+    #[doc(alias = "vkCmdSetRasterizationStreamEXT")]
     RasterizationStream(u32),
-    /// Whether all primitives are discarded before they are rasterized.
+    /// Sets whether all primitives are discarded before rasterization.
+    #[doc(alias = "vkCmdSetRasterizerDiscardEnable")]
     RasterizerDiscardEnable(bool),
-    /// Whether polygons are filled, or drawn as lines or points.
+    /// Sets whether polygons are filled, or drawn as lines or points.
+    #[doc(alias = "vkCmdSetPolygonModeEXT")]
     PolygonMode(vk::PolygonMode),
-    /// Which faces are culled.
+    /// Sets which faces of triangles are discarded.
+    #[doc(alias = "vkCmdSetCullMode")]
     CullMode(vk::CullModeFlags),
-    /// Which winding is the front.
+    /// Sets which winding order faces the front.
+    #[doc(alias = "vkCmdSetFrontFace")]
     FrontFace(vk::FrontFace),
-    /// The width of lines, in pixels.
+    /// Sets the width of lines, in pixels.
+    #[doc(alias = "vkCmdSetLineWidth")]
     LineWidth(f32),
-    /// How lines are rasterized.
+    /// Sets how lines are rasterized.
+    #[doc(alias = "vkCmdSetLineRasterizationModeEXT")]
     LineRasterizationMode(vk::LineRasterizationModeKHR),
-    /// Whether lines are stippled.
+    /// Sets whether lines are stippled.
+    #[doc(alias = "vkCmdSetLineStippleEnableEXT")]
     LineStippleEnable(bool),
-    /// Each bit of `pattern` lasts for `factor` pixels, from 1 to 256.
-    LineStipple { factor: u32, pattern: u16 },
-    /// Which vertex of a primitive gives its flat inputs.
+    /// Sets the stipple of lines.
+    #[doc(alias = "vkCmdSetLineStippleKHR")]
+    LineStipple {
+        /// The number of pixels that each bit of `pattern` lasts for, from 1 to 256.
+        factor: u32,
+        /// The bits that say where a line is drawn, starting from the lowest.
+        pattern: u16,
+    },
+    /// Sets which vertex of a primitive supplies flat-shaded inputs.
+    #[doc(alias = "vkCmdSetProvokingVertexModeEXT")]
     ProvokingVertexMode(vk::ProvokingVertexModeEXT),
-    /// Whether a primitive covers every pixel that it touches, or only those that it fills.
+    /// Sets whether a primitive covers every pixel that it touches, or only those that it fills.
+    #[doc(alias = "vkCmdSetConservativeRasterizationModeEXT")]
     ConservativeRasterizationMode(vk::ConservativeRasterizationModeEXT),
-    /// The pixels by which an overestimated primitive grows further.
+    /// Sets the number of pixels by which an overestimated primitive grows further.
+    #[doc(alias = "vkCmdSetExtraPrimitiveOverestimationSizeEXT")]
     ExtraPrimitiveOverestimationSize(f32),
-    /// Whether depth is clamped to the viewport's range.
+    /// Sets whether depth is clamped to the viewport's range.
+    #[doc(alias = "vkCmdSetDepthClampEnableEXT")]
     DepthClampEnable(bool),
-    /// Whether primitives are clipped at the near and far planes.
+    /// Sets whether primitives are clipped at the near and far planes.
+    #[doc(alias = "vkCmdSetDepthClipEnableEXT")]
     DepthClipEnable(bool),
-    /// Whether the near plane is at a depth of -1, and not at 0.
+    /// Sets whether the near plane is at a depth of -1, and not at 0.
+    #[doc(alias = "vkCmdSetDepthClipNegativeOneToOneEXT")]
     DepthClipNegativeOneToOne(bool),
-    /// Whether depth is biased.
+    /// Sets whether depth is biased.
+    #[doc(alias = "vkCmdSetDepthBiasEnable")]
     DepthBiasEnable(bool),
-    /// Offsets depth by a constant and by the slope, up to `clamp` unless that is 0. It has no
-    /// effect unless the builder was given some bias, or `DepthBiasEnable` turns it on.
-    DepthBias { constant: f32, slope: f32, clamp: f32 },
-    /// The pixels that one run of the fragment shader covers, and how other rates merge with that.
-    FragmentShadingRate { size: [u32; 2], combiners: [vk::FragmentShadingRateCombinerOpKHR; 2] },
-    /// The samples of each pixel, which must be those of the targets.
+    /// Sets the depth bias. It has no effect unless the builder's
+    /// [`depth_bias`](crate::PipelineBuilder::depth_bias) or
+    /// [`DepthBiasEnable`](Self::DepthBiasEnable) turns the bias on.
+    #[doc(alias = "vkCmdSetDepthBias")]
+    DepthBias {
+        /// The `depthBiasConstantFactor`.
+        constant: f32,
+        /// The `depthBiasSlopeFactor`.
+        slope: f32,
+        /// The `depthBiasClamp`: the most that the bias can be, or 0 for no limit.
+        clamp: f32,
+    },
+    /// Sets the pipeline's fragment shading rate.
+    #[doc(alias = "vkCmdSetFragmentShadingRateKHR")]
+    FragmentShadingRate {
+        /// The width and height of the block of pixels that one fragment covers: 1, 2 or 4.
+        size: [u32; 2],
+        /// How that rate merges with the primitive's, and then with the attachment's.
+        combiners: [vk::FragmentShadingRateCombinerOpKHR; 2],
+    },
+    /// Sets the number of samples in each pixel, which must be that of the attachments.
+    #[doc(alias = "vkCmdSetRasterizationSamplesEXT")]
     RasterizationSamples(vk::SampleCountFlags),
-    /// Only the samples whose bits are set are covered.
+    /// Sets the sample mask: only the samples whose bits are set can be covered.
+    #[doc(alias = "vkCmdSetSampleMaskEXT")]
     SampleMask(u64),
-    /// Whether coverage is derived from the alpha of the first output.
+    /// Sets whether coverage is derived from the alpha of the first colour output.
+    #[doc(alias = "vkCmdSetAlphaToCoverageEnableEXT")]
     AlphaToCoverageEnable(bool),
-    /// Whether the alpha of every output is replaced by 1.
+    /// Sets whether the alpha of every colour output is replaced by 1.
+    #[doc(alias = "vkCmdSetAlphaToOneEnableEXT")]
     AlphaToOneEnable(bool),
-    /// Whether the samples have locations of your own.
+    /// Sets whether custom sample locations are used.
+    #[doc(alias = "vkCmdSetSampleLocationsEnableEXT")]
     SampleLocationsEnable(bool),
-    /// The locations of the samples of each pixel of `grid` in turn, from 0 to 1.
-    SampleLocations { grid: [u32; 2], locations: Vec<[f32; 2]> },
-    /// Whether depth is tested.
+    /// Sets the custom sample locations.
+    #[doc(alias = "vkCmdSetSampleLocationsEXT")]
+    SampleLocations {
+        /// The width and height, in pixels, of the pattern that repeats over the attachment.
+        grid: [u32; 2],
+        /// The samples of each pixel of `grid` in turn, with coordinates from 0 to 1.
+        locations: Vec<[f32; 2]>,
+    },
+    /// Sets whether depth is tested.
+    #[doc(alias = "vkCmdSetDepthTestEnable")]
     DepthTestEnable(bool),
-    /// Whether fragments that pass the depth test write their depth.
+    /// Sets whether fragments that pass the depth test write their depth.
+    #[doc(alias = "vkCmdSetDepthWriteEnable")]
     DepthWriteEnable(bool),
-    /// The comparison of the depth test.
+    /// Sets the comparison of the depth test.
+    #[doc(alias = "vkCmdSetDepthCompareOp")]
     DepthCompareOp(vk::CompareOp),
-    /// Whether the stored depth is tested against bounds.
+    /// Sets whether the stored depth is tested against the depth bounds.
+    #[doc(alias = "vkCmdSetDepthBoundsTestEnable")]
     DepthBoundsTestEnable(bool),
-    /// Those bounds, from 0 to 1.
-    DepthBounds { min: f32, max: f32 },
-    /// Whether stencil is tested.
+    /// Sets the bounds of the depth bounds test.
+    #[doc(alias = "vkCmdSetDepthBounds")]
+    DepthBounds {
+        /// The `minDepthBounds`, from 0 to 1.
+        min: f32,
+        /// The `maxDepthBounds`, from 0 to 1.
+        max: f32,
+    },
+    /// Sets whether stencil is tested.
+    #[doc(alias = "vkCmdSetStencilTestEnable")]
     StencilTestEnable(bool),
-    /// The stencil test of each face, and what follows from it.
-    StencilOp { front: StencilOps, back: StencilOps },
-    /// The bits that the stencil test compares.
-    StencilCompareMask { front: u32, back: u32 },
-    /// The bits of the stencil that are written.
-    StencilWriteMask { front: u32, back: u32 },
-    /// What the stencil is compared with, and replaced by.
-    StencilReference { front: u32, back: u32 },
-    /// Whether outputs are combined with their targets bit by bit.
+    /// Sets the comparison and the operations of the stencil test.
+    #[doc(alias = "vkCmdSetStencilOp")]
+    StencilOp {
+        /// The comparison and operations for front faces.
+        front: StencilOps,
+        /// The comparison and operations for back faces.
+        back: StencilOps,
+    },
+    /// Sets the bits that the stencil test compares.
+    #[doc(alias = "vkCmdSetStencilCompareMask")]
+    StencilCompareMask {
+        /// The mask for front faces.
+        front: u32,
+        /// The mask for back faces.
+        back: u32,
+    },
+    /// Sets the bits of the stencil that are written.
+    #[doc(alias = "vkCmdSetStencilWriteMask")]
+    StencilWriteMask {
+        /// The mask for front faces.
+        front: u32,
+        /// The mask for back faces.
+        back: u32,
+    },
+    /// Sets the value that the stencil is compared with, and replaced by.
+    #[doc(alias = "vkCmdSetStencilReference")]
+    StencilReference {
+        /// The reference for front faces.
+        front: u32,
+        /// The reference for back faces.
+        back: u32,
+    },
+    /// Sets whether outputs are combined with their attachments bit by bit.
+    #[doc(alias = "vkCmdSetLogicOpEnableEXT")]
     LogicOpEnable(bool),
-    /// How they are combined.
+    /// Sets the bitwise operation that combines outputs with their attachments.
+    #[doc(alias = "vkCmdSetLogicOpEXT")]
     LogicOp(vk::LogicOp),
-    /// The colour that constant blend factors refer to.
+    /// Sets the colour that the constant blend factors refer to.
+    #[doc(alias = "vkCmdSetBlendConstants")]
     BlendConstants([f32; 4]),
-    /// Whether each colour target is blended.
+    /// Sets whether each colour attachment is blended.
+    #[doc(alias = "vkCmdSetColorBlendEnableEXT")]
     ColorBlendEnable(Vec<bool>),
-    /// How each colour target is blended, if it is. No operation may be an advanced one.
+    /// Sets how each colour attachment is blended, if it is. No operation may be an advanced one.
+    #[doc(alias = "vkCmdSetColorBlendEquationEXT")]
     ColorBlendEquation(Vec<Blend>),
-    /// The advanced operation of each colour target. If the pipeline has both this state and
-    /// the equation as dynamic, give only one of them.
+    /// Sets the advanced blend operation of each colour attachment, and the settings of all. If
+    /// both this state and the blend equation are dynamic, give only one of them.
+    #[doc(alias = "vkCmdSetColorBlendAdvancedEXT")]
     ColorBlendAdvanced(Vec<vk::BlendOp>, AdvancedBlend),
-    /// Which components of each colour target are written.
+    /// Sets which components of each colour attachment are written.
+    #[doc(alias = "vkCmdSetColorWriteMaskEXT")]
     ColorWriteMask(Vec<vk::ColorComponentFlags>),
-    /// Whether each colour target is written at all.
+    /// Sets whether each colour attachment is written at all.
+    #[doc(alias = "vkCmdSetColorWriteEnableEXT")]
     ColorWriteEnable(Vec<bool>),
 }
 
-/// The stencil test of one face: `VkStencilOpState`, without its masks and reference.
+/// The stencil test of one face: `VkStencilOpState` without its masks and reference.
+///
+/// The default compares with `NEVER`, and has `KEEP` for every operation.
+#[doc(alias = "VkStencilOpState")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StencilOps {
-    /// How the reference is compared with the stencil.
+    /// The `compareOp`: how the reference is compared with the stored stencil.
+    #[doc(alias = "compareOp")]
     pub compare: vk::CompareOp,
-    /// What is done to the stencil if that fails.
+    /// The `failOp`: what is done to the stencil if the stencil test fails.
+    #[doc(alias = "failOp")]
     pub fail: vk::StencilOp,
-    /// What is done if it passes, and the depth test fails.
+    /// The `depthFailOp`: what is done if the stencil test passes and the depth test fails.
+    #[doc(alias = "depthFailOp")]
     pub depth_fail: vk::StencilOp,
-    /// What is done if both pass.
+    /// The `passOp`: what is done if both tests pass.
+    #[doc(alias = "passOp")]
     pub pass: vk::StencilOp,
 }
 
 impl StateValue {
-    /// The state that it is a value of.
+    /// Returns the `VkDynamicState` that this is a value of.
     #[rustfmt::skip]
     pub fn state(&self) -> vk::DynamicState {
         match self {
