@@ -53,8 +53,8 @@ pub enum Pass {
     /// mesh shader that never writes it, adding the output and its capability as needed. An output
     /// variable with an initializer is given that value instead.
     ///
-    /// Whether the pipeline draws points, and whether the device allows the write, is for the caller
-    /// to decide.
+    /// Whether the pipeline draws points, and whether the device allows the write, is for the
+    /// caller to decide.
     PointSize,
     /// Clamps the `FragDepth` that a fragment shader ends with between two `f32` push constants.
     /// They are added to the shader's own block, or to a new one if it uses none.
