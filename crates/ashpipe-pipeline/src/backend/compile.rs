@@ -14,13 +14,17 @@ use crate::plan::{Ending, flags};
 use crate::request::Robustness;
 use crate::state::Chains;
 
-/// How the creation of a pipeline went.
+/// How long a pipeline took to create, and whether the driver had it cached.
+/// [`Pipeline::feedback`](crate::Pipeline::feedback) returns it.
+#[doc(alias = "VkPipelineCreationFeedback")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Feedback {
-    /// How long the driver took.
+    /// The time that the driver took.
     pub time: Duration,
-    /// Whether the driver found it in the `VkPipelineCache`. `None` if it does not tell.
+    /// Whether the driver found the pipeline in the `VkPipelineCache`, or `None` if it does not
+    /// report that.
+    #[doc(alias = "VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT")]
     pub driver_cache_hit: Option<bool>,
 }
 

@@ -9,43 +9,50 @@ use ashpipe_layout::VulkanError;
 use super::Functions;
 use crate::error::Result;
 
-/// One program that the driver compiled for a pipeline; see
-/// [`Pipeline::executables`](crate::Pipeline::executables). It may stand for several stages.
+/// One program that the driver compiled for a pipeline, from one stage or several.
+/// [`Pipeline::executables`](crate::Pipeline::executables) lists them.
+#[doc(alias = "VkPipelineExecutablePropertiesKHR")]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Executable {
-    /// The driver's name for it.
+    /// The driver's name for the executable.
     pub name: String,
-    /// The driver's description of it.
+    /// The driver's description of the executable.
     pub description: String,
-    /// The stages that it was compiled from.
+    /// The shader stages that the executable was compiled from.
     pub stages: vk::ShaderStageFlags,
-    /// The size of its subgroups, or 0 if it has none.
+    /// The size of the executable's subgroups, or 0 if it has none.
+    #[doc(alias = "subgroupSize")]
     pub subgroup_size: u32,
-    /// Figures such as registers and spills. Each driver has its own.
+    /// Statistics such as the numbers of registers and spills. Each driver has its own.
     pub statistics: Vec<ExecutableStatistic>,
 }
 
-/// One figure about an [`Executable`].
+/// One statistic that the driver reports about an [`Executable`].
+#[doc(alias = "VkPipelineExecutableStatisticKHR")]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ExecutableStatistic {
-    /// The driver's name for it.
+    /// The driver's name for the statistic.
     pub name: String,
-    /// The driver's description of it.
+    /// The driver's description of the statistic.
     pub description: String,
-    /// The figure.
+    /// The value of the statistic.
     pub value: StatisticValue,
 }
 
-/// The value of an [`ExecutableStatistic`]. Displays as the bare value.
+/// The value of an [`ExecutableStatistic`]. It displays as the bare value.
+#[doc(alias = "VkPipelineExecutableStatisticValueKHR")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are the documentation")]
 pub enum StatisticValue {
+    /// A value of the format `BOOL32`.
     Bool(bool),
+    /// A value of the format `INT64`.
     Signed(i64),
+    /// A value of the format `UINT64`.
     Unsigned(u64),
+    /// A value of the format `FLOAT64`.
     Float(f64),
 }
 

@@ -11,13 +11,20 @@ use crate::profile::{
 };
 
 impl Enabled {
-    /// All that a physical device offers, which is more than can be enabled at once: see
-    /// [`recommended`](Self::recommended). The version is the lowest of the instance's, the
-    /// device's and 1.4.
+    /// Queries all the extensions and features that a physical device supports.
+    ///
+    /// That is more than can be enabled at once: see [`recommended`](Self::recommended). The
+    /// version is the lowest of the instance's, the device's and 1.4.
+    ///
+    /// # Errors
+    ///
+    /// Returns the error of `vkEnumerateDeviceExtensionProperties`, if that fails.
     ///
     /// # Safety
     ///
     /// `physical_device` belongs to `instance`, which was created with `instance_api_version`.
+    #[doc(alias = "vkGetPhysicalDeviceFeatures2")]
+    #[doc(alias = "vkEnumerateDeviceExtensionProperties")]
     pub unsafe fn supported_by(
         instance: &ash::Instance,
         instance_api_version: u32,
@@ -82,13 +89,16 @@ unsafe fn layer_patch(
 }
 
 impl Abilities {
-    /// Reads the properties that go with `enabled`, which is [completed](Enabled::completed) and
-    /// has its version capped at the device's.
+    /// Queries the properties of a physical device that go with `enabled`.
+    ///
+    /// The result holds `enabled` [completed](Enabled::completed), with its version capped at the
+    /// device's.
     ///
     /// # Safety
     ///
     /// `physical_device` belongs to `instance` and supports the extensions of `enabled`, whose
     /// version is no higher than the instance's.
+    #[doc(alias = "vkGetPhysicalDeviceProperties2")]
     pub unsafe fn query(
         instance: &ash::Instance,
         physical_device: vk::PhysicalDevice,

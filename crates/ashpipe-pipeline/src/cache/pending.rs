@@ -9,7 +9,19 @@ use crate::key::Key;
 use crate::pipeline::Pipeline;
 use crate::request::Request;
 
-/// A pipeline that may still be building. Clones share the outcome.
+/// A handle to a pipeline that is being
+/// [built in the background](crate::PipelineBuilder::build_in_background). Clones share the result.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::{BuildError, PendingPipeline, Pipeline};
+///
+/// /// Picks the pipeline for this frame, without blocking.
+/// fn pick(pending: &PendingPipeline, fallback: &Pipeline) -> Result<Pipeline, BuildError> {
+///     pending.poll().unwrap_or_else(|| Ok(fallback.clone()))
+/// }
+/// ```
 #[derive(Clone, Debug)]
 #[must_use = "the build goes on without it, but its errors are lost"]
 pub struct PendingPipeline(Arc<OnceLock<Result<Pipeline>>>);
@@ -19,12 +31,20 @@ impl PendingPipeline {
         Self(Arc::new(outcome.into()))
     }
 
-    /// The outcome, if the build has ended. It never blocks.
+    /// Returns the result of the build, or `None` if it has not ended. It never blocks.
+    ///
+    /// The result is the one that [`wait`](Self::wait) returns.
     pub fn poll(&self) -> Option<Result<Pipeline>> {
         self.0.get().cloned()
     }
 
-    /// Waits for the outcome.
+    /// Blocks until the build has ended, and returns the pipeline.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`PipelineBuilder::build`](crate::PipelineBuilder::build) does, and with
+    /// [`Abandoned`](BuildErrorKind::Abandoned) if the context was dropped before the build
+    /// started, or the build panicked.
     pub fn wait(&self) -> Result<Pipeline> {
         self.0.wait().clone()
     }

@@ -5,33 +5,36 @@ use std::time::Duration;
 
 use super::Cache;
 
-/// Counts since a context was made, and the sizes of its caches.
+/// A context's counts of cache hits and compiles since it was created, and the sizes of its caches.
+/// [`Context::statistics`](crate::Context::statistics) returns them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// Builds that returned a pipeline that was there already.
+    /// The number of builds that returned a cached pipeline.
     pub hits: u64,
-    /// Builds that made one.
+    /// The number of builds that created a pipeline.
     pub misses: u64,
-    /// Calls that had the driver create a pipeline, a library or shader objects, background work included.
+    /// The number of driver calls that created a pipeline, a library or shader objects, background
+    /// work included.
     pub compiles: u64,
-    /// Those of them that only linked libraries.
+    /// The number of `compiles` that only linked libraries.
     pub fast_links: u64,
-    /// Those of them that the driver says it found in the `VkPipelineCache`, where it tells.
+    /// The number of `compiles` that the driver found in the `VkPipelineCache`, where it reports
+    /// that.
     pub driver_cache_hits: u64,
-    /// The time that those calls took, over all threads.
+    /// The time that the `compiles` took, summed over all threads.
     pub compile_time: Duration,
-    /// Cached pipelines.
+    /// The number of cached pipelines.
     pub pipelines: usize,
-    /// Cached pipeline libraries.
+    /// The number of cached pipeline libraries.
     pub libraries: usize,
-    /// Cached shader objects. Those that are linked together count as one.
+    /// The number of cached shader objects. Those that are linked together count as one.
     pub shader_objects: usize,
-    /// Cached shader modules.
+    /// The number of cached shader modules.
     pub shader_modules: usize,
-    /// Cached pipeline layouts.
+    /// The number of cached pipeline layouts.
     pub pipeline_layouts: usize,
-    /// Cached descriptor set layouts.
+    /// The number of cached descriptor set layouts.
     pub set_layouts: usize,
 }
 

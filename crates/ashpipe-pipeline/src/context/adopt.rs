@@ -16,10 +16,15 @@ use crate::plan::own_requirement;
 use crate::profile::{Enabled, Profile, Requirements};
 
 impl Context {
-    /// Adopts a device. The create infos say what was enabled, and nothing else is used.
+    /// Creates a context for a device that you created with ash.
     ///
-    /// To have cooperative matrices checked, use [`builder`](Self::builder) and give it the
+    /// The create infos say what was enabled, and nothing else is used. To have the shapes of
+    /// cooperative matrices checked, use [`builder`](Self::builder) and give it the
     /// [`entry`](ContextBuilder::entry).
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`ContextBuilder::build`] does.
     ///
     /// # Safety
     ///
@@ -57,7 +62,9 @@ impl Context {
         builder.build()
     }
 
-    /// Starts to adopt a device whose create infos are gone, from a list of what was enabled.
+    /// Returns a builder of a context for your device, from a list of what was enabled in it.
+    ///
+    /// Use it when the create infos are gone, or to set the options of [`ContextBuilder`].
     ///
     /// # Safety
     ///
@@ -83,7 +90,25 @@ impl Context {
     }
 }
 
-/// The choices in adopting a device; see [`Context::builder`].
+/// A builder of a [`Context`] for a device that you created, from [`Context::builder`].
+///
+/// # Examples
+///
+/// ```no_run
+/// use std::num::NonZero;
+///
+/// use ashpipe_pipeline::{Context, Enabled, Feature, vk};
+///
+/// # use ashpipe_pipeline::{BuildError, ash};
+/// # fn f(instance: ash::Instance, gpu: vk::PhysicalDevice, device: ash::Device)
+/// #     -> Result<(), BuildError> {
+/// // This is what the device was created with.
+/// let enabled = Enabled::new(vk::API_VERSION_1_3).feature(Feature::DYNAMIC_RENDERING);
+/// let context = unsafe { Context::builder(&instance, gpu, &device, enabled) }
+///     .threads(NonZero::new(2).unwrap())
+///     .build()?;
+/// # Ok(()) }
+/// ```
 #[must_use = "a builder does nothing until it is built"]
 pub struct ContextBuilder<'a> {
     entry: Option<&'a ash::Entry>,
@@ -97,8 +122,11 @@ pub struct ContextBuilder<'a> {
 }
 
 impl<'a> ContextBuilder<'a> {
-    /// Lets it ask the device for its [shapes](crate::Profile::matrix_shapes) of cooperative
-    /// matrices and vectors, and so refuse others. ash cannot ask through an instance alone.
+    /// Sets the loader's entry, so that the context can query the device's
+    /// [shapes](crate::Profile::matrix_shapes) of cooperative matrices and vectors, and refuse
+    /// others.
+    ///
+    /// By default shapes are not checked, as ash cannot query them through an instance alone.
     ///
     /// # Safety
     ///
@@ -107,28 +135,40 @@ impl<'a> ContextBuilder<'a> {
         Self { entry: Some(entry), ..self }
     }
 
-    /// Names pipelines and shader modules for debuggers.
+    /// Turns on the naming of pipelines and shader modules for debuggers, with
+    /// `vkSetDebugUtilsObjectNameEXT`. Off by default.
     ///
     /// # Safety
     ///
     /// The instance has `VK_EXT_debug_utils` enabled.
+    #[doc(alias = "vkSetDebugUtilsObjectNameEXT")]
     pub unsafe fn debug_names(self) -> Self {
         Self { has_debug_names: true, ..self }
     }
 
-    /// Sets the most threads that build at once, in a batch or in the background. By default a
-    /// batch takes every core, and background work leaves one free.
+    /// Sets the largest number of threads that build at once, in a batch or in the background.
+    ///
+    /// By default a batch uses every core, and background work leaves one free.
     pub fn threads(self, threads: NonZero<usize>) -> Self {
         Self { threads: Some(threads), ..self }
     }
 
-    /// Keeps `owner` until the context and everything made with it are gone. If dropping it is what
-    /// destroys the device, then they can be dropped in any order.
+    /// Sets a value that is kept alive until the context and everything made with it are dropped.
+    /// By default there is none.
+    ///
+    /// If dropping `owner` is what destroys the device, then they can be dropped in any order.
     pub fn owner(self, owner: impl Any + Send + Sync) -> Self {
         Self { owner: Box::new(owner), ..self }
     }
 
-    /// Makes the context. The device must have Vulkan 1.1.
+    /// Queries the device's properties and formats, and creates the context.
+    ///
+    /// # Errors
+    ///
+    /// - [`Unsupported`](crate::BuildErrorKind::Unsupported) if the device, or the version that was
+    ///   enabled, is below Vulkan 1.1.
+    /// - [`Vulkan`](crate::BuildErrorKind::Vulkan) if listing the device's extensions or
+    ///   cooperative shapes fails.
     pub fn build(self) -> Result<Context> {
         let Self { instance, physical_device, device, .. } = self;
         // SAFETY: these are the promises made to `Context::builder`.

@@ -11,8 +11,20 @@ use crate::error::Result;
 use crate::profile::Requirements;
 
 impl Context {
-    /// The pipeline layout for a description of your own. It knows no names: bind through the layout
-    /// of a pipeline that is built with it.
+    /// Returns the cached pipeline layout for a description of your own, or else creates it.
+    ///
+    /// It does not know the names of any shader's resources. To bind by name, use the layout of a
+    /// pipeline that is built with it.
+    ///
+    /// # Errors
+    ///
+    /// - [`Unsupported`](crate::BuildErrorKind::Unsupported) if the device lacks a feature, an
+    ///   extension or a mutable descriptor type that the description needs.
+    /// - [`Link`](crate::BuildErrorKind::Link) if the description breaks Vulkan's rules, or has
+    ///   samplers or flags that only an adopted set layout can have.
+    /// - [`Limit`](crate::BuildErrorKind::Limit) if it exceeds a limit of the device.
+    /// - [`Vulkan`](crate::BuildErrorKind::Vulkan) if the driver fails to create an object.
+    #[doc(alias = "vkCreatePipelineLayout")]
     pub fn pipeline_layout(&self, description: &LayoutDescription) -> Result<PipelineLayout> {
         self.layout_for(description.clone(), &[], &[])
     }
@@ -32,7 +44,12 @@ impl Context {
         Ok(unsafe { self.layouts().pipeline_layout(description, given, entries) }?)
     }
 
-    /// The set layout for a description of your own.
+    /// Returns the cached descriptor set layout for a description of your own, or else creates it.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`pipeline_layout`](Self::pipeline_layout) does for a layout of this one set.
+    #[doc(alias = "vkCreateDescriptorSetLayout")]
     pub fn set_layout(&self, description: &SetDescription) -> Result<SetLayout> {
         let mut needs = Requirements::default();
         needs.add_set(description);
@@ -42,7 +59,16 @@ impl Context {
         Ok(unsafe { self.layouts().set_layout(description) }?)
     }
 
-    /// Checks a sampler against the device, and creates it. It is yours to destroy.
+    /// Checks a sampler's description against the device, and creates it. You must destroy it.
+    ///
+    /// # Errors
+    ///
+    /// - [`Unsupported`](crate::BuildErrorKind::Unsupported) if the device lacks a feature or an
+    ///   extension that the sampler needs.
+    /// - [`Link`](crate::BuildErrorKind::Link) if the description breaks Vulkan's rules.
+    /// - [`Limit`](crate::BuildErrorKind::Limit) if it exceeds a limit of the device.
+    /// - [`Vulkan`](crate::BuildErrorKind::Vulkan) if `vkCreateSampler` fails.
+    #[doc(alias = "vkCreateSampler")]
     pub fn create_sampler(&self, description: &SamplerDescription) -> Result<vk::Sampler> {
         let mut needs = Requirements::default();
         needs.add_sampler(description);
@@ -51,7 +77,8 @@ impl Context {
         Ok(unsafe { self.layouts().create_sampler(description) }?)
     }
 
-    /// Wraps a set layout that you created and will destroy.
+    /// Wraps a `VkDescriptorSetLayout` that you created and will destroy, for
+    /// [`PipelineBuilder::set_layout`](crate::PipelineBuilder::set_layout).
     ///
     /// # Safety
     ///
@@ -66,8 +93,11 @@ impl Context {
         unsafe { self.layouts().adopt_set_layout(raw, info) }
     }
 
-    /// Wraps a pipeline layout that you created and will destroy. It knows no names: bind through
-    /// the layout of a pipeline that is built with it.
+    /// Wraps a `VkPipelineLayout` that you created and will destroy, for
+    /// [`PipelineBuilder::layout`](crate::PipelineBuilder::layout).
+    ///
+    /// It does not know the names of any shader's resources. To bind by name, use the layout of a
+    /// pipeline that is built with it.
     ///
     /// # Safety
     ///

@@ -16,7 +16,23 @@ use crate::context::Context;
 
 const FORMAT: Format = Format { magic: b"ashpipeC", version: 1, name: "an ashpipe pipeline cache" };
 
-/// A file that holds a context's `VkPipelineCache`; see [`Context::open_cache_file`].
+/// A file that keeps a context's `VkPipelineCache` between runs, from [`Context::open_cache_file`].
+///
+/// It suits one device and driver. Nothing is written until you call [`save`](Self::save).
+///
+/// # Examples
+///
+/// ```no_run
+/// # fn f(context: &ashpipe_pipeline::Context) -> Result<(), ashpipe_pipeline::FileError> {
+/// let cache = context.open_cache_file("pipelines.cache")?;
+/// if let Some(why) = cache.refusal() {
+///     println!("starting with an empty cache: {why}");
+/// }
+/// // Build pipelines here.
+/// cache.save()?;
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkPipelineCache")]
 #[derive(Debug)]
 pub struct CacheFile {
     context: Context,
@@ -25,10 +41,17 @@ pub struct CacheFile {
 }
 
 impl Context {
-    /// Gives the driver a `VkPipelineCache`, filled from the file at `path`.
+    /// Creates a `VkPipelineCache` from the file at `path`, and uses it for later builds in place
+    /// of any other.
     ///
-    /// If that is missing, damaged, or from another device or driver, none of it reaches the
+    /// If the file is missing, damaged, or from another device or driver, none of it reaches the
     /// driver: the cache starts empty, and [`CacheFile::refusal`] says why.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Vulkan`](FileErrorKind::Vulkan) if `vkCreatePipelineCache` fails. A file that
+    /// cannot be used is not an error.
+    #[doc(alias = "vkCreatePipelineCache")]
     pub fn open_cache_file(&self, path: impl AsRef<Path>) -> Result<CacheFile, FileError> {
         let path = path.as_ref();
         let driver = &self.cache().driver;
@@ -71,16 +94,26 @@ impl Context {
 }
 
 impl CacheFile {
-    /// Why the cache started empty, or `None` if it was filled from the file.
+    /// Returns the reason why the cache started empty, or `None` if it was filled from the file.
     pub fn refusal(&self) -> Option<&FileError> {
         self.refusal.as_ref()
     }
 
-    /// Replaces the file, atomically, by what the cache holds now. Processes may share a path: each
-    /// save leaves one whole file, and the last one stays.
+    /// Replaces the file, atomically, with what the context's `VkPipelineCache` holds.
     ///
-    /// A cache that is empty, cut short, damaged or stale is replaced. Any other file is an error
-    /// and stays as it is, and so does anything that is not a plain file.
+    /// Missing folders are created. A cache file that is empty, truncated, damaged or stale is
+    /// replaced too. Processes may share a path: each save leaves one whole file, and the last one
+    /// stays.
+    ///
+    /// # Errors
+    ///
+    /// Whatever is at the path then stays as it is.
+    ///
+    /// - [`NotReplaced`](FileErrorKind::NotReplaced) if the path holds any other kind of file.
+    /// - [`Io`](FileErrorKind::Io) if it is not a plain file, or reading or writing fails.
+    /// - [`TooLarge`](FileErrorKind::TooLarge) if the contents exceed 4 GiB.
+    /// - [`Vulkan`](FileErrorKind::Vulkan) if `vkGetPipelineCacheData` fails.
+    #[doc(alias = "vkGetPipelineCacheData")]
     pub fn save(&self) -> Result<(), FileError> {
         self.write().map_err(FileError::at(&self.path))
     }

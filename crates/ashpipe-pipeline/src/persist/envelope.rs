@@ -28,7 +28,8 @@ const CHECKSUM_BYTES: usize = 16;
 /// The longest payload that is written or read.
 const MAX_PAYLOAD_BYTES: u64 = 1 << 32;
 
-/// A stored file could not be used, or written. Displays the path and then the cause.
+/// An error in reading or writing a [`CacheFile`](crate::CacheFile) or a
+/// [`Recording`](crate::Recording). It displays the path and then the cause.
 #[derive(thiserror::Error)]
 #[error("{}: {kind}", Printable(&path.to_string_lossy()))]
 pub struct FileError {
@@ -41,12 +42,12 @@ impl FileError {
         move |kind| Self { path: path.to_owned(), kind }
     }
 
-    /// The file.
+    /// Returns the path of the file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The cause.
+    /// Returns the cause of the error.
     pub fn kind(&self) -> &FileErrorKind {
         &self.kind
     }
@@ -55,25 +56,38 @@ impl FileError {
 /// The cause of a [`FileError`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum FileErrorKind {
+    /// The file could not be read or written, or is not a plain file.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// The file to read is not of the expected kind, which the text names.
     #[error("the file is not {0}")]
     Foreign(&'static str),
+    /// The file to replace is not of the expected kind, which the text names, and was left alone.
     #[error("the file is not {0}, and is left as it is; give another path, or delete the file")]
     NotReplaced(&'static str),
+    /// The file has this format version, which is newer than this version of ashpipe reads.
     #[error("the file has format version {0}, which is newer than this version of ashpipe")]
     Newer(u32),
+    /// The file is shorter or longer than its header states.
     #[error("the file is truncated or extended: it has {actual} bytes, not {expected}")]
     #[non_exhaustive]
-    WrongLength { actual: u64, expected: u64 },
+    WrongLength {
+        /// The length of the file, in bytes.
+        actual: u64,
+        /// The length that its header calls for, in bytes.
+        expected: u64,
+    },
+    /// The contents take this many bytes, which exceeds the limit of 4 GiB.
     #[error("the contents take {0} bytes; the limit is {MAX_PAYLOAD_BYTES}")]
     TooLarge(u64),
+    /// The file fails its checksum or is malformed, as the text describes.
     #[error("the file is corrupted: {0}")]
     Corrupted(String),
+    /// The cache was saved with another device, driver version or driver build, as the text says.
     #[error("the file is stale: it was saved with another {0}")]
     Stale(&'static str),
+    /// The driver failed to create the `VkPipelineCache`, or to return its data.
     #[error(transparent)]
     Vulkan(#[from] ashpipe_layout::VulkanError),
 }

@@ -19,22 +19,24 @@ struct Notes {
     recording: Recording,
 }
 
-/// Notes every pipeline that its context is asked for, until it is dropped; see
-/// [`Context::record`]. It holds no Vulkan object.
+/// A guard that notes every pipeline that its context is asked for, until it is dropped.
+///
+/// [`Context::record`] creates one, and [`Recording`] has an example. It holds no Vulkan object.
 #[derive(Debug)]
 #[must_use = "recording stops when the recorder is dropped"]
 pub struct Recorder(Arc<Mutex<Notes>>);
 
 impl Recorder {
-    /// What has been asked for so far, trimmed pipelines included.
+    /// Returns a recording of the pipelines that have been asked for so far, including those that
+    /// were since [trimmed](Context::trim).
     pub fn recording(&self) -> Recording {
         self.0.lock().recording.clone()
     }
 }
 
 impl Context {
-    /// Starts to note the pipelines that are asked for, to [prewarm](Recording::prewarm) them at the
-    /// next start.
+    /// Starts to note the pipelines that this context is asked for, so that the application's next
+    /// run can [prewarm](Recording::prewarm) them.
     pub fn record(&self) -> Recorder {
         let notes = Arc::<Mutex<Notes>>::default();
         let observer = Arc::downgrade(&notes);

@@ -21,8 +21,26 @@ const FORMAT: Format = Format { magic: b"ashpipeR", version: 2, name: "an ashpip
 /// Hit groups may be empty, so the size of a file does not bound how many it asks for.
 const MAX_HIT_GROUPS: u32 = 1 << 16;
 
-/// Shaders and descriptions of pipelines, from a [`Recorder`](crate::Recorder) or a file. It
-/// belongs to no device. Like the shaders in it, a recording is trusted.
+/// The shaders and descriptions of a list of pipelines, from a [`Recorder`](crate::Recorder) or a
+/// file.
+///
+/// It belongs to no device, so any device can build its pipelines ahead of their use. Like the
+/// shaders in it, a recording is trusted.
+///
+/// # Examples
+///
+/// ```no_run
+/// use ashpipe_pipeline::Recording;
+///
+/// # fn f(context: &ashpipe_pipeline::Context) -> Result<(), ashpipe_pipeline::FileError> {
+/// let recorder = context.record();
+/// if let Ok(last_run) = Recording::open("pipelines.recording") {
+///     last_run.prewarm(context, |progress| println!("{} of {}", progress.done, progress.total));
+/// }
+/// // Run the application here.
+/// recorder.recording().save("pipelines.recording")?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
     pub(super) shaders: Vec<Shader>,
@@ -33,7 +51,17 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Reads a file that [`save`](Self::save) wrote, in this or any earlier version.
+    /// Reads a recording that [`save`](Self::save) wrote, in this or any earlier version of
+    /// ashpipe.
+    ///
+    /// # Errors
+    ///
+    /// - [`Io`](FileErrorKind::Io) if the file cannot be read.
+    /// - [`Foreign`](FileErrorKind::Foreign) if it is not a recording.
+    /// - [`Newer`](FileErrorKind::Newer) if it has a later format version.
+    /// - [`WrongLength`](FileErrorKind::WrongLength) or [`Corrupted`](FileErrorKind::Corrupted) if
+    ///   it is damaged.
+    /// - [`TooLarge`](FileErrorKind::TooLarge) if its contents exceed 4 GiB.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
         let payload = FORMAT.read(path).map_err(FileError::at(path))?;
@@ -54,8 +82,13 @@ impl Recording {
         Ok(Self { shaders, pipelines: stored.pipelines, ..Self::default() })
     }
 
-    /// Replaces the file at `path`, or the one that it links to, atomically. Anything but a plain
-    /// file is an error.
+    /// Writes the recording to `path`, atomically replacing the file there or the one that it links
+    /// to. Missing folders are created.
+    ///
+    /// # Errors
+    ///
+    /// - [`Io`](FileErrorKind::Io) if `path` leads to anything but a plain file, or writing fails.
+    /// - [`TooLarge`](FileErrorKind::TooLarge) if the contents exceed 4 GiB.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         let path = path.as_ref();
         let payload = self.encode().map_err(FileError::at(path))?;
@@ -74,24 +107,24 @@ impl Recording {
         Ok(payload)
     }
 
-    /// How many pipelines it holds.
+    /// Returns the number of pipelines in the recording.
     pub fn len(&self) -> usize {
         self.pipelines.len()
     }
 
-    /// Whether it holds none.
+    /// Returns whether the recording has no pipelines.
     pub fn is_empty(&self) -> bool {
         self.pipelines.is_empty()
     }
 
-    /// What each pipeline is called: its [name](crate::PipelineBuilder::name), or else its shaders'
-    /// files, if it had either.
+    /// Returns each pipeline's [name](crate::PipelineBuilder::name), or else its shaders' files, or
+    /// `None` if it had neither.
     pub fn names(&self) -> impl ExactSizeIterator<Item = Option<&str>> + Clone {
         self.pipelines.iter().map(|pipeline| pipeline.name.as_deref())
     }
 
-    /// The pipelines that could not be recorded, each with the raw handle or chain that it has.
-    /// This list is not saved.
+    /// Returns a line of text for each pipeline that could not be recorded, with the reason, such
+    /// as a raw handle, a `pNext` chain or unchecked flags. This list is not saved.
     pub fn skipped(&self) -> &[String] {
         &self.skipped
     }

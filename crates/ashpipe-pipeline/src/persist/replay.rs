@@ -14,8 +14,11 @@ use crate::profile::Profile;
 use crate::request::{Code, GivenLayout, GivenSet, ModuleRequest, Request};
 
 impl Recording {
-    /// Builds every pipeline in parallel, so that the application's own requests are hits. There is
-    /// a result for each, in order; one that this device cannot build fails alone.
+    /// Builds all the recording's pipelines in parallel, so that the application later finds them
+    /// in the context's cache.
+    ///
+    /// It returns a result for each, in order; one that this device cannot build fails alone.
+    /// `progress` is called on this thread as each build ends.
     pub fn prewarm(
         &self,
         context: &impl AsRef<Context>,
@@ -49,8 +52,8 @@ impl Recording {
         results
     }
 
-    /// [Checks](PipelineBuilder::check) every pipeline against `profile`, with no device. There is
-    /// a result for each, in order.
+    /// [Checks](PipelineBuilder::check) all the recording's pipelines against `profile`, with no
+    /// device, and returns a result for each, in order.
     pub fn check(&self, profile: &Profile) -> Vec<Result<Checked>> {
         let mut results = Vec::new();
         for stored in &self.pipelines {

@@ -5,20 +5,22 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Pipeline;
 
-/// Recording, for an engine with its own command buffers. None of these holds the pipeline.
+/// Recording into your own command buffers. None of these calls keeps the pipeline alive.
 impl Pipeline {
-    /// Binds it, whatever its form.
+    /// Binds the pipeline with `vkCmdBindPipeline`, or its shader objects with
+    /// `vkCmdBindShadersEXT`.
     ///
-    /// For shader objects, that binds every stage, the absent ones to nothing, and sets all the
-    /// state that Vulkan then demands to what the builder was told. Only the
+    /// For shader objects it binds every stage, the absent ones to null, and sets all the state
+    /// that Vulkan then demands to the builder's values. Only the
     /// [dynamic states](crate::GraphicsState::dynamic_states) are left to you, as for a pipeline.
     /// Among them are the viewports and scissors, which [`bind_to_area`](Self::bind_to_area) sets.
     ///
     /// # Safety
     ///
-    /// `commands` is recording on its device, for a queue that has its
-    /// [bind point](Self::bind_point), and it may be bound there. It stays alive until those
-    /// commands have run.
+    /// `commands` is recording on the pipeline's device, for a queue that supports its
+    /// [bind point](Self::bind_point), and the pipeline may be bound there. The pipeline stays
+    /// alive until those commands have run.
+    #[doc(alias = "vkCmdBindPipeline", alias = "vkCmdBindShadersEXT")]
     #[inline]
     pub unsafe fn bind(&self, commands: vk::CommandBuffer) {
         // SAFETY: the caller's promise.
@@ -34,13 +36,14 @@ impl Pipeline {
         }
     }
 
-    /// Like [`bind`](Self::bind), and has each viewport and scissor of a graphics pipeline cover
-    /// `area`, with depths from 0 to 1.
+    /// [Binds](Self::bind) the pipeline and, if it is a graphics pipeline, sets each viewport and
+    /// scissor to cover `area`, with depths from 0 to 1.
     ///
     /// # Safety
     ///
     /// As for [`bind`](Self::bind). `area` is not empty, and is within the device's limits on
     /// viewports and scissors, as that of any pass is.
+    #[doc(alias = "vkCmdSetViewport", alias = "vkCmdSetScissor")]
     #[inline]
     pub unsafe fn bind_to_area(&self, commands: vk::CommandBuffer, area: vk::Rect2D) {
         // SAFETY: the caller's promise.
@@ -77,13 +80,18 @@ impl Pipeline {
     }
 
     /// Records the [attachment locations](crate::PipelineBuilder::attachment_locations) and
-    /// [input indices](crate::PipelineBuilder::input_attachment_indices) that it was built with.
-    /// They last to the end of the pass, so call this for a later pipeline that has none, too.
+    /// [input attachment indices](crate::PipelineBuilder::input_attachment_indices) that a graphics
+    /// pipeline was built with.
+    ///
+    /// They last to the end of the pass, so call this too for a later pipeline that has the
+    /// defaults.
     ///
     /// # Safety
     ///
-    /// Its device has `dynamicRenderingLocalRead` enabled. `commands` is recording there, within
-    /// dynamic rendering to its targets.
+    /// The pipeline's device has `dynamicRenderingLocalRead` enabled. `commands` is recording on
+    /// it, within dynamic rendering to the pipeline's targets.
+    #[doc(alias = "vkCmdSetRenderingAttachmentLocationsKHR")]
+    #[doc(alias = "vkCmdSetRenderingInputAttachmentIndicesKHR")]
     pub unsafe fn map_attachments(&self, commands: vk::CommandBuffer) {
         let Some(graphics) = self.graphics() else { return };
         let mapping = &graphics.state.extended().local_read;

@@ -16,14 +16,23 @@ struct Record {
     data: Vec<u8>,
 }
 
-/// The regions of a [`BindingTable`], as `vkCmdTraceRaysKHR` takes them.
+/// The four regions of a [`BindingTable`], as `vkCmdTraceRaysKHR` takes them. A region with no
+/// records is all zeros.
+#[doc(alias = "VkStridedDeviceAddressRegionKHR")]
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are Vulkan's")]
 pub struct Regions {
+    /// The `pRaygenShaderBindingTable`, which is exactly one record.
+    #[doc(alias = "pRaygenShaderBindingTable")]
     pub raygen: vk::StridedDeviceAddressRegionKHR,
+    /// The `pMissShaderBindingTable`.
+    #[doc(alias = "pMissShaderBindingTable")]
     pub miss: vk::StridedDeviceAddressRegionKHR,
+    /// The `pHitShaderBindingTable`.
+    #[doc(alias = "pHitShaderBindingTable")]
     pub hit: vk::StridedDeviceAddressRegionKHR,
+    /// The `pCallableShaderBindingTable`.
+    #[doc(alias = "pCallableShaderBindingTable")]
     pub callable: vk::StridedDeviceAddressRegionKHR,
 }
 
@@ -32,6 +41,24 @@ pub struct Regions {
 /// A region starts with one record for each group of its kind, with no data. Copy
 /// [`to_bytes`](Self::to_bytes) to an address that is a multiple of [`alignment`](Self::alignment),
 /// in a buffer with `SHADER_BINDING_TABLE_KHR` usage, and trace with [`regions`](Self::regions).
+///
+/// # Examples
+///
+/// ```no_run
+/// use ashpipe_pipeline::{BindingTable, GroupKind};
+///
+/// # fn upload(bytes: &[u8], alignment: u64) -> u64 { 0 }
+/// # fn f(pipeline: &ashpipe_pipeline::Pipeline) -> Result<(), ashpipe_pipeline::BuildError> {
+/// // Two materials share hit group 0, each with its own number as its shader record.
+/// let materials = [(0, 7u32.to_ne_bytes()), (0, 8u32.to_ne_bytes())];
+/// let table = BindingTable::new(pipeline)?.records(GroupKind::Hit, materials);
+///
+/// let address = upload(&table.to_bytes()?, table.alignment()); // This function is yours.
+/// let regions = table.regions(address, 0).expect("there is a ray generation shader");
+/// assert_eq!(regions.hit.size, 2 * regions.hit.stride);
+/// # Ok(()) }
+/// ```
+#[doc(alias = "SBT", alias = "ShaderBindingTable")]
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct BindingTable {
@@ -41,7 +68,11 @@ pub struct BindingTable {
 }
 
 impl BindingTable {
-    /// The plain table of a ray-tracing pipeline.
+    /// Creates the table of a ray-tracing pipeline, with one record for each group and no data.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`State`](BuildErrorKind::State) if `pipeline` is not a ray-tracing pipeline.
     pub fn new(pipeline: &Pipeline) -> Result<Self> {
         if pipeline.kind() != PipelineKind::RayTracing {
             let problem = format!("a {} pipeline has no binding table", pipeline.kind());
@@ -64,8 +95,10 @@ impl BindingTable {
         &self.limits().properties().ray_tracing_pipeline
     }
 
-    /// Replaces a region's records. Each is the number of a group of that kind, and the data that
-    /// its shaders see as their shader record. A group may have several.
+    /// Replaces the records of one region. By default it has one for each group, with no data.
+    ///
+    /// Each record is the number of a group of that `kind`, and the data that the group's shaders
+    /// see as their shader record. A group may have several records.
     pub fn records<D: AsRef<[u8]>>(
         mut self,
         kind: GroupKind,
@@ -77,12 +110,13 @@ impl BindingTable {
         self
     }
 
-    /// The pipeline that it is for.
+    /// Returns the pipeline that the table is for.
     pub fn pipeline(&self) -> &Pipeline {
         &self.pipeline
     }
 
-    /// What the table's device address must be a multiple of.
+    /// Returns `shaderGroupBaseAlignment`, which the table's device address must be a multiple of.
+    #[doc(alias = "shaderGroupBaseAlignment")]
     pub fn alignment(&self) -> u64 {
         self.properties().shader_group_base_alignment.into()
     }
@@ -113,7 +147,13 @@ impl BindingTable {
         (u64::from(self.properties().shader_group_handle_size) + data).next_multiple_of(alignment)
     }
 
-    /// The table. It is an error if a record has less data than its shaders declare.
+    /// Returns the bytes of the table: each record's group handle and data, with their padding.
+    ///
+    /// # Errors
+    ///
+    /// - [`State`](BuildErrorKind::State) if a record names a group that the pipeline does not
+    ///   have, or has less data than the group's shaders declare.
+    /// - [`Limit`](BuildErrorKind::Limit) if a region's stride exceeds `maxShaderGroupStride`.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         for (kind, region) in KINDS.into_iter().zip(self.layout()) {
@@ -154,8 +194,8 @@ impl BindingTable {
         Ok(handle)
     }
 
-    /// The regions of the table at `address`, for tracing with
-    /// raygen record number `raygen`. `None` if there is no such record.
+    /// Returns the regions of the table at `address`, for tracing with ray generation record number
+    /// `raygen`, or `None` if there is no such record.
     pub fn regions(&self, address: vk::DeviceAddress, raygen: usize) -> Option<Regions> {
         self.regions[GroupKind::RayGen as usize].get(raygen)?;
         let mut regions = self.layout();

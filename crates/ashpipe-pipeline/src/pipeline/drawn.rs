@@ -19,7 +19,11 @@ pub struct DrawnState {
 }
 
 impl DrawnState {
-    /// `profile` is that of the pipeline's device.
+    /// Checks `values` for `pipeline`. `profile` is that of the pipeline's device.
+    ///
+    /// # Errors
+    ///
+    /// Fails if `pipeline` is not a graphics pipeline, or a value does not suit it or the device.
     pub fn new(pipeline: &Pipeline, values: &[StateValue], profile: &Profile) -> Result<Self> {
         let Some(built) = pipeline.graphics() else {
             return Err(BuildErrorKind::state("only a graphics pipeline has dynamic state").into());

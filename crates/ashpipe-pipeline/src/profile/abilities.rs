@@ -6,9 +6,24 @@ use ashpipe_reflect::{FloatMode, Scalar};
 
 use super::{Enable, Enabled, Feature, Property, Reported, Requirement, Requirements};
 
-/// What is [`Enabled`] in a device, with its properties.
+/// The version, extensions and features that are [`Enabled`] in a device, with its properties and
+/// limits.
 ///
-/// A property struct is all zero unless its extension is enabled or core. Its `p_next` is null.
+/// [`Context::abilities`](crate::Context::abilities) returns those of a context. A property struct
+/// is all zero unless its extension is enabled or core. Its `p_next` is null.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::{Abilities, Feature};
+///
+/// fn describe(abilities: &Abilities) {
+///     println!("{}", abilities.name());
+///     println!("doubles: {}", abilities.has(Feature::SHADER_FLOAT64));
+///     println!("push constants: {} bytes", abilities.limits().max_push_constants_size);
+///     println!("subgroup size: {}", abilities.subgroup().subgroup_size);
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Abilities {
     pub(super) enabled: Enabled,
@@ -41,39 +56,45 @@ impl Abilities {
         Self { enabled, limits: Limits::named(name, properties), reported }
     }
 
-    /// The version, extensions and features.
+    /// Returns the version, extensions and features that are enabled.
     pub fn enabled(&self) -> &Enabled {
         &self.enabled
     }
 
-    /// Whether a feature is on; see [`Enabled::has`].
+    /// Returns whether a feature is enabled; see [`Enabled::has`].
     #[inline]
     pub fn has(&self, feature: Feature) -> bool {
         self.enabled.has(feature)
     }
 
-    /// The device's name.
+    /// Returns the device's name.
+    #[doc(alias = "deviceName")]
     pub fn name(&self) -> &str {
         self.limits.device_name()
     }
 
-    /// The properties of Vulkan 1.0.
+    /// Returns the device's Vulkan 1.0 properties.
+    #[doc(alias = "VkPhysicalDeviceProperties")]
     pub fn properties(&self) -> &vk::PhysicalDeviceProperties {
         &self.limits.properties().core
     }
 
-    /// The limits of Vulkan 1.0.
+    /// Returns the device's Vulkan 1.0 limits.
+    #[doc(alias = "VkPhysicalDeviceLimits")]
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         self.limits.core()
     }
 
-    /// Any limit or other numeric property by its name in Vulkan, even one that ash lacks. It is
-    /// `None` unless its extension is enabled or core.
+    /// Returns any limit or other numeric property by its name in Vulkan, even one that ash lacks.
+    ///
+    /// It is `None` if the name is unknown, or its extension is neither enabled nor core.
     ///
     /// Parts are named as in C: `maxMeshWorkGroupSize[0]`, `maxFragmentSize.width`. Flags and
-    /// enumerations are given as their numbers. Where several structs have a member of one name,
-    /// it is that of the oldest and most standard, unless its struct is named too:
+    /// enumerations are given as their numbers. Where several structs have a member of one name, it
+    /// is that of the oldest and most standard, unless its struct is named too:
     /// `VkPhysicalDeviceMeshShaderPropertiesNV::maxMeshOutputVertices`.
+    ///
+    /// # Examples
     ///
     /// ```no_run
     /// # fn widest(abilities: &ashpipe_pipeline::Abilities) -> Option<i128> {
@@ -84,7 +105,8 @@ impl Abilities {
         self.reported.get(name)
     }
 
-    /// Every [`property`](Self::property): the name of its struct, its own, and its value.
+    /// Returns every [`property`](Self::property), as the name of its struct, its own name and its
+    /// value.
     pub fn all_properties(&self) -> impl Iterator<Item = (&'static str, &'static str, Scalar)> {
         self.reported.iter()
     }
@@ -94,37 +116,54 @@ impl Abilities {
     }
 
     getters! {
-        /// The subgroup size, and the supported operations and stages.
+        /// Returns the subgroup size, and the supported subgroup operations and stages.
+        #[doc(alias = "VkPhysicalDeviceSubgroupProperties")]
         subgroup: PhysicalDeviceSubgroupProperties,
-        /// The range of subgroup sizes, and the stages that can require one.
+        /// Returns the range of subgroup sizes, and the stages that can require one.
+        #[doc(alias = "VkPhysicalDeviceSubgroupSizeControlProperties")]
         subgroup_size_control: PhysicalDeviceSubgroupSizeControlProperties,
-        /// The limits of multiview.
+        /// Returns the limits of multiview.
+        #[doc(alias = "VkPhysicalDeviceMultiviewProperties")]
         multiview: PhysicalDeviceMultiviewProperties,
-        /// The limits of descriptors that are updated after binding.
+        /// Returns the properties of descriptor indexing, with the limits of update-after-bind
+        /// descriptors.
+        #[doc(alias = "VkPhysicalDeviceDescriptorIndexingProperties")]
         descriptor_indexing: PhysicalDeviceDescriptorIndexingProperties,
-        /// The sizes of descriptors in a descriptor buffer, and its limits.
+        /// Returns the limits of descriptor buffers, and the sizes of descriptors in them.
+        #[doc(alias = "VkPhysicalDeviceDescriptorBufferPropertiesEXT")]
         descriptor_buffer: PhysicalDeviceDescriptorBufferPropertiesEXT,
-        /// The limits of inline uniform blocks.
+        /// Returns the limits of inline uniform blocks.
+        #[doc(alias = "VkPhysicalDeviceInlineUniformBlockProperties")]
         inline_uniform_block: PhysicalDeviceInlineUniformBlockProperties,
-        /// The limit of push descriptors.
+        /// Returns the limit of push descriptors.
+        #[doc(alias = "VkPhysicalDevicePushDescriptorPropertiesKHR")]
         push_descriptor: PhysicalDevicePushDescriptorPropertiesKHR,
-        /// Which driver this is.
+        /// Returns the driver's id, name and conformance version.
+        #[doc(alias = "VkPhysicalDeviceDriverProperties")]
         driver: PhysicalDeviceDriverProperties,
-        /// The supported float-control modes.
+        /// Returns the supported float-control modes.
+        #[doc(alias = "VkPhysicalDeviceFloatControlsProperties")]
         float_controls: PhysicalDeviceFloatControlsProperties,
-        /// The limits of task and mesh shaders.
+        /// Returns the limits of task and mesh shaders.
+        #[doc(alias = "VkPhysicalDeviceMeshShaderPropertiesEXT")]
         mesh_shader: PhysicalDeviceMeshShaderPropertiesEXT,
-        /// The limits of ray-tracing pipelines, and the alignment of their binding tables.
+        /// Returns the limits of ray-tracing pipelines, and the alignment of their shader binding
+        /// tables.
+        #[doc(alias = "VkPhysicalDeviceRayTracingPipelinePropertiesKHR")]
         ray_tracing_pipeline: PhysicalDeviceRayTracingPipelinePropertiesKHR,
-        /// The limits of acceleration structures.
+        /// Returns the limits of acceleration structures.
+        #[doc(alias = "VkPhysicalDeviceAccelerationStructurePropertiesKHR")]
         acceleration_structure: PhysicalDeviceAccelerationStructurePropertiesKHR,
-        /// Whether linking libraries is fast, and whether they must agree on interpolation.
+        /// Returns whether linking graphics pipeline libraries is fast, and whether they must agree
+        /// on interpolation.
+        #[doc(alias = "VkPhysicalDeviceGraphicsPipelineLibraryPropertiesEXT")]
         graphics_pipeline_library: PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT,
-        /// The alignment of vertex strides on a portability device.
+        /// Returns the alignment of vertex strides on a portability device.
+        #[doc(alias = "VkPhysicalDevicePortabilitySubsetPropertiesKHR")]
         portability_subset: PhysicalDevicePortabilitySubsetPropertiesKHR,
     }
 
-    /// The requirements that are not met.
+    /// Returns those of `requirements` that the device does not meet.
     pub fn lacks(&self, requirements: &Requirements) -> Vec<Requirement> {
         requirements.iter().filter(|requirement| !self.meets(requirement)).cloned().collect()
     }
@@ -134,7 +173,7 @@ impl Abilities {
             || self.enabled.vouches_for(requirement)
     }
 
-    /// Whether the device has this version, extension, feature or property.
+    /// Returns whether the device has this version, extension, feature or property.
     pub fn offers(&self, enable: Enable) -> bool {
         let Enable::Property(property) = enable else { return self.enabled.allows(enable) };
         let subgroup = self.subgroup();

@@ -7,28 +7,46 @@ use ashpipe_reflect::{
     CooperativeMatrix, MatrixProduct, MatrixRole, MatrixScope, ScalarType, VectorProduct,
 };
 
-/// One product `A * B + C` that a device can do on cooperative matrices. A has M rows and K columns,
-/// B has K rows and N columns, and C and the result have M rows and N columns.
+/// The sizes and types of one cooperative matrix product, `A * B + C`, that a device supports.
 ///
-/// Displays as `16 x 8 x 16 (f16 * f16 + f32 = f32)`, with the sizes in the order M, N, K.
+/// A has M rows and K columns, B has K rows and N columns, and C and the result have M rows and N
+/// columns. It displays as `16 x 8 x 16 (f16 * f16 + f32 = f32)`, with the sizes in the order M, N,
+/// K.
+#[doc(alias = "VkCooperativeMatrixPropertiesKHR")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the letters are described with the type")]
 pub struct MatrixShape {
+    /// The `MSize`: the number of rows of A, C and the result.
+    #[doc(alias = "MSize")]
     pub m: u32,
+    /// The `NSize`: the number of columns of B, C and the result.
+    #[doc(alias = "NSize")]
     pub n: u32,
+    /// The `KSize`: the number of columns of A, and of rows of B.
+    #[doc(alias = "KSize")]
     pub k: u32,
+    /// The `AType`: the component type of A.
+    #[doc(alias = "AType")]
     pub a: ScalarType,
+    /// The `BType`: the component type of B.
+    #[doc(alias = "BType")]
     pub b: ScalarType,
+    /// The `CType`: the component type of C.
+    #[doc(alias = "CType")]
     pub c: ScalarType,
+    /// The `ResultType`: the component type of the result.
+    #[doc(alias = "ResultType")]
     pub result: ScalarType,
-    /// Which invocations share the matrices.
+    /// The `scope`: which invocations share the matrices.
     pub scope: MatrixScope,
-    /// Whether the sum saturates instead of wrapping.
+    /// The `saturatingAccumulation`: whether the sum saturates instead of wrapping.
+    #[doc(alias = "saturatingAccumulation")]
     pub saturates: bool,
     /// Whether any multiples of M, N and K will do too (`VK_NV_cooperative_matrix2`).
     pub is_flexible: bool,
-    /// The one size of workgroup that it is for, if there is only one.
+    /// The number of invocations that a workgroup must have for this shape, or `None` if any will
+    /// do.
+    #[doc(alias = "workgroupInvocations")]
     pub workgroup_invocations: Option<u32>,
 }
 

@@ -11,8 +11,10 @@ use super::feature_chain::{FeatureStruct, read_chain};
 use super::tables::V1_1;
 
 impl Enabled {
-    /// What a device created from `info` has. `api_version` is the lower of the instance's and the
-    /// device's. A feature counts only if its struct is core or its extension is enabled.
+    /// Reads the extensions and features that a `VkDeviceCreateInfo` enables.
+    ///
+    /// Pass the lower of the instance's and the device's versions as `api_version`. A feature
+    /// counts only if its struct is core or its extension is enabled.
     ///
     /// # Safety
     ///
@@ -56,8 +58,12 @@ impl Enabled {
         unsafe { read_chain(first, self) };
     }
 
-    /// Calls `f` with a create info that enables [`completed`](Self::completed): the extension
-    /// names, and the features in a `pNext` chain. The caller adds the queues.
+    /// Calls `f` with a `VkDeviceCreateInfo` that enables this list, [completed](Self::completed),
+    /// and returns what `f` returns.
+    ///
+    /// The info has the extension names, and the features in its `pNext` chain. You add the queues.
+    ///
+    /// # Examples
     ///
     /// ```no_run
     /// # use ash::vk;

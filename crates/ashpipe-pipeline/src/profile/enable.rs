@@ -8,17 +8,18 @@ use ashpipe_reflect::{FloatMode, Stage};
 
 use super::Feature;
 
-/// One way of meeting a [`Requirement`](super::Requirement).
+/// A version, extension, feature or property: one way of meeting a
+/// [`Requirement`](super::Requirement).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Enable {
-    /// This Vulkan version or a later one.
+    /// The device has this Vulkan version or a later one.
     Version(u32),
-    /// A device extension.
+    /// The device has this extension enabled.
     Extension(&'static CStr),
-    /// A feature.
+    /// The device has this feature enabled.
     Feature(Feature),
-    /// Something that a device has or lacks, with nothing to turn on.
+    /// The physical device has this property, which needs no enabling.
     Property(Property),
 }
 
@@ -47,33 +48,37 @@ impl fmt::Display for Enable {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Property {
-    /// These subgroup operations are supported.
+    /// `subgroupSupportedOperations` includes these operations.
+    #[doc(alias = "subgroupSupportedOperations")]
     SubgroupOperations(vk::SubgroupFeatureFlags),
-    /// Subgroup operations are supported in this stage.
+    /// `subgroupSupportedStages` includes this stage.
+    #[doc(alias = "subgroupSupportedStages")]
     SubgroupStage(Stage),
-    /// Quad operations are supported outside fragment and compute shaders too.
+    /// `subgroupQuadOperationsInAllStages` is true: quad operations are supported outside fragment
+    /// and compute shaders too.
+    #[doc(alias = "subgroupQuadOperationsInAllStages")]
     QuadOperationsInAllStages,
-    /// A float-control mode is supported for one width.
+    /// A float-control mode is supported for one width, as by `shaderDenormPreserveFloat32`.
     FloatControl {
         /// The execution mode.
         mode: FloatMode,
-        /// 16, 32 or 64.
+        /// The width of the floats: 16, 32 or 64.
         bits: u32,
     },
     /// Floats of different widths may have different modes.
     FloatIndependence {
-        /// `denormBehaviorIndependence` or `roundingModeIndependence`.
+        /// The name of the property: `denormBehaviorIndependence` or `roundingModeIndependence`.
         name: &'static str,
-        /// How independent they must be.
+        /// The least independence that the property must allow.
         least: vk::ShaderFloatControlsIndependence,
     },
     /// The property of this name is true; see [`Abilities::property`](super::Abilities::property).
     Named(&'static str),
-    /// A property that is a set of stages has this one.
+    /// A property that is a set of shader stages includes this stage.
     NamedStages {
-        /// Its name in Vulkan.
+        /// The name of the property in Vulkan.
         name: &'static str,
-        /// The stage.
+        /// The stage that it must include.
         stage: Stage,
     },
 }

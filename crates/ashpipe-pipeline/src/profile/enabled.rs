@@ -13,8 +13,12 @@ use super::requirement::Declaration;
 use super::tables::{self, V1_0};
 use super::{Enable, Feature, Requirement};
 
-/// A Vulkan version with device extensions and features: what a device has turned on, what it
-/// could, or what it should.
+/// A Vulkan version with a list of device extensions and features.
+///
+/// It can describe what a device has enabled, what a physical device
+/// [supports](Self::supported_by), or what to [create a device with](Self::with_create_info).
+///
+/// # Examples
 ///
 /// ```
 /// use ash::{khr, vk};
@@ -25,6 +29,7 @@ use super::{Enable, Feature, Requirement};
 ///     .feature(Feature::DYNAMIC_RENDERING);
 /// assert!(enabled.has(Feature::DYNAMIC_RENDERING) && !enabled.has(Feature::SHADER_FLOAT64));
 /// ```
+#[doc(alias = "VkDeviceCreateInfo")]
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Enabled {
@@ -44,7 +49,8 @@ pub struct Enabled {
 }
 
 impl Enabled {
-    /// A version, such as [`vk::API_VERSION_1_3`], with nothing turned on. Its patch is ignored.
+    /// Creates a list with no extensions or features, for a version such as
+    /// [`vk::API_VERSION_1_3`]. The version's patch is ignored.
     pub fn new(api_version: u32) -> Self {
         Self {
             api_version: without_patch(api_version).max(V1_0),
@@ -58,26 +64,32 @@ impl Enabled {
         }
     }
 
-    /// Sets the version. Its patch is ignored.
+    /// Replaces the Vulkan version that [`new`](Self::new) was given. Its patch is ignored.
+    #[doc(alias = "apiVersion")]
     pub fn with_api_version(self, api_version: u32) -> Self {
         Self { api_version: without_patch(api_version).max(V1_0), ..self }
     }
 
-    /// Adds a device extension.
+    /// Adds a device extension to `ppEnabledExtensionNames`. By default there are none.
+    #[doc(alias = "ppEnabledExtensionNames")]
     pub fn extension(mut self, name: &CStr) -> Self {
         self.insert_extension(name);
         self
     }
 
-    /// Adds a feature.
+    /// Turns on a feature, in whichever `VkPhysicalDevice*Features` struct holds it. By default
+    /// none is on.
+    #[doc(alias = "pEnabledFeatures")]
     pub fn feature(mut self, feature: Feature) -> Self {
         self.features.insert(feature);
         self
     }
 
-    /// Adds a feature struct by its `sType` and all its flags, in order. It is for one that is newer
-    /// than ashpipe's tables, which [`with_create_info`](Self::with_create_info) then chains as it
-    /// is. Of one that is in the tables, the features that are set are added.
+    /// Adds a feature struct, given as its `sType` and all its flags in order.
+    ///
+    /// This is for a struct that is newer than ashpipe's tables, which
+    /// [`with_create_info`](Self::with_create_info) then chains as it is. For one that is in the
+    /// tables, it turns on the features whose flags are set.
     pub fn feature_struct(mut self, s_type: vk::StructureType, flags: &[bool]) -> Self {
         let Some(known) = FeatureStruct::of_type(s_type) else {
             self.newer_structs.insert(s_type, flags.to_vec());
@@ -91,59 +103,65 @@ impl Enabled {
         self
     }
 
-    /// States that shaders may declare `capability`, by means newer than ashpipe's tables.
+    /// States that shaders may declare the SPIR-V `capability`, which the device allows by means
+    /// that are newer than ashpipe's tables. By default such a shader is refused.
     pub fn vouch_for(mut self, capability: Capability) -> Self {
         self.vouched.insert(Declaration::Capability(capability));
         self
     }
 
-    /// States that shaders may declare a SPIR-V extension, by means newer than ashpipe's tables.
+    /// States that shaders may declare the SPIR-V extension `name`, which the device allows by
+    /// means that are newer than ashpipe's tables. By default such a shader is refused.
     pub fn vouch_for_extension(mut self, name: &str) -> Self {
         self.vouched.insert(Declaration::Extension(name.to_owned().into()));
         self
     }
 
-    /// Turns a feature off. Its extension stays.
+    /// Turns off a feature. Its extension stays in the list.
     pub fn remove(&mut self, feature: Feature) {
         self.features.remove(feature);
     }
 
-    /// The Vulkan version, with a patch of 0.
+    /// Returns the Vulkan version, with a patch of 0.
     pub fn api_version(&self) -> u32 {
         self.api_version
     }
 
-    /// Whether a feature is on. Those of `VK_KHR_portability_subset` are part of Vulkan itself, so
-    /// they are on wherever that extension is not.
+    /// Returns whether a feature is on.
+    ///
+    /// The features of `VK_KHR_portability_subset` are part of Vulkan itself, so they are on
+    /// wherever that extension is not listed.
     #[inline]
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(feature)
             || (!self.is_portability_subset && PORTABILITY_FEATURES.contains(feature))
     }
 
-    /// Whether a device extension is listed. Having been promoted to this version does not count.
+    /// Returns whether a device extension is listed. Promotion to this version does not count.
     pub fn has_extension(&self, name: &CStr) -> bool {
         self.extensions.contains(name)
     }
 
-    /// Whether a device extension is listed, or was promoted to this version. Promotion can leave
-    /// optional parts behind, and a feature must be on all the same.
+    /// Returns whether a device extension is listed, or is core in this version.
+    ///
+    /// Promotion can leave optional parts behind, and the extension's features must still be turned
+    /// on.
     pub fn has_extension_or_core(&self, name: &CStr) -> bool {
         tables::is_core(name, self.api_version) || self.has_extension(name)
     }
 
-    /// The device extensions, ascending.
+    /// Returns the names of the listed device extensions, in ascending order.
     pub fn extensions(&self) -> impl ExactSizeIterator<Item = &CStr> + Clone {
         self.extensions.iter().map(|name| &**name)
     }
 
-    /// The features that were turned on, ascending by name.
+    /// Returns the features that were turned on, in ascending order of name.
     pub fn features(&self) -> impl Iterator<Item = Feature> + Clone + use<> {
         self.features.iter()
     }
 
-    /// Whether `requirement` is met, if the device has the properties that it names.
-    /// [`Abilities::lacks`](super::Abilities::lacks) checks those too.
+    /// Returns whether `requirement` is met, assuming that the device has any property that it
+    /// names. [`Abilities::lacks`](super::Abilities::lacks) checks properties too.
     pub fn meets(&self, requirement: &Requirement) -> bool {
         self.vouches_for(requirement) || requirement.any_of().iter().any(|&one| self.allows(one))
     }

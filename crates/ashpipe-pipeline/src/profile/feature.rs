@@ -4,12 +4,22 @@ use std::fmt;
 
 use super::tables::FEATURE_NAMES;
 
-/// One flag of a `VkPhysicalDevice*Features` struct. Displays as its name in Vulkan.
+/// One flag of a `VkPhysicalDevice*Features` struct. It displays as its name in Vulkan.
 ///
 /// A feature is the same whether an extension's struct or a `VkPhysicalDeviceVulkan1NFeatures`
 /// holds it. Constants are spelled like ash's fields. Where different features share a name, the
 /// less standard one has its vendor's tag: [`MESH_SHADER`](Self::MESH_SHADER) is the EXT feature,
 /// and [`MESH_SHADER_NV`](Self::MESH_SHADER_NV) the other.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::Feature;
+///
+/// assert_eq!(Feature::SHADER_FLOAT64.name(), "shaderFloat64");
+/// assert_eq!(Feature::named("dynamicRendering"), Some(Feature::DYNAMIC_RENDERING));
+/// ```
+#[doc(alias = "VkPhysicalDeviceFeatures")]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Feature(pub(super) u16);
 
@@ -23,7 +33,8 @@ macro_rules! features {
 
         impl $crate::profile::Feature {
             $(
-                #[doc = concat!("`", $name, "`.")]
+                #[doc = concat!("The `", $name, "` feature.")]
+                #[doc(alias = $name)]
                 pub const $constant: Self = Self(Index::$constant as u16);
             )*
         }
@@ -34,18 +45,18 @@ macro_rules! features {
 pub(super) use features;
 
 impl Feature {
-    /// The name in Vulkan, such as `shaderFloat64`.
+    /// Returns the feature's name in Vulkan, such as `shaderFloat64`.
     pub fn name(self) -> &'static str {
         FEATURE_NAMES[usize::from(self.0)]
     }
 
-    /// The feature with this [`name`](Self::name).
+    /// Returns the feature with this [`name`](Self::name), or `None` if ashpipe knows of none.
     pub fn named(name: &str) -> Option<Self> {
         let index = FEATURE_NAMES.binary_search(&name).ok()?;
         Some(Self(index as u16))
     }
 
-    /// Every feature, ascending by name.
+    /// Returns every feature that ashpipe knows, in ascending order of name.
     pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
         (0..FEATURE_NAMES.len() as u16).map(Self)
     }

@@ -8,13 +8,17 @@ use ash::{ext, img, khr, nv};
 use super::tables::{NEVER, V1_0, V1_1, V1_3, V1_4};
 use super::{Enable, Requirement, Requirements};
 
-/// What a device can do with a format.
+/// The features that a device supports for one format, from
+/// [`Profile::format_features`](crate::Profile::format_features).
+#[doc(alias = "VkFormatProperties3")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FormatFeatures {
-    /// In an optimally tiled image.
+    /// The `optimalTilingFeatures`: those of an optimally tiled image.
+    #[doc(alias = "optimalTilingFeatures")]
     pub image: vk::FormatFeatureFlags2,
-    /// In a buffer.
+    /// The `bufferFeatures`: those of a buffer.
+    #[doc(alias = "bufferFeatures")]
     pub buffer: vk::FormatFeatureFlags2,
 }
 

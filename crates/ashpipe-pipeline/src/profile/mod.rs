@@ -48,11 +48,24 @@ use self::requirement::Declaration;
 pub use self::requirement::{Requirement, Requirements};
 pub(crate) use self::tables::{V1_4, is_known_to_layer, is_older_than_tables};
 
-/// What pipelines are planned against: a device's version, extensions, features, limits and formats.
+/// The version, extensions, features, limits and formats of a device, which pipelines are checked
+/// against.
 ///
-/// A [`Context`](crate::Context::profile) has that of its device. With the `profiles` feature, one
-/// can be read from a file of the Vulkan Profiles format, and stand for any GPU or a whole class of
-/// them; see [`PipelineBuilder::check`](crate::PipelineBuilder::check). Clones share the data.
+/// [`Context::profile`](crate::Context::profile) returns that of a real device. With the `profiles`
+/// feature, one can be read from a file of the Vulkan Profiles format, and stand for any GPU or a
+/// whole class of them; see [`PipelineBuilder::check`](crate::PipelineBuilder::check). Clones share
+/// the data.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::{Profile, vk};
+///
+/// fn can_blend(profile: &Profile, format: vk::Format) -> bool {
+///     let features = profile.format_features(format).image;
+///     features.contains(vk::FormatFeatureFlags2::COLOR_ATTACHMENT_BLEND)
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Profile(Arc<Offer>);
 
@@ -105,36 +118,44 @@ impl Profile {
         }))
     }
 
-    /// The name of the device, or of the profile in its file.
+    /// Returns the name of the device, or that of the profile in its file.
     pub fn name(&self) -> &str {
         self.abilities().name()
     }
 
-    /// The Vulkan version, with a patch of 0.
+    /// Returns the Vulkan version, with a patch of 0.
+    #[doc(alias = "apiVersion")]
     pub fn api_version(&self) -> u32 {
         self.abilities().enabled().api_version()
     }
 
-    /// What can be done with a format. Where a file does not say, it is what every device allows of
-    /// a vertex format or a target.
+    /// Returns the features that the device supports for `format`.
+    ///
+    /// Where a file does not state them, they are what Vulkan guarantees for vertex formats and
+    /// attachments.
+    #[doc(alias = "vkGetPhysicalDeviceFormatProperties")]
     pub fn format_features(&self, format: vk::Format) -> FormatFeatures {
         self.0.formats.get(&format).copied().unwrap_or_default()
     }
 
-    /// The products of cooperative matrices that the device can do; none unless it has
-    /// `VK_KHR_cooperative_matrix` enabled. A shader's matrices must fit one of them.
+    /// Returns the cooperative matrix products that the device supports. A shader's matrices must
+    /// fit one of them.
     ///
-    /// It is `None` where they are not known, and so not checked: for a profile from a file, and
-    /// for an adopted device with no [`entry`](crate::ContextBuilder::entry).
+    /// The list is empty unless `VK_KHR_cooperative_matrix` is enabled. It is `None` where the
+    /// shapes are not known, and so are not checked: for a profile from a file, and for a context
+    /// that was created with no [`entry`](crate::ContextBuilder::entry).
+    ///
+    /// # Examples
     ///
     /// ```no_run
     /// # use ashpipe_pipeline::{Context, reflect::ScalarType};
     /// # fn tile(context: &Context) -> Option<[u32; 3]> {
-    /// let shapes = context.profile().matrix_shapes()?;
-    /// let shape = shapes.iter().find(|shape| shape.a == ScalarType::F16 && shape.c == ScalarType::F32)?;
+    /// let mut shapes = context.profile().matrix_shapes()?.iter();
+    /// let shape = shapes.find(|shape| shape.a == ScalarType::F16 && shape.c == ScalarType::F32)?;
     /// Some([shape.m, shape.n, shape.k])
     /// # }
     /// ```
+    #[doc(alias = "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")]
     pub fn matrix_shapes(&self) -> Option<&[MatrixShape]> {
         Some(&self.answers().cooperative.as_ref()?.matrices)
     }
@@ -148,12 +169,14 @@ impl Profile {
         &self.0.answers
     }
 
-    /// The same, taken to allow `capability` too; see [`Enabled::vouch_for`].
+    /// Returns the profile, changed to let shaders declare the SPIR-V `capability`; see
+    /// [`Enabled::vouch_for`].
     pub fn vouch_for(self, capability: Capability) -> Self {
         self.vouching(Declaration::Capability(capability))
     }
 
-    /// The same, taken to allow a SPIR-V extension too.
+    /// Returns the profile, changed to let shaders declare the SPIR-V extension `name`; see
+    /// [`Enabled::vouch_for_extension`].
     pub fn vouch_for_extension(self, name: &str) -> Self {
         self.vouching(Declaration::Extension(name.to_owned().into()))
     }
@@ -163,7 +186,7 @@ impl Profile {
         self
     }
 
-    /// The requirements that it does not meet.
+    /// Returns a [`Lack`] for each of `requirements` that the profile does not meet.
     pub fn lacks(&self, requirements: &Requirements) -> Vec<Lack> {
         let mut audit = Audit::new(self);
         audit.require(requirements, Culprits::default);

@@ -74,12 +74,16 @@ const UNWANTED_FEATURES: &[Feature] = &[
 ];
 
 impl Enabled {
-    /// From what a device [supports](Self::supported_by), all that shaders, layouts and pipelines
-    /// can use, with `robustBufferAccess`, in a combination that `vkCreateDevice` allows.
+    /// Returns what to enable when the shaders are not known yet, given that `self` is what a
+    /// device [supports](Self::supported_by).
     ///
-    /// Capture and replay, protected memory, the rivals of KHR extensions and whatever depends on
-    /// an instance extension are left out, as is what is newer than the validation layer. Where a device cannot update buffer descriptors after
-    /// binding and be robust too, it is robust.
+    /// That is all that shaders, layouts and pipelines can use, with `robustBufferAccess`, in a
+    /// combination that `vkCreateDevice` allows.
+    ///
+    /// It leaves out capture and replay, protected memory, the rivals of KHR extensions, whatever
+    /// depends on an instance extension, and whatever is newer than the validation layer. Where a
+    /// device cannot have both robust buffer access and update-after-bind buffer descriptors, it
+    /// picks robust access.
     pub fn recommended(&self) -> Self {
         let mut recommended = Self::new(self.api_version);
         recommended.add_recommended(self);
@@ -87,8 +91,10 @@ impl Enabled {
     }
 
     /// Adds what is [recommended](Self::recommended) for `supported`, except where it conflicts
-    /// with what is on already. Call it after [`satisfy`](Self::satisfy), so that nothing optional
-    /// stands in the way of what is required.
+    /// with what is on already.
+    ///
+    /// Call it after [`satisfy`](Self::satisfy), so that nothing optional stands in the way of what
+    /// is required.
     pub fn add_recommended(&mut self, supported: &Self) {
         self.complete_for(supported);
         // Seen as no newer than we are, the device cannot raise our version.

@@ -17,9 +17,9 @@ pub(super) enum Declaration {
     Extension(Cow<'static, str>),
 }
 
-/// Alternatives of which a device must have one, and the reason.
+/// One need of a shader or pipeline: alternatives of which a device must have one, and the reason.
 ///
-/// Displays as `feature shaderFloat64, for capability Float64`.
+/// It displays as `feature shaderFloat64, for capability Float64`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Requirement {
     any_of: SmallVec<[Enable; 3]>,
@@ -28,7 +28,8 @@ pub struct Requirement {
 }
 
 impl Requirement {
-    /// A requirement that any one of `any_of` meets. `reason` reads after "for".
+    /// Creates a requirement that any one of `any_of` meets. `reason` is displayed after the word
+    /// "for".
     pub fn new(
         reason: impl Into<Cow<'static, str>>,
         any_of: impl IntoIterator<Item = Enable>,
@@ -45,12 +46,13 @@ impl Requirement {
         Self { declaration: Some(declaration), ..Self::new(reason, any_of.iter().copied()) }
     }
 
-    /// What needs it, such as `capability Float64`.
+    /// Returns what has this requirement, such as `capability Float64`.
     pub fn reason(&self) -> &str {
         &self.reason
     }
 
-    /// The alternatives. There are none for what is newer than ashpipe's tables.
+    /// Returns the alternatives that each meet the requirement. There are none for what is newer
+    /// than ashpipe's tables.
     pub fn any_of(&self) -> &[Enable] {
         &self.any_of
     }
@@ -103,15 +105,30 @@ impl fmt::Display for Requirement {
     }
 }
 
-/// A set of [`Requirement`]s. Displays one on each line.
+/// A set of [`Requirement`]s: what shaders or pipelines need of a device. It displays one on each
+/// line.
 ///
-/// Where several have the same alternatives, one reason is kept. Neither that choice nor the order
-/// depends on the order in which they were added.
+/// [`PipelineBuilder::requirements`](crate::PipelineBuilder::requirements) returns those of a
+/// pipeline. Where several have the same alternatives, one reason is kept. Neither that choice nor
+/// the order depends on the order in which they were added.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::{Feature, Requirements, ash, vk};
+///
+/// let mut needs = Requirements::default();
+/// needs.need(Feature::MESH_SHADER, "the terrain");
+/// assert_eq!(needs.to_string(), "feature meshShader, for the terrain");
+///
+/// let enabled = needs.to_enable(vk::API_VERSION_1_3);
+/// assert!(enabled.has_extension(ash::ext::mesh_shader::NAME));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Requirements(Vec<Requirement>);
 
 impl Requirements {
-    /// Adds a requirement.
+    /// Adds a requirement, or merges it with one that has the same alternatives.
     pub fn push(&mut self, requirement: Requirement) {
         match self.0.binary_search_by(|other| other.key().cmp(&requirement.key())) {
             Ok(at) if requirement.precedence() < self.0[at].precedence() => {
@@ -122,7 +139,7 @@ impl Requirements {
         }
     }
 
-    /// Adds the requirement of one feature.
+    /// Adds a requirement for one feature. `reason` is displayed after the word "for".
     pub fn need(&mut self, feature: Feature, reason: impl Into<Cow<'static, str>>) {
         self.push(Requirement::new(reason, [feature.into()]));
     }
@@ -131,17 +148,18 @@ impl Requirements {
         self.push(Requirement::new(reason, [Enable::Property(property)]));
     }
 
-    /// Adds all of `other`.
+    /// Adds all the requirements of `other`.
     pub fn merge(&mut self, other: &Self) {
         self.extend(other.iter().cloned());
     }
 
-    /// The requirements: versions first, then extensions, features and properties.
+    /// Returns an iterator over the requirements: versions first, then extensions, features and
+    /// properties.
     pub fn iter(&self) -> std::slice::Iter<'_, Requirement> {
         self.0.iter()
     }
 
-    /// Whether every device meets them.
+    /// Returns whether there are no requirements, so that every device meets them.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

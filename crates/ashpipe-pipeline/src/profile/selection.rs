@@ -76,11 +76,14 @@ const ROBUST_UPDATE_AFTER_BIND: Conflict = (
 );
 
 impl Requirements {
-    /// What to enable in a device of your own, chosen with no device at hand.
+    /// Returns a version, extensions and features that meet these requirements, chosen with no
+    /// device at hand.
     ///
     /// Core features are preferred, then KHR extensions, then EXT. The version is `api_version`,
-    /// raised to 1.1 and further only where nothing else will do. Properties, and whatever is newer
-    /// than our tables, cannot be listed; on a portability device, enable all of the subset's features.
+    /// raised to 1.1 and further only where nothing else will do.
+    ///
+    /// Properties, and whatever is newer than ashpipe's tables, cannot be listed. On a portability
+    /// device, also enable all the features of the subset.
     pub fn to_enable(&self, api_version: u32) -> Enabled {
         let mut enabled = Enabled::new(api_version.max(V1_1));
         enabled.meet(self, None);
@@ -99,9 +102,10 @@ impl Enabled {
         self.meet(requirements, Some(supported.enabled()));
     }
 
-    /// This with all that it depends on: the extensions of features that are not core, the
-    /// extensions that those need, and features that must be on together. A feature that only a
-    /// later version has is dropped.
+    /// Returns a copy of this list with all that it depends on added.
+    ///
+    /// That is the extensions of features that are not core, the extensions that those need, and
+    /// features that must be on together. A feature that only a later version has is dropped.
     pub fn completed(&self) -> Self {
         let mut completed = self.clone();
         completed.complete(None);

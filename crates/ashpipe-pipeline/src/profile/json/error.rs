@@ -7,7 +7,7 @@ use ashpipe_reflect::text::{Printable, Suggestion, nearest};
 use super::gather::{MAX_EXTENSIONS, MAX_PARTS};
 use super::{MAX_FILE_BYTES, MAX_PROFILES};
 
-/// A profile could not be read. Displays the file and then the cause.
+/// An error in reading a Vulkan Profiles file. It displays the path and then the cause.
 #[derive(thiserror::Error)]
 #[error("{}: {kind}", Printable(&path.to_string_lossy()))]
 pub struct ProfileError {
@@ -20,12 +20,13 @@ impl ProfileError {
         Self { path: path.to_owned(), kind }
     }
 
-    /// The file.
+    /// Returns the path of the file, or the name that
+    /// [`ProfileFile::from_json`](super::ProfileFile::from_json) was given.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The cause.
+    /// Returns the cause of the error.
     pub fn kind(&self) -> &ProfileErrorKind {
         &self.kind
     }
@@ -36,23 +37,33 @@ ashpipe_reflect::debug_as_display!(ProfileError);
 /// The cause of a [`ProfileError`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum ProfileErrorKind {
+    /// The file could not be read.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    /// The file is larger than 64 MiB.
     #[error("the file is over the limit of {MAX_FILE_BYTES} bytes")]
     TooLarge,
+    /// The file has more than 1024 profiles.
     #[error("the file has more than {MAX_PROFILES} profiles")]
     TooManyProfiles,
-    /// The cause ends with a line and a column.
+    /// The file is not JSON. The text ends with a line and a column.
     #[error("the file is not JSON: {}", Printable(.0))]
     NotJson(String),
-    /// The cause ends with a line and a column, or with the keys that lead to the place.
+    /// The file is JSON, but not of the Vulkan Profiles format. The text ends with a line and a
+    /// column, or with the keys that lead to the place.
     #[error("the file is not a Vulkan profile: {}", Printable(.0))]
     NotAProfile(String),
+    /// The file has no profile of the name that was asked for.
     #[error("there is no profile named `{}`{}", Printable(name), hint(name, found))]
     #[non_exhaustive]
-    NoSuchProfile { name: String, found: Vec<String> },
+    NoSuchProfile {
+        /// The name that was asked for.
+        name: String,
+        /// The names of the file's profiles.
+        found: Vec<String>,
+    },
+    /// The file has the profiles of these names, where only one was expected.
     #[error("the file has several profiles, so one must be named: {}", list(.0))]
     SeveralProfiles(Vec<String>),
     #[error(
@@ -61,10 +72,18 @@ pub enum ProfileErrorKind {
         Printable(profile),
         base = Printable(base)
     )]
+    /// A profile builds on another, which was not found.
     #[non_exhaustive]
-    MissingBase { profile: String, base: String },
+    MissingBase {
+        /// The name of the profile that builds on `base`.
+        profile: String,
+        /// The name of the missing profile.
+        base: String,
+    },
+    /// The profile of this name is made of more than 256 capability blocks and profiles.
     #[error("`{}` is made of more than {MAX_PARTS} blocks and profiles", Printable(.0))]
     TooManyParts(String),
+    /// The capability blocks of the profile of this name list more than 4096 extensions in all.
     #[error("the blocks of `{}` list more than {MAX_EXTENSIONS} extensions", Printable(.0))]
     TooManyExtensions(String),
 }

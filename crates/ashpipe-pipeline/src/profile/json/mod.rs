@@ -35,8 +35,12 @@ const MAX_FILE_BYTES: usize = 64 << 20;
 /// Profiles can share their blocks, so a file's size does not bound the work of reading them all.
 const MAX_PROFILES: usize = 1024;
 
-/// A file of the [Vulkan Profiles](https://github.com/KhronosGroup/Vulkan-Profiles) format, such as
-/// `vulkaninfo --json` writes. It holds one [`Profile`] or several.
+/// A file of the [Vulkan Profiles] format, such as `vulkaninfo --json` writes. It holds one
+/// [`Profile`] or several.
+///
+/// [Vulkan Profiles]: https://github.com/KhronosGroup/Vulkan-Profiles
+///
+/// # Examples
 ///
 /// ```no_run
 /// use ashpipe_pipeline::{PipelineBuilder, ProfileFile, Shader};
@@ -55,14 +59,27 @@ pub struct ProfileFile {
 }
 
 impl ProfileFile {
-    /// Reads a file, in UTF-8 or, with a byte order mark, in UTF-16.
+    /// Reads a Vulkan Profiles file, in UTF-8 or, with a byte order mark, in UTF-16.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Io`](ProfileErrorKind::Io) if the file cannot be read, and otherwise fails as
+    /// [`from_json`](Self::from_json) does.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ProfileError> {
         let path = path.as_ref();
         let bytes = read(path).map_err(|cause| ProfileError::new(path, cause.into()))?;
         Ok(Self { is_on_disk: true, ..Self::from_json(path, &bytes)? })
     }
 
-    /// Reads the contents of a file. Errors call it `name`.
+    /// Parses the contents of a Vulkan Profiles file. `name` stands for its path in errors.
+    ///
+    /// # Errors
+    ///
+    /// - [`NotJson`](ProfileErrorKind::NotJson) if `json` is not JSON.
+    /// - [`NotAProfile`](ProfileErrorKind::NotAProfile) if it does not follow the format, or has no
+    ///   profile.
+    /// - [`TooLarge`](ProfileErrorKind::TooLarge) if it is larger than 64 MiB.
+    /// - [`TooManyProfiles`](ProfileErrorKind::TooManyProfiles) if it has more than 1024 profiles.
     pub fn from_json(name: impl AsRef<Path>, json: impl AsRef<[u8]>) -> Result<Self, ProfileError> {
         let path = name.as_ref();
         let json = json.as_ref();
@@ -74,15 +91,23 @@ impl ProfileFile {
         Ok(Self { path: path.to_owned(), is_on_disk: false, blocks, profiles })
     }
 
-    /// The names of its profiles, ascending. There is at least one.
+    /// Returns the names of the file's profiles, in ascending order. There is at least one.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.profiles.keys().map(String::as_str)
     }
 
-    /// The profile of this name.
+    /// Returns the file's profile called `name`, merged with the profiles that it builds on.
     ///
-    /// A profile that it builds on is looked for in this file, then in `others`, and then in a file
-    /// beside this one that has that profile's name and ends in `.json`.
+    /// Each of those is looked for in this file, then in `others`, and then in a file beside this
+    /// one that has that profile's name and ends in `.json`.
+    ///
+    /// # Errors
+    ///
+    /// - [`NoSuchProfile`](ProfileErrorKind::NoSuchProfile) if this file has no such profile.
+    /// - [`MissingBase`](ProfileErrorKind::MissingBase) if one that it builds on is not found.
+    /// - [`TooManyParts`](ProfileErrorKind::TooManyParts) or
+    ///   [`TooManyExtensions`](ProfileErrorKind::TooManyExtensions) if it exceeds those limits.
+    /// - Those of [`open`](Self::open), for a file beside this one.
     pub fn profile(&self, name: &str, others: &[ProfileFile]) -> Result<Profile, ProfileError> {
         let Some(entry) = self.profiles.get(name) else {
             let kind =
@@ -112,8 +137,13 @@ impl fmt::Debug for ProfileFile {
 }
 
 impl Profile {
-    /// Reads a file that holds one profile, as a device's report does. For one with several, see
-    /// [`ProfileFile`].
+    /// Reads the only profile in a Vulkan Profiles file, such as a device's report. For a file with
+    /// several, see [`ProfileFile`].
+    ///
+    /// # Errors
+    ///
+    /// Returns [`SeveralProfiles`](ProfileErrorKind::SeveralProfiles) if the file has more than
+    /// one, and otherwise fails as [`ProfileFile::open`] and [`ProfileFile::profile`] do.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ProfileError> {
         let file = ProfileFile::open(path)?;
         match &file.all_names()[..] {
