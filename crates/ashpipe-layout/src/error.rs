@@ -4,7 +4,7 @@ use std::fmt;
 
 use ash::vk;
 use ashpipe_reflect::text::{Printable, Suggestion};
-use ashpipe_reflect::{EntryPoint, SourcePosition, SourcePositions, SpecError, Stage};
+use ashpipe_reflect::{EntryPoint, Resource, SourcePosition, SourcePositions, SpecError, Stage};
 
 /// Shaders disagree with each other, or with what the caller said of them. Displays every fault
 /// that was found, one to a line, and then the [positions](Self::positions) in the source.
@@ -121,7 +121,7 @@ pub enum Fault {
     Undeclared { what: &'static str, selector: String, nearest: Option<String> },
     #[error("{item} {problem}")]
     #[non_exhaustive]
-    Layout { item: String, problem: String },
+    Layout { item: String, problem: String, positions: SourcePositions },
     #[error("the given layout does not suit {item} in the {stage} stage: {problem}")]
     #[non_exhaustive]
     Unsuited { stage: Stage, item: String, problem: String, positions: SourcePositions },
@@ -146,14 +146,27 @@ impl Fault {
             | Self::Between { positions, .. }
             | Self::BindingConflict { positions, .. }
             | Self::Resource { positions, .. }
+            | Self::Layout { positions, .. }
             | Self::Unsuited { positions, .. }
             | Self::VertexInput { positions, .. } => positions,
             Self::Constants { error, .. } => error.positions(),
-            Self::Stages(_)
-            | Self::TooManyLocations { .. }
-            | Self::Undeclared { .. }
-            | Self::Layout { .. } => &[],
+            Self::Stages(_) | Self::TooManyLocations { .. } | Self::Undeclared { .. } => &[],
         }
+    }
+
+    /// A fault of what the caller described, with no side in a shader.
+    pub(crate) fn layout(item: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self::Layout {
+            item: item.into(),
+            problem: problem.into(),
+            positions: SourcePositions::default(),
+        }
+    }
+
+    /// A fault of how a layout describes a shader's `resource`.
+    pub(crate) fn layout_of(resource: Resource, problem: impl Into<String>) -> Self {
+        let positions = SourcePositions::of([resource.position()]);
+        Self::Layout { item: resource.to_string(), problem: problem.into(), positions }
     }
 
     /// A fault of one stage as a whole. `other` is the stage that it disagrees with.

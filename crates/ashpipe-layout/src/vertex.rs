@@ -277,10 +277,10 @@ impl VertexLayout {
             for location in locations {
                 let input = inputs.get(&location);
                 let Some((format, info)) = attribute.format_for(input) else {
-                    faults.push(Fault::Layout {
-                        item: format!("the vertex attribute at location {location}"),
-                        problem: "needs a format, as no input of the shader implies one".into(),
-                    });
+                    faults.push(Fault::layout(
+                        format!("the vertex attribute at location {location}"),
+                        "needs a format, as no input of the shader implies one",
+                    ));
                     continue;
                 };
                 let offset = packing.place(info, given_offset.take());
@@ -301,19 +301,17 @@ impl VertexLayout {
         let alignment = packing.alignment;
         let stride = buffer.stride.unwrap_or(round_up(packing.end, alignment));
         if !stride.is_multiple_of(alignment) {
-            faults.push(Fault::Layout {
-                item: format!("vertex buffer {binding}"),
-                problem: format!(
-                    "has a stride of {stride}, but its attributes align to {alignment}"
-                ),
-            });
+            faults.push(Fault::layout(
+                format!("vertex buffer {binding}"),
+                format!("has a stride of {stride}, but its attributes align to {alignment}"),
+            ));
         }
         if let Some(divisor) = buffer.divisor
             && divisor != 1
         {
             if !buffer.is_per_instance {
-                let problem = "has a divisor, which only a buffer that is per instance can".into();
-                faults.push(Fault::Layout { item: format!("vertex buffer {binding}"), problem });
+                let problem = "has a divisor, which only a buffer that is per instance can";
+                faults.push(Fault::layout(format!("vertex buffer {binding}"), problem));
             }
             self.divisors.push(vk::VertexInputBindingDivisorDescriptionKHR { binding, divisor });
         }
@@ -377,13 +375,13 @@ impl VertexLayout {
             let alignment = info.alignment();
             // 06209 and 10390.
             if stride != 0 && (stride < end || !stride.is_multiple_of(alignment)) {
-                faults.push(Fault::Layout {
-                    item: format!("vertex buffer {binding}"),
-                    problem: format!(
+                faults.push(Fault::layout(
+                    format!("vertex buffer {binding}"),
+                    format!(
                         "has a stride of {stride}, but location {location} ends at byte {end} and \
                          aligns to {alignment}"
                     ),
-                });
+                ));
             }
         }
         LinkError::check(faults)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ashpipe_layout::{LayoutError, LimitError, LinkError, VulkanError};
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{ParseError, SpecError};
+use ashpipe_reflect::{ParseError, SourcePosition, SourcePositions, SpecError};
 use ashpipe_rewrite::RewriteError;
 
 use crate::profile::{Lack, Profile, Requirement};
@@ -13,7 +13,24 @@ use crate::profile::{Lack, Profile, Requirement};
 pub(crate) type Result<T, E = BuildError> = std::result::Result<T, E>;
 
 /// A shader could not be loaded, or a pipeline or layout could not be built. Displays the names of
-/// the shaders concerned, where they have any, and then the cause.
+/// the shaders concerned, where they have any, then the cause, and then its
+/// [positions](Self::positions) in the source.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::BuildError;
+///
+/// fn report(error: &BuildError) {
+///     eprintln!("{}", error.message());
+///     for position in error.positions().iter() {
+///         eprintln!("see line {} of {:?}", position.line(), position.file());
+///     }
+///     if error.is_device_lacking() {
+///         eprintln!("another device may do");
+///     }
+/// }
+/// ```
 #[derive(Clone)]
 pub struct BuildError(Box<Details>);
 
@@ -22,21 +39,68 @@ struct Details {
     subject: Option<String>,
     kind: BuildErrorKind,
     lacks: Vec<Lack>,
+    /// Those that neither the kind nor the lacks have room for.
+    positions: SourcePositions,
 }
 
 impl BuildError {
-    /// The cause.
+    fn new(kind: BuildErrorKind, lacks: Vec<Lack>) -> Self {
+        Self(Box::new(Details {
+            subject: None,
+            kind,
+            lacks,
+            positions: SourcePositions::default(),
+        }))
+    }
+
+    /// Returns the cause.
     pub fn kind(&self) -> &BuildErrorKind {
         &self.0.kind
     }
 
-    /// Whether the input is fine, and this device lacks a feature, a format or room under a limit.
+    /// Returns where the shaders' source has what the error is about: for each side its declaration
+    /// or, failing that, its first use. There are none unless the modules have debug information.
+    pub fn positions(&self) -> SourcePositions {
+        let mut positions = self.0.positions.clone();
+        match self.kind() {
+            BuildErrorKind::Link(error) => positions.add_all(&error.positions()),
+            BuildErrorKind::Spec(error) => positions.add_all(error.positions()),
+            _ => {}
+        }
+        for lack in self.lacks() {
+            positions.add_all(lack.positions());
+        }
+        positions
+    }
+
+    /// Returns the message without the positions, for showing those in your own way.
+    pub fn message(&self) -> String {
+        let Details { subject, kind, lacks, .. } = &*self.0;
+        let mut message = match kind {
+            BuildErrorKind::Link(error) => error.message(),
+            _ => kind.to_string(),
+        };
+        // This kind has room for only the first.
+        if let BuildErrorKind::Limit(_) = kind {
+            for lack in lacks.iter().skip(1) {
+                message += &format!(";\n  and it lacks {lack}");
+            }
+        }
+        match subject {
+            Some(subject) => format!("{}: {message}", Printable(subject)),
+            None => message,
+        }
+    }
+
+    /// Returns whether the input is fine, and it is the device that lacks a feature, a format or room
+    /// under a limit.
     pub fn is_device_lacking(&self) -> bool {
         use BuildErrorKind::*;
         matches!(self.kind(), Unsupported { .. } | Limit(_))
     }
 
-    /// All that the device or profile lacks, with what needs each. It is empty for other errors.
+    /// Returns all that the device or profile lacks, with what needs each. The list is empty for
+    /// other errors.
     pub fn lacks(&self) -> &[Lack] {
         &self.0.lacks
     }
@@ -52,7 +116,13 @@ impl BuildError {
                 requirements: lacks.iter().filter_map(Lack::requirement).cloned().collect(),
             },
         };
-        Err(Self(Box::new(Details { subject: None, kind, lacks })))
+        Err(Self::new(kind, lacks))
+    }
+
+    /// Adds where the source has what it is about.
+    pub(crate) fn at(mut self, positions: &[SourcePosition]) -> Self {
+        self.0.positions.add_all(positions);
+        self
     }
 
     /// Says what it is about, unless something more exact is known already.
@@ -66,18 +136,7 @@ impl BuildError {
 
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { subject, kind, lacks } = &*self.0;
-        if let Some(subject) = subject {
-            write!(f, "{}: ", Printable(subject))?;
-        }
-        kind.fmt(f)?;
-        // This kind has room for only the first.
-        if let BuildErrorKind::Limit(_) = kind {
-            for lack in lacks.iter().skip(1) {
-                write!(f, ";\n  and it lacks {lack}")?;
-            }
-        }
-        Ok(())
+        write!(f, "{}{}", self.message(), self.positions())
     }
 }
 
@@ -135,7 +194,7 @@ impl From<BuildErrorKind> for BuildError {
             // This came from a device, which states all its limits.
             lacks.push(Lack::limit(error.clone(), false));
         }
-        Self(Box::new(Details { subject: None, kind, lacks }))
+        Self::new(kind, lacks)
     }
 }
 
@@ -171,7 +230,7 @@ impl From<LayoutError> for BuildError {
                 let lacking = vec![lack.to_string()];
                 let kind =
                     BuildErrorKind::Unsupported { device, lacking, requirements: Vec::new() };
-                Self(Box::new(Details { subject: None, kind, lacks: vec![lack] }))
+                Self::new(kind, vec![lack])
             }
             other => BuildErrorKind::state(other.to_string()).into(),
         }

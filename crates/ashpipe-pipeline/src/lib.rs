@@ -53,9 +53,10 @@ mod watch;
 pub use ash::{self, vk};
 pub use ashpipe_layout::{
     self as layout, BindError, BlockData, DescriptorModel, Overrides, PipelineKind, PipelineLayout,
-    Placement, SamplerDescription, Selector, SetLayout, ShaderValue, VertexBuffer,
+    Placement, SamplerDescription, Selector, SetLayout, ShaderValue, VertexBuffer, Warning,
+    WarningKind,
 };
-pub use ashpipe_reflect::{self as reflect, Access, Specialization, Stage, spec};
+pub use ashpipe_reflect::{self as reflect, Access, SourcePosition, Specialization, Stage, spec};
 pub use ashpipe_rewrite as rewrite;
 
 pub use backend::{Executable, ExecutableStatistic, Feedback, StatisticValue};

@@ -113,7 +113,7 @@ impl LayoutDescription {
     pub fn resize(&mut self, count: u32) -> Result<(), LinkError> {
         if count > MAX_SETS {
             let problem = format!("is past the limit of {MAX_SETS}");
-            return Err(Fault::Layout { item: format!("a count of {count} sets"), problem }.into());
+            return Err(Fault::layout(format!("a count of {count} sets"), problem).into());
         }
         self.sets.resize(count as usize, SetDescription::default().with_model(self.model));
         Ok(())
@@ -171,7 +171,7 @@ impl LayoutDescription {
         if index >= MAX_SETS {
             let item = format!("the layout given for set {index}");
             let problem = format!("is past the limit of {MAX_SETS} sets");
-            return Err(Fault::Layout { item, problem }.into());
+            return Err(Fault::layout(item, problem).into());
         }
         *self.set_mut(index) = set;
         Ok(())

@@ -59,7 +59,7 @@ impl LayoutDescription {
         for (index, set) in self.sets.iter().enumerate() {
             if set.model != self.model {
                 let problem = format!("is for {}, but the layout is for {}", set.model, self.model);
-                faults.push(Fault::Layout { item: format!("set {index}"), problem });
+                faults.push(Fault::layout(format!("set {index}"), problem));
             }
         }
     }

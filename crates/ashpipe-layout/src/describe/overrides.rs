@@ -287,7 +287,7 @@ impl LayoutDescription {
             let Some(position) = set.position(resource.binding()) else { continue };
             let block_size = largest_block_size(entries, resource.set(), resource.binding());
             if let Err(problem) = change.apply(&mut set.bindings[position], block_size) {
-                faults.push(Fault::Layout { item: resource.to_string(), problem });
+                faults.push(Fault::layout_of(resource, problem));
             }
         }
     }
@@ -309,10 +309,10 @@ impl LayoutDescription {
     fn make_push_descriptor_set(&mut self, set: u32) -> Result<(), Fault> {
         // `set_mut` adds every set before this one, so the number must be bounded first.
         if set >= MAX_SETS {
-            return Err(Fault::Layout {
-                item: format!("push-descriptor set {set}"),
-                problem: format!("is past the limit of {MAX_SETS} sets"),
-            });
+            return Err(Fault::layout(
+                format!("push-descriptor set {set}"),
+                format!("is past the limit of {MAX_SETS} sets"),
+            ));
         }
         self.set_mut(set).flags |= vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR;
         Ok(())

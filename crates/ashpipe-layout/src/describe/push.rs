@@ -186,7 +186,7 @@ impl LayoutDescription {
             };
             if let Some(problem) = problem {
                 let item = format!("the push-constant range of {range}");
-                faults.push(Fault::Layout { item, problem: problem.into() });
+                faults.push(Fault::layout(item, problem));
             }
             seen |= range.stages;
         }

@@ -120,8 +120,8 @@ impl SetDescription {
         pool_sizes(std::slice::from_ref(self))
     }
 
-    /// Adds what Vulkan would refuse. `label` names a binding by its number.
-    pub(crate) fn check(&self, label: impl Fn(u32) -> String, faults: &mut Vec<Fault>) {
+    /// Adds what Vulkan would refuse. `fault` makes one of a binding's number and a problem.
+    pub(crate) fn check(&self, fault: impl Fn(u32, &str) -> Fault, faults: &mut Vec<Fault>) {
         // The bindings are sorted, so any that share a number are neighbours.
         for same_number in self.bindings.chunk_by(|a, b| a.binding == b.binding) {
             let binding = &same_number[0];
@@ -133,8 +133,7 @@ impl SetDescription {
                 binding.samplers.iter().find_map(SamplerDescription::problem)
             };
             if let Some(problem) = problem {
-                faults
-                    .push(Fault::Layout { item: label(binding.binding), problem: problem.into() });
+                faults.push(fault(binding.binding, problem));
             }
         }
     }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use ashpipe_reflect::{Binding, Count, DescriptorKind, EntryPoint, SourcePositions, Stage};
+use ashpipe_reflect::{
+    Binding, Count, DescriptorKind, EntryPoint, Resource, SourcePositions, Stage,
+};
 
 use super::PushRange;
 use super::push::depth_bounds_bytes;
@@ -48,7 +50,7 @@ impl LayoutDescription {
                 let item = binding_label(&[], set, binding.binding);
                 let problem =
                     format!("is pushed at bytes {bytes:?}, but the depth bounds are at {bounds:?}");
-                return Err(Fault::Layout { item, problem }.into());
+                return Err(Fault::layout(item, problem).into());
             }
         }
         Ok(())
@@ -72,7 +74,7 @@ impl LayoutDescription {
                 let item = binding_label(entries, *set, binding.binding);
                 let problem =
                     format!("is pushed at bytes {bytes:?}, but {other} is at {first_bytes:?}");
-                faults.push(Fault::Layout { item, problem });
+                faults.push(Fault::layout(item, problem));
                 return;
             }
         }
@@ -81,11 +83,15 @@ impl LayoutDescription {
     /// Adds what Vulkan would refuse on any device. `entries` only give names to the bindings.
     fn check_rules(&self, entries: &[EntryPoint], faults: &mut Vec<Fault>) {
         for (index, set) in (0..).zip(&self.sets) {
-            set.check(|binding| binding_label(entries, index, binding), faults);
+            let fault = |binding, problem: &str| match resource_at(entries, index, binding) {
+                Some(resource) => Fault::layout_of(resource, problem),
+                None => Fault::layout(binding_label(&[], index, binding), problem),
+            };
+            set.check(fault, faults);
         }
         if self.sets.iter().filter(|set| set.is_push_descriptor()).count() > 1 {
-            let problem = "has more than one set of push descriptors".into();
-            faults.push(Fault::Layout { item: "the layout".into(), problem });
+            let problem = "has more than one set of push descriptors";
+            faults.push(Fault::layout("the layout", problem));
         }
         self.check_model(faults);
         self.check_push_ranges(faults);
@@ -135,14 +141,21 @@ impl LayoutDescription {
 
 /// Names a binding as the first shader that uses it does, or else by its numbers.
 pub(crate) fn binding_label(entries: &[EntryPoint], set: u32, binding: u32) -> String {
+    match resource_at(entries, set, binding) {
+        Some(resource) => resource.to_string(),
+        None => format!("set {set}, binding {binding}"),
+    }
+}
+
+fn resource_at<'m>(entries: &[EntryPoint<'m>], set: u32, binding: u32) -> Option<Resource<'m>> {
     for entry in entries {
         for used in entry.bindings() {
             if used.set() == set && used.binding() == binding {
-                return used.to_string();
+                return Some(used.resource());
             }
         }
     }
-    format!("set {set}, binding {binding}")
+    None
 }
 
 /// Why the layout's binding `given` does not serve what `stage` declares there.

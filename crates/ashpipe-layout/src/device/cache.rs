@@ -151,7 +151,7 @@ impl LayoutCache {
             return Ok(());
         }
         let item = format!("the layout given for set {index}");
-        Err(Fault::Layout { item, problem: "belongs to another device".into() }.into())
+        Err(Fault::layout(item, "belongs to another device").into())
     }
 
     fn layout_object(
@@ -305,7 +305,7 @@ impl LayoutCache {
         sampler: &SamplerDescription,
     ) -> Result<vk::Sampler, LayoutError> {
         if let Some(problem) = sampler.problem() {
-            let fault = Fault::Layout { item: "the sampler".into(), problem: problem.into() };
+            let fault = Fault::layout("the sampler", problem);
             return Err(LinkError::from(fault).into());
         }
         if let Some(first) = self.device.limits().exceeded_by_sampler(sampler).into_iter().next() {
@@ -373,7 +373,7 @@ fn check_creatable(description: &SetDescription) -> Result<(), LinkError> {
     use vk::DescriptorSetLayoutCreateFlags as Flags;
     let refuse = |item: String, what: &str| {
         let problem = format!("has the {what} of an adopted set layout; pin that layout instead");
-        Err(Fault::Layout { item, problem }.into())
+        Err(Fault::layout(item, problem).into())
     };
     if !(Flags::PUSH_DESCRIPTOR_KHR | Flags::UPDATE_AFTER_BIND_POOL).contains(description.flags) {
         return refuse("the set".into(), "flags");

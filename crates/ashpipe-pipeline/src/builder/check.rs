@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ashpipe_layout::{LayoutDescription, PipelineKind};
+use ashpipe_layout::{LayoutDescription, PipelineKind, Warning};
 use ashpipe_reflect::EntryPoint;
 
 use super::PipelineBuilder;
@@ -86,6 +86,11 @@ impl Checked {
     /// What would be done to its shaders to make them valid in it.
     pub fn rewrites(&self) -> &[Rewrite] {
         &self.plan.shape.rewrites
+    }
+
+    /// Returns what Vulkan allows in it, but is almost surely a mistake. These are not logged.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.plan.warnings
     }
 
     /// What it also depends on that the profile does not tell, each as a phrase for a person.

@@ -11,6 +11,7 @@ mod pending;
 mod resolve;
 mod statistics;
 mod trim;
+mod warned;
 mod workers;
 
 use std::sync::Arc;
@@ -41,6 +42,7 @@ pub(crate) struct Cache {
     pub(crate) workers: Arc<Workers>,
     frame: AtomicU64,
     counters: Counters,
+    warned: warned::Warned,
     #[cfg(feature = "persist")]
     observers: observers::Observers,
     /// By the request as it was made.
@@ -65,6 +67,7 @@ impl Cache {
             workers: Workers::new(background_threads),
             frame: AtomicU64::new(0),
             counters: Counters::default(),
+            warned: Default::default(),
             #[cfg(feature = "persist")]
             observers: Default::default(),
             requests: RwLock::default(),

@@ -24,6 +24,7 @@ impl Cache {
         request_key: &Key,
     ) -> Result<Pipeline> {
         let (program, plan) = self.plan(request)?;
+        self.warned.log_new(request, &plan);
         let mut key = Key::of(&*program.key);
         plan.write_variant(&mut key);
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use ashpipe_layout::{PipelineKind, PipelineLayout};
+use ashpipe_layout::{PipelineKind, PipelineLayout, Warning};
 use ashpipe_reflect::EntryPoint;
 
 pub use self::binding_table::{BindingTable, Regions};
@@ -123,6 +123,12 @@ impl Pipeline {
     /// What was done to its shaders to make them valid in it.
     pub fn rewrites(&self) -> &[Rewrite] {
         &self.0.plan.shape.rewrites
+    }
+
+    /// Returns what Vulkan allows in this pipeline, but is almost surely a mistake. Each warning has
+    /// also gone to the `log` crate, once for the context.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.0.plan.warnings
     }
 
     /// With [`clamp_frag_depth`](crate::PipelineBuilder::clamp_frag_depth), where its fragment stage

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use ashpipe_layout::{LayoutDescription, PipelineKind, VertexLayout, link_with_mutable};
-use ashpipe_reflect::{Access, Capability, DescriptorKind, EntryPoint, Operation, Stage};
+use ashpipe_layout::{LayoutDescription, PipelineKind, VertexLayout, Warning, link_with_mutable};
+use ashpipe_reflect::{
+    Access, Capability, DescriptorKind, EntryPoint, Operation, SourcePositions, Stage,
+};
 use ashpipe_rewrite::Pass;
 
 use super::isolation::{Isolated, isolate};
@@ -27,6 +29,7 @@ pub(crate) struct Linkage {
     /// Where the bounds of a depth clamp are among the push constants.
     pub(crate) depth_bounds: Option<u32>,
     pub(super) interpolation_differs: bool,
+    pub(super) warnings: Vec<Warning>,
     /// Whether the fragment stage's module declares any, used or not.
     pub(super) declares_input_attachments: bool,
     /// By the position of the stage. Layouts and names still go by the whole module.
@@ -56,6 +59,7 @@ impl Linkage {
             groups: Groups::default(),
             depth_bounds: None,
             interpolation_differs: linked.interpolation_differs,
+            warnings: linked.warnings,
             declares_input_attachments: false,
             isolated: isolate(request, stages, profile)?,
             packed_vertices: OnceLock::new(),
@@ -130,7 +134,12 @@ impl Linkage {
         self.layout.check(entries)?;
         if !self.is_adopted {
             for error in audit.limits().exceeded_by(&self.layout, entries) {
+                let known = audit.count();
+                let is_of_push_constants = error.name == "maxPushConstantsSize";
                 audit.exceeded(error);
+                if is_of_push_constants {
+                    audit.point_at(known, || push_constant_positions(entries));
+                }
             }
         }
         if let Some(offset) = self.depth_bounds {
@@ -155,6 +164,10 @@ impl Linkage {
             ));
         }
     }
+}
+
+fn push_constant_positions(entries: &[EntryPoint]) -> SourcePositions {
+    SourcePositions::of(entries.iter().map(|entry| entry.push_constants()?.position()))
 }
 
 fn require_for(

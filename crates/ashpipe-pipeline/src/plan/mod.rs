@@ -29,7 +29,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk;
-use ashpipe_layout::PipelineKind;
+use ashpipe_layout::{PipelineKind, Warning};
 use ashpipe_reflect::EntryPoint;
 
 pub(crate) use self::ending::{Ending, Form};
@@ -59,6 +59,7 @@ pub(crate) struct Draft<'r> {
     shaders: Shaders,
     graphics: Option<GraphicsState>,
     ending: Ending,
+    warnings: Vec<Warning>,
     /// What it needs of a device, apart from what a known shape has been given already.
     pub(crate) requirements: Requirements,
 }
@@ -96,6 +97,7 @@ impl<'r> Draft<'r> {
 
         // Other kinds of pipeline ignore any state that they were given.
         let linkage = shaders.linkage();
+        let mut warnings = linkage.warnings.clone();
         let mut graphics = None;
         let entries = stages.entries();
         if linkage.kind == PipelineKind::Graphics {
@@ -103,12 +105,13 @@ impl<'r> Draft<'r> {
             let state = request.state.clone().unwrap_or_default();
             let settled = GraphicsState::new(state, &around, &linkage.packed_vertices)?;
             settled.require(&around, &mut requirements);
+            settled.warn(&around, &mut warnings);
             graphics = Some(settled);
         }
         let ending =
             Ending::new(request, linkage, &entries, graphics.as_ref(), profile, &mut requirements)?;
         drop(entries);
-        Ok(Self { request, stages, shaders, graphics, ending, requirements })
+        Ok(Self { request, stages, shaders, graphics, ending, warnings, requirements })
     }
 
     /// Fails with all that `profile` lacks, if it lacks anything.
@@ -125,7 +128,13 @@ impl<'r> Draft<'r> {
                 Arc::new(Shape::new(*linkage, self.request, &self.stages, profile)?)
             }
         };
-        Ok(Plan { shape, stages: self.stages, graphics: self.graphics, ending: self.ending })
+        Ok(Plan {
+            shape,
+            stages: self.stages,
+            graphics: self.graphics,
+            ending: self.ending,
+            warnings: self.warnings,
+        })
     }
 
     /// Notes what the device lacks. An error is a fault of the request's.
@@ -189,6 +198,7 @@ pub(crate) struct Plan {
     pub(crate) stages: Stages,
     pub(crate) graphics: Option<GraphicsState>,
     pub(crate) ending: Ending,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Plan {

@@ -5,7 +5,7 @@ use ashpipe_reflect::{Capability, EntryPoint, Operation};
 
 use super::ShaderStage;
 use super::flags::WIDE_INDEXING;
-use crate::error::{BuildErrorKind, Result};
+use crate::error::{BuildError, BuildErrorKind, Result};
 use crate::request::Request;
 
 const GRAPH_ARM: Capability = Capability::from_raw(4191);
@@ -27,7 +27,8 @@ pub(super) fn check(entry: EntryPoint, request: &Request) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(BuildErrorKind::state(format!("the {entry} {problem}")).into())
+    let error = BuildError::from(BuildErrorKind::state(format!("the {entry} {problem}")));
+    Err(error.at(entry.position().as_slice()))
 }
 
 fn has_wide_flag(request: &Request) -> bool {

@@ -1,7 +1,7 @@
 //! Holding a stage's workgroup and subgroups against a device.
 
 use ashpipe_layout::{Properties, stage_flag};
-use ashpipe_reflect::{EntryPoint, SpecConstant, Stage};
+use ashpipe_reflect::{EntryPoint, SourcePositions, SpecConstant, Stage};
 
 use super::ShaderStage;
 use super::limits::is_nvidia_mesh;
@@ -9,6 +9,21 @@ use crate::error::{BuildErrorKind, Result};
 use crate::profile::{Audit, Lack, stage_list};
 
 pub(super) fn audit(stage: &ShaderStage, audit: &mut Audit) -> Result<()> {
+    let entry = stage.entry();
+    let positions = || positions(entry, &entry.workgroup_size_constants());
+    let known = audit.count();
+    let outcome = audit_stage(stage, audit);
+    audit.point_at(known, positions);
+    outcome.map_err(|error| error.at(&positions()))
+}
+
+/// Where the source sets a figure of `entry`: at the `constants` behind it, or else in its function.
+pub(super) fn positions(entry: EntryPoint, constants: &[SpecConstant]) -> SourcePositions {
+    let positions = SpecConstant::positions(constants);
+    if positions.is_empty() { SourcePositions::of([entry.position()]) } else { positions }
+}
+
+fn audit_stage(stage: &ShaderStage, audit: &mut Audit) -> Result<()> {
     if let Some(size) = stage.workgroup_size {
         audit_size(stage.entry(), size, audit);
         check_derivatives(stage.entry(), size)?;

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use ash::vk;
 use ashpipe_layout::{LimitError, Limits, Properties};
+use ashpipe_reflect::SourcePositions;
 
 use super::{Culprits, FormatFeatures, Lack, Profile, Requirements};
 
@@ -60,7 +61,9 @@ impl<'p> Audit<'p> {
         let culprits = culprits();
         for requirement in unmet {
             let offered = profile.instead_of(requirement);
-            self.lacks.push(Lack::unmet(requirement, culprits.of(requirement), offered));
+            let mut lack = Lack::unmet(requirement, culprits.of(requirement), offered);
+            lack.positions = culprits.positions(requirement);
+            self.lacks.push(lack);
         }
     }
 
@@ -107,6 +110,18 @@ impl<'p> Audit<'p> {
 
     pub(crate) fn lack(&mut self, lack: Lack) {
         self.lacks.push(lack);
+    }
+
+    /// How many lacks there are so far.
+    pub(crate) fn count(&self) -> usize {
+        self.lacks.len()
+    }
+
+    /// Points the lacks after the first `known` at the source, if there are any.
+    pub(crate) fn point_at(&mut self, known: usize, positions: impl Fn() -> SourcePositions) {
+        for lack in &mut self.lacks[known..] {
+            lack.positions.add_all(&positions());
+        }
     }
 
     pub(crate) fn into_lacks(self) -> Vec<Lack> {

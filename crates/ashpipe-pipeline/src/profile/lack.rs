@@ -5,6 +5,7 @@ use std::fmt;
 use ash::vk;
 use ashpipe_layout::LimitError;
 use ashpipe_reflect::text::Printable;
+use ashpipe_reflect::{SourcePosition, SourcePositions};
 
 use super::{Enable, Requirement, flag_list};
 
@@ -18,6 +19,7 @@ pub struct Lack {
     needed_by: String,
     offered: Option<String>,
     cause: Cause,
+    pub(super) positions: SourcePositions,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,6 +66,10 @@ impl LackKind {
 }
 
 impl Lack {
+    fn new(name: String, needed_by: String, offered: Option<String>, cause: Cause) -> Self {
+        Self { name, needed_by, offered, cause, positions: SourcePositions::default() }
+    }
+
     /// `culprits` is the phrase that names what in the shaders needs it.
     pub(super) fn unmet(
         requirement: &Requirement,
@@ -75,17 +81,14 @@ impl Lack {
             needed_by = format!("{needed_by}, {culprits}");
         }
         let cause = Cause::Requirement(requirement.clone());
-        Self { name: requirement.alternatives(), needed_by, offered, cause }
+        Self::new(requirement.alternatives(), needed_by, offered, cause)
     }
 
     pub(crate) fn limit(error: LimitError, is_assumed: bool) -> Self {
-        Self {
-            name: error.name.clone(),
-            // There it is the subject of a sentence, and may close an aside with a comma.
-            needed_by: error.what.trim_end_matches(',').to_owned(),
-            offered: Some(error.limit.to_string()),
-            cause: Cause::Limit { error, is_assumed },
-        }
+        // There it is the subject of a sentence, and may close an aside with a comma.
+        let needed_by = error.what.trim_end_matches(',').to_owned();
+        let offered = Some(error.limit.to_string());
+        Self::new(error.name.clone(), needed_by, offered, Cause::Limit { error, is_assumed })
     }
 
     /// `role` is what the format is wanted as, such as `vertex format`.
@@ -105,11 +108,11 @@ impl Lack {
             uses if uses.is_empty() => None,
             uses => Some(format!("only {}", flag_list(uses))),
         };
-        Self { name: format!("{format:?} as a {role}"), needed_by, offered, cause: Cause::Format }
+        Self::new(format!("{format:?} as a {role}"), needed_by, offered, Cause::Format)
     }
 
     pub(crate) fn property(name: String, needed_by: impl Into<String>, offered: String) -> Self {
-        Self { name, needed_by: needed_by.into(), offered: Some(offered), cause: Cause::Property }
+        Self::new(name, needed_by.into(), Some(offered), Cause::Property)
     }
 
     /// What sort of thing it is.
@@ -155,6 +158,12 @@ impl Lack {
             Cause::Requirement(requirement) => Some(requirement),
             _ => None,
         }
+    }
+
+    /// Returns where the shaders' source has what needs it. There are none unless the modules have
+    /// debug information.
+    pub fn positions(&self) -> &[SourcePosition] {
+        &self.positions
     }
 
     pub(crate) fn limit_error(&self) -> Option<&LimitError> {

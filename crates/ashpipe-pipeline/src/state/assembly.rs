@@ -7,7 +7,7 @@ use ashpipe_layout::{FormatInfo, LinkError, VertexBuffer, VertexLayout};
 use ashpipe_reflect::{Primitive, Stage};
 
 use super::dynamic::{EXTENDED, EXTENDED_2, Needs};
-use super::{DynamicStates, Surroundings};
+use super::{DynamicStates, Problems, Surroundings};
 use crate::profile::{Audit, Feature, Lack, Requirements};
 
 pub(super) const DYNAMIC: &[(Dynamic, Needs)] = &[
@@ -70,7 +70,7 @@ impl Assembly {
         &mut self,
         around: &Surroundings,
         dynamic: &DynamicStates,
-        problems: &mut Vec<String>,
+        problems: &mut Problems,
     ) {
         if around.has(Stage::Mesh) {
             *self = Self::default();
@@ -88,7 +88,7 @@ impl Assembly {
     }
 
     /// The topology that was given, or else the one that the stages take.
-    fn choose_topology(&self, around: &Surroundings, problems: &mut Vec<String>) -> Topology {
+    fn choose_topology(&self, around: &Surroundings, problems: &mut Problems) -> Topology {
         if around.has(Stage::TessControl) {
             let topology = self.topology.unwrap_or(Topology::PATCH_LIST);
             if topology != Topology::PATCH_LIST {

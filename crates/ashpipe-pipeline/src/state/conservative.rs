@@ -5,7 +5,7 @@ use ash::vk::{self, ConservativeRasterizationModeEXT as Mode, DynamicState as Dy
 use ashpipe_layout::plain::Float;
 
 use super::dynamic::Needs::{self, Both};
-use super::{Chains, DynamicStates, State, StateBlock, Surroundings};
+use super::{Chains, DynamicStates, Problems, State, StateBlock, Surroundings};
 use crate::profile::{Audit, Enable, Feature, Lack, Property, Requirement, Requirements};
 
 const EXTENSION: &[Enable] = &[Enable::Extension(NAME)];
@@ -31,7 +31,7 @@ pub(crate) struct Conservative {
 impl Conservative {
     pub(crate) const PLAIN: Self = Self { mode: Mode::DISABLED, extra_size: Float(0.0) };
 
-    pub(super) fn normalize(&mut self, dynamic: &DynamicStates, problems: &mut Vec<String>) {
+    pub(super) fn normalize(&mut self, dynamic: &DynamicStates, problems: &mut Problems) {
         let is_switched = dynamic.has(Dynamic::CONSERVATIVE_RASTERIZATION_MODE_EXT);
         let may_overestimate = is_switched || self.mode == Mode::OVERESTIMATE;
         if is_switched {

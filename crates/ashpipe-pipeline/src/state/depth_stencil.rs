@@ -5,7 +5,7 @@ use ashpipe_layout::plain::Float;
 
 use super::dynamic::EXTENDED;
 use super::dynamic::Needs::{self, Nothing};
-use super::{DynamicStates, Output, Raster};
+use super::{DynamicStates, Output, Problems, Raster};
 use crate::profile::{Feature, Requirements};
 
 pub(super) const DYNAMIC: &[(Dynamic, Needs)] = &[
@@ -75,7 +75,7 @@ impl DepthStencil {
         dynamic: &DynamicStates,
         raster: &Raster,
         output: &Output,
-        problems: &mut Vec<String>,
+        problems: &mut Problems,
     ) {
         let has_depth = output.has(Aspect::DEPTH) && !raster.discards;
         let has_stencil = output.has(Aspect::STENCIL) && !raster.discards;

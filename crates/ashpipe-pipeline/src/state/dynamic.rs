@@ -4,8 +4,9 @@ use ash::vk::{self, DynamicState as Dynamic};
 use ashpipe_reflect::Stage;
 
 use super::{
-    StateBlock, Surroundings, advanced_blend, assembly, clipping, conservative, depth_stencil,
-    lines, multisample, output, raster, sample_locations, shading_rate, tessellation, vertices,
+    Problems, StateBlock, Surroundings, advanced_blend, assembly, clipping, conservative,
+    depth_stencil, lines, multisample, output, raster, sample_locations, shading_rate,
+    tessellation, vertices,
 };
 use crate::profile::{Enable, Feature, Requirement, Requirements};
 
@@ -98,7 +99,7 @@ impl DynamicStates {
         self.states.contains(&state)
     }
 
-    pub(super) fn normalize(&mut self, around: &Surroundings, problems: &mut Vec<String>) {
+    pub(super) fn normalize(&mut self, around: &Surroundings, problems: &mut Problems) {
         if around.has(Stage::Mesh) {
             self.states.retain(|state| !NOT_WITH_MESH.contains(state));
         }

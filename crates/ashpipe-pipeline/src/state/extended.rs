@@ -3,8 +3,8 @@
 use ash::vk::StructureType as Type;
 
 use super::{
-    AdvancedBlend, Clipping, Conservative, GraphicsState, Lines, LocalRead, SampleLocations,
-    ShadingRate, State, StateBlock, Surroundings, Vertices,
+    AdvancedBlend, Clipping, Conservative, GraphicsState, Lines, LocalRead, Problems,
+    SampleLocations, ShadingRate, State, StateBlock, Surroundings, Vertices,
 };
 use crate::profile::{Audit, Requirements};
 
@@ -43,7 +43,7 @@ impl Extended {
         &mut self,
         state: &State,
         around: &Surroundings,
-        problems: &mut Vec<String>,
+        problems: &mut Problems,
     ) {
         if state.raster.discards {
             // The mapping says which passes it may be used in, and the stream must still be that of
@@ -83,7 +83,7 @@ impl Extended {
 impl GraphicsState {
     /// Reports each struct that a setter calls for and that the caller's chain holds too. Vulkan
     /// allows only one of each.
-    pub(super) fn check_doubles(&self, around: &Surroundings, problems: &mut Vec<String>) {
+    pub(super) fn check_doubles(&self, around: &Surroundings, problems: &mut Problems) {
         use StateBlock::*;
         let chains = around.chains;
         if chains.iter().next().is_none() {

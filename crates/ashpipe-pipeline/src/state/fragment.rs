@@ -1,10 +1,10 @@
 //! Checking colour targets against what the fragment shader reads and writes.
 
 use ash::vk::{self, ColorComponentFlags as Mask};
-use ashpipe_layout::{FormatInfo, NumericType};
-use ashpipe_reflect::{InterfaceVariable, Stage};
+use ashpipe_layout::{FormatInfo, NumericType, Warning, WarningKind};
+use ashpipe_reflect::{InterfaceSlot, InterfaceVariable, SourcePosition, SourcePositions, Stage};
 
-use super::{ColorTarget, LocalRead, Surroundings};
+use super::{ColorTarget, LocalRead, Problems, State, Surroundings};
 
 fn outputs<'a>(around: &Surroundings<'a>) -> impl Iterator<Item = InterfaceVariable<'a>> {
     around.stage(Stage::Fragment).into_iter().flat_map(|fragment| fragment.outputs())
@@ -38,40 +38,64 @@ pub(super) fn output_at<'a>(
     outputs(around).find(|output| output.slots().any(|slot| slot.location() as usize == location))
 }
 
-/// Reports outputs that have no target, or one of another numeric type.
-pub(super) fn check_outputs(
-    targets: &[ColorTarget],
-    mapping: &LocalRead,
-    around: &Surroundings,
-    problems: &mut Vec<String>,
-) {
-    for output in outputs(around) {
-        for slot in output.slots() {
-            let location = slot.location();
-            let subject =
-                || format!("fragment output {output} (location {location}) is {}", slot.ty());
-            // A mapping that leaves a location out discards it.
-            let Some(target) = mapping.target_of(location) else { continue };
-            let Some(target) = targets.get(target) else {
-                problems.push(format!(
-                    "{}, but there is no colour target {location}; add one with \
-                     `color_target`, of format UNDEFINED to discard it",
-                    subject()
-                ));
-                break;
-            };
-            if let Some(info) = FormatInfo::of(target.format)
-                && Some(info.numeric()) != NumericType::of(slot.scalar())
-            {
-                problems.push(format!(
-                    "{}, but its target is {:?}, which is written as {}",
-                    subject(),
-                    target.format,
-                    info.numeric()
-                ));
-            }
-        }
+/// Warns of outputs that have no target, or one of another numeric type. `state` is normalized.
+pub(super) fn warn_of_outputs(state: &State, around: &Surroundings, warnings: &mut Vec<Warning>) {
+    let in_chain = vk::StructureType::RENDERING_ATTACHMENT_LOCATION_INFO_KHR;
+    if state.raster.discards || around.chains.pipeline_holds(in_chain) {
+        return;
     }
+    for output in outputs(around) {
+        // One warning for each variable is enough.
+        warnings.extend(output.slots().find_map(|slot| output_warning(output, slot, state)));
+    }
+}
+
+fn output_warning(
+    output: InterfaceVariable,
+    slot: InterfaceSlot,
+    state: &State,
+) -> Option<Warning> {
+    let location = slot.location();
+    let warn = |kind, problem: &str| {
+        let message = format!(
+            "fragment output {output} (location {location}) is {}, but {problem}",
+            slot.ty()
+        );
+        Some(Warning::new(kind, message, SourcePositions::of([output.position()])))
+    };
+    // A mapping that leaves a location out discards it.
+    let index = state.extended().local_read.target_of(location)?;
+    let Some(target) = state.output.colors.get(index) else {
+        // A pass with only depth may take its coverage from this output's alpha.
+        let may_give_coverage = state.multisample.alpha_to_coverage
+            || state.dynamic.has(vk::DynamicState::ALPHA_TO_COVERAGE_ENABLE_EXT);
+        if location == 0 && may_give_coverage {
+            return None;
+        }
+        let problem = format!(
+            "there is no colour target {location}; add one with `color_target`, of format \
+             UNDEFINED if it is meant to be discarded"
+        );
+        return warn(WarningKind::OutputWithoutTarget, &problem);
+    };
+    let numeric = FormatInfo::of(target.format)?.numeric();
+    if target.mask.is_empty() || Some(numeric) == NumericType::of(slot.scalar()) {
+        return None;
+    }
+    let problem = format!(
+        "its target is {:?}, which is written as {numeric}; the values will be undefined",
+        target.format
+    );
+    warn(WarningKind::OutputType, &problem)
+}
+
+/// Where the source has the fragment stage's output for a colour target.
+fn output_position(
+    around: &Surroundings,
+    mapping: &LocalRead,
+    target: usize,
+) -> Option<SourcePosition> {
+    output_at(around, mapping.location_of(target)? as usize)?.position()
 }
 
 /// Reports targets that cannot be drawn to as they are, and masks the components that nothing
@@ -81,7 +105,7 @@ pub(super) fn match_targets(
     mapping: &LocalRead,
     around: &Surroundings,
     has_dynamic_masks: bool,
-    problems: &mut Vec<String>,
+    problems: &mut Problems,
 ) {
     let has_second_source = outputs(around).any(is_second_source);
     for (index, target) in targets.iter_mut().enumerate() {
@@ -105,11 +129,13 @@ pub(super) fn match_targets(
                     "{} blends with a second source, but no fragment output has index 1",
                     subject()
                 ));
+                problems.point_at(output_position(around, mapping, index));
             } else if blend.uses_source_alpha() && !written.contains(Mask::A) {
                 problems.push(format!(
                     "{} blends by alpha, but the fragment stage writes no alpha there",
                     subject()
                 ));
+                problems.point_at(output_position(around, mapping, index));
             }
         }
         // A mask that keeps all there is stays whole, so that it needs no independent blending.

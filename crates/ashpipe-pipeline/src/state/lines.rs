@@ -3,8 +3,8 @@
 use ash::vk::{self, DynamicState as Dynamic, LineRasterizationModeKHR as Mode};
 use ash::{ext, khr};
 
-use super::State;
 use super::dynamic::Needs::{self, AnyOf, Both};
+use super::{Problems, State};
 use crate::profile::{Audit, Enable, Feature, Lack, Requirements, V1_4};
 
 const EXTENSION: &[Enable] = &[
@@ -38,7 +38,7 @@ impl Lines {
     pub(crate) const PLAIN: Self =
         Self { mode: Mode::DEFAULT, is_stippled: false, factor: 1, pattern: u16::MAX };
 
-    pub(super) fn normalize(&mut self, state: &State, problems: &mut Vec<String>) {
+    pub(super) fn normalize(&mut self, state: &State, problems: &mut Problems) {
         let dynamic = &state.dynamic;
         let is_switched = dynamic.has(Dynamic::LINE_STIPPLE_ENABLE_EXT);
         if is_switched {

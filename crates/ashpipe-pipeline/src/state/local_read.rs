@@ -1,9 +1,10 @@
 //! Which output location and which input attachment each target of dynamic rendering is.
 
 use ash::vk::{self, ATTACHMENT_UNUSED as UNUSED};
-use ashpipe_reflect::DescriptorKind;
+use ashpipe_layout::{Warning, WarningKind};
+use ashpipe_reflect::{DescriptorKind, Resource, SourcePositions};
 
-use super::Surroundings;
+use super::{Problems, Surroundings};
 use crate::profile::{Audit, Feature, Requirements};
 
 /// Without a mapping, colour target N is location N and input attachment N.
@@ -66,7 +67,7 @@ impl LocalRead {
         &mut self,
         targets: usize,
         around: &Surroundings,
-        problems: &mut Vec<String>,
+        problems: &mut Problems,
     ) {
         let mut check_count = |what: &str, count: usize| {
             if count != targets {
@@ -100,16 +101,46 @@ impl LocalRead {
         }
     }
 
-    /// Reports each input attachment that no target is (09652).
+    /// Reports each input attachment that no target is, unless the pipeline has a chain.
     pub(super) fn check_inputs(
         &self,
         targets: usize,
         around: &Surroundings,
-        problems: &mut Vec<String>,
+        problems: &mut Problems,
     ) {
+        if around.chains.pipeline.is_none() {
+            for (input, problem) in self.unmapped_inputs(targets, around) {
+                problems.push(problem);
+                problems.point_at(input.position());
+            }
+        }
+    }
+
+    /// With a chain, a struct that ashpipe does not know may map them, so they are only warned of.
+    pub(super) fn warn_of_inputs(
+        &self,
+        targets: usize,
+        around: &Surroundings,
+        warnings: &mut Vec<Warning>,
+    ) {
+        if around.chains.pipeline.is_some() {
+            for (input, problem) in self.unmapped_inputs(targets, around) {
+                let positions = SourcePositions::of([input.position()]);
+                warnings.push(Warning::new(WarningKind::DoubtfulState, problem, positions));
+            }
+        }
+    }
+
+    /// The input attachments that no target is (09652), each with its message.
+    fn unmapped_inputs<'a>(
+        &self,
+        targets: usize,
+        around: &Surroundings<'a>,
+    ) -> Vec<(Resource<'a>, String)> {
+        let mut unmapped = Vec::new();
         let in_chain = vk::StructureType::RENDERING_INPUT_ATTACHMENT_INDEX_INFO_KHR;
         if around.has_render_pass || around.chains.pipeline_holds(in_chain) {
-            return;
+            return unmapped;
         }
         let is_mapped = |index: u32| match &self.inputs {
             Some(inputs) => index != UNUSED && inputs.all().any(|own| own == index),
@@ -121,13 +152,15 @@ impl LocalRead {
             // An array takes the indices that follow its own too.
             let last = first.saturating_add(input.count().fixed().unwrap_or(1).saturating_sub(1));
             if let Some(index) = (first..=last).rev().find(|&index| !is_mapped(index)) {
-                problems.push(format!(
+                let problem = format!(
                     "{} is input attachment {index}, which takes a `render_pass` or else a colour \
                      target {index}, or a target that `input_attachment_indices` maps to it",
                     input.resource()
-                ));
+                );
+                unmapped.push((input.resource(), problem));
             }
         }
+        unmapped
     }
 
     pub(super) fn require(&self, needs: &mut Requirements) {

@@ -1,11 +1,12 @@
 //! The fixed-function state of a graphics pipeline, as plain data that compares in full.
 //!
-//! Each block has a file, and up to five things in it:
+//! Each block has a file, and up to six things in it:
 //!
 //! | item | job |
 //! | --- | --- |
 //! | `DYNAMIC` | its dynamic states, and what each needs of a device |
 //! | `normalize` | reports what no device allows, and resets what the driver would ignore |
+//! | `warn` | adds what Vulkan allows, but is almost surely a mistake |
 //! | `require` | adds the features that it needs |
 //! | `audit` | holds it against a device's limits and formats |
 //! | `raw` | converts it to Vulkan's struct |
@@ -30,6 +31,7 @@ mod multisample;
 mod multiview;
 mod numbers;
 mod output;
+mod problems;
 mod raster;
 mod sample_locations;
 mod shading_rate;
@@ -41,7 +43,7 @@ mod vertices;
 use std::sync::{Arc, OnceLock};
 
 use ash::vk;
-use ashpipe_layout::VertexLayout;
+use ashpipe_layout::{VertexLayout, Warning};
 use ashpipe_reflect::{Capability, EntryPoint, Primitive, Stage};
 
 pub use self::advanced_blend::AdvancedBlend;
@@ -63,13 +65,14 @@ pub(crate) use self::local_read::{InputIndices, LocalRead};
 pub(crate) use self::multisample::Multisample;
 pub(crate) use self::multiview::Multiview;
 pub(crate) use self::output::Output;
+use self::problems::Problems;
 pub(crate) use self::raster::{DepthBias, Raster};
 pub(crate) use self::sample_locations::SampleLocations;
 pub(crate) use self::shading_rate::ShadingRate;
 pub(crate) use self::tessellation::Tessellation;
 pub use self::value::{StateValue, StencilOps};
 pub(crate) use self::vertices::Vertices;
-use crate::error::{BuildErrorKind, Result};
+use crate::error::Result;
 use crate::profile::{Audit, Requirements};
 
 /// The state as a builder was told it, or as a [`GraphicsState`] has normalized it.
@@ -177,7 +180,7 @@ impl GraphicsState {
         around: &Surroundings,
         packed: &OnceLock<Arc<VertexLayout>>,
     ) -> Result<Self> {
-        let mut problems = Vec::new();
+        let mut problems = Problems::default();
         numbers::check(&state, &mut problems);
         let State {
             assembly,
@@ -221,10 +224,15 @@ impl GraphicsState {
 
         let settled = Self { state, vertex };
         settled.check_doubles(around, &mut problems);
-        if !problems.is_empty() {
-            return Err(BuildErrorKind::State(problems).into());
-        }
+        problems.check()?;
         Ok(settled)
+    }
+
+    pub(crate) fn warn(&self, around: &Surroundings, warnings: &mut Vec<Warning>) {
+        let state = &self.state;
+        fragment::warn_of_outputs(state, around, warnings);
+        state.extended().local_read.warn_of_inputs(state.output.colors.len(), around, warnings);
+        vertices::warn_of_stream(state, around, warnings);
     }
 
     pub(crate) fn require(&self, around: &Surroundings, needs: &mut Requirements) {

@@ -5,7 +5,7 @@ use ashpipe_layout::plain::Float;
 use ashpipe_reflect::Capability;
 
 use super::dynamic::Needs::{self, Always};
-use super::{DynamicStates, Output, Raster, Surroundings, fragment};
+use super::{DynamicStates, Output, Problems, Raster, Surroundings, fragment};
 use crate::profile::{Audit, Feature, Lack, Requirements};
 
 const SAMPLE_RATE_SHADING: Capability = Capability::from_raw(35);
@@ -55,7 +55,7 @@ impl Multisample {
         around: &Surroundings,
         dynamic: &DynamicStates,
         raster: &Raster,
-        problems: &mut Vec<String>,
+        problems: &mut Problems,
     ) {
         self.reset_dynamic(dynamic);
         if raster.discards {

@@ -3,7 +3,7 @@
 use ash::vk::DynamicState as Dynamic;
 use ashpipe_reflect::{Access, BuiltIn, Capability, Stage};
 
-use super::{DynamicStates, Raster, Surroundings};
+use super::{DynamicStates, Problems, Raster, Surroundings};
 use crate::profile::{Audit, Feature, Lack, Requirements};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -13,7 +13,7 @@ pub(crate) struct Multiview {
 }
 
 impl Multiview {
-    pub(super) fn check(&self, around: &Surroundings, problems: &mut Vec<String>) {
+    pub(super) fn check(&self, around: &Surroundings, problems: &mut Problems) {
         if self.view_mask == 0 {
             return;
         }

@@ -2,9 +2,9 @@
 
 use ash::vk;
 
-use super::{State, advanced_blend};
+use super::{Problems, State, advanced_blend};
 
-pub(super) fn check(state: &State, problems: &mut Vec<String>) {
+pub(super) fn check(state: &State, problems: &mut Problems) {
     let mut check = |what: &str, value: i32, last: i32| {
         if !(0..=last).contains(&value) {
             problems.push(format!("{value} is not {what} that Vulkan defines"));
@@ -63,5 +63,4 @@ pub(super) fn check(state: &State, problems: &mut Vec<String>) {
             }
         }
     }
-    problems.dedup();
 }

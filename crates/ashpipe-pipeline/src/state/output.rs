@@ -8,7 +8,9 @@ use ashpipe_layout::plain::Float;
 use smallvec::SmallVec;
 
 use super::dynamic::Needs::{self, Always, AnyOf, Nothing};
-use super::{Blend, ColorTarget, DynamicStates, LocalRead, Raster, Surroundings, fragment};
+use super::{
+    Blend, ColorTarget, DynamicStates, LocalRead, Problems, Raster, Surroundings, fragment,
+};
 use crate::profile::{Audit, Enable, Feature, Lack, Requirements};
 
 pub(super) const DYNAMIC: &[(Dynamic, Needs)] = &[
@@ -68,7 +70,7 @@ impl Output {
         dynamic: &DynamicStates,
         raster: &Raster,
         mapping: &LocalRead,
-        problems: &mut Vec<String>,
+        problems: &mut Problems,
     ) {
         self.reset_dynamic(dynamic);
         if raster.discards {
@@ -82,7 +84,6 @@ impl Output {
             .pipeline_holds(vk::StructureType::RENDERING_ATTACHMENT_LOCATION_INFO_KHR)
         {
             let has_dynamic_masks = dynamic.has(Dynamic::COLOR_WRITE_MASK_EXT);
-            fragment::check_outputs(&self.colors, mapping, around, problems);
             fragment::match_targets(&mut self.colors, mapping, around, has_dynamic_masks, problems);
         }
         self.reset_ignored(dynamic);

@@ -6,7 +6,7 @@ use ashpipe_reflect::{BuiltIn, Capability};
 
 use super::dynamic::Needs::{self, Always, Nothing};
 use super::dynamic::{EXTENDED, EXTENDED_2};
-use super::{DynamicStates, StateBlock, Surroundings};
+use super::{DynamicStates, Problems, StateBlock, Surroundings};
 use crate::profile::{Audit, Enable, Feature, Property, Requirement, Requirements};
 
 const FRAGMENT_SHADING_RATE: Capability = Capability::from_raw(4422);
@@ -77,7 +77,7 @@ impl Raster {
         &mut self,
         around: &Surroundings,
         dynamic: &DynamicStates,
-        problems: &mut Vec<String>,
+        problems: &mut Problems,
     ) {
         self.reset_dynamic(dynamic);
         if self.discards {

@@ -6,7 +6,7 @@ use ashpipe_layout::plain::Float;
 use ashpipe_reflect::{Operation, Stage};
 
 use super::dynamic::Needs::{self, AnyOf, Both};
-use super::{State, Surroundings};
+use super::{Problems, State, Surroundings};
 use crate::profile::{Audit, Enable, Feature, Lack, Requirement, Requirements};
 
 const EXTENSION: &[Enable] = &[Enable::Extension(NAME)];
@@ -48,7 +48,7 @@ impl SampleLocations {
         &mut self,
         state: &State,
         around: &Surroundings,
-        problems: &mut Vec<String>,
+        problems: &mut Problems,
     ) {
         let dynamic = &state.dynamic;
         let is_switched = dynamic.has(Dynamic::SAMPLE_LOCATIONS_ENABLE_EXT);

@@ -3,8 +3,8 @@
 use ash::khr;
 use ash::vk::{self, DynamicState as Dynamic, FragmentShadingRateCombinerOpKHR as Combiner};
 
-use super::DynamicStates;
 use super::dynamic::Needs::{self, AnyOf};
+use super::{DynamicStates, Problems};
 use crate::profile::{Enable, Feature, Property, Requirements};
 
 pub(super) const DYNAMIC: &[(Dynamic, Needs)] = &[(
@@ -27,7 +27,7 @@ impl ShadingRate {
         self.combiners[1] != Combiner::KEEP
     }
 
-    pub(super) fn normalize(&mut self, dynamic: &DynamicStates, problems: &mut Vec<String>) {
+    pub(super) fn normalize(&mut self, dynamic: &DynamicStates, problems: &mut Problems) {
         if dynamic.has(Dynamic::FRAGMENT_SHADING_RATE_KHR) {
             *self = Self::PLAIN;
         }

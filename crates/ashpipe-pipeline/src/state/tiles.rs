@@ -4,14 +4,14 @@ use ash::vk::DynamicState as Dynamic;
 use ashpipe_layout::plain::Float;
 use ashpipe_reflect::{Capability, Stage};
 
-use super::{State, Surroundings};
+use super::{Problems, State, Surroundings};
 
 const COLOR_READS: Capability = Capability::from_raw(4166);
 const DEPTH_READS: Capability = Capability::from_raw(4167);
 const STENCIL_READS: Capability = Capability::from_raw(4168);
 
 /// 08710 to 08712, and 08732. `state` is normalized.
-pub(super) fn check(state: &State, around: &Surroundings, problems: &mut Vec<String>) {
+pub(super) fn check(state: &State, around: &Surroundings, problems: &mut Problems) {
     let reads_depth = around.fragment_declares(DEPTH_READS);
     let reads_stencil = around.fragment_declares(STENCIL_READS);
     if !reads_depth && !reads_stencil && !around.fragment_declares(COLOR_READS) {

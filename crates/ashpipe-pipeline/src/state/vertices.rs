@@ -2,10 +2,11 @@
 
 use ash::ext;
 use ash::vk::{self, DynamicState as Dynamic, ProvokingVertexModeEXT as Provoking};
-use ashpipe_reflect::{BuiltIn, Stage, StorageClass};
+use ashpipe_layout::{Warning, WarningKind};
+use ashpipe_reflect::{BuiltIn, BuiltInVariable, SourcePositions, Stage, StorageClass};
 
 use super::dynamic::Needs::{self, Both};
-use super::{DynamicStates, State, StateBlock, Surroundings};
+use super::{DynamicStates, Problems, State, StateBlock, Surroundings};
 use crate::profile::{Audit, Enable, Feature, Property, Requirements};
 
 pub(super) const DYNAMIC: &[(Dynamic, Needs)] = &[
@@ -93,35 +94,54 @@ impl Vertices {
     }
 }
 
-/// Reports a position that goes to another stream than the rasterized one (02319, 02320). `state`
-/// is normalized.
-pub(super) fn check_stream(state: &State, around: &Surroundings, problems: &mut Vec<String>) {
+/// Reports a rasterized stream that the position does not go to (02319). `state` is normalized.
+pub(super) fn check_stream(state: &State, around: &Surroundings, problems: &mut Problems) {
     let stream = state.extended().vertices.stream;
-    let Some(geometry) = around.stage(Stage::Geometry) else {
-        if stream != 0 {
-            problems.push(format!(
-                "stream {stream} is rasterized, but only a geometry stage has streams"
-            ));
-        }
+    if stream == 0 {
         return;
-    };
+    }
+    if !around.has(Stage::Geometry) {
+        problems
+            .push(format!("stream {stream} is rasterized, but only a geometry stage has streams"));
+    } else if let Some((output, problem)) = stray_output(state, around) {
+        problems.push(problem);
+        problems.point_at(output.position());
+    }
+}
+
+/// The same for the default stream (02320). Drivers take such a pipeline, and programs have them.
+pub(super) fn warn_of_stream(state: &State, around: &Surroundings, warnings: &mut Vec<Warning>) {
+    if let Some((output, problem)) = stray_output(state, around) {
+        let positions = SourcePositions::of([output.position()]);
+        warnings.push(Warning::new(WarningKind::DoubtfulState, problem, positions));
+    }
+}
+
+/// An output for the rasterizer that goes to another stream, with its message.
+fn stray_output<'a>(
+    state: &State,
+    around: &Surroundings<'a>,
+) -> Option<(BuiltInVariable<'a>, String)> {
+    let geometry = around.stage(Stage::Geometry)?;
     let in_chain = vk::StructureType::PIPELINE_RASTERIZATION_STATE_STREAM_CREATE_INFO_EXT;
     if state.dynamic.has(Dynamic::RASTERIZATION_STREAM_EXT)
         || around.chains.block_holds(StateBlock::Rasterization, in_chain)
     {
-        return;
+        return None;
     }
+    let stream = state.extended().vertices.stream;
     for output in geometry.built_ins() {
         let built_in = output.built_in();
         if output.storage_class() == StorageClass::OUTPUT
             && RASTERIZED.contains(&built_in)
             && output.stream() != stream
         {
-            problems.push(format!(
+            let problem = format!(
                 "the {geometry} writes {built_in} to stream {}, but `rasterization_stream` is {stream}",
                 output.stream()
-            ));
-            return;
+            );
+            return Some((output, problem));
         }
     }
+    None
 }

@@ -12,6 +12,7 @@ use ashpipe_reflect::{Capability, EntryPoint};
 
 pub(super) use self::memory::audit_reserved_memory;
 pub(super) use self::module::{audit_module, depend_on_constants};
+use super::workgroups::positions;
 use crate::profile::Audit;
 
 /// Vulkan's name for a limit, and its value.
@@ -21,11 +22,15 @@ const COMPONENTS_PER_LOCATION: u64 = 4;
 
 pub(super) fn audit(entry: EntryPoint, audit: &mut Audit) {
     if PipelineKind::of(entry.stage()) == PipelineKind::Graphics {
+        let known = audit.count();
         interface::audit(entry, audit);
         output::audit(entry, audit);
         captures::audit(entry, audit);
+        audit.point_at(known, || positions(entry, &[]));
     }
+    let known = audit.count();
     memory::audit(entry, audit);
+    audit.point_at(known, || positions(entry, &entry.shared_memory_constants()));
 }
 
 /// NVIDIA's own task and mesh shaders have other limits than the standard ones.

@@ -3,11 +3,13 @@
 //! A capability is declared for a whole module, and says nothing of what uses it. So this goes the
 //! other way, and asks of each variable what it would need by itself.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use ashpipe_layout::LayoutDescription;
-use ashpipe_reflect::{BuiltIn, EntryPoint, ScalarType, StorageClass, Type};
+use ashpipe_reflect::{
+    BuiltIn, EntryPoint, ScalarType, SourcePosition, SourcePositions, StorageClass, Type,
+};
 use foldhash::HashMap;
 
 use super::entry_point::non_uniform_indexing_feature;
@@ -17,12 +19,15 @@ use crate::profile::{Enable, Feature, Requirement, Requirements};
 /// How many an error names.
 const MOST_NAMED: usize = 4;
 
+/// Names as an error gives them, each with its place in the source.
+type Named = BTreeMap<String, Option<SourcePosition>>;
+
 /// For each thing that a device can have, what in a pipeline needs it.
 #[derive(Default)]
 pub(crate) struct Culprits {
-    variables: HashMap<Enable, BTreeSet<String>>,
+    variables: HashMap<Enable, Named>,
     /// These are named where the need comes from code, and not from a variable.
-    stages: HashMap<Enable, BTreeSet<String>>,
+    stages: HashMap<Enable, Named>,
     scalars: Scalars,
 }
 
@@ -35,14 +40,18 @@ impl Culprits {
             for requirement in &Requirements::of(entry) {
                 for &enable in requirement.any_of() {
                     let stages = culprits.stages.entry(enable).or_default();
-                    stages.insert(format!("the {} stage", entry.stage()));
+                    stages.insert(format!("the {} stage", entry.stage()), None);
                 }
             }
             culprits.add_resources(entry, layout);
             culprits.add_interface(entry);
             for constant in entry.module().spec_constants() {
                 if let Some(feature) = arithmetic_feature(constant.ty()) {
-                    culprits.blame(feature, format_args!("constant {constant}"));
+                    culprits.blame(
+                        feature,
+                        format_args!("constant {constant}"),
+                        constant.position(),
+                    );
                 }
             }
         }
@@ -51,10 +60,11 @@ impl Culprits {
 
     /// A phrase to follow the reason of `requirement`, with what needs it and is not named there.
     pub(in crate::profile) fn of(&self, requirement: &Requirement) -> Option<String> {
-        let mut names = gather(&self.variables, requirement);
-        if names.is_empty() {
-            names = gather(&self.stages, requirement);
+        let mut named = gather(&self.variables, requirement);
+        if named.is_empty() {
+            named = gather(&self.stages, requirement);
         }
+        let mut names: Vec<_> = named.into_keys().collect();
         let all = names.len();
         names.retain(|name| !requirement.reason().contains(name.as_str()));
         if names.is_empty() {
@@ -69,6 +79,11 @@ impl Culprits {
         Some(format!("{lead} {}", names.join(", ")))
     }
 
+    /// Where the source has the variables that need `requirement`.
+    pub(in crate::profile) fn positions(&self, requirement: &Requirement) -> SourcePositions {
+        SourcePositions::of(gather(&self.variables, requirement).into_values().take(MOST_NAMED))
+    }
+
     fn add_resources(&mut self, entry: EntryPoint, layout: &LayoutDescription) {
         for binding in entry.bindings() {
             let resource = binding.resource();
@@ -79,46 +94,54 @@ impl Culprits {
             }
             for requirement in &needs {
                 for &enable in requirement.any_of() {
-                    self.blame(enable, resource);
+                    self.blame(enable, resource, resource.position());
                 }
             }
             if binding.is_dynamically_indexed()
                 && let Some(feature) = non_uniform_indexing_feature(binding.kind())
             {
-                self.blame(feature, resource);
+                self.blame(feature, resource, resource.position());
             }
             if let Some(block) = binding.block() {
-                self.add_type(block.ty(), block.storage_class(), resource);
+                self.add_type(block.ty(), block.storage_class(), resource, resource.position());
             }
         }
         if let Some(block) = entry.push_constants() {
-            self.add_type(block.ty(), block.storage_class(), format_args!("push-constant {block}"));
+            let name = format!("push-constant {block}");
+            self.add_type(block.ty(), block.storage_class(), name, block.position());
         }
     }
 
     fn add_interface(&mut self, entry: EntryPoint) {
         let stage = entry.stage();
         for input in entry.inputs() {
-            self.add_type(input.ty(), StorageClass::INPUT, format_args!("{stage} input {input}"));
+            let name = format!("{stage} input {input}");
+            self.add_type(input.ty(), StorageClass::INPUT, name, input.position());
         }
         for output in entry.outputs() {
             let name = format!("{stage} output {output}");
-            self.add_type(output.ty(), StorageClass::OUTPUT, name);
+            self.add_type(output.ty(), StorageClass::OUTPUT, name, output.position());
         }
         for variable in entry.built_ins() {
             if !variable.access().is_empty() {
                 let built_in = variable.built_in();
                 for &feature in built_in_features(built_in) {
-                    self.blame(feature, format_args!("built-in {built_in}"));
+                    self.blame(feature, format_args!("built-in {built_in}"), variable.position());
                 }
             }
         }
     }
 
-    fn add_type(&mut self, ty: Type, class: StorageClass, name: impl Display) {
+    fn add_type(
+        &mut self,
+        ty: Type,
+        class: StorageClass,
+        name: impl Display,
+        position: Option<SourcePosition>,
+    ) {
         for scalar in self.scalars.unusual_in(ty) {
             if let Some(feature) = arithmetic_feature(scalar) {
-                self.blame(feature, &name);
+                self.blame(feature, &name, position.clone());
             }
             // Compilers declare the capability of either class for a buffer.
             let classes = match class {
@@ -129,26 +152,31 @@ impl Culprits {
             };
             for class in classes {
                 if let Some(feature) = storage_feature(scalar, class) {
-                    self.blame(feature, &name);
+                    self.blame(feature, &name, position.clone());
                 }
             }
         }
     }
 
-    fn blame(&mut self, enable: impl Into<Enable>, name: impl Display) {
-        self.variables.entry(enable.into()).or_default().insert(name.to_string());
+    fn blame(
+        &mut self,
+        enable: impl Into<Enable>,
+        name: impl Display,
+        position: Option<SourcePosition>,
+    ) {
+        self.variables.entry(enable.into()).or_default().insert(name.to_string(), position);
     }
 }
 
 /// The names under any of a requirement's alternatives, sorted.
-fn gather(names: &HashMap<Enable, BTreeSet<String>>, requirement: &Requirement) -> Vec<String> {
-    let mut all = BTreeSet::new();
+fn gather(names: &HashMap<Enable, Named>, requirement: &Requirement) -> Named {
+    let mut all = Named::new();
     for enable in requirement.any_of() {
         if let Some(names) = names.get(enable) {
-            all.extend(names);
+            all.extend(names.clone());
         }
     }
-    all.into_iter().cloned().collect()
+    all
 }
 
 fn arithmetic_feature(scalar: ScalarType) -> Option<Feature> {
