@@ -15,13 +15,16 @@ use xxhash_rust::xxh3::xxh3_64;
 
 const CHECKSUMS: &str = ".checksums";
 
+/// A header is compiled only where it is included. After changing one, pass `--all`.
+const NOT_SOURCES: [&str; 3] = ["spv", "md", "h"];
+
 /// The sources, by folder.
 fn sources() -> Result<BTreeMap<PathBuf, Vec<PathBuf>>> {
     let mut folders = BTreeMap::<_, Vec<_>>::new();
     for entry in walkdir::WalkDir::new(crate::root().join("shaders")).sort_by_file_name() {
         let path = entry?.into_path();
         if path.is_file()
-            && path.extension().is_some_and(|extension| extension != "spv" && extension != "md")
+            && path.extension().is_some_and(|own| !NOT_SOURCES.iter().any(|other| own == *other))
         {
             folders.entry(path.with_file_name("")).or_default().push(path);
         }

@@ -20,6 +20,13 @@ pub(super) struct DebugMember {
     pub(super) place: Option<Place>,
 }
 
+/// The debug types that go into and out of a function.
+#[derive(Default)]
+pub(super) struct Signature {
+    pub(super) parameters: HashMap<Arc<str>, u32>,
+    pub(super) result: Option<u32>,
+}
+
 /// All keys are ids.
 #[derive(Default)]
 pub(super) struct Index {
@@ -30,6 +37,9 @@ pub(super) struct Index {
     pub(super) first_uses: HashMap<u32, Place>,
     /// The first function that each function calls.
     pub(super) callees: HashMap<u32, u32>,
+    /// The `DebugFunction` of each function, and the signature of that.
+    pub(super) debug_functions: HashMap<u32, u32>,
+    pub(super) signatures: HashMap<u32, Signature>,
     /// The debug type of each variable.
     pub(super) types: HashMap<u32, u32>,
     /// What an array, pointer, qualifier or alias among the debug types stands for.
@@ -64,7 +74,9 @@ struct Reader<'w> {
     sources: HashMap<u32, Arc<str>>,
     /// These stay bytes until they are whole, as a text may be continued inside a character.
     texts: Vec<(Arc<str>, Vec<u8>)>,
-    debug_functions: HashMap<u32, Place>,
+    function_places: HashMap<u32, Place>,
+    /// The type that each `DebugTypeFunction` returns.
+    results: HashMap<u32, u32>,
     globals: HashSet<u32>,
     function: Option<u32>,
     is_past_first_label: bool,
@@ -195,13 +207,15 @@ impl<'w> Reader<'w> {
                     self.index.declarations.insert(*variable, place);
                 }
             }
-            (DebugOp::DebugFunction, [_name, _type, source, line, ..]) => {
+            (DebugOp::DebugFunction, [_name, ty, source, line, ..]) => {
+                self.index.signatures.entry(id).or_default().result = self.results.get(ty).copied();
                 if let Some(place) = self.debug_place(*source, *line) {
-                    self.debug_functions.insert(id, place);
+                    self.function_places.insert(id, place);
                 }
             }
             (DebugOp::DebugFunctionDefinition, [declared, function, ..]) => {
-                if let Some(place) = self.debug_functions.get(declared) {
+                self.index.debug_functions.insert(*function, *declared);
+                if let Some(place) = self.function_places.get(declared) {
                     self.index.declarations.insert(*function, place.clone());
                 }
             }
@@ -211,6 +225,14 @@ impl<'w> Reader<'w> {
             )
             | (DebugOp::DebugTypedef, [_, inner, ..]) => {
                 self.index.inner_types.insert(id, *inner);
+            }
+            (DebugOp::DebugTypeFunction, [_flags, result, ..]) => {
+                self.results.insert(id, *result);
+            }
+            // Only a parameter has the last operand.
+            (DebugOp::DebugLocalVariable, [name, ty, _, _, _, function, _, _number]) => {
+                let Some(name) = self.name(*name) else { return };
+                self.index.signatures.entry(*function).or_default().parameters.insert(name, *ty);
             }
             (DebugOp::DebugTypeComposite, [_, _, _, _, _, _, _, _, _flags, members @ ..]) => {
                 self.index.composites.insert(id, members.to_vec());

@@ -82,6 +82,25 @@ impl Index {
         own.or_else(|| self.declarations.get(self.callees.get(&function)?))
     }
 
+    /// The declaration of the member at `path` in a debug type.
+    fn member_position(
+        &self,
+        mut ty: u32,
+        path: &str,
+        subject: impl Display,
+    ) -> Option<SourcePosition> {
+        let mut found = None;
+        for step in path.split('.') {
+            let name = step.split('[').next().unwrap_or(step);
+            let member = self.member(ty, name)?;
+            ty = member.ty;
+            found = Some(member);
+        }
+        let member = found?;
+        let place = member.place.as_ref()?;
+        Some(self.position(place, PositionKind::Declaration, Some(&member.name), subject))
+    }
+
     /// The member `name` of a debug type, through any arrays and structs that only wrap another.
     fn member(&self, mut ty: u32, name: &str) -> Option<&DebugMember> {
         // Debug types may form a cycle.
@@ -128,18 +147,8 @@ impl Block<'_> {
 
     fn declared_member(&self, path: &str) -> Option<SourcePosition> {
         let index = self.ty().module.debug_index()?;
-        let mut ty = *index.types.get(&self.id())?;
-        let mut found = None;
-        for step in path.split('.') {
-            let name = step.split('[').next().unwrap_or(step);
-            let member = index.member(ty, name)?;
-            ty = member.ty;
-            found = Some(member);
-        }
-        let member = found?;
         let subject = format!("`{}`", Printable(path));
-        let place = member.place.as_ref()?;
-        Some(index.position(place, PositionKind::Declaration, Some(&member.name), subject))
+        index.member_position(*index.types.get(&self.id())?, path, subject)
     }
 }
 
@@ -148,17 +157,30 @@ impl InterfaceVariable<'_> {
     /// neither, and then it is the start of the entry point. It is `None` without debug information.
     pub fn position(&self) -> Option<SourcePosition> {
         let module = self.module;
-        let name = self.name().or(self.ty().name());
-        if let Some(position) = module.position_of(self.id(), name, self) {
-            return Some(position);
-        }
         let index = module.debug_index()?;
+        let name = self.name().or(self.ty().name());
+        let own = module.position_of(self.id(), name, self);
+        if own.as_ref().is_some_and(|own| own.kind == PositionKind::Declaration) {
+            return own;
+        }
         let has_it = |entry: &EntryPoint| {
             entry.inputs().chain(entry.outputs()).any(|variable| variable.id() == self.id())
         };
         let entry = module.entry_points().find(has_it)?;
+        if let Some(position) = self.position_in_signature(index, entry).or(own) {
+            return Some(position);
+        }
         let place = index.function_place(entry.function_id())?;
         Some(index.position(place, PositionKind::EntryPoint, Some(entry.name()), self))
+    }
+
+    /// Slang makes a variable of each member of an entry point's parameters and result, and gives it
+    /// no line. Its name, such as `input.uv`, leads to the member.
+    fn position_in_signature(&self, index: &Index, entry: EntryPoint) -> Option<SourcePosition> {
+        let signature = index.signatures.get(index.debug_functions.get(&entry.function_id())?)?;
+        let (root, path) = self.name()?.split_once('.')?;
+        let ty = signature.parameters.get(root).copied().or(signature.result)?;
+        index.member_position(ty, path, self)
     }
 }
 
