@@ -10,20 +10,40 @@ use ashpipe_pipeline::{Abilities, Enabled, Feature, Requirements};
 
 use super::RawDevice;
 use super::instance::Instance;
+use super::layer::LayerOptions;
 use super::loader::Loader;
+use super::messages::{self, Listener};
 use crate::error::failed;
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Message, Result};
 
-/// The choices in making a [`Device`].
+/// Chooses a physical device, and creates a [`Device`] on it. Get one from [`Device::builder`].
 ///
-/// Two environment variables give its defaults: `ASHPIPE_DEVICE` is as [`choose`](Self::choose),
-/// and `ASHPIPE_VALIDATION=1` turns [`validation`](Self::validation) on, with its messages on
-/// standard error if the program has no logger.
+/// By default it takes the best device that has Vulkan 1.3, and turns on each supported feature that
+/// shaders may need. Three environment variables change the defaults:
+///
+/// | variable | is as |
+/// | --- | --- |
+/// | `ASHPIPE_DEVICE=NAME` | [`choose`](Self::choose) |
+/// | `ASHPIPE_VALIDATION=1` | [`validation`](Self::validation), with messages on standard error if the program has no logger |
+/// | `ASHPIPE_PRINTF=1` | [`shader_printf`](Self::shader_printf) |
+///
+/// # Examples
+///
+/// ```no_run
+/// use ashpipe::{Device, Feature};
+///
+/// let device = Device::builder()
+///     .feature(Feature::SHADER_FLOAT64)
+///     .validation(cfg!(debug_assertions))
+///     .build()?;
+/// println!("running on {}", device.name());
+/// # Ok::<(), ashpipe::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use = "a builder does nothing until it is built"]
 pub struct DeviceBuilder {
     choice: Option<String>,
-    validates: bool,
+    layer: LayerOptions,
     requirements: Requirements,
     withheld: Vec<Feature>,
     extensions: Vec<CString>,
@@ -57,7 +77,11 @@ impl DeviceBuilder {
     pub(super) fn new() -> Self {
         Self {
             choice: std::env::var("ASHPIPE_DEVICE").ok().filter(|choice| !choice.is_empty()),
-            validates: super::messages::is_asked_for(),
+            layer: LayerOptions {
+                validates: messages::is_validation_asked_for(),
+                prints: messages::is_printf_asked_for(),
+                listener: None,
+            },
             requirements: super::own_requirements(),
             withheld: Vec::new(),
             extensions: Vec::new(),
@@ -70,14 +94,40 @@ impl DeviceBuilder {
     }
 
     /// Takes the device with this text in its name, in any case, or with this number in the
-    /// [`list`](Self::list).
+    /// [`list`](Self::list). By default the best device that will do is taken.
     pub fn choose(self, name_or_number: impl Into<String>) -> Self {
         Self { choice: Some(name_or_number.into()), ..self }
     }
 
-    /// Turns the validation layer on, with its synchronization checks; see [`Device::messages`].
-    pub fn validation(self, validates: bool) -> Self {
-        Self { validates, ..self }
+    /// Enables the validation layer, with its synchronization checks. Off by default. Its messages go
+    /// to [`log`] and to [`Device::messages`].
+    #[doc(alias = "VK_LAYER_KHRONOS_validation")]
+    pub fn validation(mut self, validates: bool) -> Self {
+        self.layer.validates = validates;
+        self
+    }
+
+    /// Shows what shaders print with `debugPrintfEXT`, or with `printf` in HLSL and Slang. Off by
+    /// default. The validation layer does the printing, so this loads it, with its basic checks.
+    ///
+    /// Each text goes to [`log`] at the level `Info` under the target `shader`, or to standard error
+    /// if no logger takes that, and to [`Messages::take_printed`](crate::Messages::take_printed).
+    /// Texts arrive when their submission has been waited for. The layer takes one descriptor set
+    /// for itself.
+    #[doc(alias = "debugPrintfEXT")]
+    pub fn shader_printf(mut self, prints: bool) -> Self {
+        self.layer.prints = prints;
+        self
+    }
+
+    /// Calls `listen` with each warning or error of the validation layer as it is raised, before the
+    /// call that caused it reaches the driver. By default messages are only logged and collected.
+    ///
+    /// `listen` may run on any thread. It must not call Vulkan, and a panic in it aborts the program.
+    #[doc(alias = "pfnUserCallback")]
+    pub fn on_message(mut self, listen: impl Fn(&Message) + Send + Sync + 'static) -> Self {
+        self.layer.listener = Some(Listener::new(listen));
+        self
     }
 
     /// Takes only a device that meets these, such as those of the
@@ -87,25 +137,29 @@ impl DeviceBuilder {
         self
     }
 
-    /// Takes only a device with this feature, and turns it on.
+    /// Takes only a device that has this feature, and enables it.
+    #[doc(alias = "pEnabledFeatures")]
     pub fn feature(mut self, feature: Feature) -> Self {
         self.requirements.need(feature, "the application");
         self
     }
 
-    /// Leaves a feature off, unless something requires it.
+    /// Leaves off a feature that would be enabled by default, unless something requires it.
     pub fn without(mut self, feature: Feature) -> Self {
         self.withheld.push(feature);
         self
     }
 
-    /// With `false`, lets shaders reach past the ends of buffers, which is faster and undefined.
+    /// Sets the feature `robustBufferAccess`. On by default. Without it shaders may be faster, but
+    /// one that reaches past the end of a buffer has undefined behaviour.
+    #[doc(alias = "robustBufferAccess")]
     pub fn robust_buffer_access(mut self, is_robust: bool) -> Self {
         self.withheld.retain(|&feature| feature != Feature::ROBUST_BUFFER_ACCESS);
         if is_robust { self } else { self.without(Feature::ROBUST_BUFFER_ACCESS) }
     }
 
-    /// Takes only a device with this extension, and turns it on with those that it depends on.
+    /// Takes only a device that has this extension, and enables it with those that it depends on.
+    #[doc(alias = "ppEnabledExtensionNames")]
     pub fn extension(mut self, name: &CStr) -> Self {
         self.extensions.push(name.into());
         self
@@ -147,7 +201,8 @@ impl DeviceBuilder {
         self
     }
 
-    /// Turns an instance extension on.
+    /// Enables an instance extension, beside those for debug names, portability and surfaces.
+    #[doc(alias = "ppEnabledExtensionNames")]
     pub fn instance_extension(mut self, name: &CStr) -> Self {
         self.instance_extensions.push(name.into());
         self
@@ -155,12 +210,14 @@ impl DeviceBuilder {
 
     /// Asks for one more queue, for your own use with ash; see [`Device::extra_queues`]. It comes
     /// from the most specialized family that has these abilities.
+    #[doc(alias = "pQueueCreateInfos")]
     pub fn extra_queue(mut self, abilities: vk::QueueFlags) -> Self {
         self.queues.push(abilities);
         self
     }
 
-    /// Sets the most threads that build pipelines at once, in a batch or in the background.
+    /// Sets the most threads that build pipelines at once, in a batch or in the background. The
+    /// default is that of [`ContextBuilder::threads`](crate::ContextBuilder::threads).
     pub fn threads(self, threads: NonZero<usize>) -> Self {
         Self { threads: Some(threads), ..self }
     }
@@ -174,23 +231,35 @@ impl DeviceBuilder {
         Self { loader: Some(Loader(entry)), ..self }
     }
 
-    fn instance(&self, validates: bool) -> Result<Instance> {
+    fn instance(&self, layer: &LayerOptions) -> Result<Instance> {
         let Loader(entry) = match &self.loader {
             Some(loader) => loader.clone(),
             None => Loader::find()?,
         };
-        Instance::new(entry, validates, &self.instance_extensions)
+        Instance::new(entry, layer, &self.instance_extensions)
     }
 
-    /// All that each of the machine's devices offers, best first.
+    /// Returns all that each of the machine's physical devices offers, best first.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoLoader`] or [`Error::NoDriver`] if Vulkan is not installed, and
+    /// [`Error::Unsupported`] if an instance extension that was asked for is missing.
+    #[doc(alias = "vkEnumeratePhysicalDevices")]
     pub fn list(&self) -> Result<Vec<Abilities>> {
-        let instance = self.instance(false)?;
+        let instance = self.instance(&LayerOptions::default())?;
         Ok(candidates(&instance)?.into_iter().map(|candidate| candidate.supported).collect())
     }
 
     /// Creates the best device that will do: discrete before integrated before software.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`list`](Self::list); [`Error::NoValidationLayer`] if validation or printing is on
+    /// and the layer is not installed; and [`Error::NoDevice`], which says what each device lacks.
+    #[doc(alias = "vkCreateDevice")]
     pub fn build(&self) -> Result<Device> {
-        let instance = self.instance(self.validates)?;
+        let instance = self.instance(&self.layer)?;
         let candidates = candidates(&instance)?;
         let mut reasons = Vec::new();
         for (number, candidate) in candidates.iter().enumerate() {

@@ -6,19 +6,15 @@ use std::ffi::{CStr, CString};
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 
+use super::layer::{LayerOptions, VALIDATION_LAYER};
 use crate::error::failed;
 use crate::{Error, Messages, Result};
 
 /// The newest Vulkan that is used where a device offers it. ash has no name for it.
 const NEWEST_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
 
-const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
-
 /// The two ways to configure the layer. Older layers have only `validation_features`.
 const VALIDATION_OPTIONS: [&CStr; 2] = [ext::layer_settings::NAME, ext::validation_features::NAME];
-
-/// Without the heuristic, newer layers see no hazard in what shaders read and write.
-const VALIDATION_SETTINGS: [&CStr; 2] = [c"validate_sync", c"syncval_shader_accesses_heuristic"];
 
 /// These are turned on wherever they are offered. Without portability, the loader hides MoltenVK.
 const WANTED: [&CStr; 2] = [khr::portability_enumeration::NAME, ext::debug_utils::NAME];
@@ -55,15 +51,20 @@ struct Messenger {
 }
 
 impl Instance {
-    pub(super) fn new(entry: ash::Entry, validates: bool, required: &[CString]) -> Result<Self> {
+    pub(super) fn new(
+        entry: ash::Entry,
+        layer: &LayerOptions,
+        required: &[CString],
+    ) -> Result<Self> {
+        let validates = layer.is_on();
         let extensions = choose_extensions(&entry, validates, required)?;
         let api_version = choose_version(&entry, validates)?;
-        let raw = create_instance(&entry, api_version, validates, &extensions)?;
+        let raw = create_instance(&entry, api_version, layer, &extensions)?;
         // From here on, a failure destroys the instance by dropping this.
         let mut instance = Self {
             raw,
             api_version,
-            messages: Messages::default(),
+            messages: Messages::new(layer.listener.clone()),
             extensions,
             messenger: None,
             entry,
@@ -71,7 +72,7 @@ impl Instance {
         };
         if validates && instance.has(ext::debug_utils::NAME) {
             let functions = ext::debug_utils::Instance::new(&instance.entry, &instance.raw);
-            let info = instance.messages.messenger_info();
+            let info = instance.messages.messenger_info(layer.prints);
             // SAFETY: the extension is enabled, and `drop` destroys the messenger before `messages`.
             let raw = unsafe { functions.create_debug_utils_messenger(&info, None) }
                 .map_err(failed("vkCreateDebugUtilsMessengerEXT"))?;
@@ -189,7 +190,7 @@ fn choose_version(entry: &ash::Entry, validates: bool) -> Result<u32> {
 fn create_instance(
     entry: &ash::Entry,
     api_version: u32,
-    validates: bool,
+    layer: &LayerOptions,
     extensions: &[CString],
 ) -> Result<ash::Instance> {
     let has = |name: &CStr| extensions.iter().any(|own| **own == *name);
@@ -198,18 +199,9 @@ fn create_instance(
     let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
     let layers = [VALIDATION_LAYER.as_ptr()];
 
-    // Each of these turns the synchronization checks on, through one of `VALIDATION_OPTIONS`.
-    let mut checks = vk::ValidationFeaturesEXT::default()
-        .enabled_validation_features(&[vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
-    let on = vk::TRUE;
-    let settings = VALIDATION_SETTINGS.map(|name| vk::LayerSettingEXT {
-        value_count: 1,
-        p_values: (&raw const on).cast(),
-        ..vk::LayerSettingEXT::default()
-            .layer_name(VALIDATION_LAYER)
-            .setting_name(name)
-            .ty(vk::LayerSettingTypeEXT::BOOL32)
-    });
+    let checks = layer.checks();
+    let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
+    let settings = layer.settings();
     let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
 
     let mut info = vk::InstanceCreateInfo::default()
@@ -218,7 +210,7 @@ fn create_instance(
     if has(khr::portability_enumeration::NAME) {
         info.flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
     }
-    if validates {
+    if layer.is_on() {
         info = info.enabled_layer_names(&layers);
         if has(ext::layer_settings::NAME) {
             info = info.push_next(&mut settings);

@@ -4,6 +4,7 @@ mod adopt;
 mod builder;
 mod gpu;
 mod instance;
+mod layer;
 mod loader;
 mod messages;
 
