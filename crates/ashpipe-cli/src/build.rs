@@ -1,16 +1,20 @@
 //! `ashpipe build`.
 
+mod checked_device;
+mod many;
 mod render_pass;
 
-use ashpipe::{DescriptorModel, Device, Error, Executable, Message, Pipeline};
+use ashpipe::{DescriptorModel, Device, Executable, Pipeline, Warning};
 use ashpipe_reflect::text::Printable;
+use indicatif::ProgressBar;
 
-use self::render_pass::RenderPass;
+use self::checked_device::CheckedDevice;
+use crate::batch::BatchArgs;
 use crate::device::DeviceArgs;
-use crate::failure::{Failure, Fault, Result};
-use crate::layout;
-use crate::output::{self, Table, list};
+use crate::failure::Result;
+use crate::output::{self, Table};
 use crate::recipe::{self, Recipe, RecipeArgs};
+use crate::{diagnostic, layout};
 
 /// Link the files and create the real pipeline, with validation on and all state inferred
 #[derive(clap::Args)]
@@ -18,40 +22,29 @@ pub(crate) struct Args {
     #[command(flatten)]
     recipe: RecipeArgs,
     #[command(flatten)]
+    batch: BatchArgs,
+    #[command(flatten)]
     device: DeviceArgs,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let recipe = args.recipe.load()?;
-    let mut builder = args.device.builder();
-    if let Some(feature) = args.recipe.form.feature() {
-        builder = builder.feature(feature);
+    if let Some(batch) = args.batch.load(&args.recipe)? {
+        return many::run(&batch, &args.device);
     }
-    let device = match builder.clone().validation(true).build() {
-        Err(missing @ Error::NoValidationLayer) => {
-            output::note(format_args!("warning: building unchecked: {missing}"));
-            builder.validation(false).build()
-        }
-        other => other,
-    }?;
-
-    let report = build(&recipe, &device).and_then(|pipeline| report(&pipeline, &device));
-    // The layer reports leaks only when the device is destroyed.
-    let messages = device.messages();
-    drop(device);
-    report_messages(&messages.take())?;
+    let recipe = args.recipe.load()?;
+    let device = CheckedDevice::new(&args.device, recipe.form(), &ProgressBar::hidden())?;
+    let built = device.build(&recipe);
+    diagnostic::warnings(recipe.stages.subject(), warnings(&recipe, &built));
+    let report = built.and_then(|pipeline| report(&pipeline, &device.device));
+    device.close()?;
     output::print(report?)
 }
 
-fn build(recipe: &Recipe, device: &Device) -> Result<Pipeline> {
-    let builder = recipe.builder().with_context(device).statistics(true);
-    if !recipe.has_render_pass() {
-        return Ok(builder.build()?);
+fn warnings<'a>(recipe: &'a Recipe, built: &'a Result<Pipeline>) -> &'a [Warning] {
+    match built {
+        Ok(pipeline) => pipeline.warnings(),
+        Err(_) => &recipe.link_warnings,
     }
-    let pass = RenderPass::new(device, &recipe.attachments)?;
-    // SAFETY: the subpass was made on this device from the builder's targets and the shader's input
-    // attachments, and it outlives the build.
-    Ok(unsafe { builder.render_pass(pass.raw, 0, None) }.build()?)
 }
 
 fn report(pipeline: &Pipeline, device: &Device) -> Result<String> {
@@ -87,26 +80,4 @@ fn statistics_rows(executable: Executable) -> Vec<[String; 3]> {
         ]);
     }
     rows
-}
-
-/// Prints what the validation layer said, and fails if any of it is an error.
-fn report_messages(messages: &[Message]) -> Result {
-    for warning in messages.iter().filter(|message| !message.is_error) {
-        output::note(format_args!("warning: {}", printable_lines(&warning.text)));
-    }
-    let mut rules = Vec::new();
-    for error in messages.iter().filter(|message| message.is_error) {
-        output::note(printable_lines(&error.text));
-        rules.push(&error.id);
-    }
-    if rules.is_empty() {
-        return Ok(());
-    }
-    Err(Failure::new(Fault::Driver, format_args!("the validation layer objected: {}", list(rules))))
-}
-
-/// The layer quotes names from the shader.
-fn printable_lines(text: &str) -> String {
-    let lines: Vec<_> = text.lines().map(|line| Printable(line).to_string()).collect();
-    lines.join("\n")
 }

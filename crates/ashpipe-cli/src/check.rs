@@ -2,17 +2,19 @@
 
 mod json;
 mod report;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 
-use ashpipe::{
-    BuildError, BuildErrorKind, Checked, FileErrorKind, Profile, ProfileFile, Recording,
-};
+use ashpipe::{FileErrorKind, Profile, ProfileFile, Recording};
+use indicatif::ProgressBar;
 
+use self::verdict::{Verdict, Verdicts};
+use crate::batch::{Batch, BatchArgs};
 use crate::failure::{Failure, Fault, Result};
 use crate::input::split_name;
 use crate::output;
-use crate::recipe::RecipeArgs;
+use crate::recipe::{Recipe, RecipeArgs};
 use crate::vouch::VouchArgs;
 
 /// Do all that `build` does, against Vulkan profiles instead of a device. Takes recordings too
@@ -20,6 +22,8 @@ use crate::vouch::VouchArgs;
 pub(crate) struct Args {
     #[command(flatten)]
     recipe: RecipeArgs,
+    #[command(flatten)]
+    batch: BatchArgs,
     /// A Vulkan Profiles file, such as `vulkaninfo --json` writes. JSON stands for all its
     /// profiles, and JSON:NAME for one. May be repeated
     #[arg(long = "profile", required = true, value_name = "JSON[:NAME]")]
@@ -37,33 +41,30 @@ struct Target {
     file: PathBuf,
 }
 
-/// How one pipeline fares.
-struct Verdicts {
-    name: String,
-    /// One for each target.
-    results: Vec<std::result::Result<Checked, BuildError>>,
-}
-
 pub(crate) fn run(args: &Args) -> Result {
     refuse_stray_profiles(&args.recipe)?;
     let targets = load_targets(&args.profiles, &args.vouch)?;
-    let recordings = open_recordings(&args.recipe)?;
+    let batch = args.batch.load(&args.recipe)?;
+    let recordings = if batch.is_some() { Vec::new() } else { open_recordings(&args.recipe)? };
     let mut pipelines = Vec::new();
-    if recordings.is_empty() {
-        pipelines.push(check_shaders(&args.recipe, &targets)?);
+    if let Some(batch) = &batch {
+        pipelines = check_batch(batch, &targets);
+    } else if recordings.is_empty() {
+        let recipe = args.recipe.load()?;
+        pipelines.push(check_shaders(recipe.stages.subject(), &recipe, &targets));
     }
     for recording in &recordings {
         check_recording(recording, &targets, &mut pipelines);
     }
 
-    report::print_failures(&pipelines, &targets);
+    report::print_failures(&pipelines, &targets, !recordings.is_empty());
     if recordings.is_empty() {
-        report::suggest_render_pass(&pipelines[0]);
+        report::suggest_render_pass(&pipelines);
     }
     if args.json {
         output::print_json(&json::describe(&pipelines, &targets))?;
     } else {
-        report::print(&pipelines, &targets)?;
+        report::print(&pipelines, &targets, batch.as_ref())?;
     }
     outcome(&pipelines, targets.len())
 }
@@ -143,11 +144,30 @@ fn open_recording(path: &Path) -> Result<Option<Recording>> {
     }
 }
 
-fn check_shaders(args: &RecipeArgs, targets: &[Target]) -> Result<Verdicts> {
-    let recipe = args.load()?;
+fn check_shaders(name: &str, recipe: &Recipe, targets: &[Target]) -> Verdicts {
     let builder = recipe.builder();
-    let results = targets.iter().map(|target| builder.check(&target.profile)).collect();
-    Ok(Verdicts { name: recipe.stages.subject().to_owned(), results })
+    let mut verdicts = Verdicts::new(name);
+    verdicts.link_warnings = recipe.link_warnings.clone();
+    for target in targets {
+        verdicts.results.push(builder.check(&target.profile).into());
+    }
+    verdicts
+}
+
+fn check_batch(batch: &Batch, targets: &[Target]) -> Vec<Verdicts> {
+    let bar = ProgressBar::new(batch.jobs.len() as u64);
+    let mut pipelines = Vec::new();
+    for job in bar.wrap_iter(batch.jobs.iter()) {
+        pipelines.push(match batch.recipe(job) {
+            Ok(recipe) => check_shaders(&job.name, &recipe, targets),
+            Err(failure) => Verdicts {
+                results: vec![Verdict::Fails(failure); targets.len()],
+                ..Verdicts::new(&job.name)
+            },
+        });
+    }
+    bar.finish_and_clear();
+    pipelines
 }
 
 fn check_recording(recording: &Recording, targets: &[Target], pipelines: &mut Vec<Verdicts>) {
@@ -159,32 +179,23 @@ fn check_recording(recording: &Recording, targets: &[Target], pipelines: &mut Ve
             Some(name) => format!("pipeline {number}: {name}"),
             None => format!("pipeline {number}"),
         };
-        pipelines.push(Verdicts { name, results: Vec::new() });
+        pipelines.push(Verdicts::new(&name));
     }
     for target in targets {
         for (pipeline, result) in
             pipelines[first..].iter_mut().zip(recording.check(&target.profile))
         {
-            pipeline.results.push(result);
+            pipeline.results.push(result.into());
         }
     }
 }
 
 fn outcome(pipelines: &[Verdicts], targets: usize) -> Result {
-    let mut failed = 0;
-    let mut fault = Fault::DeviceLacks;
+    let mut faults = Vec::new();
     for pipeline in pipelines {
-        for error in pipeline.results.iter().filter_map(|result| result.as_ref().err()) {
-            failed += 1;
-            // Wrong input is the worse fault, as no other device would mend it.
-            if !error.is_device_lacking() && !matches!(error.kind(), BuildErrorKind::Form(_)) {
-                fault = Fault::Input;
-            }
-        }
+        faults.extend(pipeline.results.iter().filter_map(Verdict::fault));
     }
-    if failed == 0 {
-        return Ok(());
-    }
+    let Some(fault) = Fault::worst(&faults) else { return Ok(()) };
     let total = pipelines.len() * targets;
-    Err(Failure::new(fault, format_args!("{failed} of {total} checks failed")))
+    Err(Failure::new(fault, format_args!("{} of {total} checks failed", faults.len())))
 }

@@ -1,11 +1,9 @@
-//! Choosing a device, and `ashpipe devices`.
+//! Choosing a device.
 
 use std::ffi::CString;
 
 use ashpipe::{Device, DeviceBuilder, vk};
 
-use crate::failure::Result;
-use crate::output::{self, Table};
 use crate::vouch::VouchArgs;
 
 #[derive(clap::Args)]
@@ -29,7 +27,7 @@ struct FeatureStruct {
     flags: Vec<bool>,
 }
 
-fn feature_struct(text: &str) -> std::result::Result<FeatureStruct, &'static str> {
+fn feature_struct(text: &str) -> Result<FeatureStruct, &'static str> {
     const EXPECTED: &str = "expected a number, a colon and a 0 or 1 for each flag: 1000999000:10";
     let (s_type, digits) = text.split_once(':').ok_or(EXPECTED)?;
     let s_type = vk::StructureType::from_raw(s_type.parse().map_err(|_| EXPECTED)?);
@@ -54,29 +52,4 @@ impl DeviceArgs {
         }
         builder
     }
-}
-
-pub(crate) fn list() -> Result {
-    let mut rows = Vec::new();
-    for (number, device) in Device::builder().list()?.iter().enumerate() {
-        let properties = device.properties();
-        let driver_name = device.driver().driver_name_as_c_str().unwrap_or_default();
-        let driver_info = device.driver().driver_info_as_c_str().unwrap_or_default();
-        rows.push([
-            number.to_string(),
-            device.name().into(),
-            format!("{:?}", properties.device_type),
-            version(properties.api_version),
-            format!("{} {}", driver_name.to_string_lossy(), driver_info.to_string_lossy()),
-        ]);
-    }
-    let table = Table::new(["number", "name", "type", "Vulkan", "driver"], rows);
-    output::print(table.to_string().trim_start_matches('\n'))
-}
-
-fn version(packed: u32) -> String {
-    let major = vk::api_version_major(packed);
-    let minor = vk::api_version_minor(packed);
-    let patch = vk::api_version_patch(packed);
-    format!("{major}.{minor}.{patch}")
 }

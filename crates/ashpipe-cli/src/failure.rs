@@ -1,12 +1,13 @@
 //! Why a command failed, and the exit code that says so.
 
 use std::fmt::Display;
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use ashpipe::{BuildError, BuildErrorKind, Error};
+use ashpipe::{BuildError, BuildErrorKind, Error, SourcePosition};
 use ashpipe_reflect::text::Printable;
+
+use crate::diagnostic;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
 
@@ -21,15 +22,44 @@ pub(crate) enum Fault {
     Driver = 4,
 }
 
-#[derive(Debug)]
+impl Fault {
+    /// The one that decides the exit code. A lack is the mildest, as another device may mend it.
+    pub(crate) fn worst(faults: &[Self]) -> Option<Self> {
+        [Self::Driver, Self::Input, Self::DeviceLacks]
+            .into_iter()
+            .find(|fault| faults.contains(fault))
+    }
+
+    /// What a summary calls a pipeline with this fault.
+    pub(crate) fn verdict(self) -> &'static str {
+        match self {
+            Self::Input => "wrong",
+            Self::DeviceLacks => "unsupported",
+            Self::Driver => "rejected by the layer or driver",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Failure {
     fault: Fault,
     message: String,
+    positions: Vec<SourcePosition>,
 }
 
 impl Failure {
     pub(crate) fn new(fault: Fault, message: impl Display) -> Self {
-        Self { fault, message: message.to_string() }
+        Self { fault, message: message.to_string(), positions: Vec::new() }
+    }
+
+    /// Has it start with the files that it concerns.
+    pub(crate) fn about(self, subject: &str) -> Self {
+        Self { message: format!("{}: {}", Printable(subject), self.message), ..self }
+    }
+
+    /// Has it point at these lines of source.
+    pub(crate) fn at(self, positions: &[SourcePosition]) -> Self {
+        Self { positions: positions.to_vec(), ..self }
     }
 
     /// The input is wrong.
@@ -50,22 +80,26 @@ impl Failure {
         &self.message
     }
 
+    pub(crate) fn positions(&self) -> &[SourcePosition] {
+        &self.positions
+    }
+
     /// Writes the message to standard error, and returns the exit code.
     pub(crate) fn report(&self) -> ExitCode {
-        // With standard error closed, the exit code is all that can be said.
-        let _ = writeln!(std::io::stderr(), "error: {}", self.message);
+        diagnostic::error(&self.message, &self.positions);
         ExitCode::from(self.fault as u8)
     }
 }
 
 impl From<BuildError> for Failure {
     fn from(error: BuildError) -> Self {
-        match error.kind() {
-            _ if error.is_device_lacking() => Self::new(Fault::DeviceLacks, error),
-            BuildErrorKind::Form(_) => Self::new(Fault::DeviceLacks, error),
-            BuildErrorKind::Vulkan(_) => Self::new(Fault::Driver, error),
-            _ => Self::input(error),
-        }
+        let fault = match error.kind() {
+            _ if error.is_device_lacking() => Fault::DeviceLacks,
+            BuildErrorKind::Form(_) => Fault::DeviceLacks,
+            BuildErrorKind::Vulkan(_) => Fault::Driver,
+            _ => Fault::Input,
+        };
+        Self::new(fault, error.message()).at(&error.positions())
     }
 }
 

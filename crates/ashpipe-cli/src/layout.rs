@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ashpipe::layout::{BindingDescription, LayoutDescription, stages_in};
+use ashpipe::layout::{BindingDescription, LayoutDescription, Linked, stages_in};
 use ashpipe::{Requirements, vk};
 use ashpipe_reflect::{DescriptorKind, EntryPoint, Stage};
 use serde_json::{Value, json};
 
+use crate::diagnostic;
 use crate::failure::Result;
-use crate::output::{self, Table, list};
+use crate::output::{self, Lines, Table, list};
 use crate::stages::StageArgs;
 
 /// Link the files as one pipeline, and print its layout and what it needs of a device
@@ -35,17 +36,13 @@ pub(crate) fn run(args: &Args) -> Result {
     requirements.add_layout(&linked.layout);
 
     if args.json {
-        return output::print_json(&to_json(
-            &linked.kind.to_string(),
-            &linked.layout,
-            &requirements,
-        ));
+        return output::print_json(&to_json(&linked, &requirements));
     }
+    diagnostic::warnings(stages.subject(), &linked.warnings);
     let kind = linked.kind;
     let stages = stage_list(&entries);
     let tables = tables(&linked.layout, &entries);
-    let rows = requirements.iter().map(|requirement| [requirement.to_string()]);
-    let needs = Table::new(["requires"], rows);
+    let needs = Lines::new("requires", requirements.iter());
     output::print(format_args!("{kind} pipeline: {stages}{tables}{needs}"))
 }
 
@@ -99,7 +96,8 @@ fn push_constant_table(layout: &LayoutDescription) -> Table {
     Table::new(["push constants", "stages"], rows)
 }
 
-fn to_json(kind: &str, layout: &LayoutDescription, requirements: &Requirements) -> Value {
+fn to_json(linked: &Linked, requirements: &Requirements) -> Value {
+    let layout = &linked.layout;
     let mut sets = Vec::new();
     for (index, set) in layout.sets().iter().enumerate() {
         let bindings: Value = set.bindings().iter().map(binding_json).collect();
@@ -119,10 +117,11 @@ fn to_json(kind: &str, layout: &LayoutDescription, requirements: &Requirements) 
     }
 
     json!({
-        "kind": kind,
+        "kind": linked.kind.to_string(),
         "sets": sets,
         "push_constant_ranges": ranges,
         "requirements": needs,
+        "warnings": diagnostic::warnings_json(&linked.warnings),
     })
 }
 

@@ -1,9 +1,13 @@
 //! The `ashpipe` command.
 
 mod attachments;
+mod batch;
 mod build;
 mod check;
+mod completions;
 mod device;
+mod devices;
+mod diagnostic;
 mod failure;
 mod form;
 mod input;
@@ -33,8 +37,8 @@ enum Command {
     Specialize(specialize::Args),
     Structs(structs::Args),
     Warm(warm::Args),
-    /// List the Vulkan devices, best first
-    Devices,
+    Devices(devices::Args),
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -44,7 +48,8 @@ fn main() -> ExitCode {
         Command::Build(args) => build::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Warm(args) => warm::run(&args),
-        Command::Devices => device::list(),
+        Command::Devices(args) => devices::run(&args),
+        Command::Completions(args) => completions::run(&args),
         Command::Specialize(args) => specialize::run(&args),
         Command::Structs(args) => structs::run(&args),
     };

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 use std::io::{ErrorKind, Write};
 
-use ashpipe_reflect::Count;
 use ashpipe_reflect::text::Printable;
+use ashpipe_reflect::{Count, Scalar};
 use comfy_table::presets;
 
 use crate::failure::{Failure, Result};
@@ -12,7 +12,8 @@ use crate::failure::{Failure, Result};
 /// The spaces before each column of a table.
 const COLUMN_GAP: u16 = 2;
 
-/// Every row is padded to the longest cell, so one huge name would multiply the output.
+/// Every row is padded to the widest cell, so one huge name would multiply the output. A longer
+/// cell goes on in the next line.
 const MAX_CELL_CHARS: usize = 160;
 
 /// Prints `text` and a line break. A reader that has gone away, as `head` does, is no failure.
@@ -40,6 +41,14 @@ pub(crate) fn print_json(value: &serde_json::Value) -> Result {
         }
     }
     print(text)
+}
+
+pub(crate) fn scalar_json(value: Scalar) -> serde_json::Value {
+    match serde_json::from_str(&value.to_string()) {
+        Ok(number_or_bool) => number_or_bool,
+        // JSON has no infinity or NaN, so those are strings.
+        Err(_) => value.to_string().into(),
+    }
 }
 
 /// The items, with commas between them.
@@ -94,17 +103,38 @@ impl Table {
     }
 }
 
-/// Escapes `cell`, and cuts it short if it is too long.
+/// Escapes `cell`, and breaks it into lines if it is too long.
 fn printable_cell(cell: &str) -> String {
-    match cell.char_indices().nth(MAX_CELL_CHARS) {
-        Some((end, _)) => format!("{}...", Printable(&cell[..end])),
-        None => Printable(cell).to_string(),
-    }
+    let letters: Vec<_> = Printable(cell).to_string().chars().collect();
+    let lines: Vec<_> = letters.chunks(MAX_CELL_CHARS).map(String::from_iter).collect();
+    lines.join("\n")
 }
 
 impl Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0.is_empty() { Ok(()) } else { write!(f, "\n\n{}", self.0.trim_fmt()) }
+    }
+}
+
+/// Like a [`Table`] of one column, whose lines stay whole however long they are.
+pub(crate) struct Lines(String);
+
+impl Lines {
+    pub(crate) fn new(header: &str, items: impl IntoIterator<Item = impl Display>) -> Self {
+        let mut lines = String::new();
+        for item in items {
+            lines += &format!("\n  {}", Printable(&item.to_string()));
+        }
+        if lines.is_empty() {
+            return Self(lines);
+        }
+        Self(format!("\n\n  {}{lines}", header.to_uppercase()))
+    }
+}
+
+impl Display for Lines {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
     }
 }
 

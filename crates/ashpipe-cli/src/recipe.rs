@@ -1,29 +1,34 @@
 //! The pipeline that `build` and `check` make of some files.
 
 use ashpipe::layout::LayoutDescription;
-use ashpipe::{Overrides, PipelineBuilder, Rewrite, vk};
-use ashpipe_reflect::EntryPoint;
+use ashpipe::{Overrides, PipelineBuilder, Rewrite, Warning, vk};
+use ashpipe_reflect::{EntryPoint, Specialization};
 
 use crate::attachments::Attachments;
 use crate::failure::Result;
 use crate::form::Form;
 use crate::layout;
-use crate::output::Table;
-use crate::stages::{StageArgs, Stages};
+use crate::output::Lines;
+use crate::stages::{Sizes, StageArgs, Stages};
 
 /// Small enough that several such arrays stay within the limits of any device.
 pub(crate) const RUNTIME_ARRAY_COUNT: u32 = 4;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct RecipeArgs {
     #[command(flatten)]
     pub(crate) stages: StageArgs,
-    /// What to make of the shaders
-    #[arg(long = "as", value_name = "FORM", default_value = "pipeline")]
-    pub(crate) form: Form,
-    /// Give compute, task and mesh shaders this workgroup size
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_size)]
-    workgroup_size: Option<[u32; 3]>,
+    #[command(flatten)]
+    pub(crate) options: Options,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::Args)]
+pub(crate) struct Options {
+    /// What to make of the shaders. The default is a pipeline
+    #[arg(long = "as", value_name = "FORM")]
+    form: Option<Form>,
+    #[command(flatten)]
+    sizes: Sizes,
     /// Draw points instead of what the shaders imply
     #[arg(long)]
     points: bool,
@@ -38,47 +43,60 @@ pub(crate) struct RecipeArgs {
     render_pass: bool,
 }
 
-fn parse_size(text: &str) -> std::result::Result<[u32; 3], String> {
-    let mut size = [1; 3];
-    for (axis, side) in text.split(',').enumerate() {
-        let place = size.get_mut(axis).ok_or("a workgroup has at most three sides")?;
-        *place = side.trim().parse().map_err(|cause| format!("{cause}"))?;
+impl Options {
+    /// These, with what they leave unsaid taken from those of a whole run.
+    fn over(self, shared: Self, has_workgroups: bool) -> Self {
+        Self {
+            form: self.form.or(shared.form),
+            sizes: if has_workgroups { self.sizes.over(shared.sizes) } else { self.sizes },
+            points: self.points || shared.points,
+            clamp_frag_depth: self.clamp_frag_depth || shared.clamp_frag_depth,
+            no_rewrites: self.no_rewrites || shared.no_rewrites,
+            render_pass: self.render_pass || shared.render_pass,
+        }
     }
-    Ok(size)
 }
 
 impl RecipeArgs {
     /// Wrong input is reported as such, before any device or profile is looked at.
-    pub(crate) fn load(&self) -> Result<Recipe<'_>> {
-        let stages = self.stages.load()?;
-        stages.link()?;
-        let attachments = Attachments::new(&stages.entries())?;
-        Ok(Recipe { args: self, stages, attachments })
+    pub(crate) fn load(&self) -> Result<Recipe> {
+        self.load_among(&Specialization::new(), Options::default())
+    }
+
+    /// Loads it as one of many, which share these `values` and `options` wherever they apply.
+    pub(crate) fn load_among(&self, values: &Specialization, options: Options) -> Result<Recipe> {
+        let stages = self.stages.load_among(values)?;
+        let link_warnings = stages.link()?.warnings;
+        let attachments = Attachments::new(&stages.entries())
+            .map_err(|failure| failure.about(stages.subject()))?;
+        let options = self.options.over(options, stages.has_workgroups());
+        Ok(Recipe { options, stages, attachments, link_warnings })
     }
 
     /// Whether anything is given beside the files.
     pub(crate) fn has_options(&self) -> bool {
-        self.points
-            || self.form != Form::Pipeline
-            || self.workgroup_size.is_some()
-            || self.clamp_frag_depth
-            || self.no_rewrites
-            || self.render_pass
-            || self.stages.has_values()
+        let form = self.options.form.filter(|&form| form != Form::Pipeline);
+        Options { form, ..self.options } != Options::default() || !self.stages.values().is_empty()
     }
 }
 
-pub(crate) struct Recipe<'a> {
-    args: &'a RecipeArgs,
+pub(crate) struct Recipe {
+    options: Options,
     pub(crate) stages: Stages,
     pub(crate) attachments: Attachments,
+    /// Those that are known even if the pipeline cannot be built.
+    pub(crate) link_warnings: Vec<Warning>,
 }
 
-impl Recipe<'_> {
+impl Recipe {
+    pub(crate) fn form(&self) -> Form {
+        self.options.form.unwrap_or_default()
+    }
+
     /// Input attachments without one would need an extension. Shader objects have no other way.
     pub(crate) fn has_render_pass(&self) -> bool {
         let has_inputs = !self.attachments.inputs.is_empty();
-        self.args.render_pass || (has_inputs && self.args.form != Form::ShaderObjects)
+        self.options.render_pass || (has_inputs && self.form() != Form::ShaderObjects)
     }
 
     /// A builder with no context. If there is to be a render pass, it has a null one, with which it
@@ -86,14 +104,14 @@ impl Recipe<'_> {
     pub(crate) fn builder(&self) -> PipelineBuilder<'_> {
         let mut builder = self
             .attachments
-            .add_targets(self.stages.builder(self.args.workgroup_size))
+            .add_targets(self.stages.builder(self.options.sizes))
             .overrides(Overrides::new().default_count(RUNTIME_ARRAY_COUNT))
-            .rewrites(!self.args.no_rewrites);
-        builder = self.args.form.apply(builder);
-        if self.args.points {
+            .rewrites(!self.options.no_rewrites);
+        builder = self.form().apply(builder);
+        if self.options.points {
             builder = builder.topology(vk::PrimitiveTopology::POINT_LIST);
         }
-        if self.args.clamp_frag_depth {
+        if self.options.clamp_frag_depth {
             builder = builder.clamp_frag_depth();
         }
         if self.has_render_pass() {
@@ -111,6 +129,5 @@ pub(crate) fn tables(
     entries: &[EntryPoint],
     rewrites: &[Rewrite],
 ) -> String {
-    let rewrites = Table::new(["rewrites"], rewrites.iter().map(|rewrite| [rewrite.to_string()]));
-    format!("{}{rewrites}", layout::tables(layout, entries))
+    format!("{}{}", layout::tables(layout, entries), Lines::new("rewrites", rewrites))
 }

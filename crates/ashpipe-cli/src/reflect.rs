@@ -38,7 +38,7 @@ pub(crate) fn run(args: &Args) -> Result {
         let file = path.to_string_lossy();
         let module = match (module, &keys) {
             (Err(failure), _) => Err(failure),
-            (Ok(_), Err(cause)) => Err(Failure::in_file(path, cause)),
+            (Ok(_), Err(cause)) => Err(Failure::in_file(path, cause).at(cause.positions())),
             (Ok(module), Ok(())) => specialize(path, module, &values),
         };
         match module {
@@ -66,5 +66,7 @@ fn specialize(path: &Path, module: Module, values: &Specialization) -> Result<Mo
     if values.is_empty() {
         return Ok(module);
     }
-    module.specialize_declared(values).map_err(|cause| Failure::in_file(path, cause))
+    module
+        .specialize_declared(values)
+        .map_err(|cause| Failure::in_file(path, &cause).at(cause.positions()))
 }

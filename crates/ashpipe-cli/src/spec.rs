@@ -2,7 +2,7 @@
 
 use ashpipe_reflect::{SpecKey, SpecValue, Specialization};
 
-#[derive(clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub(crate) struct SpecArgs {
     /// Set a specialization constant, by name or numeric id. The value is read as the constant's
     /// type: true, -3, 0x10, 1.5

@@ -1,6 +1,6 @@
 //! The files of one pipeline, as `layout`, `build` and `check` take them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ashpipe::layout::{Linked, link};
 use ashpipe::{PipelineBuilder, Shader};
@@ -12,13 +12,42 @@ use crate::input::{Pick, split_name};
 use crate::output::list;
 use crate::spec::SpecArgs;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct StageArgs {
     /// SPIR-V files. FILE brings all its entry points, and FILE:ENTRY those of that name
     #[arg(required = true, value_name = "FILE[:ENTRY]")]
     files: Vec<PathBuf>,
     #[command(flatten)]
     spec: SpecArgs,
+}
+
+/// The sizes that a pipeline may give to its shaders.
+#[derive(Clone, Copy, Default, PartialEq, clap::Args)]
+pub(crate) struct Sizes {
+    /// Give compute, task and mesh shaders this workgroup size
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_size)]
+    workgroup_size: Option<[u32; 3]>,
+    /// Require this subgroup size of compute, task and mesh shaders, or with none of every stage
+    #[arg(long, value_name = "N")]
+    subgroup_size: Option<u32>,
+}
+
+impl Sizes {
+    pub(crate) fn over(self, shared: Self) -> Self {
+        Self {
+            workgroup_size: self.workgroup_size.or(shared.workgroup_size),
+            subgroup_size: self.subgroup_size.or(shared.subgroup_size),
+        }
+    }
+}
+
+fn parse_size(text: &str) -> std::result::Result<[u32; 3], String> {
+    let mut size = [1; 3];
+    for (axis, side) in text.split(',').enumerate() {
+        let place = size.get_mut(axis).ok_or("a workgroup has at most three sides")?;
+        *place = side.trim().parse().map_err(|cause| format!("{cause}"))?;
+    }
+    Ok(size)
 }
 
 struct Input {
@@ -31,7 +60,8 @@ impl Input {
     fn new(pick: Pick, shader: Shader, values: &Specialization) -> Result<Self> {
         let Pick { path, name } = pick;
         let specialized = shader.module().specialize_declared(values);
-        let specialized = specialized.map_err(|cause| Failure::in_file(&path, cause))?;
+        let specialized =
+            specialized.map_err(|cause| Failure::in_file(&path, &cause).at(cause.positions()))?;
         let input = Self { shader, specialized, entry_point: name };
         if input.entries().next().is_some() {
             return Ok(input);
@@ -65,16 +95,32 @@ pub(crate) struct Stages {
 }
 
 impl StageArgs {
+    pub(crate) fn of(files: Vec<PathBuf>) -> Self {
+        Self { files, spec: SpecArgs::default() }
+    }
+
+    /// Takes relative paths to start in `folder`.
+    pub(crate) fn start_in(&mut self, folder: &Path) {
+        for file in &mut self.files {
+            *file = folder.join(&*file);
+        }
+    }
+
     /// The files as they were given.
     pub(crate) fn arguments(&self) -> &[PathBuf] {
         &self.files
     }
 
-    pub(crate) fn has_values(&self) -> bool {
-        !self.spec.specialization().is_empty()
+    pub(crate) fn values(&self) -> Specialization {
+        self.spec.specialization()
     }
 
     pub(crate) fn load(&self) -> Result<Stages> {
+        self.load_among(&Specialization::new())
+    }
+
+    /// Of the `shared` values, it takes those that its files declare and its own leave alone.
+    pub(crate) fn load_among(&self, shared: &Specialization) -> Result<Stages> {
         let picks: Vec<_> = self.files.iter().map(|argument| split_name(argument)).collect();
         let mut shaders = Vec::new();
         for pick in &picks {
@@ -82,10 +128,19 @@ impl StageArgs {
         }
         let subject = list(picks.iter().map(|pick| pick.path.display()));
         // A value needs only one of the files to declare it.
-        let values = self.spec.specialization();
-        values
-            .check_keys(shaders.iter().map(Shader::module))
-            .map_err(|cause| Failure::input(format_args!("{}: {cause}", Printable(&subject))))?;
+        let modules = shaders.iter().map(Shader::module);
+        let own = self.values();
+        if let Err(cause) = own.check_keys(modules.clone()) {
+            return Err(Failure::input(&cause).about(&subject).at(cause.positions()));
+        }
+        let mut values = Specialization::new();
+        for (key, value) in shared.iter() {
+            let one = Specialization::from_iter([(key.clone(), value.clone())]);
+            if one.check_keys(modules.clone()).is_ok() {
+                values.merge(one);
+            }
+        }
+        values.merge(own);
 
         let mut inputs = Vec::new();
         for (pick, shader) in picks.into_iter().zip(shaders) {
@@ -106,12 +161,18 @@ impl Stages {
     }
 
     pub(crate) fn link(&self) -> Result<Linked> {
-        link(&self.entries())
-            .map_err(|cause| Failure::input(format_args!("{}: {cause}", Printable(&self.subject))))
+        link(&self.entries()).map_err(|cause| {
+            Failure::input(cause.message()).about(&self.subject).at(&cause.positions())
+        })
+    }
+
+    pub(crate) fn has_workgroups(&self) -> bool {
+        self.inputs.iter().any(Input::has_workgroups)
     }
 
     /// A builder with the shaders and their constants, and no context.
-    pub(crate) fn builder(&self, workgroup_size: Option<[u32; 3]>) -> PipelineBuilder<'_> {
+    pub(crate) fn builder(&self, sizes: Sizes) -> PipelineBuilder<'_> {
+        let has_workgroups = self.has_workgroups();
         // clap requires at least one file.
         let mut builder = PipelineBuilder::without_context(&self.inputs[0].shader);
         for (index, input) in self.inputs.iter().enumerate() {
@@ -121,13 +182,15 @@ impl Stages {
             if let Some(name) = &input.entry_point {
                 builder = builder.entry_point(name);
             }
-            // If no file has workgroups, the builder is left to say so.
-            let takes_size =
-                input.has_workgroups() || !self.inputs.iter().any(Input::has_workgroups);
-            if let Some(size) = workgroup_size
-                && takes_size
-            {
+            // If no file has workgroups, the builder is left to say what is wrong with that.
+            if !input.has_workgroups() && has_workgroups {
+                continue;
+            }
+            if let Some(size) = sizes.workgroup_size {
                 builder = builder.workgroup_size(size);
+            }
+            if let Some(size) = sizes.subgroup_size {
+                builder = builder.subgroup_size(size);
             }
         }
         builder.specialize(self.values.clone())

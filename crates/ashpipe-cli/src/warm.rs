@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 
 use crate::device::DeviceArgs;
 use crate::failure::{Failure, Fault, Result};
-use crate::output;
+use crate::{diagnostic, output};
 
 /// Build every pipeline of a recording, so that the driver's caches have them
 #[derive(clap::Args)]
@@ -47,7 +47,10 @@ pub(crate) fn run(args: &Args) -> Result {
     for (index, result) in results.into_iter().enumerate() {
         let Err(error) = result else { continue };
         let failure = Failure::from(error);
-        output::note(format_args!("pipeline {index}: {}", failure.message()));
+        diagnostic::failed_part(
+            &format!("pipeline {index}: {}", failure.message()),
+            failure.positions(),
+        );
         failed += 1;
         if fault == Fault::DeviceLacks {
             fault = failure.fault();

@@ -1,9 +1,10 @@
 //! `ashpipe check --json`.
 
-use ashpipe::{BuildError, Checked, Lack, vk};
+use ashpipe::{Lack, vk};
 use serde_json::{Value, json};
 
-use super::{Target, Verdicts};
+use super::{Target, Verdict, Verdicts};
+use crate::diagnostic::{positions_json, warnings_json};
 
 pub(super) fn describe(pipelines: &[Verdicts], targets: &[Target]) -> Value {
     let mut all = Vec::new();
@@ -12,7 +13,8 @@ pub(super) fn describe(pipelines: &[Verdicts], targets: &[Target]) -> Value {
         for (outcome, target) in pipeline.results.iter().zip(targets) {
             results.push(result(outcome, target));
         }
-        all.push(json!({ "name": pipeline.name, "results": results }));
+        let warnings = warnings_json(pipeline.warnings());
+        all.push(json!({ "name": pipeline.name, "results": results, "warnings": warnings }));
     }
     let profiles: Vec<_> = targets.iter().map(profile).collect();
     json!({ "profiles": profiles, "pipelines": all })
@@ -29,21 +31,26 @@ fn profile(target: &Target) -> Value {
     })
 }
 
-fn result(outcome: &Result<Checked, BuildError>, target: &Target) -> Value {
+fn result(outcome: &Verdict, target: &Target) -> Value {
     let mut lacks = Vec::new();
     let mut unchecked = Vec::new();
     let mut fault = None;
+    let mut positions = positions_json(&[]);
     match outcome {
-        Ok(checked) => unchecked.extend(checked.unchecked()),
-        Err(error) if error.is_device_lacking() => lacks.extend(error.lacks().iter().map(lack)),
-        Err(error) => fault = Some(error.to_string()),
+        Verdict::Runs(checked) => unchecked.extend(checked.unchecked()),
+        Verdict::Lacks(error) => lacks.extend(error.lacks().iter().map(lack)),
+        Verdict::Fails(failure) => {
+            fault = Some(failure.message());
+            positions = positions_json(failure.positions());
+        }
     }
     json!({
         "profile": target.profile.name(),
-        "runs": outcome.is_ok(),
+        "runs": outcome.checked().is_some(),
         "lacks": lacks,
         "not_checked": unchecked,
         "error": fault,
+        "positions": positions,
     })
 }
 
@@ -54,5 +61,6 @@ fn lack(lack: &Lack) -> Value {
         "needed_by": lack.needed_by(),
         "offered": lack.offered(),
         "assumed": lack.is_assumed(),
+        "positions": positions_json(lack.positions()),
     })
 }

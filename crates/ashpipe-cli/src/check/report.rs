@@ -2,43 +2,49 @@
 
 use std::collections::BTreeSet;
 
-use ashpipe::{BuildError, Checked, Enable, Feature, Lack};
+use ashpipe::{Checked, Enable, Feature, Lack};
 use ashpipe_reflect::text::Printable;
 
-use super::{Target, Verdicts};
-use crate::failure::Result;
-use crate::output::{self, Table};
-use crate::{layout, recipe};
+use super::{Target, Verdict, Verdicts};
+use crate::batch::Batch;
+use crate::failure::{Fault, Result};
+use crate::output::{self, Lines, Table};
+use crate::{diagnostic, layout, recipe};
 
 /// Says on standard error why each check that failed did so.
-pub(super) fn print_failures(pipelines: &[Verdicts], targets: &[Target]) {
+pub(super) fn print_failures(pipelines: &[Verdicts], targets: &[Target], are_recorded: bool) {
     for (number, pipeline) in pipelines.iter().enumerate() {
         let name = Printable(&pipeline.name);
         // A fault of the input is the same under most profiles.
         let mut faults = BTreeSet::new();
         for (result, target) in pipeline.results.iter().zip(targets) {
-            let Err(error) = result else { continue };
-            if error.is_device_lacking() {
-                output::note(format_args!("{name}: {} lacks", Printable(target.profile.name())));
-                for lack in error.lacks() {
-                    output::note(format_args!("  {lack}"));
+            match result {
+                Verdict::Lacks(error) => {
+                    let mut text = format!("{name}: {} lacks", Printable(target.profile.name()));
+                    for lack in error.lacks() {
+                        text += &format!("\n  {lack}");
+                    }
+                    diagnostic::failed_part(&text, &error.positions());
                 }
-            } else if faults.insert(error.to_string()) {
-                // The error names the pipeline's files itself.
-                match pipelines.len() {
-                    1 => output::note(error),
-                    _ => output::note(format_args!("pipeline {number}: {error}")),
+                Verdict::Fails(failure) if faults.insert(failure.message()) => {
+                    // The error names the pipeline's files itself.
+                    let mut text = failure.message().to_owned();
+                    if are_recorded && pipelines.len() > 1 {
+                        text = format!("pipeline {number}: {text}");
+                    }
+                    diagnostic::failed_part(&text, failure.positions());
                 }
+                _ => {}
             }
         }
     }
 }
 
 /// For shaders, dynamic rendering was this command's choice and not the user's.
-pub(super) fn suggest_render_pass(pipeline: &Verdicts) {
+pub(super) fn suggest_render_pass(pipelines: &[Verdicts]) {
     let wanted = Enable::Feature(Feature::DYNAMIC_RENDERING);
-    for result in &pipeline.results {
-        let Err(error) = result else { continue };
+    for result in pipelines.iter().flat_map(|pipeline| &pipeline.results) {
+        let Verdict::Lacks(error) = result else { continue };
         let mut requirements = error.lacks().iter().filter_map(Lack::requirement);
         if requirements.any(|requirement| requirement.any_of().contains(&wanted)) {
             output::note("note: with --render-pass, the pipeline needs no dynamic rendering");
@@ -47,25 +53,46 @@ pub(super) fn suggest_render_pass(pipeline: &Verdicts) {
     }
 }
 
-pub(super) fn print(pipelines: &[Verdicts], targets: &[Target]) -> Result {
-    let summary = match (pipelines, targets) {
-        ([], _) => "there is no pipeline to check".to_owned(),
-        ([pipeline], [target]) => match &pipeline.results[0] {
-            Ok(checked) => describe(checked, target),
-            Err(_) => return Ok(()),
+pub(super) fn print(pipelines: &[Verdicts], targets: &[Target], batch: Option<&Batch>) -> Result {
+    for pipeline in pipelines {
+        diagnostic::warnings(&pipeline.name, pipeline.warnings());
+    }
+    let mut text = match (pipelines, targets, batch) {
+        ([], ..) => "there is no pipeline to check".to_owned(),
+        ([pipeline], [target], None) => match pipeline.results[0].checked() {
+            Some(checked) => describe(checked, target),
+            None => return Ok(()),
         },
         _ => matrix(pipelines, targets).to_string().trim_start_matches('\n').to_owned(),
     };
 
     let mut unchecked = BTreeSet::new();
     for pipeline in pipelines {
-        for checked in pipeline.results.iter().flatten() {
+        for checked in pipeline.results.iter().filter_map(Verdict::checked) {
             unchecked.extend(checked.unchecked());
         }
     }
-    let unchecked =
-        Table::new(["not checked"], unchecked.into_iter().map(|item| [item.to_owned()]));
-    output::print(format_args!("{summary}{unchecked}"))
+    text += &Lines::new("not checked", unchecked).to_string();
+    if let Some(batch) = batch {
+        text += &format!("\n\n{}", summary(pipelines, batch));
+    }
+    output::print(text)
+}
+
+fn summary(pipelines: &[Verdicts], batch: &Batch) -> String {
+    let mut faults = Vec::new();
+    let mut warnings = 0;
+    for pipeline in pipelines {
+        let own: Vec<_> = pipeline.results.iter().filter_map(Verdict::fault).collect();
+        faults.extend(Fault::worst(&own));
+        warnings += pipeline.warnings().len();
+    }
+    let total = pipelines.len();
+    format!(
+        "{} of {total} pipelines run on every profile{}",
+        total - faults.len(),
+        batch.tallies(&faults, warnings)
+    )
 }
 
 fn describe(checked: &Checked, target: &Target) -> String {
@@ -104,10 +131,10 @@ fn matrix(pipelines: &[Verdicts], targets: &[Target]) -> Table {
     Table::with_names(&header, rows)
 }
 
-fn cell(result: &std::result::Result<Checked, BuildError>) -> String {
+fn cell(result: &Verdict) -> String {
     match result {
-        Ok(_) => "runs".into(),
-        Err(error) if error.is_device_lacking() => format!("lacks {}", error.lacks().len()),
-        Err(_) => "error".into(),
+        Verdict::Runs(_) => "runs".into(),
+        Verdict::Lacks(error) => format!("lacks {}", error.lacks().len()),
+        Verdict::Fails(_) => "error".into(),
     }
 }

@@ -2,11 +2,12 @@
 
 use ashpipe_reflect::{
     Access, Binding, Block, BuiltInVariable, CooperativeMatrix, DescriptorUse, EntryPoint, HeapUse,
-    ImageType, InterfaceVariable, Member, Module, Resource, Scalar, SpecConstant, Type,
+    ImageType, InterfaceVariable, Member, Module, Resource, SpecConstant, Type,
 };
 use serde_json::{Value, json};
 
 use super::facts;
+use crate::output::scalar_json;
 
 /// A JSON array of what `describe` makes of each item.
 fn array<T>(items: impl IntoIterator<Item = T>, describe: impl FnMut(T) -> Value) -> Value {
@@ -39,17 +40,9 @@ fn spec_constant(constant: SpecConstant) -> Value {
         "id": constant.id(),
         "name": constant.name(),
         "type": text(constant.ty()),
-        "default": scalar(constant.default()),
-        "value": scalar(constant.value()),
+        "default": scalar_json(constant.default()),
+        "value": scalar_json(constant.value()),
     })
-}
-
-fn scalar(value: Scalar) -> Value {
-    match serde_json::from_str(&value.to_string()) {
-        Ok(number_or_bool) => number_or_bool,
-        // JSON has no infinity or NaN, so those are strings.
-        Err(_) => text(value),
-    }
 }
 
 fn entry_point(entry: EntryPoint) -> Value {

@@ -1,11 +1,12 @@
 //! A module as tables for a person.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display, Formatter};
 
 use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{
-    Access, Block, EntryPoint, InterfaceVariable, Member, Module, Resource, Type,
+    Access, Block, EntryPoint, InterfaceVariable, Member, Module, Resource, StorageClass, Type,
+    TypeKind,
 };
 
 use super::facts;
@@ -40,8 +41,9 @@ impl Display for Report<'_> {
             write_entry_point(f, entry)?;
         }
         unused_resource_table(module).fmt(f)?;
+        let mut users = nameless_blocks(module);
         for ty in facts::structs(module) {
-            write_struct(f, ty)?;
+            write_struct(f, ty, users.remove(&ty.id()).unwrap_or_default())?;
         }
         writeln!(f)
     }
@@ -83,12 +85,54 @@ fn write_size(f: &mut Formatter<'_>, name: &str, size: u64) -> fmt::Result {
 
 fn write_block(f: &mut Formatter<'_>, name: &str, block: Option<Block>) -> fmt::Result {
     let Some(block) = block else { return Ok(()) };
-    write_fact(f, name, &format!("{}, bytes {}..{}", block.ty(), block.start(), block.size()))
+    write_fact(
+        f,
+        name,
+        &format!("{}, bytes {}..{}", type_name(block.ty()), block.start(), block.size()),
+    )
 }
 
-fn write_struct(f: &mut Formatter<'_>, ty: Type) -> fmt::Result {
-    let name = Printable(ty.name().unwrap_or("(nameless)"));
-    write!(f, "\n\nstruct {name}, {} bytes", ty.size())?;
+/// A type, in which a nameless struct goes by its id, as in a disassembly.
+fn type_name(ty: Type) -> String {
+    match facts::struct_in(ty) {
+        Some(inner) if inner.name().is_none() => {
+            let name = ty.to_string();
+            let id = inner.id();
+            match ty.innermost().kind() {
+                TypeKind::Struct => name.replace("struct", &format!("struct %{id}")),
+                _ => name.replace("ptr", &format!("ptr<struct %{id}>")),
+            }
+        }
+        _ => ty.to_string(),
+    }
+}
+
+/// For each nameless struct that is a block, by its id, what is declared with it.
+fn nameless_blocks(module: &Module) -> HashMap<u32, Vec<String>> {
+    let mut users = HashMap::<_, Vec<_>>::new();
+    for block in module.blocks() {
+        if block.ty().name().is_some() {
+            continue;
+        }
+        let user = match block.resource() {
+            Some(resource) => format!("set {}, binding {}", resource.set(), resource.binding()),
+            None if block.storage_class() == StorageClass::PUSH_CONSTANT => "push constants".into(),
+            None => "shader record".into(),
+        };
+        users.entry(block.ty().id()).or_default().push(user);
+    }
+    users
+}
+
+fn write_struct(f: &mut Formatter<'_>, ty: Type, users: Vec<String>) -> fmt::Result {
+    match ty.name() {
+        Some(name) => write!(f, "\n\nstruct {}", Printable(name))?,
+        None => write!(f, "\n\n{}", type_name(ty))?,
+    }
+    if !users.is_empty() {
+        write!(f, " ({})", users.join("; "))?;
+    }
+    write!(f, ", {} bytes", ty.size())?;
     let rows = ty.members().map(member_row);
     Table::new(["member", "type", "offset", "size", "layout"], rows).fmt(f)
 }
@@ -121,7 +165,7 @@ fn heap_table(entry: EntryPoint) -> Table {
     let mut rows = Vec::new();
     for used in entry.heap_uses() {
         let access = list(facts::access(used.access & SHOWN_ACCESS));
-        rows.push([used.kind.to_string(), optional(used.ty), access]);
+        rows.push([used.kind.to_string(), optional(used.ty.map(type_name)), access]);
     }
     Table::new(["from a heap", "type", "access"], rows)
 }
@@ -193,7 +237,7 @@ fn resource_row(resource: Resource) -> [String; 6] {
         resource.binding().to_string(),
         resource.kind().to_string(),
         count(resource.count()),
-        resource.ty().innermost().to_string(),
+        type_name(resource.ty().innermost()),
     ]
 }
 
@@ -210,7 +254,7 @@ fn member_row(member: Member) -> [String; 5] {
     }
     [
         optional(member.name()),
-        member.ty().to_string(),
+        type_name(member.ty()),
         member.offset().to_string(),
         member.size().to_string(),
         list(layout),
