@@ -178,6 +178,15 @@ pub enum BuildErrorKind {
     /// The request is sound, but not in the form that it asks for, on any device.
     #[error("{0}")]
     Form(String),
+    /// A shader could not be compiled from its source, with the `reload` feature.
+    #[error("{problem}{}{output}", if output.is_empty() { "" } else { ":\n" })]
+    #[non_exhaustive]
+    Compile {
+        /// What went wrong, in one line.
+        problem: String,
+        /// What the compiler said, if anything. Control characters but line feeds are escaped.
+        output: String,
+    },
 }
 
 impl BuildErrorKind {

@@ -32,7 +32,13 @@ struct Loaded {
     requirements: Box<[OnceLock<Requirements>]>,
     /// A form lasts as long as some plan holds it.
     rewritten: Mutex<HashMap<Rewriting, Weak<Rewritten>>>,
+    #[cfg(feature = "reload")]
+    origin: OnceLock<Origin>,
 }
+
+/// The source that a shader was compiled from, as a type that only `reload` knows.
+#[cfg(feature = "reload")]
+pub(crate) type Origin = std::panic::AssertUnwindSafe<Arc<dyn std::any::Any + Send + Sync>>;
 
 #[derive(PartialEq, Eq, Hash)]
 struct Rewriting {
@@ -105,6 +111,8 @@ impl Shader {
             defaults: OnceLock::new(),
             requirements,
             rewritten: Mutex::default(),
+            #[cfg(feature = "reload")]
+            origin: OnceLock::new(),
         })))
     }
 
@@ -131,6 +139,11 @@ impl Shader {
 
     pub(crate) fn name(&self) -> Option<Cow<'_, str>> {
         self.path().map(Path::to_string_lossy)
+    }
+
+    #[cfg(feature = "reload")]
+    pub(crate) fn origin(&self) -> &OnceLock<Origin> {
+        &self.0.origin
     }
 
     pub(crate) fn shared_module(&self) -> Arc<Module> {
