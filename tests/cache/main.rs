@@ -12,6 +12,7 @@ mod processes;
 mod recording;
 mod reload;
 mod samples;
+mod sources;
 mod spy;
 mod threads;
 mod trim;
@@ -33,6 +34,7 @@ fn main() -> std::process::ExitCode {
         damage::tests(),
         samples::tests(),
         reload::tests(),
+        sources::tests(),
     ];
     devicekit::run(tests.into_iter().flatten())
 }

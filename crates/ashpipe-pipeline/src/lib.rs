@@ -77,7 +77,7 @@ pub use profile::{
 #[cfg(feature = "profiles")]
 pub use profile::{ProfileError, ProfileErrorKind, ProfileFile};
 #[cfg(feature = "reload")]
-pub use reload::{LivePipeline, Reload};
+pub use reload::{CompileJob, Compiler, LivePipeline, Reload};
 pub use request::{Robustness, ShaderObjects};
 pub use shader::{AsSpirv, Shader, Spirv};
 pub use state::{

@@ -3,13 +3,14 @@
 //! The system's events tell of a save at once. They stay silent when a link or a folder further up
 //! the path is swapped, and on network drives, so the files are polled as well.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::input::{self, Input, Version};
 use crate::context::Context;
 use crate::error::Result;
 use crate::pipeline::Pipeline;
@@ -41,30 +42,19 @@ impl Phase {
     }
 }
 
-/// What changes when a file is written, or its path comes to lead to another.
-#[derive(PartialEq)]
-struct Stamp {
-    length: u64,
-    modified: Option<SystemTime>,
-    created: Option<SystemTime>,
-    /// The inode and the time of its last change, which a copy cannot preserve.
-    #[cfg(unix)]
-    inode: (u64, i64, i64),
+/// What a live pipeline and its thread both hold.
+#[derive(Debug, Default)]
+pub(super) struct Shared {
+    pub(super) latest: Mutex<Option<Result<Pipeline>>>,
+    /// Unlike [`Signal::Stop`], this is seen during a compile.
+    pub(super) is_dropped: AtomicBool,
 }
 
-impl Stamp {
-    fn of(file: &Path) -> Option<Self> {
-        #[cfg(unix)]
-        use std::os::unix::fs::MetadataExt;
-        let found = file.metadata().ok()?;
-        Some(Self {
-            length: found.len(),
-            modified: found.modified().ok(),
-            created: found.created().ok(),
-            #[cfg(unix)]
-            inode: (found.ino(), found.ctime(), found.ctime_nsec()),
-        })
-    }
+/// A failure that the caller has been told of.
+#[derive(PartialEq)]
+struct Reported {
+    versions: Vec<Version>,
+    message: String,
 }
 
 pub(super) struct Follower {
@@ -72,23 +62,24 @@ pub(super) struct Follower {
     /// What was last tried.
     request: Request<'static>,
     /// One for each module.
-    files: Vec<Option<PathBuf>>,
-    /// Of the files, from just before they were last read.
-    stamps: Vec<Option<Stamp>>,
+    inputs: Vec<Input>,
+    /// Of the inputs, when they were last read.
+    versions: Vec<Version>,
     watch: Watch,
-    latest: Arc<Mutex<Option<Result<Pipeline>>>>,
-    has_failed: bool,
+    shared: Arc<Shared>,
+    /// Unless the last outcome was a pipeline.
+    failure: Option<Reported>,
 }
 
 impl Follower {
     pub(super) fn new(
         context: Context,
         request: Request<'static>,
-        files: Vec<Option<PathBuf>>,
+        inputs: Vec<Input>,
         watch: Watch,
-        latest: Arc<Mutex<Option<Result<Pipeline>>>>,
+        shared: Arc<Shared>,
     ) -> Self {
-        Self { context, request, files, stamps: Vec::new(), watch, latest, has_failed: false }
+        Self { context, request, inputs, versions: Vec::new(), watch, shared, failure: None }
     }
 
     pub(super) fn follow(mut self, signals: &Receiver<Signal>) {
@@ -104,44 +95,74 @@ impl Follower {
         }
     }
 
-    fn current_stamps(&self) -> Vec<Option<Stamp>> {
-        self.files.iter().flatten().map(|file| Stamp::of(file)).collect()
-    }
-
     fn poll(&mut self) -> Phase {
-        if self.current_stamps() == self.stamps {
-            return Phase::Idle;
+        let mut phase = Phase::Idle;
+        for (input, version) in self.inputs.iter().zip(&self.versions) {
+            if input.has_changed_since(version) {
+                // No event told of this, so a watch may be on a folder that has been replaced.
+                self.watch.restart();
+                return Phase::Settling;
+            }
+            if input.wants_another_try() {
+                phase = Phase::Settling;
+            }
         }
-        // No event told of this change, so a watch may be on a folder that has been replaced.
-        self.watch.restart();
-        Phase::Settling
+        phase
     }
 
     /// Rebuilds if the files call for it.
     fn rebuild(&mut self, phase: Phase) -> Phase {
         self.watch.follow_files();
-        self.stamps = self.current_stamps();
-        let outcome = match self.read() {
+        let Some(shaders) = self.read() else { return Phase::Idle };
+        // A source may include other files than it did.
+        self.watch.set_files(input::files_of(&self.inputs));
+        let outcome = match self.replace_modules(shaders) {
             Err(_) if phase == Phase::Settling => return Phase::Patient,
             Err(error) => Err(error),
-            Ok(false) if !self.has_failed => return Phase::Idle,
+            Ok(false) if self.failure.is_none() => return Phase::Idle,
             Ok(_) => self.context.cache().build(&self.request),
         };
-        self.has_failed = outcome.is_err();
-        *self.latest.lock() = Some(outcome);
+        self.report(outcome);
         Phase::Idle
     }
 
-    /// Loads the files into the request, and says whether any differs from what it had.
-    fn read(&mut self) -> Result<bool> {
-        let mut files = self.files.iter();
+    /// Reads every input, even after one has failed. Returns `None` if the pipeline is dropped.
+    fn read(&mut self) -> Option<Vec<Result<Option<Shader>>>> {
+        let is_dropped = || self.shared.is_dropped.load(Ordering::Relaxed);
+        let mut shaders = Vec::new();
+        self.versions.clear();
+        for input in &self.inputs {
+            let reading = input.read(&is_dropped)?;
+            self.versions.push(reading.version);
+            shaders.push(reading.shader);
+        }
+        Some(shaders)
+    }
+
+    /// Puts the shaders into the request, and says whether any differs from what it had.
+    fn replace_modules(&mut self, shaders: Vec<Result<Option<Shader>>>) -> Result<bool> {
+        let mut shaders = shaders.into_iter();
         let mut differs = false;
         self.request.modules = self.request.modules.try_map(|old| {
-            let Some(Some(file)) = files.next() else { return Ok(old.clone()) };
-            let code = Code::Owned(Shader::from_file(file)?);
+            let Some(shader) = shaders.next().unwrap_or(Ok(None))? else { return Ok(old.clone()) };
+            let code = Code::Owned(shader);
             differs |= code.hash() != old.code.hash();
             Ok(ModuleRequest { code, ..old.clone() })
         })?;
         Ok(differs)
+    }
+
+    fn report(&mut self, outcome: Result<Pipeline>) {
+        let mut failure = None;
+        if let Err(error) = &outcome {
+            failure =
+                Some(Reported { versions: self.versions.clone(), message: error.to_string() });
+            // A source that fails is tried again and again, which is no news.
+            if failure == self.failure {
+                return;
+            }
+        }
+        self.failure = failure;
+        *self.shared.latest.lock() = Some(outcome);
     }
 }

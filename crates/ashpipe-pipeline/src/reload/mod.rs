@@ -1,57 +1,86 @@
 //! Pipelines that follow their shaders' files.
 
+mod command;
+mod compiler;
+mod depfile;
+mod failure;
 mod follower;
+mod function;
+mod input;
+mod source;
+mod stamp;
 
-use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Sender};
 use std::thread::JoinHandle;
 
-use parking_lot::Mutex;
-
-use self::follower::{Follower, Signal};
+pub use self::compiler::Compiler;
+use self::follower::{Follower, Shared, Signal};
+pub use self::function::CompileJob;
+use self::input::Input;
 use crate::builder::PipelineBuilder;
 use crate::error::{BuildError, BuildErrorKind, Result};
 use crate::pipeline::Pipeline;
-use crate::request::Request;
-use crate::shader::Source;
 
-/// What became of a change to a [`LivePipeline`]'s files.
+/// The outcome of a change to a [`LivePipeline`]'s files, as [`LivePipeline::update`] returns it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Reload {
-    /// There is a new pipeline.
+    /// The pipeline was rebuilt, and [`LivePipeline::pipeline`] returns the new one.
     #[non_exhaustive]
     Rebuilt {
-        /// Whether its layout is another, so that kept descriptor sets may need making anew.
+        /// Whether its layout differs from the old pipeline's. If so, descriptor sets that were
+        /// made for the old one may have to be made again.
         layout_changed: bool,
     },
-    /// The files do not make a pipeline, and the old one stays.
+    /// A file could not be read or compiled, or the shaders do not make a pipeline. The old
+    /// pipeline stays in use, and the files are still followed.
     Failed(BuildError),
 }
 
-/// A pipeline that is rebuilt in the background when its `.spv` files change; see
-/// [`PipelineBuilder::watch`].
+/// A pipeline that is rebuilt in the background when its shaders' files change.
 ///
-/// Replaced pipelines stay in the context's cache until it is trimmed.
+/// [`PipelineBuilder::watch`] creates one. Replaced pipelines stay in the context's cache until it
+/// is trimmed.
+///
+/// Dropping it stops the watching. That waits for a pipeline that the driver is creating, but not
+/// for a [`Compiler`]: a command is killed, and a function is left to end on its own thread.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe_pipeline::{BuildError, Context, PipelineBuilder, Reload, Shader};
+/// # fn run(context: &Context) -> Result<(), BuildError> {
+/// let shader = Shader::from_file("blur.comp.spv")?;
+/// let mut live = PipelineBuilder::from_spirv(context, &shader).watch()?;
+/// loop {
+///     if let Some(Reload::Failed(error)) = live.update() {
+///         eprintln!("keeping the old pipeline: {error}");
+///     }
+///     let pipeline = live.pipeline();
+///     // Record the frame with `pipeline`.
+/// }
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct LivePipeline {
     current: Pipeline,
-    latest: Arc<Mutex<Option<Result<Pipeline>>>>,
+    shared: Arc<Shared>,
     signals: Sender<Signal>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl LivePipeline {
-    /// The pipeline as of the last [`update`](Self::update).
+    /// Returns the pipeline as of the last [`update`](Self::update).
     pub fn pipeline(&self) -> &Pipeline {
         &self.current
     }
 
-    /// Takes up the outcome of the latest rebuild, if one has ended since the last call. It never
-    /// blocks, so call it every frame.
+    /// Returns the outcome of the latest rebuild, if one has ended since the last call, and
+    /// switches to its pipeline if it succeeded. It never blocks, so call it every frame.
     pub fn update(&mut self) -> Option<Reload> {
-        let new = match self.latest.lock().take()? {
+        let new = match self.shared.latest.lock().take()? {
             Ok(new) => new,
             Err(error) => return Some(Reload::Failed(error)),
         };
@@ -63,6 +92,7 @@ impl LivePipeline {
 
 impl Drop for LivePipeline {
     fn drop(&mut self) {
+        self.shared.is_dropped.store(true, Ordering::Relaxed);
         // Either fails only if the thread has ended already.
         let _ = self.signals.send(Signal::Stop);
         if let Some(thread) = self.thread.take() {
@@ -72,15 +102,28 @@ impl Drop for LivePipeline {
 }
 
 impl PipelineBuilder<'_> {
-    /// Builds the pipeline, and rebuilds it whenever the file of one of its shaders changes. Only a
-    /// shader from [`Shader::from_file`](crate::Shader::from_file) has one.
+    /// Builds the pipeline, and rebuilds it in the background whenever its shaders' files change.
+    ///
+    /// A shader from [`Shader::from_file`](crate::Shader::from_file) is read again. One from
+    /// [`Compiler::compile`] is compiled again, when its source or a file that it included changes.
+    /// Other shaders stay as they are. One pipeline may have all three kinds.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`build`](Self::build) does, with [`BuildErrorKind::State`] if no shader has a
+    /// file, and with [`BuildErrorKind::Io`] if the file watcher or its thread cannot be started.
     pub fn watch(&self) -> Result<LivePipeline> {
         let context = self.context()?.clone();
         let request = self.request.to_static(|code| context.cache().load(code))?;
-        let files = files_of(&request)?;
-        if files.iter().all(Option::is_none) {
+        let mut inputs = Vec::new();
+        for module in request.modules.iter() {
+            inputs.push(Input::of(&module.code)?);
+        }
+        let files = input::files_of(&inputs);
+        if files.is_empty() {
             return Err(BuildErrorKind::state(
-                "there is nothing to watch: no shader came from `Shader::from_file`",
+                "there is nothing to watch: no shader came from `Shader::from_file` or \
+                 `Compiler::compile`",
             )
             .into());
         }
@@ -91,28 +134,12 @@ impl PipelineBuilder<'_> {
         let changed = move || {
             let _ = sender.send(Signal::Changed);
         };
-        let watched = files.iter().flatten().cloned().collect();
-        let watch = context.watcher().watch(watched, changed).map_err(std::io::Error::other)?;
-        let latest = Arc::default();
-        let follower = Follower::new(context, request, files, watch, Arc::clone(&latest));
+        let watch = context.watcher().watch(files, changed).map_err(std::io::Error::other)?;
+        let shared = Arc::default();
+        let follower = Follower::new(context, request, inputs, watch, Arc::clone(&shared));
         let thread = std::thread::Builder::new()
             .name("ashpipe reload".into())
             .spawn(move || follower.follow(&received))?;
-        Ok(LivePipeline { current, latest, signals, thread: Some(thread) })
+        Ok(LivePipeline { current, shared, signals, thread: Some(thread) })
     }
-}
-
-/// The file of each module that has one. They are absolute, as the working directory may change.
-fn files_of(request: &Request) -> std::io::Result<Vec<Option<PathBuf>>> {
-    let mut files = Vec::new();
-    for module in request.modules.iter() {
-        if let Source::Loaded(shader) = module.code.source()
-            && let Some(path) = shader.path()
-        {
-            files.push(Some(std::path::absolute(path)?));
-        } else {
-            files.push(None);
-        }
-    }
-    Ok(files)
 }

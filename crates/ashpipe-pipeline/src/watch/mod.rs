@@ -106,6 +106,14 @@ impl Listener {
 }
 
 impl Watch {
+    /// Watches these files in place of those that it had.
+    pub(crate) fn set_files(&mut self, files: Vec<PathBuf>) {
+        if files != self.files {
+            self.files = files;
+            self.follow_files();
+        }
+    }
+
     /// Watches the folders that hold the files now, and no others. Saving by rename replaces a
     /// file, so a watch on that would not last.
     pub(crate) fn follow_files(&mut self) {
