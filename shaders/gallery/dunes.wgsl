@@ -1,4 +1,4 @@
-// Edit this while the `reload` example runs, then run `cargo xtask shaders`.
+// Edit and save this while the `reload` example runs.
 
 const RIDGES = 6;
 

@@ -104,10 +104,8 @@ fn rays(_: &Device) -> Result {
 }
 
 fn reload(_: &Device) -> Result {
-    let picture = draw_with(
-        "reload",
-        &["--shader", &testkit::shader_path("gallery/dunes.wgsl").to_string_lossy()],
-    )?;
+    let source = testkit::root().join("shaders/gallery/dunes.wgsl");
+    let picture = draw_with("reload", &["--shader", &source.to_string_lossy()])?;
     let sun = picture.at(0.67, 0.3);
     let night = picture.at(0.5, 0.98);
     assert!(is_gold(sun) && sun[RED] == 255, "{sun:?}");

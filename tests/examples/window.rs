@@ -83,8 +83,9 @@ fn it_comes_back_after_being_hidden(_: &Device) -> Result {
 fn a_shader_is_changed_broken_and_repaired(_: &Device) -> Result {
     let screen = Screen::new()?;
     let folder = tempfile::tempdir()?;
-    let file = folder.path().join("live.spv");
-    let dunes = std::fs::read(shader_path("gallery/dunes.wgsl"))?;
+    let file = folder.path().join("live.wgsl");
+    let dunes = std::fs::read(testkit::root().join("shaders/gallery/dunes.wgsl"))?;
+    let green = "@fragment fn main() -> @location(0) vec4f { return vec4f(0, 1, 0, 1); }";
     let is_dunes = |picture: &Picture| picture.at(0.67, 0.3)[RED] == 255;
     let is_green = |picture: &Picture| picture.pixels.iter().all(|&own| own == [0, 255, 0]);
 
@@ -95,13 +96,14 @@ fn a_shader_is_changed_broken_and_repaired(_: &Device) -> Result {
     example.wait_for(&format!("following {path}"))?;
     screen.wait_for("the dunes", [80, 60], is_dunes)?;
 
-    std::fs::copy(shader_path("tests/examples/green.frag"), &file)?;
+    std::fs::write(&file, green)?;
     example.wait_for("reloaded")?;
     screen.wait_for("green", [80, 60], is_green)?;
 
-    std::fs::write(&file, "#version 450\nvoid main() {}\n")?;
+    std::fs::write(&file, green.replace("vec4f(0", "vec4f(rouge"))?;
     let complaint = example.wait_for("kept the last good shader")?;
-    assert!(complaint.contains("live.spv"), "{complaint}");
+    assert!(complaint.contains("live.wgsl"), "{complaint}");
+    example.wait_for("`rouge`")?;
     // The new area can only be filled by a frame that is drawn after the failure.
     screen.command("reload", &["windowsize", "160", "120"])?;
     screen.wait_for("more green", [160, 120], is_green)?;
