@@ -73,7 +73,7 @@ impl Compiler {
     /// | --- | --- |
     /// | `{input}` | the absolute path of the source |
     /// | `{output}` | a temporary file, to which the program must write the SPIR-V |
-    /// | `{depfile}` | a temporary file, in which the program may list the includes as a Make rule |
+    /// | `{depfile}` | a temporary file, where the program may list includes as a Make rule |
     ///
     /// Without a depfile, only the source is followed. The program always runs in the working
     /// directory that [`compile`](Self::compile) was called in. The first MiB of what it writes to
