@@ -12,6 +12,8 @@ pub(crate) fn tests() -> Vec<Test> {
             .needs(Feature::DEPTH_CLIP_ENABLE)
             .needs(Feature::PROVOKING_VERTEX_LAST),
         test!(a_chain_switches_off_only_its_own_checks),
+        test!(an_unmapped_input_beside_a_chain_is_only_warned_of)
+            .needs(Feature::DYNAMIC_RENDERING_LOCAL_READ),
         test!(a_stage_is_cached_by_the_identity_of_its_chain)
             .needs(Feature::SUBGROUP_SIZE_CONTROL)
             .needs(Feature::SHADER_OBJECT),
@@ -66,7 +68,7 @@ fn a_chain_switches_off_only_its_own_checks(device: &Device) -> Result {
         );
         scaled.state_next(StateBlock::Viewport, &scaling, None).requirements()?;
 
-        assert_error(reader.clone().next(&other, None).requirements(), &["input attachment 1"]);
+        assert_error(reader.requirements(), &["input attachment 1"]);
         reader.next(&indices, None).requirements()?;
 
         let located = white(device).dynamic(Dynamic::SAMPLE_LOCATIONS_EXT).next(&other, None);
@@ -75,6 +77,18 @@ fn a_chain_switches_off_only_its_own_checks(device: &Device) -> Result {
             &["VK_EXT_sample_locations"],
         );
     }
+    Ok(())
+}
+
+/// The first release took any chain to map input attachments.
+fn an_unmapped_input_beside_a_chain_is_only_warned_of(device: &Device) -> Result {
+    let other = vk::PipelineCompilerControlCreateInfoAMD::default();
+    let reader = painter(device, &["cover.vert", "local_read.frag"]);
+    // SAFETY: it is not built.
+    let checked = unsafe { reader.next(&other, None) }.check(device.context().profile())?;
+    let warning = &checked.warnings()[0];
+    assert_eq!(warning.kind(), ashpipe::WarningKind::DoubtfulState);
+    testkit::assert_contains(warning.message(), &["input attachment 1"]);
     Ok(())
 }
 

@@ -326,9 +326,17 @@ fn the_origin_turns_tessellation_over(device: &Device) -> Result {
 
 fn another_stream_is_rasterized(device: &Device) -> Result {
     let builder = painter(device, &["cover.vert", "stream.geom", "white.frag"]);
-    assert_error(builder.build(), &["to stream 1", "`rasterization_stream` is 0"]);
     let discarding = builder.clone().rasterizer_discard(true);
-    assert_error(discarding.build(), &["to stream 1"]);
+    // The first release built these, so the default stream is only warned of.
+    for builder in [&builder, &discarding] {
+        let checked = builder.check(device.context().profile())?;
+        let [warning] = checked.warnings() else { panic!("{:?}", checked.warnings()) };
+        testkit::assert_contains(
+            warning.message(),
+            &["to stream 1", "`rasterization_stream` is 0"],
+        );
+    }
+    assert_error(builder.clone().rasterization_stream(2).build(), &["to stream 1", "is 2"]);
     discarding.rasterization_stream(1).build()?;
 
     // lavapipe ignores the command that sets it, so shader objects are tested on a stand-in.

@@ -14,6 +14,7 @@ mod forms;
 mod heaps;
 mod layouts;
 mod matrices;
+mod messages;
 mod mistakes;
 mod mutable;
 mod objects;
@@ -29,6 +30,7 @@ mod state;
 mod support;
 mod targets;
 mod vertex;
+mod warnings;
 
 fn main() -> std::process::ExitCode {
     let suites = [
@@ -44,6 +46,7 @@ fn main() -> std::process::ExitCode {
         heaps::tests(),
         layouts::tests(),
         matrices::tests(),
+        messages::tests(),
         mistakes::tests(),
         mutable::tests(),
         objects::tests(),
@@ -58,6 +61,7 @@ fn main() -> std::process::ExitCode {
         state::tests(),
         targets::tests(),
         vertex::tests(),
+        warnings::tests(),
     ];
     devicekit::run(suites.into_iter().flatten())
 }

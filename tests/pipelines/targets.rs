@@ -175,11 +175,6 @@ fn reversed_ranges_draw_nothing(device: &Device) -> Result {
 
 fn targets_are_checked_against_outputs(device: &Device) -> Result {
     let two = painter(device, &["cover.vert", "two.frag"]);
-    assert_error(two.build(), &["`second` (location 1) is vec2<f32>", "no colour target 1"]);
-    assert_error(
-        two.clone().color_target(vk::Format::R32_UINT).build(),
-        &["`second` (location 1) is vec2<f32>", "its target is R32_UINT"],
-    );
     assert_error(
         two.clone().color_target(ColorTarget::new(RGBA).blend(Blend::ALPHA)).build(),
         &["colour target 1", "writes no alpha"],

@@ -178,3 +178,45 @@ fn tells_of_hlsl_heaps_graphs_and_matrices() {
     let matrix = json!({ "type": "f32", "rows": 8, "scope": "subgroup", "role": "Accumulator" });
     assert_has(&describe("callbacks.comp", &[])["cooperative_matrices"][0], &matrix);
 }
+
+/// The module with each `OpName` and `OpMemberName` replaced by what `rename` makes of it.
+fn renamed(name: &str, rename: impl Fn(&[u32]) -> Vec<u32>) -> tempfile::NamedTempFile {
+    const OP_NAME: u16 = 5;
+    const OP_MEMBER_NAME: u16 = 6;
+    let words = testkit::shader(name);
+    let mut kept = words[..ashpipe_reflect::binary::HEADER_WORDS].to_vec();
+    for inst in ashpipe_reflect::binary::instructions(&words).flatten() {
+        let whole = &words[inst.offset()..inst.end()];
+        match inst.opcode() {
+            OP_NAME => kept.extend(rename(whole)),
+            OP_MEMBER_NAME => {}
+            _ => kept.extend(whole),
+        }
+    }
+    testkit::module_file(&kept)
+}
+
+#[test]
+fn a_nameless_struct_is_tied_to_its_binding() {
+    let file = renamed("tests/source/nested.vert", |_| Vec::new());
+    let text = String::from_utf8(reflect(&[file.path().into()], &[]).stdout).unwrap();
+    let heading = text.lines().find(|line| line.contains("(set 0, binding 3)")).unwrap();
+    let (name, _) = heading.split_once(" (").unwrap();
+    assert!(name.starts_with("struct %"), "{text}");
+    let is_its_row = |line: &str| line.contains("uniform_buffer") && line.contains(name);
+    assert!(text.lines().any(is_its_row), "{text}");
+    assert!(text.contains("array<struct %"), "{text}");
+}
+
+#[test]
+fn a_long_name_is_printed_whole() {
+    const WORDS: u32 = 250;
+    let file = renamed("saxpy.comp", |old| {
+        let letters = [u32::from_le_bytes(*b"qqqq"); WORDS as usize];
+        [&[(WORDS + 3) << 16 | old[0] & 0xffff, old[1]][..], &letters, &[0]].concat()
+    });
+    let run = Command::new(env!("CARGO_BIN_EXE_ashpipe")).arg("layout").arg(file.path()).output();
+    let text = String::from_utf8(run.unwrap().stdout).unwrap();
+    // Two bindings have it.
+    assert_eq!(text.matches('q').count(), 2 * 4 * WORDS as usize, "{text}");
+}

@@ -61,6 +61,9 @@ fn whatever_builds_is_valid(host: &Device) -> Result {
             eprintln!("seed {seed}: {builder:?}");
         }
 
+        if is_doubtful(&builder, host) {
+            continue;
+        }
         match builder.clone().with_context(&device).build() {
             Ok(_) => tally.built += 1,
             Err(error) if error.is_device_lacking() => tally.lacking += 1,
@@ -77,6 +80,12 @@ fn whatever_builds_is_valid(host: &Device) -> Result {
     // Otherwise the draws would have gone stale, and would prove nothing.
     assert!(tally.built * 5 > seeds.end - seeds.start && tally.built_bare > 0, "{tally:?}");
     Ok(())
+}
+
+/// Such a pipeline is built only because the first release built it, and the layer objects to it.
+fn is_doubtful(builder: &PipelineBuilder, device: &Device) -> bool {
+    let Ok(checked) = builder.check(device.context().profile()) else { return false };
+    checked.warnings().iter().any(|warning| warning.kind() == ashpipe::WarningKind::DoubtfulState)
 }
 
 /// Warnings are passed over: they are about outputs that nothing reads, and the like.

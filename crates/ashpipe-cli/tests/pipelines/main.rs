@@ -3,7 +3,9 @@
 mod build;
 mod check;
 mod layout;
+mod many;
 mod setup;
+mod source;
 mod warm;
 
 use std::process::Command;

@@ -51,3 +51,40 @@ fn no_layer_builds_unchecked_and_says_so() {
         .prints(&["built a compute pipeline"])
         .complains(&["unchecked", "vulkan-validationlayers"]);
 }
+
+#[test]
+fn devices_tell_their_limits_and_features() {
+    let devices = ashpipe::Device::builder().list().unwrap();
+    let push = devices[0].limits().max_push_constants_size;
+    let brief =
+        exits(0, &mut ashpipe("devices")).prints(&["maxPushConstantsSize", &push.to_string()]);
+    assert!(!brief.stdout.contains("robustBufferAccess"));
+    exits(0, &mut ashpipe("devices --limits --features")).prints(&[
+        "maxTexelOffset",
+        "\n  robustBufferAccess\n",
+        "\n  VK_KHR_maintenance1\n",
+    ]);
+
+    let run = exits(0, &mut ashpipe("devices --json"));
+    let first: serde_json::Value = run.stdout.lines().next().unwrap().parse().unwrap();
+    assert_eq!(first["limits"]["maxPushConstantsSize"], push);
+    assert!(first["features"].as_array().unwrap().contains(&"robustBufferAccess".into()));
+}
+
+#[test]
+fn a_subgroup_size_can_be_required() {
+    let devices = ashpipe::Device::builder().list().unwrap();
+    let most = devices[0].subgroup_size_control().max_subgroup_size;
+    let build = |size: u32| ashpipe(&format!("build saxpy.comp.spv --subgroup-size {size}"));
+    exits(0, &mut build(most)).prints(&["built a compute pipeline"]);
+    exits(3, &mut build(2 * most)).complains(&[&format!("subgroups of size {}", 2 * most)]);
+    exits(1, &mut build(3)).complains(&["subgroup size 3 is not a power of two"]);
+}
+
+#[test]
+fn shells_get_completions() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        exits(0, &mut without_a_driver(&format!("completions {shell}")))
+            .prints(&["reflect", "subgroup-size"]);
+    }
+}

@@ -10,6 +10,7 @@ mod mutable;
 mod overrides;
 mod pinned;
 mod vertex;
+mod warnings;
 
 use ash::vk;
 use ashpipe_layout::{BindingDescription, LayoutDescription, SetDescription};

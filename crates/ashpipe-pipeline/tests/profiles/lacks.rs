@@ -77,9 +77,10 @@ fn the_limits_of_a_missing_feature_are_not_listed() {
 
 #[test]
 fn wrong_input_is_an_error_and_no_lack() {
-    let error = white().check(&bare("1.3.0")).unwrap_err();
+    let depth = ashpipe_pipeline::vk::Format::D32_SFLOAT;
+    let error = white().color_target(depth).check(&bare("1.3.0")).unwrap_err();
     assert!(!error.is_device_lacking() && error.lacks().is_empty());
-    assert_contains(&error.to_string(), &["no colour target 0"]);
+    assert_contains(&error.to_string(), &["is not of a colour format"]);
 }
 
 /// The count often comes from a device's limits, so it may be missing until there is a device.

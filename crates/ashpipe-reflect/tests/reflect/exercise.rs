@@ -3,7 +3,7 @@
 
 use std::hint::black_box;
 
-use ashpipe_reflect::{Access, Binding, Constant, EntryPoint, Module, Type};
+use ashpipe_reflect::{Access, Binding, Constant, EntryPoint, Module, SourcePosition, Type};
 
 /// How many parts of one thing are visited. A few words can claim billions.
 const PARTS: u32 = 6;
@@ -20,11 +20,13 @@ pub(crate) fn exercise(module: &Module) {
         black_box(block.check_overlap().map_err(|error| error.to_string()).is_ok());
         let names = block.members().take(PARTS as usize).filter_map(|member| member.name());
         for path in names.chain(["0[1].0", "[0][0]", "1.1[4294967295]", "missing"]) {
+            position(block.member_position(path));
             black_box(block.member(path).map_err(|error| error.to_string()).is_ok());
         }
     }
     for resource in module.resources() {
         black_box((resource.to_string(), resource.count(), resource.is_declared_read_only()));
+        position(resource.position());
         black_box((resource.user_type(), resource.counter()));
         assert!(resource.name().is_none_or(|name| module.resource(name).is_some()));
     }
@@ -35,6 +37,14 @@ pub(crate) fn exercise(module: &Module) {
     black_box((module.texel_offsets(), module.gather_offsets(), module.emitted_streams()));
     black_box((module.untyped_views().count(), module.graphs().count()));
     module.entry_points().for_each(entry_point);
+}
+
+fn position(position: Option<SourcePosition>) {
+    let Some(position) = position else { return };
+    assert!(position.line() > 0);
+    if let Some(span) = position.span() {
+        assert!(position.text().and_then(|text| text.get(span)).is_some());
+    }
 }
 
 fn constant(value: Constant, depth: u32) {
@@ -55,8 +65,10 @@ fn entry_point(entry: EntryPoint) {
     let declared = entry.module().resources().count();
     assert_eq!(entry.bindings().len() + entry.unused_resources().count(), declared);
     entry.bindings().for_each(binding);
+    position(entry.position());
     assert!(entry.inputs().is_sorted_by_key(|input| input.location()));
     for variable in entry.inputs().chain(entry.outputs()) {
+        position(variable.position());
         black_box((variable.to_string(), variable.locations(), variable.qualifiers()));
         black_box(variable.slots().take(PARTS as usize).map(|slot| slot.locations()).sum::<u32>());
     }

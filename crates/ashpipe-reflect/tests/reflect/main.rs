@@ -10,6 +10,7 @@ mod limits;
 mod malformed;
 mod mutation;
 mod resources;
+mod source;
 mod specialization;
 mod tolerance;
 mod usage;

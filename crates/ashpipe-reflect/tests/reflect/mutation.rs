@@ -89,4 +89,7 @@ mutants! {
     of_matrices: "../pipelines/matrix.comp",
     of_captures: "../requirements/captures.vert",
     of_offsets: "../requirements/offsets.frag",
+    of_debug_information: "../source/sky.vert",
+    of_lines: "../source/wrapper.spvasm",
+    of_signatures: "../source/signature.spvasm",
 }
