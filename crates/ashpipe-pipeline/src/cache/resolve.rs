@@ -82,9 +82,10 @@ impl Cache {
         self: &Arc<Self>,
         request: &Request,
         program: Arc<Program>,
-        plan: Plan,
+        mut plan: Plan,
     ) -> Result<Pipeline> {
         let driver = &self.driver;
+        plan.name = request.name.as_deref().map(str::to_owned);
         let name = if driver.device.has_names() { request.subject() } else { None };
         let compiled = match plan.ending.form {
             Form::ShaderObjects(linking) => {

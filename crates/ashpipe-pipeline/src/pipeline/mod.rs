@@ -3,6 +3,7 @@
 mod bind;
 mod binding_table;
 mod drawn;
+mod subject;
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -134,6 +134,7 @@ impl<'r> Draft<'r> {
             graphics: self.graphics,
             ending: self.ending,
             warnings: self.warnings,
+            name: None,
         })
     }
 
@@ -199,6 +200,8 @@ pub(crate) struct Plan {
     pub(crate) graphics: Option<GraphicsState>,
     pub(crate) ending: Ending,
     pub(crate) warnings: Vec<Warning>,
+    /// The request's name, for errors. It is filled in when the plan is compiled, and is in no key.
+    pub(crate) name: Option<String>,
 }
 
 impl Plan {
