@@ -45,7 +45,10 @@ fn errors_name_buffers_and_list_variables(device: &Device) -> Result {
     let pipeline = PipelineBuilder::from_spirv(device, &shader("saxpy.comp")).build()?;
     let outcome =
         device.run(|cmd| cmd.compute(&pipeline).bind("weights", &buffer).dispatch([1; 3]));
-    assert_error(outcome, &["named `weights`; declared: ", "`x`, `y`"]);
+    assert_error(
+        outcome,
+        &["named `weights` in pipeline `saxpy.comp.spv`; declared: ", "`x`, `y`"],
+    );
     Ok(())
 }
 

@@ -81,7 +81,7 @@ fn mistakes_are_refused(device: &Device) -> Result {
     assert_error(small.read::<[u8; 3]>(), &["8 bytes are not a whole number of `[u8; 3]`"]);
     assert_error(
         small.texels(Format::R32G32B32A32_SFLOAT),
-        &["8 bytes are not one or more whole texels"],
+        &["8 bytes of buffer `small` are not one or more whole texels"],
     );
     assert_error(
         device.run(|cmd| cmd.copy_buffer(&large, &small)),

@@ -309,11 +309,11 @@ fn bad_draws_are_refused(device: &Device) -> Result {
         );
         assert_error(
             scene.start(pass).draw(0..13, 0..1),
-            &["13 vertices need 104 bytes for location 0"],
+            &["13 vertices need 104 bytes for attribute `position` (location 0)"],
         );
         assert_error(
             scene.start(pass).draw(0..3, 0..5),
-            &["5 instances need 40 bytes for location 1"],
+            &["5 instances need 40 bytes for attribute `shift` (location 1)"],
         );
         assert_error(
             scene.start(pass).draw_indexed(0..3, 0, 0..1),

@@ -15,6 +15,7 @@ mod lists;
 mod local_read;
 mod measuring;
 mod memory;
+mod messages;
 mod ordering;
 mod pools;
 mod ranges;
@@ -50,6 +51,7 @@ fn main() -> std::process::ExitCode {
         local_read::tests(),
         measuring::tests(),
         memory::tests(),
+        messages::tests(),
         ordering::tests(),
         pools::tests(),
         ranges::tests(),

@@ -391,10 +391,13 @@ fn anything_of_another_device(device: &Device) -> Result {
     let buffer = other.buffer(16)?;
     let pipeline = compute(&other, "uniforms.comp")?;
     refused(device, "add.comp", "sum", &buffer, &["`sum` belongs to another device"])?;
-    assert_error(device.run(|cmd| cmd.fill(&buffer, 0)), &["a buffer belongs to another device"]);
+    assert_error(
+        device.run(|cmd| cmd.fill(&buffer, 0)),
+        &["a buffer of 16 bytes belongs to another device"],
+    );
     assert_error(
         evaluate::<1>(device, &pipeline, |call| call),
-        &["the pipeline belongs to another device"],
+        &["pipeline `uniforms.comp.spv` belongs to another device"],
     );
     assert_error(
         device.descriptor_set(pipeline.layout(), 0).build(),

@@ -3,10 +3,13 @@
 use ashpipe::vk::{
     self, AttachmentLoadOp as Load, AttachmentStoreOp as Store, Format, SampleCountFlags,
 };
-use ashpipe::{Device, Feature, ImageDescription, Pipeline, PipelineBuilder, StateValue, Target};
+use ashpipe::{
+    Blend, ColorTarget, Device, Enable, Feature, ImageDescription, Pipeline, PipelineBuilder,
+    StateValue, Target,
+};
 use devicekit::{Result, Test, assert_error, driver, test};
 
-use crate::support::{Kit, floats, nearest, ones, row, screen};
+use crate::support::{Kit, floats, nearest, ones, row, screen, shader};
 
 const FLOAT: Format = Format::R32_SFLOAT;
 const DEPTH: Format = Format::D32_SFLOAT;
@@ -22,8 +25,12 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(only_the_area_is_touched),
         test!(targets_may_differ_in_size_and_layers),
         test!(slices_are_drawn_to),
-        test!(a_pass_with_no_targets_has_one_sample_count)
+        test!(a_pass_with_no_targets_resumes_for_another_sample_count)
             .device(|device| device.without(Feature::VARIABLE_MULTISAMPLE_RATE)),
+        test!(incoherent_advanced_blends_get_barriers)
+            .needs(Enable::Extension(ash::ext::blend_operation_advanced::NAME))
+            .device(|device| device.without(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS)),
+        test!(coherent_advanced_blends_get_none).needs(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS),
         test!(bad_targets_are_refused).unvalidated(),
     ]
 }
@@ -85,7 +92,10 @@ fn read_only_depth_is_neither_written_nor_sampled_by_mistake(device: &Device) ->
             pass.graphics(&switched).state(StateValue::DepthWriteEnable(false)).draw(0..3, 0..1)?;
             assert_error(
                 pass.graphics(&switched).state(StateValue::DepthWriteEnable(true)).draw(0..3, 0..1),
-                writes,
+                &[
+                    "image `z` is a read-only target",
+                    "`.state(StateValue::DepthWriteEnable(false))`",
+                ],
             );
             assert_error(
                 pass.graphics(&reading).bind("depth", (&depth, &sampler)).draw(0..3, 0..1),
@@ -217,17 +227,62 @@ fn slices_are_drawn_to(device: &Device) -> Result {
     Ok(())
 }
 
-fn a_pass_with_no_targets_has_one_sample_count(device: &Device) -> Result {
+fn a_pass_with_no_targets_resumes_for_another_sample_count(device: &Device) -> Result {
     let builder = screen(device, "depth.frag");
     let one = builder.build()?;
     let four = builder.samples(SampleCountFlags::TYPE_4).build()?;
-    let outcome = device.run(|cmd| {
+    device.run(|cmd| {
         cmd.render_without_targets([1, 1], |pass| {
-            pass.graphics(&one).push("depth", 0).draw(0..3, 0..1)?;
-            pass.graphics(&four).push("depth", 0).draw(0..3, 0..1)
+            let mut buffers = Vec::new();
+            for pipeline in [&one, &four, &four, &one] {
+                pass.graphics(pipeline).push("depth", 0).draw(0..3, 0..1)?;
+                buffers.push(pass.raw()?);
+            }
+            // A pass resumes in another command buffer.
+            assert_ne!(buffers[0], buffers[1]);
+            assert_eq!(buffers[1], buffers[2]);
+            assert_ne!(buffers[2], buffers[3]);
+            Ok(())
         })
-    });
-    assert_error(outcome, &["variableMultisampleRate"]);
+    })?;
+    Ok(())
+}
+
+/// Subtracts each pixel of a target from 1, three times. Returns the barriers that this took.
+fn invert_thrice(device: &Device, target: Target) -> ashpipe::Result<usize> {
+    let blend = Blend::advanced(vk::BlendOp::DIFFERENCE_EXT);
+    let vertex = shader("screen.vert");
+    let fragment = devicekit::shader("tests/pipelines/white.frag");
+    let pipeline = PipelineBuilder::from_spirv(device, &vertex)
+        .stage(&fragment)
+        .color_target(ColorTarget::new(Format::R8G8B8A8_UNORM).blend(blend))
+        .build()?;
+    device.run(|cmd| {
+        cmd.render(&[target], |pass| {
+            for _ in 0..3 {
+                pass.graphics(&pipeline).draw(0..3, 0..1)?;
+            }
+            Ok(())
+        })?;
+        Ok(cmd.barrier_count())
+    })
+}
+
+fn incoherent_advanced_blends_get_barriers(device: &Device) -> Result {
+    let image = device.image(ImageDescription::new(Format::R8G8B8A8_UNORM, [1, 1]))?;
+    let target = Target::clear(&image, [0.2, 0.0, 1.0, 1.0]);
+    // One follows the clear, and one each draw but the last. The pixels tell nothing, as lavapipe
+    // does not blend at all without the feature.
+    assert_eq!(invert_thrice(device, target)?, 3);
+    assert_eq!(invert_thrice(device, Target::keep(&image))?, 2);
+    assert_error(invert_thrice(device, target.discard()), &["advanced blend", "`discard`"]);
+    Ok(())
+}
+
+fn coherent_advanced_blends_get_none(device: &Device) -> Result {
+    let image = device.image(ImageDescription::new(Format::R8G8B8A8_UNORM, [1, 1]))?;
+    assert_eq!(invert_thrice(device, Target::clear(&image, [0.2, 0.0, 1.0, 1.0]))?, 0);
+    assert_eq!(image.read::<u8>()?, [204, 255, 0, 255]);
     Ok(())
 }
 
@@ -268,7 +323,7 @@ fn bad_targets_are_refused(device: &Device) -> Result {
             &[keep(&samples).resolve(&small)],
             [0, 0],
             [3, 1],
-            "is not within an image, which is 2 x 1",
+            "is not within an image of 2 x 1 R32_SFLOAT",
         ),
         (&[keep(&color)], [u32::MAX, 0], [2, 1], "is not within"),
         (&[keep(&color)], [1, 0], [0, 1], "a pass cannot be empty"),

@@ -31,7 +31,7 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(the_recorder_counts_shared_elements)
             .needs(Feature::VERTEX_ATTRIBUTE_INSTANCE_RATE_DIVISOR),
         test!(advanced_operations_blend).needs(advanced),
-        test!(the_recorder_takes_only_coherent_blends)
+        test!(the_recorder_takes_incoherent_blends_too)
             .needs(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS),
         test!(a_target_can_be_left_unwritten).needs(Feature::COLOR_WRITE_ENABLE),
         test!(the_origin_turns_tessellation_over),
@@ -288,7 +288,7 @@ fn advanced_operations_blend(device: &Device) -> Result {
     Ok(())
 }
 
-fn the_recorder_takes_only_coherent_blends(device: &Device) -> Result {
+fn the_recorder_takes_incoherent_blends_too(device: &Device) -> Result {
     let darkened = |device: &Device| {
         let target = ColorTarget::new(RGBA).blend(Blend::advanced(vk::BlendOp::DARKEN_EXT));
         paint_triangle(device, stages(device, &["cover.vert", "white.frag"]).color_target(target))
@@ -296,7 +296,7 @@ fn the_recorder_takes_only_coherent_blends(device: &Device) -> Result {
     assert_eq!(darkened(device)?, [WHITE; 16]);
     let incoherent =
         Device::builder().without(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS).build()?;
-    assert_error(darkened(&incoherent), &["does not order advanced blends"]);
+    assert_eq!(darkened(&incoherent)?, [WHITE; 16]);
     Ok(())
 }
 

@@ -29,7 +29,7 @@
 //! | `window` | a swapchain |
 //! | `persist` | the driver's cache on disk, and recordings to prewarm from |
 //! | `profiles` | reading Vulkan Profiles files, to check pipelines against a GPU that is not there |
-//! | `reload` | pipelines that follow their `.spv` files |
+//! | `reload` | pipelines that follow their `.spv` or source files |
 //! | `codegen` | Rust structs from shaders, in `reflect::codegen` |
 
 mod commands;
@@ -48,7 +48,7 @@ pub use bytemuck;
 
 pub use commands::{Call, Clear, CommandList, Commands, Dispatch, Draw, Pass, Target, Trace};
 pub use device::{AdoptBuilder, Device, DeviceBuilder, ExtraQueue, Message, Messages};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorCode, Result};
 pub use memory::MemoryHeap;
 pub use meter::{Meter, PipelineStatistics, Reading};
 pub use queue::Submission;

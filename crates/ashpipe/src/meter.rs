@@ -7,8 +7,9 @@ use std::time::Duration;
 use ash::vk;
 use ashpipe_pipeline::Feature;
 
+use crate::error::unsupported;
 use crate::queue::{Counts, Quantity, Readings};
-use crate::{Device, Error, Result};
+use crate::{Device, Result};
 
 /// Collects a reading of each scope that is [measured](crate::Commands::measure) with it. `T` is
 /// what it measures: see [`Device::timer`], [`Device::sample_counter`] and
@@ -101,10 +102,11 @@ impl Device {
     pub fn timer(&self) -> Result<Meter<Duration>> {
         let valid_bits = self.queue().properties().timestamp_valid_bits;
         if valid_bits == 0 {
-            return Err(Error::Unsupported(format!(
+            return Err(unsupported!(
+                UnsupportedQueue,
                 "the queue of {} has no timestamps",
                 self.name()
-            )));
+            ));
         }
         let period = self.context().abilities().limits().timestamp_period;
         let quantity = Quantity::Time { valid_bits, period };

@@ -136,6 +136,7 @@ impl Commands<'_> {
         let layout = pipeline.layout();
         ensure!(
             *layout.device() == self.device.gpu().shared,
+            WrongDevice,
             "the pipeline belongs to another device"
         );
         bindings.constants.check_complete()?;
@@ -207,7 +208,9 @@ impl Commands<'_> {
         if let Some(kept) = kept {
             ensure!(
                 !writes.has_any(index),
-                "set {index} is given as a kept set, so nothing else can be bound in it"
+                WrongSet,
+                "set {index} is given as a kept set, so nothing else can be bound in it; bind it \
+                 in the `DescriptorSetBuilder`, or leave out `.set(..)`"
             );
             set = Some(self.prepare_kept(kept, layout, &mut bindings.picked)?);
             writes = &self.record.kept_sets.uses[kept].set.writes;

@@ -8,6 +8,7 @@ use ashpipe_pipeline::{DescriptorModel, Pipeline, PipelineKind};
 use bytemuck::NoUninit;
 
 use super::bindings::{Bindings, Note, NoteKind};
+use crate::error::misuse;
 use crate::queue::Record;
 use crate::{
     AccelerationStructure, Bind, Binder, Buffer, BufferRange, DescriptorSet, DescriptorTable,
@@ -223,7 +224,15 @@ impl<'c, K> Call<'c, K> {
 
 #[cold]
 fn wrong_kind(wanted: PipelineKind, given: PipelineKind) -> Box<Error> {
-    Box::new(Error::Usage(format!("a {wanted} pipeline is needed here, but this is a {given} one")))
+    let start = match given {
+        PipelineKind::Compute => "Commands::compute",
+        PipelineKind::Graphics => "Pass::graphics",
+        _ => "Commands::rays",
+    };
+    Box::new(misuse!(
+        WrongPipeline,
+        "a {wanted} pipeline is needed here, but this is a {given} one; use it with `{start}`"
+    ))
 }
 
 #[cold]
@@ -232,10 +241,11 @@ fn wrong_form(pipeline: &Pipeline) -> Box<Error> {
     if pipeline.has_shader_objects() {
         form = "shader objects".into();
     }
-    Box::new(Error::Usage(format!(
+    Box::new(misuse!(
+        WrongPipeline,
         "the recorder takes pipelines with descriptor sets, but this was built for {form}; record \
          it yourself, with `Pipeline::bind`"
-    )))
+    ))
 }
 
 impl<K> fmt::Debug for Call<'_, K> {

@@ -3,9 +3,9 @@
 use ash::vk::{self, ImageAspectFlags as Aspect};
 use ashpipe_layout::NumericType;
 
-use crate::error::ensure;
+use crate::Result;
+use crate::error::{ensure, misuse};
 use crate::resource::ViewInfo;
-use crate::{Error, Result};
 
 /// What an image is cleared to. Four numbers convert to a colour, and one `f32` to a depth.
 ///
@@ -69,10 +69,18 @@ impl Clear {
                 vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil } }
             }
             _ => {
-                return Err(Error::Usage(format!(
-                    "{} is {:?}, and cannot be cleared to {self:?}",
-                    view.object, view.view_format
-                )));
+                let wanted = match numeric {
+                    _ if !is_color => "one `f32` from 0 to 1, or a `Clear::DepthStencil`",
+                    NumericType::Signed => "an `[i32; 4]`",
+                    NumericType::Unsigned => "a `[u32; 4]`",
+                    _ => "an `[f32; 4]`",
+                };
+                return Err(misuse!(
+                    WrongFormat,
+                    "{} is {:?}, and cannot be cleared to {self:?}; give it {wanted}",
+                    view.object,
+                    view.view_format
+                ));
             }
         })
     }
@@ -81,6 +89,7 @@ impl Clear {
     fn widened(self, view: &ViewInfo) -> Result<Self> {
         ensure!(
             view.format.components() <= 2,
+            UnsupportedFormat,
             "{} is {:?}, and cannot be cleared: a clear value holds only two 64-bit components",
             view.object,
             view.view_format
@@ -96,6 +105,7 @@ impl Clear {
         // Whoever gives more than red's halves means four components, and would get another red.
         ensure!(
             view.format.components() == 2 || halves[2..] == [0; 2] || halves == [u32::MAX; 4],
+            InvalidArgument,
             "{} is {:?}, and cannot be cleared to {self:?}: give its halves, as [low, high, 0, 0]",
             view.object,
             view.view_format

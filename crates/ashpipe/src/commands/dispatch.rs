@@ -6,11 +6,11 @@ use ashpipe_pipeline::{Pipeline, PipelineKind, Regions};
 
 use super::bindings::Bindings;
 use super::{Call, Commands};
-use crate::error::ensure;
+use crate::error::{about_pipeline, ensure, misuse};
 use crate::queue::Activity;
 use crate::resource::WORD;
 use crate::track::Need;
-use crate::{BufferRange, Device, Error, Result, ShaderTable};
+use crate::{BufferRange, Device, Result, ShaderTable};
 
 /// Marks a [`Call`] as a dispatch; see [`Commands::compute`].
 #[derive(Debug)]
@@ -115,14 +115,20 @@ pub(super) fn indirect_range(
     size: usize,
 ) -> Result<BufferRange> {
     let bytes = arguments.checked(vk::BufferUsageFlags::INDIRECT_BUFFER)?;
+    let object = &arguments.buffer.object;
     let needed = u64::from(count) * size as u64;
     let given = bytes.end - bytes.start;
     ensure!(
         bytes.start.is_multiple_of(WORD),
-        "indirect arguments start at byte {}, which is not a multiple of 4",
+        Misaligned,
+        "indirect arguments start at byte {} of {object}, which is not a multiple of 4",
         bytes.start
     );
-    ensure!(needed <= given, "the indirect arguments take {needed} bytes, but {given} were given");
+    ensure!(
+        needed <= given,
+        TooSmall,
+        "the indirect arguments take {needed} bytes, but {given} were given ({object})"
+    );
     Ok(BufferRange { end: bytes.start + needed, ..arguments })
 }
 
@@ -130,6 +136,12 @@ impl Call<'_, Dispatch<'_, '_>> {
     /// Dispatches this many workgroups.
     #[inline]
     pub fn dispatch(self, groups: [u32; 3]) -> Result {
+        let pipeline = self.pipeline;
+        self.record_dispatch(groups).map_err(|error| about_pipeline(pipeline, error))
+    }
+
+    #[inline]
+    fn record_dispatch(self, groups: [u32; 3]) -> Result {
         let Self { kind: Dispatch(cmd), pipeline, bindings, error, .. } = self;
         if let Some(error) = error {
             return Err(*error);
@@ -157,8 +169,12 @@ impl Call<'_, Dispatch<'_, '_>> {
 
     /// Dispatches as many workgroups as the three `u32`s at the start of `arguments` say.
     pub fn dispatch_indirect<'b>(self, arguments: impl Into<BufferRange<'b>>) -> Result {
+        let pipeline = self.pipeline;
+        self.record_indirect(arguments.into()).map_err(|error| about_pipeline(pipeline, error))
+    }
+
+    fn record_indirect(self, arguments: BufferRange) -> Result {
         let Self { kind: Dispatch(cmd), pipeline, bindings, error, .. } = self;
-        let arguments = arguments.into();
         if let Some(error) = error {
             return Err(*error);
         }
@@ -185,13 +201,22 @@ impl Call<'_, Trace<'_, '_>> {
 
     /// Runs the raygen shader for each cell of a grid of this size.
     pub fn trace(self, size: [u32; 3]) -> Result {
+        let pipeline = self.pipeline;
+        self.record_trace(size).map_err(|error| about_pipeline(pipeline, error))
+    }
+
+    fn record_trace(self, size: [u32; 3]) -> Result {
         let Self { kind, pipeline, bindings, error, .. } = self;
         let Trace { commands: cmd, table, raygen } = kind;
         if let Some(error) = error {
             return Err(*error);
         }
         let Some(regions) = table.table.regions(table.address, raygen) else {
-            return Err(Error::Usage(format!("the table has no raygen record {raygen}")));
+            return Err(misuse!(
+                OutOfRange,
+                "the table has no raygen record {raygen}; add one to its `BindingTable`, or pick \
+                 another with `.raygen(..)`"
+            ));
         };
         check_trace_size(cmd.device, size)?;
 

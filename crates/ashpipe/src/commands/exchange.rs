@@ -80,7 +80,12 @@ impl Commands<'_> {
         to: Option<u32>,
     ) -> Result {
         let object = &image.view_info().object;
-        ensure!(layout != Layout::UNDEFINED, "{object} cannot be released in the layout UNDEFINED");
+        ensure!(
+            layout != Layout::UNDEFINED,
+            InvalidArgument,
+            "{object} cannot be released in the layout UNDEFINED; give `release_image` the layout \
+             that the other code needs"
+        );
         self.release(object, layout, to)
     }
 
@@ -105,8 +110,9 @@ impl Commands<'_> {
     fn checked_semaphore(&self, raw: vk::Semaphore, value: Option<u64>) -> Result<Semaphore> {
         ensure!(
             !self.is_reusable,
-            "a command list cannot have semaphores, as each of its submissions would need its own; \
-             give them to a `submit` before it or after it"
+            InvalidArgument,
+            "a command list cannot have semaphores, as each of its submissions would need its \
+             own; give them to a `submit` before it or after it"
         );
         if value.is_some() {
             self.device.require(Feature::TIMELINE_SEMAPHORE, "a semaphore with a value")?;
@@ -118,7 +124,7 @@ impl Commands<'_> {
         let crossing = self.crossing(object, layout, from)?;
         let arrivals = &mut self.record.resources.arrivals;
         let is_new = arrivals.iter().all(|earlier| earlier.resource != crossing.resource);
-        ensure!(is_new, "{object} is acquired twice in one submission");
+        ensure!(is_new, WrongOwner, "{object} is acquired twice in one submission");
         arrivals.push(crossing);
         Ok(())
     }
@@ -127,7 +133,7 @@ impl Commands<'_> {
         let crossing = self.crossing(object, layout, to)?;
         let departures = &mut self.record.resources.departures;
         let is_new = departures.iter().all(|earlier| earlier.resource != crossing.resource);
-        ensure!(is_new, "{object} is released twice in one submission");
+        ensure!(is_new, WrongOwner, "{object} is released twice in one submission");
         departures.push(crossing);
         Ok(())
     }
@@ -140,6 +146,7 @@ impl Commands<'_> {
     ) -> Result<Crossing> {
         ensure!(
             layout != Layout::PREINITIALIZED,
+            InvalidArgument,
             "{object} cannot be handed over as PREINITIALIZED"
         );
         let family = family.filter(|&family| family != self.device.queue_family());
@@ -155,6 +162,7 @@ impl Commands<'_> {
                 || (family == vk::QUEUE_FAMILY_FOREIGN_EXT && has_foreign);
             ensure!(
                 (family as usize) < count || is_outside,
+                OutOfRange,
                 "{object} cannot be shared with queue family {family}: the device has {count}"
             );
         }

@@ -4,6 +4,7 @@ use std::ffi::CString;
 use std::sync::Arc;
 
 use ash::vk;
+use ashpipe_reflect::text::Printable;
 
 use crate::error::ensure;
 use crate::queue::{Activity, Site};
@@ -89,7 +90,9 @@ impl Commands<'_> {
     fn begin_scope<M>(&mut self, meter: &Meter<M>, name: &str) -> Result<usize> {
         ensure!(
             Arc::ptr_eq(meter.device.gpu(), self.device.gpu()),
-            "the meter for `{name}` belongs to another device"
+            WrongDevice,
+            "the meter for `{}` belongs to another device",
+            Printable(name)
         );
         let site = self.site();
         // SAFETY: the site is this recording's, and the device has what the meter measures.

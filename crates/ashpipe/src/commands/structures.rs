@@ -49,7 +49,9 @@ impl Commands<'_> {
     ) -> Result {
         ensure!(
             structure.0.flags.contains(Flags::ALLOW_UPDATE),
-            "only a structure that was built with the flag ALLOW_UPDATE can be refitted"
+            MissingUsage,
+            "only a structure that was built with the flag ALLOW_UPDATE can be refitted; give \
+             `build_structure` that flag, or use `rebuild_structure`"
         );
         self.change_structure(&structure.0, input, Mode::UPDATE)
     }
@@ -83,7 +85,9 @@ impl Commands<'_> {
         for AccelerationStructure(bottom) in inputs.instanced.iter() {
             ensure!(
                 bottom.level == Level::BOTTOM_LEVEL,
-                "an instance must be of a bottom-level structure"
+                InvalidArgument,
+                "an instance must be of a bottom-level structure, such as `Device::bottom_level` \
+                 makes"
             );
             bottom.check_usable(device, Some(&self.record))?;
         }

@@ -85,7 +85,11 @@ impl<'a> Target<'a> {
 
     /// Whether a pass changes it, or what it resolves to, even where nothing is drawn.
     pub(super) fn changes_by_itself(&self) -> bool {
-        matches!(self.start, Start::Clear(_)) || self.resolve.is_some()
+        self.is_cleared() || self.resolve.is_some()
+    }
+
+    pub(super) fn is_cleared(&self) -> bool {
+        matches!(self.start, Start::Clear(_))
     }
 
     pub(super) fn is_color(&self) -> bool {
@@ -169,8 +173,9 @@ impl<'a> Target<'a> {
                 view.region.levels.len() == 1 && view.view_type != vk::ImageViewType::TYPE_3D;
             ensure!(
                 is_flat,
-                "a target must be one mip level, and not 3D: take a view of {} with `mip_levels` or \
-                 `slices`",
+                InvalidTarget,
+                "a target must be one mip level, and not 3D: take a view of {} with `mip_levels` \
+                 or `slices`",
                 view.object
             );
         }
@@ -178,9 +183,15 @@ impl<'a> Target<'a> {
             let object = &image.view_info().object;
             ensure!(
                 !self.is_color(),
-                "{object} has colour, but only depth and stencil can be read-only"
+                InvalidTarget,
+                "{object} has colour, but only depth and stencil can be read-only; use \
+                 `Target::keep`"
             );
-            ensure!(!self.is_discarded, "{object} is read-only, and so cannot be discarded");
+            ensure!(
+                !self.is_discarded,
+                InvalidTarget,
+                "{object} is read-only, and so cannot be discarded"
+            );
         }
         Ok(())
     }
@@ -211,13 +222,22 @@ fn check_resolve(image: &Image, resolved: &Image) -> Result {
         |image: &Image| image.view_info().image_info.samples == vk::SampleCountFlags::TYPE_1;
     ensure!(
         !is_single(image) && is_single(resolved),
-        "only a multisampled target resolves, and only to a single-sampled image"
+        InvalidTarget,
+        "only a multisampled target resolves, and only to a single-sampled image, but {} has {} \
+         samples and {} has {}",
+        image.view_info().object,
+        image.view_info().image_info.samples.as_raw(),
+        resolved.view_info().object,
+        resolved.view_info().image_info.samples.as_raw()
     );
     ensure!(
         image.format() == resolved.format(),
-        "a target of {:?} cannot resolve to an image of {:?}",
+        InvalidTarget,
+        "a target of {:?} cannot resolve to an image of {:?}: {} and {} must have one format",
         image.format(),
-        resolved.format()
+        resolved.format(),
+        image.view_info().object,
+        resolved.view_info().object
     );
     Ok(())
 }

@@ -90,6 +90,7 @@ impl AdoptBuilder<'_> {
         };
         ensure!(
             families.get(family as usize).is_some_and(can_compute),
+            InvalidArgument,
             "the device has no queue {index} in family {family} that can compute"
         );
         let version = enabled.api_version();

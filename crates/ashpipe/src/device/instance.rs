@@ -7,7 +7,7 @@ use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 
 use super::layer::{LayerOptions, VALIDATION_LAYER};
-use crate::error::failed;
+use crate::error::{failed, unsupported};
 use crate::{Error, Messages, Result};
 
 /// The newest Vulkan that is used where a device offers it. ash has no name for it.
@@ -152,9 +152,10 @@ fn choose_extensions(
         extensions.extend(of_layer);
     }
     if let Some(missing) = required.iter().find(|name| !extensions.contains(name)) {
-        return Err(Error::Unsupported(format!(
+        return Err(unsupported!(
+            MissingFeature,
             "Vulkan has no instance extension {missing:?} here"
-        )));
+        ));
     }
     extensions.retain(|name| {
         required.contains(name)

@@ -21,9 +21,10 @@ pub use self::builder::DeviceBuilder;
 use self::builder::QueueSlot;
 pub(crate) use self::gpu::{Gpu, RawDevice};
 pub use self::messages::{Message, Messages};
+use crate::error::unsupported;
 use crate::queue::Queue;
 use crate::resource::{Object, Structure};
-use crate::{Commands, Error, Result, Submission};
+use crate::{Commands, Result, Submission};
 
 /// A Vulkan 1.3 device, with a queue, an allocator and a [`Context`] to build pipelines on.
 ///
@@ -242,7 +243,7 @@ impl Device {
 
     pub(crate) fn require_graphics(&self) -> Result {
         if !self.queue().properties().queue_flags.contains(vk::QueueFlags::GRAPHICS) {
-            return Err(Error::Unsupported(format!("{} has no graphics queue", self.name())));
+            return Err(unsupported!(UnsupportedQueue, "{} has no graphics queue", self.name()));
         }
         Ok(())
     }
@@ -253,7 +254,7 @@ impl Device {
         }
         // The context words the error, so that it reads like a pipeline's.
         let mut requirements = Requirements::default();
-        requirements.need(feature, reason);
+        requirements.need(feature, format!("{reason}; `DeviceBuilder::feature` asks for it"));
         Ok(self.context().check(&requirements)?)
     }
 }

@@ -15,6 +15,7 @@ use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 pub use self::budget::MemoryHeap;
 use self::slabs::{Class, Slabs, Slot};
 use crate::device::RawDevice;
+use crate::error::unsupported;
 use crate::{Error, Result};
 
 pub(crate) const KIB: u64 = 1 << 10;
@@ -91,7 +92,7 @@ impl Heap {
                 .with_max_device_memblock_size(64 * MIB)
                 .with_max_host_memblock_size(64 * MIB),
         });
-        let allocator = allocator.map_err(|error| Error::Unsupported(error.to_string()))?;
+        let allocator = allocator.map_err(|error| unsupported!(Unsupported, "{error}"))?;
         Ok(Self { allocator, slabs: Slabs::default(), allocated_bytes: 0 })
     }
 
@@ -108,7 +109,7 @@ impl Heap {
             AllocationError::Internal(cause) | AllocationError::FailedToMap(cause) => {
                 Error::OutOfMemory(format!("{size} bytes for {name} ({cause})"))
             }
-            other => Error::Unsupported(format!("{name} cannot be allocated: {other}")),
+            other => unsupported!(Unsupported, "{name} cannot be allocated: {other}"),
         })?;
         place.is_counted = request.is_counted;
         if place.is_counted {

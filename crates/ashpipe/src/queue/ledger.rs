@@ -60,7 +60,12 @@ impl Ledger {
             steps = rest;
 
             let uses = &mut *object.uses.lock();
-            ensure!(!uses.is_withdrawn, "{object} can be used only while it is being presented");
+            ensure!(
+                !uses.is_withdrawn,
+                WrongOwner,
+                "{object} can be used only while it is being presented, within the closure of \
+                 `Swapchain::present`"
+            );
             if let Some(semaphore) = uses.acquired.take() {
                 self.acquired.push(Acquired { resource: index, semaphore });
             }
@@ -110,6 +115,7 @@ impl Ledger {
             // Until one of our own is released, writes to it may still be gathered.
             ensure!(
                 uses.is_away || object.is_lent(),
+                WrongOwner,
                 "{object} is acquired, but has not been released since ashpipe last had it"
             );
             if std::mem::take(&mut uses.is_away) {

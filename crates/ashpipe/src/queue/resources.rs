@@ -7,11 +7,11 @@ use ash::vk::{self, PipelineStageFlags2 as Stages};
 use foldhash::HashMap;
 
 use super::{Crossing, barriers};
+use crate::Result;
 use crate::device::Gpu;
 use crate::error::ensure;
 use crate::resource::{Group, Membership, Object, Region, address};
 use crate::track::{Barrier, Cells, Need, Step, Tracker};
-use crate::{Error, Result};
 
 /// A group that a recording reads.
 pub(super) struct GroupRead {
@@ -67,7 +67,11 @@ impl Resources {
 
     #[inline(never)]
     fn add(&mut self, object: &Arc<Object>) -> Result<usize> {
-        ensure!(Arc::ptr_eq(&object.gpu, &self.gpu), "{object} belongs to another device");
+        ensure!(
+            Arc::ptr_eq(&object.gpu, &self.gpu),
+            WrongDevice,
+            "{object} belongs to another device"
+        );
         if self.objects.is_empty() {
             self.joins_seen = self.gpu.joins.count();
         }
@@ -151,10 +155,9 @@ impl Resources {
         Arc::ptr_eq(&self.objects[index], object)
     }
 
-    /// Says that object number `index` cannot be used as it is, and why.
-    #[cold]
-    pub(crate) fn refusal(&self, index: usize, why: &str) -> Error {
-        Error::Usage(format!("{} {why}", self.objects[index]))
+    /// Object number `index`.
+    pub(crate) fn object(&self, index: usize) -> &Object {
+        &self.objects[index]
     }
 
     /// Records the barrier that has been settled. Returns whether there was one.

@@ -13,7 +13,7 @@ use super::View;
 use super::sampler::SamplerObject;
 use super::texels::TexelView;
 use crate::device::Gpu;
-use crate::error::ensure;
+use crate::error::{ensure, given_buffer, given_image};
 use crate::queue::{Record, STAGING_USAGE};
 use crate::track::Cells;
 use crate::{
@@ -74,6 +74,7 @@ impl Binder<'_> {
     fn put(self, owner: &Arc<Gpu>, descriptor: Descriptor, held: Held) -> Result {
         ensure!(
             Arc::ptr_eq(owner, self.device.gpu()),
+            WrongDevice,
             "what is given for the resource {} belongs to another device",
             self.resource
         );
@@ -97,7 +98,9 @@ impl Binder<'_> {
         }
         ensure!(
             !binding.any_access().contains(Access::WRITE),
-            "{} is written by the shaders, so it takes a buffer and not data",
+            UnsuitedResource,
+            "{} is written by the shaders, so it takes a buffer and not data; make one with \
+             `Device::buffer_from`",
             binding.label()
         );
         let Some(record) = &mut self.record else { return device.buffer_from(data)?.bind(self) };
@@ -154,7 +157,9 @@ impl Bind for BufferRange<'_> {
             }
             _ => Held::Buffer { object: buffer.object.clone(), bytes },
         };
-        binder.put(&buffer.object.gpu, descriptor, held)
+        binder
+            .put(&buffer.object.gpu, descriptor, held)
+            .map_err(|error| given_buffer(&buffer.object, error))
     }
 }
 
@@ -167,20 +172,27 @@ impl Bind for Buffer {
 
 impl Bind for TexelBuffer {
     fn bind(&self, binder: Binder<'_>) -> Result {
-        binder.put(&self.0.object.gpu, self.0.descriptor.clone(), Held::Texels(self.0.clone()))
+        let object = &self.0.object;
+        binder
+            .put(&object.gpu, self.0.descriptor.clone(), Held::Texels(self.0.clone()))
+            .map_err(|error| given_buffer(object, error))
     }
 }
 
 impl Bind for Image {
     fn bind(&self, binder: Binder<'_>) -> Result {
         let gpu = &self.view_info().object.gpu;
+        let explain = |error| given_image(self.view_info(), error);
         if let Some(descriptor) = &self.view.input_descriptor
             && let Some(binding) = binder.writes.layout().find_binding(binder.resource)?
             && binding.description().ty() == vk::DescriptorType::INPUT_ATTACHMENT
         {
-            return binder.put(gpu, Descriptor::clone(descriptor), Held::Input(self.view.clone()));
+            let held = Held::Input(self.view.clone());
+            return binder.put(gpu, Descriptor::clone(descriptor), held).map_err(explain);
         }
-        binder.put(gpu, self.view.descriptor.clone(), Held::Image(self.view.clone()))
+        binder
+            .put(gpu, self.view.descriptor.clone(), Held::Image(self.view.clone()))
+            .map_err(explain)
     }
 }
 
@@ -195,7 +207,9 @@ impl Bind for AccelerationStructure {
         let is_top_level = self.0.level == vk::AccelerationStructureTypeKHR::TOP_LEVEL;
         ensure!(
             is_top_level,
-            "the resource {} is given a bottom-level structure, but shaders take top levels",
+            UnsuitedResource,
+            "the resource {} is given a bottom-level structure, but shaders take top levels; make \
+             one with `Device::top_level`",
             binder.resource
         );
         self.0.check_usable(binder.device, binder.record.as_deref())?;

@@ -11,8 +11,8 @@ use gpu_allocator::MemoryLocation;
 
 use super::object::{Handle, Object};
 use super::shader_table::Handles;
-use crate::error::{ensure, failed};
-use crate::{Device, Error, Result};
+use crate::error::{about_new, ensure, failed, misuse, unsupported};
+use crate::{Device, Result};
 
 /// The bytes in a word. Vulkan fills and updates buffers by words, and aligns many offsets to one.
 pub(crate) const WORD: u64 = 4;
@@ -26,7 +26,7 @@ pub(crate) fn index_width(ty: vk::IndexType) -> Result<u64> {
     match ty {
         vk::IndexType::UINT16 => Ok(size_of::<u16>() as u64),
         vk::IndexType::UINT32 => Ok(size_of::<u32>() as u64),
-        _ => Err(Error::Usage(format!("indices are UINT16 or UINT32, not {ty:?}"))),
+        _ => Err(misuse!(InvalidArgument, "indices are UINT16 or UINT32, not {ty:?}")),
     }
 }
 
@@ -161,13 +161,18 @@ impl Device {
         // Reading and writing may go through a copy, so every buffer must allow those.
         usage |= Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         if !offered.contains(usage) {
-            return Err(Error::Unsupported(format!(
-                "{} has no buffers with {:?} usage",
+            let error = unsupported!(
+                MissingFeature,
+                "{} has no buffers with {:?} usage; `DeviceBuilder::feature` turns on what a \
+                 usage needs",
                 self.name(),
                 usage & !offered
-            )));
+            );
+            return Err(about_new("buffer", name.as_deref(), error));
         }
-        self.gpu().check_buffer_size(size)?;
+        self.gpu()
+            .check_buffer_size(size)
+            .map_err(|error| about_new("buffer", name.as_deref(), error))?;
         let location = self.location_of(memory);
         // Vulkan has no empty buffers, and fills only whole words.
         let info =
@@ -316,9 +321,15 @@ impl BufferRange<'_> {
         let Buffer { object, size, usage: own, .. } = buffer;
         ensure!(
             start <= end && end <= *size,
+            OutOfRange,
             "bytes {start}..{end} are not within {object}, which has {size}"
         );
-        ensure!(own.contains(usage), "{object} needs {usage:?} usage for this, but has {own:?}");
+        ensure!(
+            own.contains(usage),
+            MissingUsage,
+            "{object} needs {usage:?} usage for this, but has {own:?}; add it to \
+             `BufferDescription::usage`"
+        );
         Ok(start..end)
     }
 }

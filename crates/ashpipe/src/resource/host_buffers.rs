@@ -139,7 +139,8 @@ impl BufferRange<'_> {
         let output: &mut [u8] = bytemuck::cast_slice_mut(values);
         ensure!(
             size == output.len() as u64,
-            "{size} bytes of {object} cannot be read into {}",
+            WrongSize,
+            "{size} bytes of {object} cannot be read into {}; `.range(..)` reads a part",
             output.len()
         );
         if bytes.is_empty() {
@@ -192,6 +193,7 @@ fn count_of<T>(size: u64) -> Result<usize> {
     let name = std::any::type_name::<T>();
     ensure!(
         unit > 0 && size.is_multiple_of(unit),
+        WrongSize,
         "{size} bytes are not a whole number of `{name}`, which has {unit}"
     );
     Ok((size / unit) as usize)
@@ -214,12 +216,15 @@ impl<'b> Lent<'b> {
         // `Auto` is mapped on some devices, but what works on one must work on all.
         ensure!(
             object.is_mapped && buffer.memory != Memory::Auto,
-            "{object} cannot be mapped: make it in `Memory::Upload` or `Memory::Download`"
+            NotMappable,
+            "{object} cannot be mapped: make it in `Memory::Upload` or `Memory::Download`, with \
+             `BufferDescription::memory`"
         );
         count_of::<T>(bytes.end - bytes.start)?;
         let pointer = object.pointer(bytes.clone());
         ensure!(
             pointer.cast::<T>().is_aligned(),
+            Misaligned,
             "byte {} of {object} is not aligned for `{}`",
             bytes.start,
             std::any::type_name::<T>()

@@ -57,6 +57,7 @@ impl Device {
         let format = image_format(info.format)?;
         ensure!(
             matches!(info.tiling, vk::ImageTiling::OPTIMAL | vk::ImageTiling::LINEAR),
+            InvalidArgument,
             "an image with {:?} tiling cannot be imported; copy it to another with ash",
             info.tiling
         );

@@ -7,21 +7,32 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use ash::vk;
+use ashpipe_reflect::text::Printable;
 use foldhash::HashMap;
 use gpu_allocator::MemoryLocation;
 use parking_lot::{Mutex, ReentrantMutex};
 
 use super::group::Membership;
 use crate::device::Gpu;
-use crate::error::{ensure, failed};
+use crate::error::{ensure, failed, misuse};
 use crate::memory::{Place, Request};
 use crate::track::{Cells, History, overlap};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Handle {
-    Buffer { raw: vk::Buffer, size: u64 },
-    Image { raw: vk::Image, aspects: vk::ImageAspectFlags, levels: u32, layers: u32 },
+    Buffer {
+        raw: vk::Buffer,
+        size: u64,
+    },
+    Image {
+        raw: vk::Image,
+        aspects: vk::ImageAspectFlags,
+        levels: u32,
+        layers: u32,
+        format: vk::Format,
+        extent: vk::Extent3D,
+    },
 }
 
 impl Handle {
@@ -30,7 +41,14 @@ impl Handle {
         info: &vk::ImageCreateInfo,
         aspects: vk::ImageAspectFlags,
     ) -> Self {
-        Self::Image { raw, aspects, levels: info.mip_levels, layers: info.array_layers }
+        Self::Image {
+            raw,
+            aspects,
+            levels: info.mip_levels,
+            layers: info.array_layers,
+            format: info.format,
+            extent: info.extent,
+        }
     }
 
     /// A buffer has a cell for each byte, and an image for each layer of each mip level.
@@ -87,7 +105,9 @@ impl Uses {
         for loan in &self.loans {
             ensure!(
                 !(overlap(&loan.bytes, bytes) && (loan.writes || writes)),
-                "bytes {bytes:?} of {object} cannot be {} while bytes {:?} are mapped",
+                Mapped,
+                "bytes {bytes:?} of {object} cannot be {} while bytes {:?} are mapped; do this \
+                 after the closure of `map` or `map_mut` has returned",
                 if writes { "written" } else { "read" },
                 loan.bytes
             );
@@ -236,9 +256,11 @@ impl Object {
     }
 
     pub(crate) fn away_error(&self) -> Error {
-        Error::Usage(format!(
-            "{self} has been released to other code, and must be acquired before it is used"
-        ))
+        misuse!(
+            WrongOwner,
+            "{self} has been released to other code, and must be acquired before it is used; call \
+             `acquire_buffer` or `acquire_image`"
+        )
     }
 
     /// The cells of a region of an image. They go level by level, so it is one run if it has every
@@ -266,10 +288,16 @@ impl Object {
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.name, self.handle) {
-            (Some(name), Handle::Buffer { .. }) => write!(f, "buffer `{name}`"),
-            (Some(name), Handle::Image { .. }) => write!(f, "image `{name}`"),
-            (None, Handle::Buffer { .. }) => f.write_str("a buffer"),
-            (None, Handle::Image { .. }) => f.write_str("an image"),
+            (Some(name), Handle::Buffer { .. }) => write!(f, "buffer `{}`", Printable(name)),
+            (Some(name), Handle::Image { .. }) => write!(f, "image `{}`", Printable(name)),
+            (None, Handle::Buffer { size, .. }) => write!(f, "a buffer of {size} bytes"),
+            (None, Handle::Image { format, extent, .. }) => {
+                write!(f, "an image of {} x {}", extent.width, extent.height)?;
+                if extent.depth > 1 {
+                    write!(f, " x {}", extent.depth)?;
+                }
+                write!(f, " {format:?}")
+            }
         }
     }
 }

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::group::{Group, Member};
 use super::kept_pools::PooledSet;
 use super::{Held, Part, Table};
-use crate::error::ensure;
+use crate::error::{ensure, misuse};
 use crate::{Bind, Binder, Device, Error, Result};
 
 /// A binding with more parts than this is read as a [`Group`].
@@ -176,9 +176,11 @@ impl Device {
         let model = layout.description().model();
         let mut error = None;
         if model != DescriptorModel::Sets {
-            error = Some(Error::Usage(format!(
-                "the layout is for {model}, and so has no descriptor sets"
-            )));
+            error = Some(misuse!(
+                WrongSet,
+                "the layout is for {model}, and so has no descriptor sets; build the pipeline \
+                 with `.descriptors(DescriptorModel::Sets)`"
+            ));
         }
         DescriptorSetBuilder {
             device: self.clone(),
@@ -232,6 +234,7 @@ impl DescriptorSetBuilder {
         {
             ensure!(
                 !self.writes.has_any(binding.set()),
+                WrongSet,
                 "the resource {resource} is in set {}, not in set {}",
                 binding.set(),
                 self.index
@@ -249,16 +252,19 @@ impl DescriptorSetBuilder {
         let index = self.index;
         let sets = self.writes.layout().sets();
         let is_own = *self.writes.layout().device() == self.device.gpu().shared;
-        ensure!(is_own, "the layout belongs to another device");
+        ensure!(is_own, WrongDevice, "the layout belongs to another device");
         ensure!(
             (index as usize) < sets.len(),
+            WrongSet,
             "there is no set {index}: the layout has {}",
             sets.len()
         );
         let layout = sets[index as usize].clone();
         ensure!(
             !layout.description().is_push_descriptor(),
-            "set {index} has push descriptors, which cannot be kept"
+            WrongSet,
+            "set {index} has push descriptors, which cannot be kept; `.bind(..)` them with each \
+             command"
         );
         self.writes.check_complete(index)?;
         Ok(layout)

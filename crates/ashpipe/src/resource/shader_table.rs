@@ -15,6 +15,7 @@ impl Device {
     pub fn shader_table(&self, table: BindingTable) -> Result<ShaderTable> {
         ensure!(
             *table.pipeline().layout().device() == self.gpu().shared,
+            WrongDevice,
             "the binding table's pipeline belongs to another device"
         );
         let bytes = table.to_bytes()?;
@@ -111,9 +112,10 @@ impl Handles {
                 let handle = self.written_handle(start, bytes.start, data);
                 ensure!(
                     handle.is_some_and(|handle| region.valid.contains(handle)),
-                    "bytes {bytes:?} of a shader table cannot be overwritten: they would spoil the \
-                     group handle of {:?} record {record}; write only the data after it, or make \
-                     another table",
+                    InvalidArgument,
+                    "bytes {bytes:?} of a shader table cannot be overwritten: they would spoil \
+                     the group handle of {:?} record {record}; write only the data after it, or \
+                     make another table",
                     region.kind
                 );
             }

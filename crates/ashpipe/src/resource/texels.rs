@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, BufferUsageFlags as Usage, FormatFeatureFlags2 as Features};
-use ashpipe_layout::{Descriptor, FormatInfo, Limits};
+use ashpipe_layout::{Descriptor, FormatInfo};
 
 use super::Object;
-use crate::error::{ensure, failed};
+use crate::error::{ensure, failed, misuse, unsupported};
 use crate::memory::Place;
-use crate::{Buffer, BufferRange, Error, Result};
+use crate::{Buffer, BufferRange, Result};
 
 pub(crate) struct TexelView {
     pub(crate) object: Arc<Object>,
@@ -40,10 +40,12 @@ impl Alias {
         let place = match &buffer.object.place {
             Some(place) if fits(place, needs) => place,
             _ => {
-                return Err(Error::Unsupported(format!(
-                    "{} must be limited to {usage:?} usage for this",
+                return Err(unsupported!(
+                    UnsupportedFormat,
+                    "{} must be limited to {usage:?} usage for this; describe it with that \
+                     `.usage(..)`",
                     buffer.object
-                )));
+                ));
             }
         };
         // SAFETY: size and alignment were checked, fewer uses rule out no type of memory, and the
@@ -104,9 +106,17 @@ impl BufferRange<'_> {
         let gpu = &object.gpu;
         let bytes = self.checked(Usage::empty())?;
         let wanted = buffer.usage() & (Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER);
-        ensure!(!wanted.is_empty(), "{object} has no texel buffer usage");
+        ensure!(
+            !wanted.is_empty(),
+            MissingUsage,
+            "{object} has no texel buffer usage; add UNIFORM_TEXEL_BUFFER or STORAGE_TEXEL_BUFFER \
+             to `BufferDescription::usage`"
+        );
         let Some(format_info) = FormatInfo::of(format) else {
-            return Err(Error::Usage(format!("{format:?} is not a format of texels")));
+            return Err(misuse!(
+                UnsupportedFormat,
+                "{format:?} is not a format of texels, so {object} cannot be viewed in it"
+            ));
         };
 
         // A buffer has both texel usages by default, but many formats support only one.
@@ -120,11 +130,12 @@ impl BufferRange<'_> {
         }
         if usage.is_empty() {
             let device = buffer.device.name();
-            return Err(Error::Unsupported(format!(
+            return Err(unsupported!(
+                UnsupportedFormat,
                 "{device} lacks {format:?} for {wanted:?} usage, which {object} has"
-            )));
+            ));
         }
-        check_texels(gpu.limits(), &bytes, format, format_info.block_size().into())?;
+        check_texels(object, &bytes, format, format_info.block_size().into())?;
 
         let queue = buffer.device.queue();
         let mut alias = None;
@@ -158,25 +169,30 @@ impl BufferRange<'_> {
     }
 }
 
-/// Checks that a view can show `bytes` as texels of `format`, which take `texel_size` each.
+/// Checks that a view can show `bytes` of `object` as texels of `format`, of `texel_size` each.
 fn check_texels(
-    limits: &Limits,
+    object: &Object,
     bytes: &Range<u64>,
     format: vk::Format,
     texel_size: u64,
 ) -> Result {
+    let limits = object.gpu.limits();
     let size = bytes.end - bytes.start;
     ensure!(
         size > 0 && size.is_multiple_of(texel_size),
-        "{size} bytes are not one or more whole texels of {format:?}"
+        WrongSize,
+        "{size} bytes of {object} are not one or more whole texels of {format:?}"
     );
     let alignment = limits.core().min_texel_buffer_offset_alignment;
     ensure!(
         bytes.start.is_multiple_of(alignment),
-        "offset {} is not a multiple of minTexelBufferOffsetAlignment, {alignment}",
+        Misaligned,
+        "offset {} is not a multiple of minTexelBufferOffsetAlignment, {alignment}, so a view of \
+         {object} cannot start there",
         bytes.start
     );
     let limit = ("maxTexelBufferElements", limits.core().max_texel_buffer_elements);
-    limits.check(size / texel_size, limit, |count| format!("a view of {count} texels"))?;
+    limits
+        .check(size / texel_size, limit, |count| format!("a view of {count} texels of {object}"))?;
     Ok(())
 }

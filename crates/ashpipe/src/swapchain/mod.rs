@@ -95,7 +95,8 @@ impl Swapchain {
         let pair = |format: &vk::SurfaceFormatKHR| (format.format, format.color_space);
         ensure!(
             offered.contains(&format),
-            "the window has the formats {:?}, but not {:?}",
+            UnsupportedFormat,
+            "the window has the formats {:?}, but not {:?}; pick one of `Swapchain::formats`",
             offered.iter().map(pair).collect::<Vec<_>>(),
             pair(&format)
         );
@@ -114,6 +115,7 @@ impl Swapchain {
     pub fn set_frames_in_flight(&mut self, count: usize) -> Result {
         ensure!(
             (1..=MOST_FRAMES_IN_FLIGHT).contains(&count),
+            OutOfRange,
             "there can be 1 to {MOST_FRAMES_IN_FLIGHT} frames in flight, not {count}"
         );
         self.device.queue().wait(self.submissions.iter().copied().max().unwrap_or(0))?;
@@ -141,6 +143,7 @@ impl Swapchain {
         let modes = self.surface.present_modes()?;
         ensure!(
             modes.contains(&mode),
+            CannotPresent,
             "the window has the present modes {modes:?}, but not {mode:?}"
         );
         self.present_mode = mode;

@@ -10,7 +10,7 @@ use ash::{khr, vk};
 use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle, RawDisplayHandle};
 
 use crate::device::Gpu;
-use crate::error::failed;
+use crate::error::{failed, unsupported};
 use crate::resource::image_format;
 use crate::{Device, Error, Result};
 
@@ -143,12 +143,13 @@ fn is_srgb(format: vk::Format) -> bool {
 }
 
 fn no_handle(error: HandleError) -> Error {
-    Error::Unsupported(format!("the window has no handle: {error}"))
+    unsupported!(CannotPresent, "the window has no handle: {error}")
 }
 
 pub(super) fn cannot_present(device: &Device) -> Error {
-    Error::Unsupported(format!(
+    unsupported!(
+        CannotPresent,
         "{} cannot present to this window; `ASHPIPE_DEVICE` chooses another device",
         device.name()
-    ))
+    )
 }

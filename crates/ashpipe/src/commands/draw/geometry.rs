@@ -2,17 +2,18 @@
 
 use ash::vk;
 use ashpipe_layout::FormatInfo;
-use ashpipe_pipeline::GraphicsState;
+use ashpipe_pipeline::{GraphicsState, Pipeline, Stage};
 
 use super::inputs::Input;
 use super::{Draw, Source};
-use crate::Result;
-use crate::error::ensure;
+use crate::error::{ensure, misuse};
+use crate::{Error, Result};
 
 impl Draw<'_, '_, '_> {
     /// Checks that the pipeline takes this kind of draw, and that the buffers hold what it reads.
     pub(super) fn check_geometry(
         &self,
+        pipeline: &Pipeline,
         state: &GraphicsState,
         vertices: &[Input],
         source: &Source,
@@ -20,15 +21,30 @@ impl Draw<'_, '_, '_> {
         // Only a mesh pipeline has no topology.
         let has_mesh_stage = state.topology().is_none();
         if source.is_mesh {
-            ensure!(has_mesh_stage, "`draw_mesh` needs a pipeline with a mesh stage");
+            ensure!(
+                has_mesh_stage,
+                WrongPipeline,
+                "`draw_mesh` needs a pipeline with a mesh stage; end this draw with `draw` or \
+                 `draw_indexed`"
+            );
         } else {
-            ensure!(!has_mesh_stage, "a pipeline with a mesh stage is drawn with `draw_mesh`");
+            ensure!(
+                !has_mesh_stage,
+                WrongPipeline,
+                "a pipeline with a mesh stage is drawn with `draw_mesh`"
+            );
         }
-        self.check_vertex_buffers(state, vertices)?;
-        self.check_attributes(state, vertices, source)
+        self.check_vertex_buffers(pipeline, state, vertices)?;
+        self.check_attributes(pipeline, state, vertices, source)
     }
 
-    fn check_vertex_buffers(&self, state: &GraphicsState, vertices: &[Input]) -> Result {
+    fn check_vertex_buffers(
+        &self,
+        pipeline: &Pipeline,
+        state: &GraphicsState,
+        vertices: &[Input],
+    ) -> Result {
+        let resources = &self.pass.commands.record.resources;
         let given = vertices.len();
         // With dynamic vertex input, only the device limits the number of buffers.
         let wanted = if state.dynamic_states().contains(&vk::DynamicState::VERTEX_INPUT_EXT) {
@@ -37,12 +53,22 @@ impl Draw<'_, '_, '_> {
         } else {
             state.vertex_layout().bindings().len()
         };
+        if given < wanted {
+            return Err(missing_buffer(pipeline, state, given));
+        }
         ensure!(
             given == wanted,
-            "the pipeline takes {wanted} vertex buffers, but {given} were given"
+            InvalidArgument,
+            "the pipeline takes {wanted} vertex buffers, but {given} were given; call \
+             `.vertices(..)` once for each"
         );
         for (index, input) in vertices.iter().enumerate() {
-            ensure!(!input.bytes.is_empty(), "vertex buffer {index} is empty");
+            ensure!(
+                !input.bytes.is_empty(),
+                TooSmall,
+                "vertex buffer {index} is empty ({})",
+                input.object(resources)
+            );
         }
         Ok(())
     }
@@ -50,10 +76,12 @@ impl Draw<'_, '_, '_> {
     /// Checks that each attribute is aligned, and in its buffer for every vertex or instance.
     fn check_attributes(
         &self,
+        pipeline: &Pipeline,
         state: &GraphicsState,
         vertices: &[Input],
         source: &Source,
     ) -> Result {
+        let resources = &self.pass.commands.record.resources;
         let layout = state.vertex_layout();
         if source.first_instance > 0 && !layout.divisors().is_empty() {
             // The older extension has no such property, and always allows it.
@@ -61,13 +89,16 @@ impl Draw<'_, '_, '_> {
             let allows = abilities.property("supportsNonZeroFirstInstance");
             ensure!(
                 allows.is_none_or(|allows| allows.to_bits() != 0),
-                "with a vertex divisor, this device can only start at instance 0"
+                MissingFeature,
+                "with a vertex divisor, this device can only start at instance 0; start the range \
+                 of instances there"
             );
         }
         for attribute in layout.attributes() {
             let vk::VertexInputAttributeDescription { location, binding, format, offset } =
                 *attribute;
-            let range = &vertices[binding as usize].bytes;
+            let input = &vertices[binding as usize];
+            let range = &input.bytes;
             let described = layout.bindings()[binding as usize];
             let Some(info) = FormatInfo::of(format) else { continue };
             let (count, unit) = match described.input_rate {
@@ -82,19 +113,67 @@ impl Draw<'_, '_, '_> {
                 let size = range.end - range.start;
                 ensure!(
                     needed <= size,
-                    "{count} {unit} need {needed} bytes for location {location}, but vertex buffer \
-                     {binding} has {size}"
+                    TooSmall,
+                    "{count} {unit} need {needed} bytes for {}, but vertex buffer {binding} has \
+                     {size} ({}); draw fewer, or give more to `.vertices(..)`",
+                    attribute_label(pipeline, location),
+                    input.object(resources)
                 );
             }
             let alignment = info.alignment();
             ensure!(
                 range.start.is_multiple_of(alignment.into()),
-                "vertex buffer {binding} starts at byte {}, but {format:?} aligns to {alignment}",
-                range.start
+                Misaligned,
+                "vertex buffer {binding} starts at byte {} of {}, but {} is {format:?}, which \
+                 aligns to {alignment}",
+                range.start,
+                input.object(resources),
+                attribute_label(pipeline, location)
             );
         }
         Ok(())
     }
+}
+
+/// The error for a draw that has only the first `given` of its vertex buffers.
+#[cold]
+fn missing_buffer(pipeline: &Pipeline, state: &GraphicsState, given: usize) -> Error {
+    let layout = state.vertex_layout();
+    let mut unfed = Vec::new();
+    for attribute in layout.attributes() {
+        if attribute.binding as usize >= given {
+            unfed.push(attribute_label(pipeline, attribute.location));
+        }
+    }
+    let mut consequence = String::new();
+    if !unfed.is_empty() {
+        consequence = format!(", so nothing feeds {}", unfed.join(", "));
+    }
+    let wanted = layout.bindings().len();
+    let noun = if wanted == 1 { "buffer" } else { "buffers" };
+    misuse!(
+        MissingVertexBuffer,
+        "the pipeline takes {wanted} vertex {noun}, but {given} were given{consequence}; call \
+         `.vertices(..)` once for each"
+    )
+}
+
+/// What errors call the vertex attribute at `location`.
+#[cold]
+fn attribute_label(pipeline: &Pipeline, location: u32) -> String {
+    for entry in pipeline.entry_points() {
+        if entry.stage() != Stage::Vertex {
+            continue;
+        }
+        for input in entry.inputs() {
+            for slot in input.slots() {
+                if (slot.location()..slot.location() + slot.locations()).contains(&location) {
+                    return format!("attribute {input} (location {location})");
+                }
+            }
+        }
+    }
+    format!("location {location}")
 }
 
 /// How many elements of a buffer are read by the vertices or instances up to `end`. A divisor

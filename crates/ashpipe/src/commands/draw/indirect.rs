@@ -5,6 +5,7 @@ use ashpipe_pipeline::Feature;
 
 use super::{Draw, Source};
 use crate::commands::dispatch::indirect_range;
+use crate::error::about_pipeline;
 use crate::{BufferRange, Call, Device, Result};
 
 /// What each draw's arguments are.
@@ -63,9 +64,8 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         most: u32,
     ) -> Result {
         let arguments = arguments.into();
-        let count = indirect_range(count.into(), 1, size_of::<u32>())?;
+        let count = count.into();
         let form = self.form();
-        self.kind.pass.commands.device.require(Feature::DRAW_INDIRECT_COUNT, "a count buffer")?;
         let (device, buffer) = self.lead_up_indirect(form, arguments, most, Some(count))?;
         let function = match form {
             Form::Plain => device.raw().fp_v1_2().cmd_draw_indirect_count,
@@ -108,23 +108,40 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         count: Option<BufferRange>,
     ) -> Result<(&'d Device, vk::CommandBuffer)> {
         let device = self.kind.pass.commands.device;
-        let arguments = indirect_range(arguments, most, form.stride() as usize)?;
-        if most > 1 {
-            device.require(Feature::MULTI_DRAW_INDIRECT, "these indirect draws")?;
-        }
-        if form == Form::Mesh {
-            device.require(Feature::MESH_SHADER, "these indirect draws")?;
-        }
-        let limits = device.gpu().limits();
-        let limit = ("maxDrawIndirectCount", limits.core().max_draw_indirect_count);
-        limits.check(most, limit, |count| format!("a draw count of {count}"))?;
-
+        let fetched = check_indirect(device, form, arguments, most, count)
+            .map_err(|error| about_pipeline(self.pipeline, error))?;
         self.lead_up(Source {
             is_mesh: form == Form::Mesh,
             // The host cannot know how many indices the draws take, so it counts none.
             indices: if form == Form::Indexed { Some(0) } else { None },
-            fetched: [Some(arguments), count],
+            fetched,
             ..Source::default()
         })
     }
+}
+
+/// Checks that `device` can make up to `most` draws. Returns the bytes that they read of the
+/// `arguments`, and of the `count`.
+fn check_indirect<'b>(
+    device: &Device,
+    form: Form,
+    arguments: BufferRange<'b>,
+    most: u32,
+    mut count: Option<BufferRange<'b>>,
+) -> Result<[Option<BufferRange<'b>>; 2]> {
+    if let Some(count) = &mut count {
+        *count = indirect_range(*count, 1, size_of::<u32>())?;
+        device.require(Feature::DRAW_INDIRECT_COUNT, "a count buffer")?;
+    }
+    let arguments = indirect_range(arguments, most, form.stride() as usize)?;
+    if most > 1 {
+        device.require(Feature::MULTI_DRAW_INDIRECT, "these indirect draws")?;
+    }
+    if form == Form::Mesh {
+        device.require(Feature::MESH_SHADER, "these indirect draws")?;
+    }
+    let limits = device.gpu().limits();
+    let limit = ("maxDrawIndirectCount", limits.core().max_draw_indirect_count);
+    limits.check(most, limit, |count| format!("a draw count of {count}"))?;
+    Ok([Some(arguments), count])
 }

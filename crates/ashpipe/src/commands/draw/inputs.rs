@@ -3,9 +3,9 @@
 use ash::vk::{self, PipelineStageFlags2 as Stages};
 use smallvec::SmallVec;
 
-use crate::error::ensure;
+use crate::error::{ensure, misuse};
 use crate::queue::Resources;
-use crate::resource::index_width;
+use crate::resource::{Object, index_width};
 use crate::track::{Cells, Need};
 use crate::{BufferRange, Error, Result};
 
@@ -32,6 +32,11 @@ impl Input {
             bytes,
             resource: resources.index(&range.buffer.object)?,
         })
+    }
+
+    /// Its buffer, which is among `resources`.
+    pub(super) fn object<'r>(&self, resources: &'r Resources) -> &'r Object {
+        resources.object(self.resource)
     }
 
     #[inline]
@@ -72,22 +77,38 @@ impl Inputs {
 
     /// The indices of a draw that reads `count` of them, or `None` if it is not indexed.
     #[inline(always)]
-    pub(super) fn take_indices(&mut self, count: Option<u32>) -> Result<Option<Input>> {
+    pub(super) fn take_indices(
+        &mut self,
+        resources: &Resources,
+        count: Option<u32>,
+    ) -> Result<Option<Input>> {
         let Some(count) = count else { return Ok(None) };
         let Some(input) = self.indices.take() else {
-            return Err(Error::Usage("an indexed draw needs `indices`".into()));
+            return Err(misuse!(
+                MissingIndexBuffer,
+                "an indexed draw needs `indices`; give them with `.indices(..)`, or end it with \
+                 `draw`"
+            ));
         };
         let ty = self.index_type;
         let width = index_width(ty)?;
         let input = input.map_err(|error| *error)?;
         let Cells { start, end } = input.bytes;
-        ensure!(start.is_multiple_of(width), "{ty:?} indices cannot start at byte {start}");
+        ensure!(
+            start.is_multiple_of(width),
+            Misaligned,
+            "{ty:?} indices cannot start at byte {start} of {}: they align to {width}",
+            input.object(resources)
+        );
         // Vulkan cannot bind a buffer at its end, so even a draw of nothing needs one index.
         let needed = u64::from(count.max(1)) * width;
         let size = end - start;
         ensure!(
             needed <= size,
-            "{count} {ty:?} indices need {needed} bytes, but their buffer has {size}"
+            TooSmall,
+            "{count} {ty:?} indices need {needed} bytes, but their buffer has {size} ({}); draw \
+             fewer, or give more to `.indices(..)`",
+            input.object(resources)
         );
         Ok(Some(input))
     }

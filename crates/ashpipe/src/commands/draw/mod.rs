@@ -16,10 +16,10 @@ pub(super) use self::inputs::{BoundInputs, Inputs};
 use super::bindings::Bindings;
 use super::dispatch::{check_counts, total};
 use super::{Call, Pass};
-use crate::error::ensure;
+use crate::error::{about_pipeline, ensure, misuse};
 use crate::queue::Activity;
 use crate::track::Need;
-use crate::{BufferRange, Device, Error, Result};
+use crate::{BufferRange, Device, Result};
 
 type SetState<'c> = Box<dyn FnOnce(&ash::Device, vk::CommandBuffer) + 'c>;
 
@@ -137,13 +137,17 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     /// Draws these vertices for each of these instances.
     #[inline]
     pub fn draw(self, vertices: Range<u32>, instances: Range<u32>) -> Result {
-        ensure!(
-            self.bindings.inputs.indices.is_none(),
-            "indices were given, so the draw must end with `draw_indexed`"
-        );
+        let call = self.attempt(|call| {
+            ensure!(
+                call.bindings.inputs.indices.is_none(),
+                InvalidArgument,
+                "indices were given, so the draw must end with `draw_indexed`"
+            );
+            Ok(())
+        });
         warn_if_reversed("vertices", &vertices);
         warn_if_reversed("instances", &instances);
-        let (device, buffer) = self.lead_up(Source {
+        let (device, buffer) = call.lead_up(Source {
             vertices: vertices.end,
             first_instance: instances.start,
             instances: instances.end,
@@ -170,9 +174,16 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         base_vertex: i32,
         instances: Range<u32>,
     ) -> Result {
-        ensure!(indices.start <= indices.end, "the range of indices {indices:?} is reversed");
+        let call = self.attempt(|_| {
+            ensure!(
+                indices.start <= indices.end,
+                InvalidArgument,
+                "the range of indices {indices:?} is reversed"
+            );
+            Ok(())
+        });
         warn_if_reversed("instances", &instances);
-        let (device, buffer) = self.lead_up(Source {
+        let (device, buffer) = call.lead_up(Source {
             indices: Some(indices.end),
             first_instance: instances.start,
             instances: instances.end,
@@ -207,10 +218,11 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
     /// Makes every check, and records all that comes before the draw itself.
     #[inline(always)]
     fn lead_up(mut self, source: Source) -> Result<(&'d Device, vk::CommandBuffer)> {
-        if let Some(error) = self.error {
-            return Err(*error);
-        }
-        self.kind.lead_up(self.pipeline, self.bindings, &source)
+        let outcome = match self.error {
+            Some(error) => Err(*error),
+            None => self.kind.lead_up(self.pipeline, self.bindings, &source),
+        };
+        outcome.map_err(|error| about_pipeline(self.pipeline, error))
     }
 }
 
@@ -224,8 +236,9 @@ impl<'d> Draw<'_, '_, 'd> {
         let built = match pipeline.graphics() {
             Some(state) if !pipeline.has_render_pass() => state,
             _ => {
-                return Err(Error::Usage(
-                    "the pipeline was built for a raw render pass, so it is drawn with ash".into(),
+                return Err(misuse!(
+                    WrongPipeline,
+                    "the pipeline was built for a raw render pass, so it is drawn with ash"
                 ));
             }
         };
@@ -240,8 +253,9 @@ impl<'d> Draw<'_, '_, 'd> {
             self.check_all_set(built, &bindings.values)?;
             self.pass.check(pipeline, state)?;
         }
-        let indices = bindings.inputs.take_indices(source.indices)?;
-        self.check_geometry(state, &bindings.inputs.vertices, source)?;
+        let resources = &self.pass.commands.record.resources;
+        let indices = bindings.inputs.take_indices(resources, source.indices)?;
+        self.check_geometry(pipeline, state, &bindings.inputs.vertices, source)?;
         self.check_viewports(built, &bindings, is_repeat)?;
         if let Some(offset) = pipeline.depth_bounds_offset() {
             let viewport = bindings.viewports.first().copied().unwrap_or(self.whole_viewport());
@@ -258,7 +272,10 @@ impl<'d> Draw<'_, '_, 'd> {
             self.pass.commands.need_buffer(range, Need::read(Stages::DRAW_INDIRECT))?;
         }
         self.pass.commands.declare_kept(pipeline, &mut bindings)?;
-        // This can move on to a new command buffer, so nothing is bound before it.
+        // These can move on to a new command buffer, so nothing is bound before them.
+        if !is_repeat {
+            self.pass.separate(state)?;
+        }
         self.pass.order_draw(state.view_mask())?;
         self.pass.commands.count(if source.is_mesh {
             Activity::MeshDraw
@@ -279,7 +296,10 @@ impl<'d> Draw<'_, '_, 'd> {
         let device = cmd.device;
         let buffer = cmd.buffer;
         let has_own_state = drawn.is_some() || self.set_state.is_some();
-        self.pass.last_pipeline = if has_own_state { vk::Pipeline::null() } else { pipeline.raw() };
+        // Each such draw needs a barrier of its own, and so cannot count as a repeat.
+        let needs_barrier = !is_repeat && self.pass.blends_incoherently(state);
+        self.pass.last_pipeline =
+            if has_own_state || needs_barrier { vk::Pipeline::null() } else { pipeline.raw() };
         // SAFETY: the buffer is recording, the state and the inputs were checked, and the
         // recording holds the inputs.
         unsafe {

@@ -55,8 +55,9 @@ impl Draw<'_, '_, '_> {
         }
         ensure!(
             unset.is_empty(),
-            "the pipeline has dynamic state {}, which the draw leaves unset; give each a value with \
-             `.state(..)`",
+            UnsetDynamicState,
+            "the pipeline has dynamic state {}, which the draw leaves unset; give each a value \
+             with `.state(..)`",
             unset.join(", ")
         );
         Ok(())

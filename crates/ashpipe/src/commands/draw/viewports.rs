@@ -28,20 +28,23 @@ impl Draw<'_, '_, '_> {
         let scissors = if bindings.scissors.is_empty() { count } else { bindings.scissors.len() };
         ensure!(
             viewports == count && scissors == count,
+            InvalidArgument,
             "the pipeline takes {count} viewports and scissors, but {viewports} and {scissors} \
-             were given"
+             were given; call `.viewport(..)` and `.scissor(..)` once for each, or not at all"
         );
 
         let limits = self.pass.commands.device.gpu().limits().core();
         for viewport in &bindings.viewports {
             ensure!(
                 is_valid_viewport(viewport, limits),
+                OutOfRange,
                 "{viewport:?} is empty, past the device's limits, or has a depth outside 0 to 1"
             );
         }
         for scissor in &bindings.scissors {
             ensure!(
                 is_valid_scissor(scissor),
+                OutOfRange,
                 "the scissor {scissor:?} starts below 0, or overflows"
             );
         }

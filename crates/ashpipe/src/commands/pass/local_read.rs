@@ -8,9 +8,9 @@ use ashpipe_reflect::DescriptorKind;
 
 use super::Pass;
 use crate::commands::bindings::Bindings;
-use crate::error::ensure;
+use crate::error::{ensure, misuse};
 use crate::resource::{Held, ViewInfo};
-use crate::{Error, Result, Target};
+use crate::{Result, Target};
 
 /// A bit for each target, by its position in the pass. Past 64 they share bits, which is safe.
 type Targets = u64;
@@ -66,11 +66,12 @@ impl Pass<'_, '_> {
         if !self.has_inputs
             && let Some(input) = inputs_of(pipeline).next()
         {
-            return Err(Error::Usage(format!(
+            return Err(misuse!(
+                MissingUsage,
                 "{} is an input attachment, but no target of the pass is described with \
                  `.input_attachment()`",
                 input.resource()
-            )));
+            ));
         }
         Ok(())
     }
@@ -102,21 +103,27 @@ impl Pass<'_, '_> {
                     .input_attachment_index()
                     .map(|first| first.saturating_add(usage.element));
                 let Some(input) = self.input(state, index) else {
-                    return Err(Error::Usage(format!(
-                        "{name} is an input attachment that no target of the pass stands for"
-                    )));
+                    return Err(misuse!(
+                        TargetMismatch,
+                        "{name} is an input attachment that no target of the pass stands for; \
+                         give `render` that target, or build the pipeline with \
+                         `.input_attachment_indices(..)`"
+                    ));
                 };
                 let object = &input.view.object;
                 ensure!(
                     input.view.purpose.is_input,
+                    MissingUsage,
                     "{name} stands for the pass's target number {}, {object}, which must be \
                      described with `.input_attachment()`",
                     input.position
                 );
                 ensure!(
                     matches!(usage.owner, Held::Input(given) if shows(&given.info, &input)),
-                    "{name} is an input attachment that reads the {:?} of the pass's target number \
-                     {}, {object}, but is given another image or view",
+                    TargetMismatch,
+                    "{name} is an input attachment that reads the {:?} of the pass's target \
+                     number {}, {object}, but is given another image or view; `.bind(..)` that \
+                     target",
                     input.aspects,
                     input.position
                 );

@@ -8,12 +8,14 @@ mod local_read;
 mod start;
 
 use ash::vk::{self, ImageAspectFlags as Aspect};
+use ashpipe_pipeline::{Feature, GraphicsState};
 use smallvec::SmallVec;
 
 use self::local_read::LocalRead;
 use self::start::Frame;
 use super::Commands;
 use super::target::Stretch;
+use crate::error::misuse;
 use crate::resource::ViewInfo;
 use crate::track::{Obstacle, overlap};
 use crate::{Error, Result, Target};
@@ -91,6 +93,35 @@ impl<'p, 'd> Pass<'p, 'd> {
         Ok(self.commands.raw())
     }
 
+    /// Whether a draw with this state blends in a way that Vulkan does not order with earlier draws.
+    pub(super) fn blends_incoherently(&self, state: &GraphicsState) -> bool {
+        state.has_advanced_blend()
+            && !self.commands.device.has(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS)
+    }
+
+    /// Ends the pass, if a draw with this state cannot follow what it holds. It resumes for the draw.
+    pub(super) fn separate(&mut self, state: &GraphicsState) -> Result {
+        if self.blends_incoherently(state) {
+            // A clear is a write like any draw's, so the barrier must follow it too.
+            if !self.has_begun && self.targets.iter().any(Target::is_cleared) {
+                self.open(0, false)?;
+                return self.close();
+            }
+            if self.commands.open_pass.is_some() {
+                return self.interrupt("has an advanced blend that is not coherent");
+            }
+        }
+
+        // 00781 and 07471. With targets, their count has decided.
+        if self.targets.is_empty()
+            && self.last_samples.is_some_and(|earlier| earlier != state.samples())
+            && !self.commands.device.has(Feature::VARIABLE_MULTISAMPLE_RATE)
+        {
+            return self.close();
+        }
+        Ok(())
+    }
+
     /// Gets the pass ready for a draw with `view_mask`, whose needs have been declared.
     pub(super) fn order_draw(&mut self, view_mask: u32) -> Result {
         // Vulkan clears and resolves only the layers of the view mask, so the rest need a turn.
@@ -148,11 +179,12 @@ impl<'p, 'd> Pass<'p, 'd> {
     #[cold]
     fn interrupt(&mut self, reason: &str) -> Result {
         if let Some(image) = self.targets.iter().find_map(Target::discarded) {
-            return Err(Error::Usage(format!(
+            return Err(misuse!(
+                CannotResumePass,
                 "this draw {reason}, so the pass must end and resume, which would lose what has \
                  been drawn to {}; do not `discard` it",
                 image.view_info().object
-            )));
+            ));
         }
         self.close()
     }
@@ -161,14 +193,16 @@ impl<'p, 'd> Pass<'p, 'd> {
     #[cold]
     fn target_in_use(&self, index: usize) -> Error {
         let resources = &self.commands.record.resources;
-        let mut why = "is a target of this pass, so a draw cannot also use it";
+        let object = resources.object(index);
+        let mut why = "is a target of this pass, so a draw cannot also use it; use it in a later \
+                       pass, or use a copy of it";
         for target in self.targets.iter().filter(|target| target.is_read_only()) {
             if target.image.is_some_and(|image| resources.is(index, &image.view_info().object)) {
                 why = "is the read-only target of this pass, so a draw can only sample it, and only \
                        if it is described with `.sampled_while_tested()`";
             }
         }
-        resources.refusal(index, why)
+        misuse!(TargetInUse, "{object} {why}")
     }
 
     /// Begins or resumes the pass in a new command buffer. Returns the one that takes the barriers.
@@ -258,7 +292,8 @@ impl<'p, 'd> Pass<'p, 'd> {
             views.push(view);
         }
         if let Err(index) = resources.tracker.open_pass(&mut resources.barrier, needs) {
-            return Err(resources.refusal(index, "is given twice as a target of one pass"));
+            let object = resources.object(index);
+            return Err(misuse!(InvalidTarget, "{object} is given twice as a target of one pass"));
         }
         // A first draw that is refused must not begin the pass, which would clear the targets.
         if let Err(Obstacle::Target(index)) = resources.tracker.check() {

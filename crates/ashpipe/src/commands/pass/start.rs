@@ -4,8 +4,9 @@ use ash::vk;
 use ashpipe_pipeline::Feature;
 
 use super::Pass;
-use crate::error::ensure;
-use crate::{Commands, Error, Image, Result, Target};
+use super::checks::labels;
+use crate::error::{ensure, misuse};
+use crate::{Commands, Image, Result, Target};
 
 /// What a pass draws to of its targets.
 #[derive(Clone, Copy, Debug)]
@@ -33,17 +34,23 @@ impl<'d> Commands<'d> {
             let Some(image) = target.image else { continue };
             ensure!(
                 shape(first) == shape(image),
-                "the targets differ in size or layers: one is {}, but another {}; `render_area` \
-                 takes such targets",
+                InvalidTarget,
+                "the targets differ in size or layers: one is {} ({}), but another {} ({}); \
+                 `render_area` takes such targets",
                 describe(first),
-                describe(image)
+                first.view_info().object,
+                describe(image),
+                image.view_info().object
             );
             if let Some(resolved) = target.resolve {
                 ensure!(
                     shape(image) == shape(resolved),
-                    "a target of {} cannot resolve to an image of {}",
+                    InvalidTarget,
+                    "a target of {} ({}) cannot resolve to an image of {} ({})",
                     describe(image),
-                    describe(resolved)
+                    image.view_info().object,
+                    describe(resolved),
+                    resolved.view_info().object
                 );
             }
         }
@@ -69,15 +76,20 @@ impl<'d> Commands<'d> {
             if let Some(image) = target.image {
                 ensure!(
                     samples_of(first) == samples_of(image),
-                    "the targets differ in samples: one has {}, but another {}",
+                    InvalidTarget,
+                    "the targets differ in samples: one has {} ({}), but another {} ({}); \
+                     describe them with the same `.samples(..)`",
                     samples_of(first).as_raw(),
-                    samples_of(image).as_raw()
+                    first.view_info().object,
+                    samples_of(image).as_raw(),
+                    image.view_info().object
                 );
             }
             for image in target.images() {
                 let sides = image.extent_2d();
                 ensure!(
                     (0..2).all(|axis| offset[axis].saturating_add(size[axis]) <= sides[axis]),
+                    OutOfRange,
                     "an area of {size:?} at {offset:?} is not within {}, which is {}",
                     image.view_info().object,
                     describe(image)
@@ -87,7 +99,9 @@ impl<'d> Commands<'d> {
         }
         ensure!(
             targets.iter().filter(|target| !target.is_color()).count() <= 1,
-            "a pass can have only one depth target"
+            InvalidTarget,
+            "a pass can have only one depth target, but this has {}",
+            labels(targets, |target| !target.is_color())
         );
         let frame =
             Frame { area: area_of(offset, size)?, layers, samples: Some(samples_of(first)) };
@@ -136,8 +150,9 @@ impl<'d> Commands<'d> {
 fn first_image<'t>(targets: &[Target<'t>]) -> Result<&'t Image> {
     match targets.iter().find_map(|target| target.image) {
         Some(image) => Ok(image),
-        None => Err(Error::Usage(
-            "a pass needs an image to draw to; for none, use `render_without_targets`".into(),
+        None => Err(misuse!(
+            InvalidTarget,
+            "a pass needs an image to draw to; for none, use `render_without_targets`"
         )),
     }
 }
@@ -149,7 +164,11 @@ fn describe(image: &Image) -> String {
 
 /// `offset` lies within an image.
 fn area_of([x, y]: [u32; 2], [width, height]: [u32; 2]) -> Result<vk::Rect2D> {
-    ensure!(width > 0 && height > 0, "a pass cannot be empty: this is {width} x {height}");
+    ensure!(
+        width > 0 && height > 0,
+        InvalidArgument,
+        "a pass cannot be empty: this is {width} x {height}"
+    );
     let offset = vk::Offset2D { x: x as i32, y: y as i32 };
     Ok(vk::Rect2D { offset, extent: vk::Extent2D { width, height } })
 }

@@ -30,13 +30,16 @@ impl Commands<'_> {
         let room = to.end - to.start;
         ensure!(
             size <= room,
-            "{size} bytes cannot be copied to {room} of {}",
-            destination.buffer.object
+            TooSmall,
+            "{size} bytes cannot be copied to {room} of {}; copy a `.range(..)` of {}",
+            destination.buffer.object,
+            source.buffer.object
         );
         let overlaps =
             source.buffer.raw() == destination.buffer.raw() && from.start.abs_diff(to.start) < size;
         ensure!(
             !overlaps,
+            Overlap,
             "bytes {from:?} of {} cannot be copied over themselves",
             source.buffer.object
         );
@@ -85,7 +88,10 @@ impl Commands<'_> {
         let bytes = destination.writable(None)?;
         ensure!(
             bytes.start.is_multiple_of(WORD) && bytes.end.is_multiple_of(WORD),
-            "bytes {bytes:?} cannot be filled: they are not whole words"
+            Misaligned,
+            "bytes {bytes:?} of {} cannot be filled: they are not whole words; `write` takes any \
+             bytes",
+            destination.buffer.object
         );
         // Vulkan has no empty fills.
         if bytes.is_empty() {

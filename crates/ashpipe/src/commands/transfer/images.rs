@@ -7,10 +7,10 @@ use ash::vk::{
 use ashpipe_layout::NumericType;
 
 use super::{DESTINATION, READ, SOURCE, WRITE};
-use crate::error::ensure;
+use crate::error::{ensure, unsupported};
 use crate::resource::ViewInfo;
 use crate::track::overlap;
-use crate::{Clear, Commands, Error, Image, ImageRect, Result};
+use crate::{Clear, Commands, Image, ImageRect, Result};
 
 impl Commands<'_> {
     /// Copies the bits of an image to another of the same size and samples.
@@ -85,13 +85,16 @@ impl Commands<'_> {
         check_rects(from, to)?;
         ensure!(
             filter == vk::Filter::NEAREST || filter == best_filter(from.view()),
-            "{} is {:?}, which cannot be blitted with a {filter:?} filter",
+            UnsupportedFormat,
+            "{} is {:?}, which cannot be blitted with a {filter:?} filter; use \
+             `vk::Filter::NEAREST`",
             from.view().object,
             from.image.format()
         );
         // A filter reaches past the rectangle, into what the blit may be writing.
         ensure!(
             filter == vk::Filter::NEAREST || !share_layers(from, to),
+            Overlap,
             "a blit within one level and layer of {} must have a NEAREST filter",
             to.view().object
         );
@@ -124,18 +127,23 @@ impl Commands<'_> {
         self.device.require_graphics()?;
         ensure!(
             !to.is_compressed(),
-            "{} is compressed, and cannot be blitted to; give it every mip level with `write_levels`",
+            UnsupportedFormat,
+            "{} is compressed, and cannot be blitted to; give it every mip level with \
+             `write_levels`",
             to.object
         );
         for (view, feature) in [(from, Features::BLIT_SRC), (to, Features::BLIT_DST)] {
             view.check_single_sampled()?;
             view.check_own_format("blitted")?;
             if !view.features.contains(feature) {
-                return Err(Error::Unsupported(format!(
-                    "{} lacks {feature:?} for {:?}",
+                return Err(unsupported!(
+                    UnsupportedFormat,
+                    "{} lacks {feature:?} for {:?}, so {} cannot be in a blit; `copy_image` needs \
+                     no such feature",
                     self.device.name(),
-                    view.view_format
-                )));
+                    view.view_format,
+                    view.object
+                ));
             }
         }
         // Colours convert within one numeric type, but depth and stencil do not convert at all.
@@ -144,14 +152,21 @@ impl Commands<'_> {
             && (from.aspect == Aspect::COLOR || from.view_format == to.view_format);
         ensure!(
             converts && from.region.layers.len() == to.region.layers.len(),
-            "{:?} cannot be blitted to {:?}: their types or layers differ",
+            WrongFormat,
+            "{:?} cannot be blitted to {:?}: their types or layers differ (from {} to {})",
             from.view_format,
-            to.view_format
+            to.view_format,
+            from.object,
+            to.object
         );
         if from.is_3d() || to.is_3d() {
             ensure!(
                 from.region.layers.start == 0 && to.region.layers.start == 0,
-                "a 3D image can be blitted only to or from the first layer of another"
+                InvalidArgument,
+                "a 3D image can be blitted only to or from the first layer of another (from {} to \
+                 {})",
+                from.object,
+                to.object
             );
         }
         Ok(())
@@ -162,7 +177,12 @@ impl Commands<'_> {
         let view = image.view_info();
         let value = value.into().raw(view)?;
         let is_color = view.aspect == Aspect::COLOR;
-        ensure!(!view.is_compressed(), "{} is compressed, and cannot be cleared", view.object);
+        ensure!(
+            !view.is_compressed(),
+            UnsupportedFormat,
+            "{} is compressed, and cannot be cleared; fill it with `write_image`",
+            view.object
+        );
         view.check_own_format("cleared")?;
         view.check_usage(Usage::TRANSFER_DST)?;
         if !is_color {
@@ -231,6 +251,7 @@ fn check_rects(from: ImageRect, to: ImageRect) -> Result {
     let overlap_along = |axis| overlap(&span(from, axis), &span(to, axis));
     ensure!(
         !(share_layers(from, to) && (0..3).all(overlap_along)),
+        Overlap,
         "one command cannot read and write the same texels of {}",
         to.view().object
     );
@@ -252,9 +273,13 @@ fn check_copy(from: ImageRect, to: ImageRect) -> Result {
     };
     ensure!(
         has_same_bits,
-        "an image of {:?} cannot be copied to one of {:?}: their texels differ in size or aspect",
+        WrongFormat,
+        "an image of {:?} cannot be copied to one of {:?}: their texels differ in size or aspect \
+         (from {} to {}); `blit` converts colours",
         source.view_format,
-        destination.view_format
+        destination.view_format,
+        source.object,
+        destination.object
     );
 
     let shape = |rect: ImageRect| {
@@ -271,9 +296,13 @@ fn check_copy(from: ImageRect, to: ImageRect) -> Result {
     };
     ensure!(
         shape(from) == shape(to) && (!are_compressed || from.extent[..2] == to.extent[..2]),
-        "an image of {} cannot be copied to one of {}",
+        WrongSize,
+        "an image of {} cannot be copied to one of {} (from {} to {}); `copy_rect` copies a part, \
+         and `blit` scales",
         describe(from),
-        describe(to)
+        describe(to),
+        source.object,
+        destination.object
     );
     Ok(())
 }

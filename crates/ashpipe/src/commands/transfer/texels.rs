@@ -207,14 +207,19 @@ fn texels_within<'b>(
     let given = bytes.end - bytes.start;
     ensure!(
         needed <= given,
-        "{} takes {needed} bytes, but the buffer has {given}",
-        rect.view().object
+        TooSmall,
+        "{} takes {needed} bytes, but the buffer has {given} ({})",
+        rect.view().object,
+        range.buffer.object
     );
     ensure!(
         bytes.start.is_multiple_of(rect.texel_alignment()),
-        "texels of {:?} cannot start at byte {}",
+        Misaligned,
+        "texels of {:?} cannot start at byte {} of {}: they align to {}",
         rect.image.format(),
-        bytes.start
+        bytes.start,
+        range.buffer.object,
+        rect.texel_alignment()
     );
     Ok(BufferRange { end: bytes.start + needed, ..range })
 }

@@ -9,7 +9,7 @@ use ashpipe_pipeline::Feature;
 use super::Purpose;
 use super::formats::{ATTACHMENT, TRANSFER, check_viewable, supported_usage};
 use crate::device::RawDevice;
-use crate::error::{ensure, failed};
+use crate::error::{ensure, failed, unsupported};
 use crate::{Device, Error, Result};
 
 /// Checks that the device can create an image with `info`.
@@ -48,16 +48,23 @@ fn check_description(info: &vk::ImageCreateInfo) -> Result {
     let size = sides(extent);
     ensure!(
         !size.contains(&0) && array_layers > 0 && mip_levels > 0,
+        InvalidArgument,
         "an image cannot be empty: this is {size:?} x {array_layers} layers x {mip_levels} levels"
     );
-    ensure!(samples.as_raw().is_power_of_two(), "{samples:?} is not one sample count");
+    ensure!(
+        samples.as_raw().is_power_of_two(),
+        InvalidArgument,
+        "{samples:?} is not one sample count"
+    );
     ensure!(
         samples == vk::SampleCountFlags::TYPE_1 || mip_levels == 1,
+        InvalidArgument,
         "a multisampled image cannot have mip levels"
     );
     let known = supported_usage(Features::from_raw(u64::MAX)) | Usage::TRANSIENT_ATTACHMENT;
     ensure!(
         known.contains(usage),
+        InvalidArgument,
         "ashpipe makes no images with {:?} usage; use ash for that",
         usage & !known
     );
@@ -65,6 +72,7 @@ fn check_description(info: &vk::ImageCreateInfo) -> Result {
         let allowed = ATTACHMENT | Usage::INPUT_ATTACHMENT | Usage::TRANSIENT_ATTACHMENT;
         ensure!(
             allowed.contains(usage) && usage.intersects(ATTACHMENT),
+            InvalidArgument,
             "a transient image must be a target and nothing else, but this {:?} one has {usage:?}",
             info.format
         );
@@ -82,6 +90,7 @@ fn check_purpose(device: &Device, info: &vk::ImageCreateInfo, purpose: &Purpose)
     if purpose.is_sampled_while_tested {
         ensure!(
             info.usage.contains(Usage::SAMPLED | Usage::DEPTH_STENCIL_ATTACHMENT),
+            InvalidArgument,
             "only a depth target that shaders can sample is `sampled_while_tested`, but this {:?} \
              image has {:?}",
             info.format,
@@ -89,8 +98,12 @@ fn check_purpose(device: &Device, info: &vk::ImageCreateInfo, purpose: &Purpose)
         );
     }
     if info.flags.contains(Flags::TYPE_2D_ARRAY_COMPATIBLE) {
-        ensure!(info.image_type == vk::ImageType::TYPE_3D, "only a 3D image can be `sliced`");
-        ensure!(!purpose.is_input, "slices cannot be input attachments");
+        ensure!(
+            info.image_type == vk::ImageType::TYPE_3D,
+            InvalidArgument,
+            "only a 3D image can be `sliced`"
+        );
+        ensure!(!purpose.is_input, InvalidArgument, "slices cannot be input attachments");
         device.require(Feature::IMAGE_VIEW2_D_ON3_D_IMAGE, "slices on a portability device")?;
     }
     Ok(())
@@ -100,7 +113,7 @@ fn check_purpose(device: &Device, info: &vk::ImageCreateInfo, purpose: &Purpose)
 fn check_usage(device: &Device, info: &vk::ImageCreateInfo, purpose: &Purpose) -> Result {
     // The default usage is empty if the format supports nothing.
     if info.usage.is_empty() {
-        return Err(unsupported(device, info, "for any use"));
+        return Err(no_such_images(device, info, "for any use"));
     }
     let usage_of = |format| supported_usage(device.image_features(format, info.tiling));
     let mut supported = usage_of(info.format) | Usage::TRANSIENT_ATTACHMENT;
@@ -141,18 +154,18 @@ fn check_limits(device: &Device, info: &vk::ImageCreateInfo) -> Result {
     let largest = sides(most.max_extent);
     if (0..3).any(|axis| size[axis] > largest[axis]) {
         let what = format!("of size {size:?}; the largest is {largest:?}");
-        return Err(unsupported(device, info, &what));
+        return Err(no_such_images(device, info, &what));
     }
     if array_layers > most.max_array_layers || mip_levels > most.max_mip_levels {
         let what = format!(
             "with {array_layers} layers and {mip_levels} levels; the most are {} and {}",
             most.max_array_layers, most.max_mip_levels
         );
-        return Err(unsupported(device, info, &what));
+        return Err(no_such_images(device, info, &what));
     }
     if !most.sample_counts.contains(samples) {
         let what = format!("with {} samples; it has {:?}", samples.as_raw(), most.sample_counts);
-        return Err(unsupported(device, info, &what));
+        return Err(no_such_images(device, info, &what));
     }
     Ok(())
 }
@@ -174,15 +187,24 @@ fn sides(extent: vk::Extent3D) -> [u32; 3] {
     [extent.width, extent.height, extent.depth]
 }
 
-fn unsupported(device: &Device, info: &vk::ImageCreateInfo, what: &str) -> Error {
-    Error::Unsupported(format!(
+fn no_such_images(device: &Device, info: &vk::ImageCreateInfo, what: &str) -> Error {
+    unsupported!(
+        UnsupportedFormat,
         "{} has no {:?} images of {:?} {what}",
         device.name(),
         info.image_type,
         info.format
-    ))
+    )
 }
 
 fn unsupported_usage(device: &Device, info: &vk::ImageCreateInfo) -> Error {
-    unsupported(device, info, &format!("with the usage [{:?}]", info.usage))
+    let mut what = format!("with the usage [{:?}]", info.usage);
+    if info.usage.contains(Usage::STORAGE)
+        && !device.image_features(info.format, info.tiling).contains(Features::STORAGE_IMAGE)
+        && !info.flags.contains(Flags::MUTABLE_FORMAT)
+    {
+        what += "; for storage, give `.view_formats(..)` a format that has it, such as the UNORM \
+                 one for an sRGB image, and bind the view from `.with_format(..)`";
+    }
+    no_such_images(device, info, &what)
 }

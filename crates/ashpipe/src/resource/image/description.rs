@@ -11,7 +11,7 @@ use super::Purpose;
 use super::checks::check_image;
 use super::formats::{ATTACHMENT, image_format, supported_usage};
 use super::view::CUBE_FACES;
-use crate::error::{ensure, failed};
+use crate::error::{about_new, ensure, failed};
 use crate::resource::{Handle, Object};
 use crate::{Device, Image, Result};
 
@@ -172,11 +172,12 @@ impl ImageDescription {
 impl Device {
     /// Makes an image. Its contents are undefined until it is cleared or written.
     pub fn image(&self, description: ImageDescription) -> Result<Image> {
-        let format = image_format(description.format)?;
+        let named = |error| about_new("image", description.name.as_deref(), error);
+        let format = image_format(description.format).map_err(named)?;
         let features = self.image_features(description.format, vk::ImageTiling::OPTIMAL);
         let (info, view_type) = description.raw(features);
+        check_image(self, &info, format, &description.purpose).map_err(named)?;
         let ImageDescription { purpose, name, .. } = description;
-        check_image(self, &info, format, &purpose)?;
 
         // With the list, a GPU can still compress an image whose formats allow that.
         let mut list = vk::ImageFormatListCreateInfo::default();
@@ -219,6 +220,7 @@ impl Device {
         }
         ensure!(
             !view.is_compressed(),
+            WrongSize,
             "{} is compressed, so its {levels} mip levels cannot be filtered down and must all be \
              given: they take {} bytes, but {given} were given",
             view.object,
@@ -226,6 +228,7 @@ impl Device {
         );
         ensure!(
             given == image.size(),
+            WrongSize,
             "{} takes {} bytes, or {} with all {levels} mip levels, but {given} were given",
             view.object,
             image.size(),

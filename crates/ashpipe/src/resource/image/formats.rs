@@ -3,7 +3,8 @@
 use ash::vk::{self, FormatFeatureFlags2 as Features, ImageUsageFlags as Usage};
 use ashpipe_layout::FormatInfo;
 
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::misuse;
 
 pub(super) const TRANSFER: Usage =
     Usage::from_raw(Usage::TRANSFER_SRC.as_raw() | Usage::TRANSFER_DST.as_raw());
@@ -39,9 +40,10 @@ pub(crate) fn image_format(format: vk::Format) -> Result<FormatInfo> {
     match FormatInfo::of(format) {
         // Later formats need extensions, or YCbCr conversion.
         Some(info) if format <= vk::Format::ASTC_12X12_SRGB_BLOCK => Ok(info),
-        _ => Err(Error::Usage(format!(
+        _ => Err(misuse!(
+            UnsupportedFormat,
             "{format:?} is not a format that ashpipe makes images of; use ash for it"
-        ))),
+        )),
     }
 }
 
@@ -60,10 +62,11 @@ pub(super) fn check_viewable(own: vk::Format, other: vk::Format) -> Result {
         own == other
     };
     if !is_compatible {
-        return Err(Error::Usage(format!(
-            "an image of {own:?} cannot be viewed as {other:?}: it takes colours of the same size, \
-             or blocks of the same compression"
-        )));
+        return Err(misuse!(
+            InvalidView,
+            "an image of {own:?} cannot be viewed as {other:?}: it takes colours of the same \
+             size, or blocks of the same compression"
+        ));
     }
     Ok(())
 }

@@ -109,7 +109,12 @@ impl Image {
         let mut view = self.view_info().clone();
         let is_sliced =
             view.image_info.flags.contains(vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE);
-        ensure!(is_sliced, "{} has no slices: describe a 3D image with `.sliced()`", view.object);
+        ensure!(
+            is_sliced,
+            InvalidView,
+            "{} has no slices: describe a 3D image with `.sliced()`",
+            view.object
+        );
         let all = view.slices.clone().unwrap_or(0..self.extent()[2]);
         view.view_type =
             if depths.len() == 1 { ViewType::TYPE_2D } else { ViewType::TYPE_2D_ARRAY };
@@ -131,6 +136,7 @@ impl Image {
             let listed = view.purpose.view_formats.as_deref();
             ensure!(
                 is_mutable && listed.is_none_or(|listed| listed.contains(&format)),
+                InvalidView,
                 "{} cannot be viewed as {format:?}: describe it with `.view_formats(..)`",
                 view.object
             );
@@ -158,7 +164,7 @@ impl Image {
             components.into_iter().zip([Swizzle::R, Swizzle::G, Swizzle::B, Swizzle::A])
         {
             let is_defined = (Swizzle::IDENTITY..=Swizzle::A).contains(&given);
-            ensure!(is_defined, "{given:?} is not a swizzle that Vulkan defines");
+            ensure!(is_defined, InvalidArgument, "{given:?} is not a swizzle that Vulkan defines");
             if given != own && given != Swizzle::IDENTITY {
                 let [r, g, b, a] = components;
                 view.swizzle = Some(vk::ComponentMapping { r, g, b, a });
@@ -175,8 +181,10 @@ impl Image {
     pub fn stencil(&self) -> Result<Self> {
         ensure!(
             self.view_info().format.aspects().contains(Aspect::STENCIL),
-            "{:?} has no stencil",
-            self.format()
+            InvalidView,
+            "{:?} has no stencil, so {} has no such view",
+            self.format(),
+            self.view_info().object
         );
         let view = ViewInfo { aspect: Aspect::STENCIL, ..self.view_info().clone() };
         Self::with_view(&self.device, view)
@@ -188,6 +196,7 @@ impl Image {
         let count = all.len();
         ensure!(
             !part.is_empty() && part.end as usize <= count,
+            OutOfRange,
             "{what} {part:?} are not among the {count} of {object}"
         );
         Ok(all.start + part.start..all.start + part.end)

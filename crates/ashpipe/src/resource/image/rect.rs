@@ -56,6 +56,7 @@ impl Image {
         }
         ensure!(
             texels.len() as u64 == self.size_of_levels(),
+            WrongSize,
             "the {count} mip levels of {} take {} bytes, but {} were given",
             self.view_info().object,
             self.size_of_levels(),
@@ -119,12 +120,14 @@ impl<'a> ImageRect<'a> {
             let end = offset[axis].saturating_add(extent[axis]);
             ensure!(
                 end <= sides[axis],
+                OutOfRange,
                 "{extent:?} texels at {offset:?} are not within {}, which has {sides:?}",
                 view.object
             );
             let ends_well = end == sides[axis] || end.is_multiple_of(block[axis]);
             ensure!(
                 offset[axis].is_multiple_of(block[axis]) && ends_well,
+                Misaligned,
                 "{extent:?} texels at {offset:?} of {} are not whole blocks of {:?}, which span \
                  {block:?}",
                 view.object,
@@ -148,6 +151,7 @@ impl<'a> ImageRect<'a> {
         let size = self.size();
         ensure!(
             given as u64 == size,
+            WrongSize,
             "{}, {:?} of {:?}, takes {size} bytes, but {given} were given",
             self.view().object,
             self.extent,
@@ -166,6 +170,7 @@ impl<'a> ImageRect<'a> {
                 let depth: f32 = bytemuck::pod_read_unaligned(texel);
                 ensure!(
                     (0.0..=1.0).contains(&depth),
+                    OutOfRange,
                     "{} is given depths outside 0 to 1",
                     view.object
                 );

@@ -11,9 +11,9 @@ use ashpipe_layout::{Descriptor, FormatInfo};
 use ashpipe_pipeline::Feature;
 
 use super::formats::{ATTACHMENT, TRANSFER, supported_usage};
-use crate::error::{ensure, failed};
+use crate::error::{ensure, failed, unsupported};
 use crate::resource::{Object, Region};
-use crate::{Device, Error, Result};
+use crate::{Device, Result};
 
 /// The layers that one cube takes.
 pub(super) const CUBE_FACES: u32 = 6;
@@ -142,7 +142,8 @@ impl ViewInfo {
     pub(crate) fn check_single_sampled(&self) -> Result {
         ensure!(
             self.image_info.samples == vk::SampleCountFlags::TYPE_1,
-            "{} is multisampled; resolve it first",
+            WrongSampleCount,
+            "{} is multisampled; resolve it first, with `Target::resolve`",
             self.object
         );
         Ok(())
@@ -152,6 +153,7 @@ impl ViewInfo {
     pub(crate) fn check_own_format(&self, action: &str) -> Result {
         ensure!(
             self.view_format == self.image_info.format && self.swizzle.is_none(),
+            InvalidView,
             "{} can be {action} only as {:?}, with no swizzle",
             self.object,
             self.image_info.format
@@ -162,19 +164,60 @@ impl ViewInfo {
     pub(crate) fn check_usage(&self, usage: Usage) -> Result {
         let object = &self.object;
         let own = self.image_info.usage;
-        ensure!(own.contains(usage), "{object} needs {usage:?} usage for this, but has {own:?}");
+        ensure!(
+            own.contains(usage),
+            MissingUsage,
+            "{object} needs {usage:?} usage for this, but has {own:?}{}",
+            self.how_to_get(usage)
+        );
         if self.usage().contains(usage) {
             return Ok(());
         }
         ensure!(
             self.slices.is_none(),
+            MissingUsage,
             "slices of {object} serve only as targets; to copy some, take a `rect` of the image"
         );
-        ensure!(self.swizzle.is_none(), "a view of {object} with a swizzle can only be sampled");
-        Err(Error::Unsupported(format!(
-            "{object} has no {usage:?} usage as {:?}, only in another of its view formats",
+        ensure!(
+            self.swizzle.is_none(),
+            MissingUsage,
+            "a view of {object} with a swizzle can only be sampled"
+        );
+        Err(unsupported!(
+            MissingUsage,
+            "{object} has no {usage:?} usage as {:?}, only in another of its view formats; take \
+             that view with `.with_format(..)`",
             self.view_format
-        )))
+        ))
+    }
+
+    /// The end of a message about a `usage` that the view lacks: what would give it that.
+    #[cold]
+    pub(crate) fn how_to_get(&self, usage: Usage) -> &'static str {
+        let is_in_format = supported_usage(self.features).contains(usage);
+        if self.image_info.usage.contains(usage) {
+            if !is_in_format {
+                return "; its format has no such usage, so take a view with `.with_format(..)`";
+            }
+            return "; take a view of it with no `swizzle` and no `slices`";
+        }
+        // No description has made it, so none can be changed.
+        if self.object.is_lent() {
+            return "; it is a swapchain's or imported, so use another image and `blit` or copy";
+        }
+        match usage {
+            Usage::STORAGE if is_in_format => "; describe it with `.storage()`",
+            Usage::STORAGE => {
+                "; its format has no such usage, so describe it with `.storage()` and \
+                 `.view_formats(..)`, and take a view with `.with_format(..)`"
+            }
+            _ if !is_in_format => "; its format has no such usage on this device",
+            Usage::INPUT_ATTACHMENT => "; describe it with `.input_attachment()`",
+            _ if self.image_info.usage.contains(Usage::TRANSIENT_ATTACHMENT) => {
+                "; describe it without `.transient()`"
+            }
+            _ => "; add it to `ImageDescription::usage`",
+        }
     }
 
     /// Checks that the view's type suits the image, and the number of layers that it shows.
@@ -187,6 +230,7 @@ impl ViewInfo {
         let is_cube = self.image_info.flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE);
         ensure!(
             is_cube || !matches!(self.view_type, ViewType::CUBE | ViewType::CUBE_ARRAY),
+            InvalidView,
             "{} cannot be viewed as {:?}, as it was not made from `ImageDescription::cube`",
             self.object,
             self.view_type
@@ -203,6 +247,7 @@ impl ViewInfo {
         };
         ensure!(
             fits,
+            InvalidView,
             "{layers} layers of {}, which is {image_type:?}, cannot be viewed as {:?}",
             self.object,
             self.view_type

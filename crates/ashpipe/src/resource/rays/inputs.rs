@@ -13,11 +13,11 @@ use bytemuck::NoUninit;
 
 use super::Instanced;
 use super::geometry::{Indices, Source, Vertices};
-use crate::error::ensure;
+use crate::error::{ensure, misuse, unsupported};
 use crate::resource::index_width;
 use crate::track::Cells;
 use crate::{
-    AccelerationStructure, Buffer, BufferDescription, BufferRange, Device, Error, Geometry, Memory,
+    AccelerationStructure, Buffer, BufferDescription, BufferRange, Device, Geometry, Memory,
     RayInstance, Result,
 };
 
@@ -130,7 +130,11 @@ impl Inputs {
 
     fn check_totals(&self, device: &Device) -> Result {
         let is_mixed = self.shapes.windows(2).any(|pair| pair[0].ty != pair[1].ty);
-        ensure!(!is_mixed, "one bottom-level structure cannot hold both triangles and boxes");
+        ensure!(
+            !is_mixed,
+            InvalidArgument,
+            "one bottom-level structure cannot hold both triangles and boxes"
+        );
         let limits = device.gpu().limits();
         let most = device.context().abilities().acceleration_structure();
         let primitives: u64 = self.shapes.iter().map(|shape| u64::from(shape.primitives)).sum();
@@ -151,12 +155,17 @@ impl Inputs {
     fn add_geometry(&mut self, device: &Device, geometry: &Geometry) -> Result {
         let Geometry { source, flags } = *geometry;
         let known = Flags::OPAQUE | Flags::NO_DUPLICATE_ANY_HIT_INVOCATION;
-        ensure!(known.contains(flags), "{flags:?} are not flags of a geometry that Vulkan defines");
+        ensure!(
+            known.contains(flags),
+            InvalidArgument,
+            "{flags:?} are not flags of a geometry that Vulkan defines"
+        );
         let topology = match source {
             Source::Triangles { positions, indices } => {
                 for &index in indices.unwrap_or_default() {
                     ensure!(
                         (index as usize) < positions.len(),
+                        OutOfRange,
                         "index {index} is past the last of {} positions",
                         positions.len()
                     );
@@ -179,7 +188,11 @@ impl Inputs {
                 for (number, [low, high]) in corners.iter().enumerate() {
                     // A NaN passes, as that is how Vulkan marks a box as inactive.
                     let is_inverted = (0..3).any(|axis| low[axis] > high[axis]);
-                    ensure!(!is_inverted, "box {number} has its corners in the wrong order");
+                    ensure!(
+                        !is_inverted,
+                        InvalidArgument,
+                        "box {number} has its corners in the wrong order"
+                    );
                 }
                 self.add_boxes(upload(device, corners)?.range(..), flags)?;
                 Some(topology(None, corners.iter().map(|[low, _]| low[0])))
@@ -210,16 +223,20 @@ impl Inputs {
         let size = u64::from(info.block_size());
         ensure!(
             stride >= info.block_size() && stride.is_multiple_of(alignment),
-            "positions of {format:?} cannot have a stride of {stride}: they take {size} bytes, and \
-             align to {alignment}"
+            Misaligned,
+            "positions of {format:?} cannot have a stride of {stride}: they take {size} bytes, \
+             and align to {alignment} ({})",
+            range.buffer.object
         );
         let (address, bytes) = self.read(range, "positions", alignment.into())?;
         // The last vertex need not fill its stride.
         let vertex_count = if bytes < size { 0 } else { (bytes - size) / u64::from(stride) + 1 };
         let Ok(vertex_count) = u32::try_from(vertex_count) else {
-            return Err(Error::Usage(format!(
-                "{vertex_count} positions are more than an index can reach"
-            )));
+            return Err(misuse!(
+                OutOfRange,
+                "{vertex_count} positions are more than an index can reach ({})",
+                range.buffer.object
+            ));
         };
         let mut triangles = vk::AccelerationStructureGeometryTrianglesDataKHR::default()
             .vertex_format(format)
@@ -235,10 +252,15 @@ impl Inputs {
             triangles.index_type = ty;
             ensure!(
                 corners == 0 || vertex_count > 0,
+                OutOfRange,
                 "there are {corners} indices, but no positions"
             );
         }
-        ensure!(corners % 3 == 0, "{corners} corners are not a whole number of triangles");
+        ensure!(
+            corners % 3 == 0,
+            WrongSize,
+            "{corners} corners are not a whole number of triangles"
+        );
         let shape = Shape {
             vertices: vertex_count,
             format,
@@ -289,6 +311,7 @@ impl Inputs {
         let device_address = range.buffer.address()? + start;
         ensure!(
             device_address.is_multiple_of(alignment),
+            Misaligned,
             "{what} cannot start at byte {start} of {}: they align to {alignment}",
             range.buffer.object
         );
@@ -307,6 +330,7 @@ impl Inputs {
         let (address, bytes) = self.read(range, what, alignment)?;
         ensure!(
             bytes.is_multiple_of(size),
+            WrongSize,
             "{bytes} bytes of {} are not whole {what}, which take {size} each",
             range.buffer.object
         );
@@ -324,10 +348,11 @@ fn position_format(device: &Device, format: vk::Format) -> Result<FormatInfo> {
         features.contains(vk::FormatFeatureFlags2::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR);
     match FormatInfo::of(format) {
         Some(info) if is_supported => Ok(info),
-        _ => Err(Error::Unsupported(format!(
+        _ => Err(unsupported!(
+            UnsupportedFormat,
             "{} builds no acceleration structures from positions of {format:?}",
             device.name()
-        ))),
+        )),
     }
 }
 

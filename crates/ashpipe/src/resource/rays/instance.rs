@@ -65,10 +65,12 @@ impl<'a> RayInstance<'a> {
         let Self { structure, custom_index, hit_record, mask, flags, .. } = self;
         ensure!(
             custom_index.max(hit_record) < 1 << INDEX_BITS,
+            OutOfRange,
             "an instance's custom index and hit record must fit in 24 bits"
         );
         ensure!(
             determinant(self.transform).is_normal(),
+            InvalidArgument,
             "an instance's transform must be invertible, but is {:?}; hide it with `mask(0)`",
             self.transform
         );
@@ -76,7 +78,9 @@ impl<'a> RayInstance<'a> {
         let known = forced | Flags::TRIANGLE_FACING_CULL_DISABLE | Flags::TRIANGLE_FLIP_FACING;
         ensure!(
             known.contains(flags) && !flags.contains(forced),
-            "an instance cannot have the flags {flags:?}: they contradict each other, or are for micromaps"
+            InvalidArgument,
+            "an instance cannot have the flags {flags:?}: they contradict each other, or are for \
+             micromaps"
         );
         let mut words = [0; 16];
         words[..12].copy_from_slice(bytemuck::cast_slice(&self.transform));

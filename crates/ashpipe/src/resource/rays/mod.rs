@@ -127,12 +127,14 @@ impl Structure {
     ) -> Result {
         ensure!(
             Arc::ptr_eq(&self.storage.gpu, device.gpu()),
+            WrongDevice,
             "an acceleration structure belongs to another device"
         );
         ensure!(
             record.map_or(self.is_built(), |record| record.finds_built(self)),
-            "an acceleration structure's build has not been submitted; until it is, only the later \
-             commands of that recording can use it, and no kept set"
+            StructureNotBuilt,
+            "an acceleration structure's build has not been submitted; until it is, only the \
+             later commands of that recording can use it, and no kept set"
         );
         Ok(())
     }
@@ -141,6 +143,7 @@ impl Structure {
     pub(crate) fn check_same_shape(&self, inputs: &Inputs) -> Result {
         ensure!(
             self.level == inputs.level && self.shapes.len() == inputs.shapes.len(),
+            StructureMismatch,
             "a {:?} structure of {} geometries cannot become a {:?} one of {}; build a new one",
             self.level,
             self.shapes.len(),
@@ -150,11 +153,14 @@ impl Structure {
         for (number, (own, given)) in self.shapes.iter().zip(&inputs.shapes).enumerate() {
             ensure!(
                 own == given,
-                "geometry {number} of a structure was {own}, and cannot become {given}; build a new one"
+                StructureMismatch,
+                "geometry {number} of a structure was {own}, and cannot become {given}; build a \
+                 new one"
             );
             if let Some(given) = inputs.topologies[number] {
                 ensure!(
                     *self.topologies[number].get_or_init(|| given) == given,
+                    StructureMismatch,
                     "geometry {number} of a structure cannot change its indices, or which of its \
                      primitives are inactive; build a new one"
                 );
@@ -174,11 +180,13 @@ fn checked_flags(device: &Device, wanted: Flags) -> Result<Flags> {
         | Flags::ALLOW_DATA_ACCESS;
     ensure!(
         known.contains(wanted),
+        InvalidArgument,
         "ashpipe builds no structures with the flags {:?}",
         wanted & !known
     );
     ensure!(
         !wanted.contains(preferences),
+        InvalidArgument,
         "a structure cannot prefer both a fast trace and a fast build"
     );
     if wanted.contains(Flags::ALLOW_DATA_ACCESS) {

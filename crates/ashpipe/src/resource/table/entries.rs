@@ -208,8 +208,10 @@ impl Entries {
     ) -> Result {
         ensure!(
             self.copies.len() < MOST_COPIES,
-            "a table cannot be held in more than {MOST_COPIES} states at once; replace its entries \
-             before recording and not between commands, and drop the command lists that use its old states"
+            TooManyTableStates,
+            "a table cannot be held in more than {MOST_COPIES} states at once; replace its \
+             entries before recording and not between commands, and drop the command lists that \
+             use its old states"
         );
         let copy = PooledSet::new(device, &self.layout, self.variable_count)?;
         for writes in (0..self.slots.len()).flat_map(|array| self.all_of(array)).chain([fixed]) {

@@ -80,6 +80,7 @@ impl TableLease {
         let lease = Self::new(&self.table);
         ensure!(
             lease.revision == self.revision,
+            StaleCommandList,
             "the table in set {} has changed since the commands were recorded; record them again",
             self.table.index
         );

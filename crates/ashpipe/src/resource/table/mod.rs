@@ -13,8 +13,8 @@ pub(crate) use self::entries::Table;
 use self::entries::{Entry, Place, Slots};
 pub(crate) use self::leases::TableLease;
 use super::{KeptSet, Storage};
-use crate::error::ensure;
-use crate::{Bind, Binder, DescriptorSetBuilder, Device, Error, Result};
+use crate::error::{ensure, misuse};
+use crate::{Bind, Binder, DescriptorSetBuilder, Device, Result};
 
 /// What a binding needs for its entries to change. `Overrides::table` gives it these.
 const FLAGS: Flags = Flags::from_raw(
@@ -74,6 +74,7 @@ impl DescriptorSetBuilder {
         }
         ensure!(
             !all_slots.is_empty(),
+            WrongSet,
             "set {index} has no array that can change; see `Overrides::table`"
         );
 
@@ -94,9 +95,11 @@ impl DescriptorTable {
         let table = self.kept.table();
         let take_slot = || Ok(table.lock().take_slot(table, array));
         let Some(element) = self.device.queue().wait_until(take_slot)? else {
-            return Err(Error::Usage(format!(
-                "the table has no free slot for the resource {resource}"
-            )));
+            return Err(misuse!(
+                TableFull,
+                "the table has no free slot for the resource {resource}; `remove` an entry, or \
+                 give `Overrides::table` a larger count"
+            ));
         };
         // Binding runs the user's code, so the table is not locked meanwhile.
         let place = Place { array, element };
@@ -135,6 +138,7 @@ impl DescriptorTable {
         let has_entry = self.kept.table().lock().replace(&self.kept, place, new);
         ensure!(
             has_entry,
+            OutOfRange,
             "the resource {resource} has no entry {} that was added to the table",
             place.element
         );
@@ -145,20 +149,23 @@ impl DescriptorTable {
     fn array(&self, resource: &Selector) -> Result<usize> {
         let set = self.kept.index;
         let Some(binding) = self.kept.writes.layout().find_binding(resource)? else {
-            return Err(Error::Usage(format!(
+            return Err(misuse!(
+                UnknownName,
                 "the resource {resource} is not used by the layout's shaders"
-            )));
+            ));
         };
         ensure!(
             binding.set() == set,
+            WrongSet,
             "the resource {resource} is in set {}, not in set {set}",
             binding.set()
         );
         match self.kept.table().array_at(binding.position()) {
             Some(array) => Ok(array),
-            None => Err(Error::Usage(format!(
+            None => Err(misuse!(
+                WrongSet,
                 "the resource {resource} cannot change; see `Overrides::table`"
-            ))),
+            )),
         }
     }
 
@@ -177,7 +184,11 @@ impl DescriptorTable {
         })?;
         let is_one =
             writes.has_any(set) && writes.usages(layout, set).all(|usage| usage.element == index);
-        ensure!(is_one, "an entry of the resource {resource} is one element, not several or none");
+        ensure!(
+            is_one,
+            InvalidArgument,
+            "an entry of the resource {resource} is one element, not several or none"
+        );
         writes.check_part_for(layout, set)?;
         Ok(Entry::new(writes))
     }
