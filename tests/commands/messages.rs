@@ -1,5 +1,6 @@
 //! The whole text, the code and the variant of the errors that users meet most.
 
+use ashpipe::layout::DescriptorWrites;
 use ashpipe::vk::{self, Format};
 use ashpipe::{
     Bind, Binder, Buffer, BufferDescription, Call, Device, Dispatch, Error, ErrorCode, Feature,
@@ -405,7 +406,7 @@ fn a_missing_feature(device: &Device) -> Result {
     Ok(())
 }
 
-/// These codes are told from the wording of `BindError::Unsuited`, so each wording is held here.
+/// These codes are told from the wording of `BindError::Unsuited`, which this test holds.
 fn bindings_share_their_codes_with_commands(device: &Device) -> Result {
     let code = |outcome: ashpipe::Result| outcome.unwrap_err().code();
     let terms = buffer(device, "terms", ALIGNED)?;
@@ -435,6 +436,16 @@ fn bindings_share_their_codes_with_commands(device: &Device) -> Result {
     let add = compute(device, "add.comp")?;
     let set = device.descriptor_set(add.layout(), 0).bind("sum", &terms).build()?;
     assert_eq!(code(dispatch(device, &pipeline, |call| call.set(&set))), ErrorCode::WrongSet);
+    let writes = DescriptorWrites::<()>::new(pipeline.layout());
+    assert_eq!(Error::from(writes.check_complete(3).unwrap_err()).code(), ErrorCode::WrongSet);
+
+    let other = Device::new()?;
+    let foreign = other.descriptor_set(compute(&other, "add.comp")?.layout(), 0);
+    let foreign = foreign.bind("sum", other.buffer(16)?).build()?;
+    assert_eq!(
+        code(dispatch(device, &pipeline, |call| call.set(&foreign))),
+        ErrorCode::WrongDevice
+    );
     Ok(())
 }
 

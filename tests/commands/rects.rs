@@ -200,9 +200,8 @@ fn bad_rectangles_are_refused(device: &Device) -> Result {
     let buffer = device.buffer(3)?;
     let outside = image.rect([3, 0], [2, 1]);
     let square = image.rect([0, 0], [2, 2]);
-    let not_within = &[
-        "[2, 1, 1] texels at [3, 0, 0] are not within an image of 4 x 3 R8_UNORM, which has [4, 3, 1]",
-    ];
+    let not_within = &["[2, 1, 1] texels at [3, 0, 0] are not within an image of 4 x 3 R8_UNORM, \
+         which has [4, 3, 1]"];
     assert_error(outside.read::<u8>(), not_within);
     assert_error(outside.write(&[0u8; 2]), not_within);
     assert_error(image.rect([u32::MAX; 3], [u32::MAX; 3]).read::<u8>(), &["are not within"]);

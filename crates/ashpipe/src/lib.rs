@@ -21,6 +21,8 @@
 //! Start at [`Device`], [`PipelineBuilder`] and [`Commands`]. With a device of your own, use
 //! `ashpipe-pipeline`, which this crate re-exports.
 //!
+//! Every [`Error`] has a stable [`ErrorCode`], for a program to match.
+//!
 //! Building and running a shader are safe calls, but the shader, its indirect arguments and its
 //! device addresses are trusted.
 //!

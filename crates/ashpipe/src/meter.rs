@@ -7,13 +7,19 @@ use std::time::Duration;
 use ash::vk;
 use ashpipe_pipeline::Feature;
 
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::unsupported;
 use crate::queue::{Counts, Quantity, Readings};
 use crate::{Device, Result};
 
-/// Collects a reading of each scope that is [measured](crate::Commands::measure) with it. `T` is
-/// what it measures: see [`Device::timer`], [`Device::sample_counter`] and
+/// A collector of GPU queries, with one reading for each scope that is
+/// [measured](crate::Commands::measure) with it.
+///
+/// `T` is what it measures: see [`Device::timer`], [`Device::sample_counter`] and
 /// [`Device::statistics_counter`]. Clones share the readings.
+///
+/// # Examples
 ///
 /// ```no_run
 /// # use ashpipe::{Commands, Device};
@@ -28,6 +34,7 @@ use crate::{Device, Result};
 /// }
 /// # }
 /// ```
+#[doc(alias = "VkQueryPool")]
 #[derive(Clone)]
 pub struct Meter<T> {
     pub(crate) readings: Arc<Readings>,
@@ -35,7 +42,7 @@ pub struct Meter<T> {
     convert: fn(Counts) -> T,
 }
 
-/// What one run of one scope came to.
+/// The result of one run of one measured scope.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reading<T> {
@@ -49,26 +56,39 @@ pub struct Reading<T> {
     pub value: T,
 }
 
-/// What each stage of the pipelines did in a scope. Drivers count some of these loosely.
+/// The counts of a pipeline statistics query over one scope. Drivers count some of these loosely.
 ///
 /// Vulkan allows mesh draws to add only to the fragment invocations and, with `meshShaderQueries`,
 /// to the last two.
+#[doc(alias = "VkQueryPipelineStatisticFlagBits")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each is named after its `VkQueryPipelineStatisticFlagBits`")]
 pub struct PipelineStatistics {
+    /// The vertices that input assembly has read.
     pub input_assembly_vertices: u64,
+    /// The primitives that input assembly has made.
     pub input_assembly_primitives: u64,
+    /// How often a vertex shader has run.
     pub vertex_shader_invocations: u64,
+    /// How often a geometry shader has run.
     pub geometry_shader_invocations: u64,
+    /// The primitives that geometry shaders have emitted.
     pub geometry_shader_primitives: u64,
+    /// The primitives that have reached clipping.
     pub clipping_invocations: u64,
+    /// The primitives that clipping has passed on.
     pub clipping_primitives: u64,
+    /// How often a fragment shader has run.
     pub fragment_shader_invocations: u64,
+    /// The patches that tessellation control shaders have processed.
     pub tessellation_control_shader_patches: u64,
+    /// How often a tessellation evaluation shader has run.
     pub tessellation_evaluation_shader_invocations: u64,
+    /// How often a compute shader has run.
     pub compute_shader_invocations: u64,
+    /// How often a task shader has run. It is 0 without `meshShaderQueries`.
     pub task_shader_invocations: u64,
+    /// How often a mesh shader has run. It is 0 without `meshShaderQueries`.
     pub mesh_shader_invocations: u64,
 }
 
@@ -97,8 +117,13 @@ impl PipelineStatistics {
 }
 
 impl Device {
-    /// Makes a meter of the GPU's time: from when all that came before a scope is done, until all
-    /// in it is.
+    /// Creates a meter of GPU time, from when all that came before a scope is done until all in it
+    /// is.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::UnsupportedQueue`] if the queue has no timestamps.
+    #[doc(alias = "timestamp")]
     pub fn timer(&self) -> Result<Meter<Duration>> {
         let valid_bits = self.queue().properties().timestamp_valid_bits;
         if valid_bits == 0 {
@@ -113,8 +138,12 @@ impl Device {
         Ok(self.meter(quantity, |counts| Duration::from_nanos(counts[0])))
     }
 
-    /// Makes a meter of the samples that pass the depth and stencil tests: an occlusion query.
+    /// Creates a meter of the samples that pass the depth and stencil tests: an occlusion query.
     /// Without `occlusionQueryPrecise`, it only tells none from some.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::UnsupportedQueue`] if the queue has no graphics.
     #[doc(alias = "occlusion")]
     pub fn sample_counter(&self) -> Result<Meter<u64>> {
         self.require_graphics()?;
@@ -122,7 +151,11 @@ impl Device {
         Ok(self.meter(Quantity::Samples { is_precise }, |counts| counts[0]))
     }
 
-    /// Makes a meter of how often each stage runs. That needs `pipelineStatisticsQuery`.
+    /// Creates a meter of how often each pipeline stage runs: a pipeline statistics query.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::MissingFeature`] without `pipelineStatisticsQuery`.
     pub fn statistics_counter(&self) -> Result<Meter<PipelineStatistics>> {
         self.require(Feature::PIPELINE_STATISTICS_QUERY, "counting statistics")?;
         let quantity = Quantity::Statistics { has_meshes: self.has(Feature::MESH_SHADER_QUERIES) };
@@ -135,8 +168,15 @@ impl Device {
 }
 
 impl<T> Meter<T> {
-    /// The readings of the submissions that have finished since the last call, in the order in which
-    /// their scopes began. It never waits for the GPU. Only the latest 65,536 are kept.
+    /// Returns the readings of the submissions that have finished since the last call, in the order
+    /// in which their scopes began.
+    ///
+    /// It never waits for the GPU. Only the latest 65,536 readings are kept.
+    ///
+    /// # Errors
+    ///
+    /// It fails only [as the device can](crate::Device#errors).
+    #[doc(alias = "vkGetQueryPoolResults")]
     pub fn take(&self) -> Result<Vec<Reading<T>>> {
         self.device.queue().poll()?;
         let mut readings = Vec::new();

@@ -8,6 +8,8 @@ use ashpipe_pipeline::{DescriptorModel, Pipeline, PipelineKind};
 use bytemuck::NoUninit;
 
 use super::bindings::{Bindings, Note, NoteKind};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::misuse;
 use crate::queue::Record;
 use crate::{
@@ -15,15 +17,43 @@ use crate::{
     Device, Error, Image, Result,
 };
 
-/// A dispatch, draw or trace that is being given its resources. `K` is which: [`Dispatch`],
-/// [`Draw`] or [`Trace`], each with its own methods to finish the call.
+/// A dispatch, draw or trace that is being given its resources and push constants.
 ///
-/// Nothing carries over from one call to the next. The first refusal is returned by the method that
-/// finishes it, which also refuses if anything that the shaders use was left out.
+/// `K` says which it is: [`Dispatch`](crate::Dispatch), [`Draw`](crate::Draw) or
+/// [`Trace`](crate::Trace). Each has its own methods to finish the call. Nothing carries over from
+/// one call to the next.
 ///
-/// [`Dispatch`]: crate::Dispatch
-/// [`Draw`]: crate::Draw
-/// [`Trace`]: crate::Trace
+/// # Errors
+///
+/// The method that finishes the call returns the first error of any step, and names the pipeline.
+///
+/// - [`ErrorCode::WrongPipeline`] if the pipeline is of another kind, or was built for shader
+///   objects, descriptor buffers or descriptor heaps.
+/// - [`ErrorCode::UnknownName`] or [`ErrorCode::AmbiguousName`] if a name or a path picks nothing,
+///   or several bindings.
+/// - [`ErrorCode::UnboundResource`] or [`ErrorCode::UnsetPushConstant`] if something that the
+///   shaders use was left out.
+/// - [`ErrorCode::UnsuitedResource`], [`ErrorCode::MissingUsage`], [`ErrorCode::TooSmall`],
+///   [`ErrorCode::Misaligned`], [`ErrorCode::OutOfRange`] or [`ErrorCode::LimitExceeded`] if a
+///   resource or its offset does not suit its variable.
+/// - [`ErrorCode::WrongValue`], [`ErrorCode::WrongSize`], [`ErrorCode::Overlap`] or
+///   [`ErrorCode::StagesDisagree`] if a push constant does not suit its member.
+/// - [`ErrorCode::WrongSet`] if a kept set has another layout, or something else is bound in its
+///   set too.
+/// - [`ErrorCode::TooManyTableStates`] if a table would be held in more than 16 states.
+/// - [`ErrorCode::StructureNotBuilt`] if another recording builds an acceleration structure, and
+///   has not been submitted.
+///
+/// It can also fail [as any command can](crate::Commands#errors).
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Buffer, Commands, Pipeline};
+/// # fn f(cmd: &mut Commands, saxpy: &Pipeline, x: &Buffer, y: &Buffer) -> ashpipe::Result {
+/// cmd.compute(saxpy).bind("x", x).bind("y", y).push("a", 3.0).dispatch_threads([1000, 1, 1])
+/// # }
+/// ```
 #[must_use = "nothing is recorded until the call is finished"]
 pub struct Call<'c, K> {
     pub(super) kind: K,
@@ -69,15 +99,19 @@ impl<'c, K> Call<'c, K> {
         self
     }
 
-    /// Binds a resource by its variable's or its block's name, or by `(set, binding)`. One that the
-    /// shaders declare but do not use is passed over.
+    /// Binds a resource by the name of its variable or its block, or by `(set, binding)`.
+    ///
+    /// A resource that the shaders declare but do not use is ignored.
+    #[doc(alias("vkUpdateDescriptorSets", "vkCmdPushDescriptorSetKHR"))]
     #[inline]
     pub fn bind<'s>(self, resource: impl Into<Selector<'s>>, value: impl Bind) -> Self {
         self.bind_element(resource, 0, value)
     }
 
-    /// Binds each value to the binding of `set` whose number is its position. A number that these
-    /// shaders lack is passed over, so one list serves all the variants of a kernel.
+    /// Binds `values` to bindings 0, 1, 2 and so on of `set`.
+    ///
+    /// A value is ignored if the shaders lack its binding, so one list serves all the variants of a
+    /// kernel.
     pub fn bind_in_order(mut self, set: u32, values: impl IntoIterator<Item = impl Bind>) -> Self {
         let layout = self.pipeline.layout().description();
         for (binding, value) in (0..).zip(values) {
@@ -88,7 +122,8 @@ impl<'c, K> Call<'c, K> {
         self
     }
 
-    /// Binds elements of an array, from `element` on.
+    /// Binds one or more elements of an array of descriptors, starting at `element`.
+    #[doc(alias = "dstArrayElement")]
     #[inline]
     pub fn bind_element<'s>(
         self,
@@ -108,27 +143,33 @@ impl<'c, K> Call<'c, K> {
         })
     }
 
-    /// Uses a kept set for all the resources of its index. If the last call used it too, with the
-    /// same layout, it stays bound.
+    /// Binds a kept [`DescriptorSet`], which gives all the resources of its set number.
+    ///
+    /// If the last call used it too, with the same layout, it is not bound again.
+    #[doc(alias = "vkCmdBindDescriptorSets")]
     #[inline(always)]
     pub fn set(mut self, set: &DescriptorSet) -> Self {
         self.bindings.give((self.record)(&mut self.kind), &set.kept);
         self
     }
 
-    /// Uses a bindless table for all the resources of its index, with the entries that it has now.
+    /// Binds a [`DescriptorTable`], with the entries that it has at this moment. It gives all the
+    /// resources of its set number.
     #[inline]
     pub fn table(mut self, table: &DescriptorTable) -> Self {
         self.bindings.give((self.record)(&mut self.kind), &table.kept);
         self
     }
 
-    /// Moves a [dynamic](crate::Overrides::dynamic) buffer's range on by `bytes`.
+    /// Sets the dynamic offset of a [dynamic](crate::Overrides::dynamic) buffer, which moves its
+    /// bound range by `bytes`. The default is 0.
+    #[doc(alias = "pDynamicOffsets")]
     pub fn offset<'s>(self, resource: impl Into<Selector<'s>>, bytes: u32) -> Self {
         self.offset_element(resource, 0, bytes)
     }
 
-    /// Like [`offset`](Self::offset), for one element of an array.
+    /// Sets the dynamic offset of one element of an array, as [`offset`](Self::offset) does for a
+    /// single buffer.
     pub fn offset_element<'s>(
         mut self,
         resource: impl Into<Selector<'s>>,
@@ -141,6 +182,7 @@ impl<'c, K> Call<'c, K> {
     }
 
     /// Sets the push constant at a path such as `lights[2].color`.
+    #[doc(alias = "vkCmdPushConstants")]
     #[inline]
     pub fn push(self, path: &str, value: impl ShaderValue) -> Self {
         self.attempt(|call| {
@@ -149,7 +191,8 @@ impl<'c, K> Call<'c, K> {
         })
     }
 
-    /// Sets all push constants from one struct of their size.
+    /// Sets all the push constants from one struct, which must have the size of their block.
+    #[doc(alias = "vkCmdPushConstants")]
     #[inline]
     pub fn push_all(self, value: &impl NoUninit) -> Self {
         self.attempt(|call| {
@@ -158,27 +201,29 @@ impl<'c, K> Call<'c, K> {
         })
     }
 
-    /// Says that the shaders read `buffer` by its address, which reflection cannot see.
+    /// Declares that the shaders read `buffer` through its device address, so that it gets its
+    /// barriers and stays alive. Reflection cannot see such a read.
     pub fn reads(self, buffer: &Buffer) -> Self {
         self.reads_range(buffer.range(..))
     }
 
-    /// Says that the shaders write `buffer` by its address, and perhaps read it.
+    /// Declares that the shaders write `buffer` through its device address, and may read it too.
     pub fn writes(self, buffer: &Buffer) -> Self {
         self.writes_range(buffer.range(..))
     }
 
-    /// Like [`reads`](Self::reads), for some bytes of a buffer.
+    /// Declares that the shaders read a range of a buffer through its device address.
     pub fn reads_range(self, range: BufferRange<'_>) -> Self {
         self.note(range, NoteKind::ReadByAddress)
     }
 
-    /// Like [`writes`](Self::writes), for some bytes of a buffer.
+    /// Declares that the shaders write a range of a buffer through its device address, and may read
+    /// it too.
     pub fn writes_range(self, range: BufferRange<'_>) -> Self {
         self.note(range, NoteKind::WrittenByAddress)
     }
 
-    /// Says that the shaders trace rays through `structure` by its address.
+    /// Declares that the shaders trace rays through `structure` by its device address.
     pub fn traces(self, structure: &AccelerationStructure) -> Self {
         self.attempt(|call| {
             let record = (call.record)(&mut call.kind);
@@ -190,16 +235,18 @@ impl<'c, K> Call<'c, K> {
         })
     }
 
-    /// Says that what this command does within a buffer or a range needs no order with the other
-    /// commands of the recording that say the same, as with atomics or scattered writes. They get no
-    /// barriers between them, and are still ordered with everything else.
+    /// Leaves out the barriers for a buffer or a range between this command and the others of the
+    /// recording that also call this, as suits atomics or scattered writes.
     ///
     /// It applies to each range that is bound, or named by address, wholly within `range`.
+    ///
+    /// These commands are still ordered with all others.
     pub fn unordered<'b>(self, range: impl Into<BufferRange<'b>>) -> Self {
         self.note(range.into(), NoteKind::Unordered)
     }
 
-    /// Like [`unordered`](Self::unordered), for the levels and layers of a storage image.
+    /// Leaves out the barriers for the mip levels and layers of a storage image, as
+    /// [`unordered`](Self::unordered) does for a buffer.
     pub fn unordered_image(self, image: &Image) -> Self {
         self.attempt(|call| {
             let view = image.view_info();

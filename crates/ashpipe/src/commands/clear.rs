@@ -7,19 +7,30 @@ use crate::Result;
 use crate::error::{ensure, misuse};
 use crate::resource::ViewInfo;
 
-/// What an image is cleared to. Four numbers convert to a colour, and one `f32` to a depth.
+/// The value that an image is cleared to. Four numbers convert to a colour, and one `f32` to a
+/// depth with a stencil value of 0.
 ///
 /// For a format of 64-bit integers, the first two numbers are the halves of red, the low one first.
 /// The other two are those of green, or zeros if there is none, unless every bit is set. A format
 /// with more than two 64-bit components cannot be cleared.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe::Clear;
+///
+/// assert_eq!(Clear::from([0.0, 0.0, 0.0, 1.0]), Clear::Float([0.0, 0.0, 0.0, 1.0]));
+/// assert_eq!(Clear::from(1.0), Clear::DepthStencil(1.0, 0));
+/// ```
+#[doc(alias = "VkClearValue")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Clear {
-    /// For formats that shaders see as floats.
+    /// A colour for the formats that shaders see as floats, such as `UNORM` and `SFLOAT`.
     Float([f32; 4]),
-    /// For `SINT` formats.
+    /// A colour for `SINT` formats.
     Signed([i32; 4]),
-    /// For `UINT` formats.
+    /// A colour for `UINT` formats.
     Unsigned([u32; 4]),
     /// A depth from 0 to 1, and a stencil value.
     DepthStencil(f32, u32),
@@ -67,6 +78,14 @@ impl Clear {
             }
             Self::DepthStencil(depth, stencil) if !is_color && (0.0..=1.0).contains(&depth) => {
                 vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil } }
+            }
+            Self::DepthStencil(..) if !is_color => {
+                return Err(misuse!(
+                    OutOfRange,
+                    "{} is {:?}, and cannot be cleared to {self:?}; a depth is from 0 to 1",
+                    view.object,
+                    view.view_format
+                ));
             }
             _ => {
                 let wanted = match numeric {

@@ -6,6 +6,8 @@ use ashpipe_pipeline::{Pipeline, PipelineKind, Regions};
 
 use super::bindings::Bindings;
 use super::{Call, Commands};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{about_pipeline, ensure, misuse};
 use crate::queue::Activity;
 use crate::resource::WORD;
@@ -25,7 +27,7 @@ pub struct Trace<'c, 'd> {
 }
 
 impl<'d> Commands<'d> {
-    /// Starts a dispatch.
+    /// Starts a dispatch of a compute pipeline. Finish it with [`Call::dispatch`] or the like.
     #[inline]
     pub fn compute<'c>(&'c mut self, pipeline: &'c Pipeline) -> Call<'c, Dispatch<'c, 'd>> {
         let device = self.device;
@@ -35,7 +37,7 @@ impl<'d> Commands<'d> {
         })
     }
 
-    /// Starts a ray trace, with the table's pipeline.
+    /// Starts a ray trace with the pipeline of `table`. Finish it with [`Call::trace`].
     pub fn rays<'c>(&'c mut self, table: &'c ShaderTable) -> Call<'c, Trace<'c, 'd>> {
         let device = self.device;
         let old = self.bindings.take();
@@ -133,7 +135,13 @@ pub(super) fn indirect_range(
 }
 
 impl Call<'_, Dispatch<'_, '_>> {
-    /// Dispatches this many workgroups.
+    /// Dispatches this many workgroups along x, y and z.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::LimitExceeded`] if a count is over `maxComputeWorkGroupCount`. It can also fail
+    /// [as any call can](crate::Call#errors).
+    #[doc(alias = "vkCmdDispatch")]
     #[inline]
     pub fn dispatch(self, groups: [u32; 3]) -> Result {
         let pipeline = self.pipeline;
@@ -159,15 +167,30 @@ impl Call<'_, Dispatch<'_, '_>> {
         Ok(())
     }
 
-    /// Dispatches enough workgroups, of the specialized size, for this many threads. The shader must
-    /// ignore those past the end.
+    /// Dispatches enough workgroups, of the specialized size, to cover this many threads. The
+    /// shader must ignore the threads past the end.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`dispatch`](Self::dispatch) does.
     #[inline]
     pub fn dispatch_threads(self, threads: [u32; 3]) -> Result {
         let size = self.pipeline.workgroup_size().unwrap_or([1; 3]);
         self.dispatch(std::array::from_fn(|axis| threads[axis].div_ceil(size[axis])))
     }
 
-    /// Dispatches as many workgroups as the three `u32`s at the start of `arguments` say.
+    /// Dispatches as many workgroups as the `VkDispatchIndirectCommand` at the start of `arguments`
+    /// says. Those counts are trusted.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if `arguments` is not within its buffer.
+    /// - [`ErrorCode::MissingUsage`] if the buffer lacks `INDIRECT_BUFFER`.
+    /// - [`ErrorCode::Misaligned`] if `arguments` does not start at a multiple of 4.
+    /// - [`ErrorCode::TooSmall`] if it has fewer than 12 bytes.
+    ///
+    /// It can also fail [as any call can](crate::Call#errors).
+    #[doc(alias = "vkCmdDispatchIndirect")]
     pub fn dispatch_indirect<'b>(self, arguments: impl Into<BufferRange<'b>>) -> Result {
         let pipeline = self.pipeline;
         self.record_indirect(arguments.into()).map_err(|error| about_pipeline(pipeline, error))
@@ -193,13 +216,23 @@ impl Call<'_, Dispatch<'_, '_>> {
 }
 
 impl Call<'_, Trace<'_, '_>> {
-    /// Starts from this raygen record instead of the first.
+    /// Picks the record of the table's raygen region that the trace starts from. The default is 0.
+    #[doc(alias = "pRaygenShaderBindingTable")]
     pub fn raygen(mut self, record: usize) -> Self {
         self.kind.raygen = record;
         self
     }
 
-    /// Runs the raygen shader for each cell of a grid of this size.
+    /// Runs the raygen shader once for each cell of a grid of this width, height and depth.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if the table has no such raygen record.
+    /// - [`ErrorCode::LimitExceeded`] if a side is too long, or the grid is over
+    ///   `maxRayDispatchInvocationCount`.
+    ///
+    /// It can also fail [as any call can](crate::Call#errors).
+    #[doc(alias = "vkCmdTraceRaysKHR")]
     pub fn trace(self, size: [u32; 3]) -> Result {
         let pipeline = self.pipeline;
         self.record_trace(size).map_err(|error| about_pipeline(pipeline, error))

@@ -5,38 +5,52 @@ use std::sync::Arc;
 use ash::vk::{self, ImageLayout as Layout};
 use ashpipe_pipeline::Feature;
 
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::ensure;
 use crate::queue::{Crossing, Semaphore};
 use crate::resource::Object;
 use crate::{Buffer, Commands, Image, Result};
 
-/// For living with code that uses Vulkan directly. Each of these applies to the whole submission,
-/// wherever in the recording it is called. If the recording fails or is refused, none has any effect.
+/// These share work and resources with code that uses Vulkan directly. Each applies to the whole
+/// submission, wherever in the recording it is called. If the recording fails, none has any effect.
 impl Commands<'_> {
-    /// Has the submission, and all later ones, wait for `semaphore`: until it has `value` if it is a
-    /// timeline, and with `None` until it is signalled.
+    /// Makes this submission, and all later ones, wait for `semaphore`: until it has `value` if it
+    /// is a timeline, or with `None` until it is signalled.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::InvalidArgument`] in a [`CommandList`](crate::CommandList).
+    /// - [`ErrorCode::MissingFeature`] if there is a `value`, without `timelineSemaphore`.
     ///
     /// # Safety
     ///
     /// The semaphore is the device's, is of that type, and lives until the submission is done. A
-    /// value is within `maxTimelineSemaphoreValueDifference` of its others. If it is binary, nothing
-    /// else waits for the same signal.
+    /// value is within `maxTimelineSemaphoreValueDifference` of its others. If it is binary,
+    /// nothing else waits for the same signal.
     ///
-    /// Its signal, and all that this depends on, has been submitted by the time that this queue next
-    /// presents, or submits a wait for a binary semaphore, as this may be.
+    /// Its signal, and all that this depends on, has been submitted by the time that this queue
+    /// next presents, or submits a wait for a binary semaphore, as this may be.
+    #[doc(alias = "pWaitSemaphoreInfos")]
     pub unsafe fn wait_for(&mut self, semaphore: vk::Semaphore, value: Option<u64>) -> Result {
         let semaphore = self.checked_semaphore(semaphore, value)?;
         self.record.waits.push(semaphore);
         Ok(())
     }
 
-    /// Has `semaphore` signalled once the submission and all earlier ones are done: set to `value`
-    /// if it is a timeline, and with `None` as a binary one.
+    /// Signals `semaphore` once this submission and all earlier ones are done: with `value` if it
+    /// is a timeline, or with `None` as a binary semaphore.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`wait_for`](Self::wait_for) does.
     ///
     /// # Safety
     ///
     /// The semaphore is the device's, is of that type, and lives until the submission is done. By
-    /// then it is unsignalled, or is below `value` by no more than `maxTimelineSemaphoreValueDifference`.
+    /// then it is unsignalled, or is below `value` by no more than
+    /// `maxTimelineSemaphoreValueDifference`.
+    #[doc(alias = "pSignalSemaphoreInfos")]
     pub unsafe fn signal(&mut self, semaphore: vk::Semaphore, value: Option<u64>) -> Result {
         let semaphore = self.checked_semaphore(semaphore, value)?;
         self.record.signals.push(semaphore);
@@ -49,6 +63,14 @@ impl Commands<'_> {
     ///
     /// `from` is the queue family that has released it, which may be `QUEUE_FAMILY_EXTERNAL`, with
     /// `layout` as both the old and the new layout of its barrier. `None` transfers no ownership.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::WrongOwner`] if the submission acquires it twice. Submitting returns that
+    ///   too, if the image is not imported and has not been released.
+    /// - [`ErrorCode::OutOfRange`] if the device has no family `from`.
+    /// - [`ErrorCode::InvalidArgument`] if `layout` is `PREINITIALIZED`.
+    /// - [`ErrorCode::WrongDevice`] if the image is another device's.
     ///
     /// # Safety
     ///
@@ -68,6 +90,13 @@ impl Commands<'_> {
     ///
     /// `to` is the queue family that will acquire it, with `layout` as both the old and the new
     /// layout of its barrier. `None` transfers no ownership.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::WrongOwner`] if the submission releases it twice.
+    /// - [`ErrorCode::OutOfRange`] if the device has no family `to`.
+    /// - [`ErrorCode::InvalidArgument`] if `layout` is `UNDEFINED` or `PREINITIALIZED`.
+    /// - [`ErrorCode::WrongDevice`] if the image is another device's.
     ///
     /// # Safety
     ///
@@ -89,7 +118,12 @@ impl Commands<'_> {
         self.release(object, layout, to)
     }
 
-    /// Like [`acquire_image`](Self::acquire_image), for all of a buffer.
+    /// Takes all of a buffer over from other code, as [`acquire_image`](Self::acquire_image) does
+    /// an image.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`acquire_image`](Self::acquire_image) does, but has no layout.
     ///
     /// # Safety
     ///
@@ -98,7 +132,12 @@ impl Commands<'_> {
         self.acquire(&buffer.object, Layout::UNDEFINED, from)
     }
 
-    /// Like [`release_image`](Self::release_image), for all of a buffer.
+    /// Hands all of a buffer to other code, as [`release_image`](Self::release_image) does an
+    /// image.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`release_image`](Self::release_image) does, but has no layout.
     ///
     /// # Safety
     ///

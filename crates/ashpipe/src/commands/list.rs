@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::queue::{Record, Work};
 use crate::{Commands, Device, Result, Submission};
 
@@ -12,6 +14,8 @@ use crate::{Commands, Device, Result, Submission};
 /// Each submission is ordered with the others, as if the commands had been recorded anew. They read
 /// what their buffers and images hold by then. Push constants, and data that was bound or written
 /// directly, stay as they were recorded.
+///
+/// # Examples
 ///
 /// ```no_run
 /// # use ashpipe::{Buffer, Device, Pipeline};
@@ -29,7 +33,12 @@ pub struct CommandList {
 }
 
 impl Device {
-    /// Records commands to submit later, and as often as you like.
+    /// Records a [`CommandList`], which can be submitted later and any number of times.
+    ///
+    /// # Errors
+    ///
+    /// It returns the error of `record`, if that fails. It can also fail [as the device
+    /// can](crate::Device#errors).
     pub fn record(&self, record: impl FnOnce(&mut Commands<'_>) -> Result) -> Result<CommandList> {
         let mut commands = Commands::new(self, true)?;
         record(&mut commands)?;
@@ -42,7 +51,12 @@ impl Device {
 impl CommandList {
     /// Submits the commands without waiting, as [`Device::submit`] does.
     ///
-    /// That is refused if they use a [table](crate::DescriptorTable) that has changed since.
+    /// # Errors
+    ///
+    /// [`ErrorCode::StaleCommandList`] if the commands use a [table](crate::DescriptorTable) that
+    /// has changed since they were recorded. It can also fail [as a submission
+    /// can](crate::Device::submit).
+    #[doc(alias = "vkQueueSubmit2")]
     pub fn submit(&self) -> Result<Submission> {
         let queue = self.device.queue();
         queue.pace()?;
@@ -56,6 +70,10 @@ impl CommandList {
     }
 
     /// Submits the commands, and waits until they are done.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`submit`](Self::submit) does.
     pub fn run(&self) -> Result {
         self.submit()?.wait()
     }

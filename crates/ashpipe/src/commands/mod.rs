@@ -35,17 +35,39 @@ pub use self::list::CommandList;
 use self::pass::Open;
 pub use self::pass::Pass;
 pub use self::target::Target;
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::queue::{Handover, Record, Work};
 use crate::resource::{Region, ViewInfo};
 use crate::track::Need;
 use crate::{Buffer, BufferRange, Device, Image, Result};
 
-/// A recording in progress; see [`Device::run`], [`Device::submit`] and [`Device::record`].
+/// A recording of commands in progress, which [`Device::run`], [`Device::submit`] and
+/// [`Device::record`] pass to a closure.
 ///
 /// Commands take effect in the order in which they are recorded and submitted. The barriers and
-/// layout changes for that follow from what the shaders read and write. Readers get none between them,
-/// nor do commands on different ranges of a buffer, or levels and layers of an image. A command that
-/// is refused records nothing.
+/// layout changes for that follow from what the shaders read and write. Readers get none between
+/// them, nor do commands on different ranges of a buffer, or levels and layers of an image. A
+/// command that is refused records nothing.
+///
+/// # Errors
+///
+/// Beside the errors that it lists, any command fails with [`ErrorCode::WrongDevice`] if it is
+/// given an object of another device, and [as the device can](Device#errors).
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Buffer, Device, Pipeline};
+/// # fn f(device: &Device, count: &Pipeline, bins: &Buffer, copy: &Buffer) -> ashpipe::Result {
+/// device.run(|cmd| {
+///     cmd.fill(bins, 0)?;
+///     cmd.compute(count).bind("bins", bins).dispatch([64, 1, 1])?;
+///     cmd.copy_buffer(bins, copy)
+/// })
+/// # }
+/// ```
+#[doc(alias = "VkCommandBuffer")]
 pub struct Commands<'d> {
     device: &'d Device,
     record: Box<Record>,
@@ -103,18 +125,18 @@ impl<'d> Commands<'d> {
         self.device.queue().discard(self.record);
     }
 
-    /// The device that it records for.
+    /// Returns the device that the commands are recorded for.
     pub fn device(&self) -> &'d Device {
         self.device
     }
 
-    /// How many barrier commands it has recorded so far.
+    /// Returns how many `vkCmdPipelineBarrier2` commands have been recorded so far.
     pub fn barrier_count(&self) -> usize {
         self.barrier_count
     }
 
-    /// The command buffer, for commands of your own. Ask again after each of ashpipe's: it may have
-    /// moved on to another.
+    /// Returns the `VkCommandBuffer`, for commands of your own. Call this again after each of
+    /// ashpipe's commands, which may move on to another command buffer.
     ///
     /// Say first what they use, with [`prepare_buffer`](Self::prepare_buffer) and
     /// [`prepare_image`](Self::prepare_image), and leave no pass open.
@@ -128,11 +150,17 @@ impl<'d> Commands<'d> {
         self.buffer
     }
 
-    /// Orders a raw command's use of `buffer` in `stages` with the others, and keeps it alive.
+    /// Records the barrier that a raw command needs in order to use `buffer` in `stages`, and keeps
+    /// the buffer alive.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::WrongDevice`] if the buffer is another device's.
     ///
     /// # Safety
     ///
     /// The device and its queue have `stages`.
+    #[doc(alias = "vkCmdPipelineBarrier2")]
     pub unsafe fn prepare_buffer(
         &mut self,
         buffer: &Buffer,
@@ -142,13 +170,18 @@ impl<'d> Commands<'d> {
         self.ordered(|cmd| cmd.need_buffer(buffer.range(..), raw_need(stages, access)))
     }
 
-    /// Orders a raw command's use of `image` in `stages` with the others, puts it in `layout`, and
-    /// keeps it alive.
+    /// Records the barrier that a raw command needs in order to use `image` in `stages` and in
+    /// `layout`, and keeps the image alive.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::WrongDevice`] if the image is another device's.
     ///
     /// # Safety
     ///
     /// The device and its queue have `stages`, and the image's usage allows `layout`. Raw commands
     /// leave it in that layout.
+    #[doc(alias = "vkCmdPipelineBarrier2")]
     pub unsafe fn prepare_image(
         &mut self,
         image: &Image,

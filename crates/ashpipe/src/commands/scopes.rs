@@ -11,10 +11,15 @@ use crate::queue::{Activity, Site};
 use crate::{Commands, Meter, Pass, Result};
 
 impl Commands<'_> {
-    /// Gives the commands that `record` makes a name, for debuggers and the validation layer. It
-    /// does nothing else, nor even that where the instance lacks `VK_EXT_debug_utils`.
+    /// Labels the commands that `record` makes, for debuggers and the validation layer. Without
+    /// `VK_EXT_debug_utils`, it only calls `record`.
     ///
     /// A label ends and begins again with each pass within it, as that has its own command buffer.
+    ///
+    /// # Errors
+    ///
+    /// It returns the error of `record`, if that fails.
+    #[doc(alias = "vkCmdBeginDebugUtilsLabelEXT")]
     pub fn label<T>(
         &mut self,
         name: &str,
@@ -26,8 +31,14 @@ impl Commands<'_> {
         outcome
     }
 
-    /// Has `meter` take a reading of the commands that `record` makes, each time that they run, and
-    /// [labels](Self::label) them. Scopes may nest, and hold any number of passes.
+    /// Measures the commands that `record` makes with `meter`, each time that they run, and
+    /// [labels](Self::label) them. Such scopes may nest, and may hold any number of passes.
+    ///
+    /// # Errors
+    ///
+    /// It returns the error of `record`, if that fails. It can also fail [as any command
+    /// can](crate::Commands#errors).
+    #[doc(alias("vkCmdWriteTimestamp2", "vkCmdBeginQuery"))]
     pub fn measure<M, T>(
         &mut self,
         meter: &Meter<M>,
@@ -131,7 +142,12 @@ impl Commands<'_> {
 }
 
 impl Pass<'_, '_> {
-    /// Like [`Commands::label`], for some of the pass's draws.
+    /// Labels some of the pass's draws, as [`Commands::label`] does.
+    ///
+    /// # Errors
+    ///
+    /// It returns the error of `record`, if that fails.
+    #[doc(alias = "vkCmdBeginDebugUtilsLabelEXT")]
     pub fn label<T>(
         &mut self,
         name: &str,
@@ -143,8 +159,13 @@ impl Pass<'_, '_> {
         outcome
     }
 
-    /// Like [`Commands::measure`], for some of the pass's draws. A tiling GPU interleaves those, so
-    /// there only the time of a whole pass means much.
+    /// Measures some of the pass's draws, as [`Commands::measure`] does. A tiling GPU interleaves
+    /// draws, so there only the time of a whole pass means much.
+    ///
+    /// # Errors
+    ///
+    /// It returns the error of `record`, if that fails. It can also fail [as any command
+    /// can](crate::Commands#errors).
     pub fn measure<M, T>(
         &mut self,
         meter: &Meter<M>,

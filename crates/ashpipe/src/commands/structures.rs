@@ -7,6 +7,8 @@ use ash::vk::{
     BuildAccelerationStructureModeKHR as Mode, PipelineStageFlags2 as Stages,
 };
 
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::ensure;
 use crate::queue::Build;
 use crate::resource::{Inputs, Structure};
@@ -17,12 +19,31 @@ const READ: Need = Need::read(Stages::ACCELERATION_STRUCTURE_BUILD_KHR);
 const WRITE: Need = Need::write(Stages::ACCELERATION_STRUCTURE_BUILD_KHR);
 
 impl Commands<'_> {
-    /// Makes an acceleration structure, and builds it in order with the other commands. The later
-    /// ones can use it at once, and anything else can once they have been submitted.
+    /// Creates an acceleration structure, and records its build. Later commands of this recording
+    /// can use it at once, and anything else can once the recording has been submitted.
     ///
     /// `flags` may prefer a fast trace or a fast build, ask for `LOW_MEMORY`, and `ALLOW_UPDATE`,
     /// which a [refit](Self::refit_structure) needs. Bottom levels that are built in a row get no
     /// barriers between them.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::MissingFeature`] without `accelerationStructure`, or for `ALLOW_DATA_ACCESS`
+    ///   without `rayTracingPositionFetch`.
+    /// - [`ErrorCode::InvalidArgument`] if flags are unknown or contradict each other, triangles
+    ///   and boxes are mixed, a box is inverted, or an instance is of a top level or has no inverse
+    ///   transform.
+    /// - [`ErrorCode::OutOfRange`] if an index is past the positions, a range is not within its
+    ///   buffer, or an instance's index needs over 24 bits.
+    /// - [`ErrorCode::MissingUsage`], [`ErrorCode::Misaligned`] or [`ErrorCode::WrongSize`] if the
+    ///   input is not whole, aligned primitives in a buffer for builds.
+    /// - [`ErrorCode::UnsupportedFormat`] if the device takes no positions of that format.
+    /// - [`ErrorCode::LimitExceeded`] if there are too many geometries, primitives or instances.
+    /// - [`ErrorCode::StructureNotBuilt`] if another recording builds a bottom level, and has not
+    ///   been submitted.
+    ///
+    /// It can also fail [as any command can](crate::Commands#errors).
+    #[doc(alias = "vkCmdBuildAccelerationStructuresKHR")]
     pub fn build_structure(
         &mut self,
         input: StructureInput<'_>,
@@ -34,14 +55,20 @@ impl Commands<'_> {
         Ok(AccelerationStructure(structure))
     }
 
-    /// Moves the positions, boxes or instances of a structure. That is much quicker than a build,
-    /// but rays get slower as things move further from where they were built.
+    /// Updates a structure in place, with the mode `UPDATE`, after its positions, boxes or
+    /// instances have moved. That is much quicker than a build, but rays get slower as things move
+    /// further from where they were built.
     ///
     /// All else of `input` must be as it was: the counts, formats, flags and indices, and which
-    /// primitives are inactive. That is checked, except for what a buffer holds. Instances may be of
-    /// other bottom levels.
+    /// primitives are inactive. That is checked, except for what a buffer holds. Instances may be
+    /// of other bottom levels.
     ///
     /// After a bottom level has changed, refit or rebuild its top levels before tracing them.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::MissingUsage`] if it was built without `ALLOW_UPDATE`. It also fails as
+    /// [`rebuild_structure`](Self::rebuild_structure) does.
     pub fn refit_structure(
         &mut self,
         structure: &AccelerationStructure,
@@ -56,9 +83,19 @@ impl Commands<'_> {
         self.change_structure(&structure.0, input, Mode::UPDATE)
     }
 
-    /// Like [`refit_structure`](Self::refit_structure), but builds it anew, so that rays are as
-    /// quick as at first. That needs no flag. The structure keeps its address, and sets that hold it
-    /// stay valid.
+    /// Builds a structure anew in place, from an `input` such as
+    /// [`refit_structure`](Self::refit_structure) takes, so that rays are as quick as at first.
+    ///
+    /// That needs no flag. The structure keeps its address, and sets that hold it stay valid.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::StructureMismatch`] if `input` has other counts, formats, flags or indices
+    ///   than before.
+    /// - [`ErrorCode::StructureNotBuilt`] if another recording first builds it, and has not been
+    ///   submitted.
+    ///
+    /// `input` is checked as in [`build_structure`](Self::build_structure).
     pub fn rebuild_structure(
         &mut self,
         structure: &AccelerationStructure,

@@ -9,7 +9,19 @@ use crate::error::ensure;
 use crate::track::Need;
 use crate::{Clear, Image, Result};
 
-/// An image that a pass draws to. Its format says whether it takes colour, or depth and stencil.
+/// An attachment of a pass, with its load, store and resolve operations. The image's format says
+/// whether it takes colour, or depth and stencil.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Commands, Image, Target};
+/// # fn f(cmd: &mut Commands, samples: &Image, depth: &Image, frame: &Image) -> ashpipe::Result {
+/// let color = Target::clear(samples, [0.0; 4]).resolve(frame).discard();
+/// cmd.render(&[color, Target::clear(depth, 1.0).discard()], |pass| Ok(()))
+/// # }
+/// ```
+#[doc(alias("VkRenderingAttachmentInfo", "attachment"))]
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Target<'a> {
@@ -29,37 +41,44 @@ enum Start {
 }
 
 impl<'a> Target<'a> {
-    /// Stands for a colour target whose format in the pipelines is `UNDEFINED`.
+    /// An unused colour attachment, for a location whose format in the pipelines is `UNDEFINED`.
     pub const NONE: Self =
         Self { image: None, start: Start::Keep, is_discarded: false, resolve: None };
 
-    /// Draws over what `image` holds.
+    /// Creates a target with the `loadOp` `LOAD`: the pass draws over what `image` holds.
+    #[doc(alias = "loadOp")]
     pub fn keep(image: &'a Image) -> Self {
         Self { image: Some(image), ..Self::NONE }
     }
 
-    /// Clears `image` first: every layer of it, whatever the pipelines' view mask.
+    /// Creates a target with the `loadOp` `CLEAR`. Every layer is cleared, whatever the pipelines'
+    /// view mask.
+    #[doc(alias = "clearValue")]
     pub fn clear(image: &'a Image, value: impl Into<Clear>) -> Self {
         Self { start: Start::Clear(value.into()), ..Self::keep(image) }
     }
 
-    /// Does not load what `image` holds, which saves a tiling GPU reading it. What the draws do not
-    /// cover of the pass's area is undefined afterwards.
+    /// Creates a target with the `loadOp` `DONT_CARE`, which saves a tiling GPU reading it. What
+    /// the draws do not cover of the render area is undefined afterwards.
     pub fn overwrite(image: &'a Image) -> Self {
         Self { start: Start::Overwrite, ..Self::keep(image) }
     }
 
-    /// Tests against the depth and stencil of `image`, and refuses draws that would write either.
-    /// They can also sample it, if it is [described for that](crate::ImageDescription::sampled_while_tested).
+    /// Creates a depth and stencil target that draws test against but cannot write, with the
+    /// `storeOp` `NONE`.
+    ///
+    /// They can also sample it, if it is [described for
+    /// that](crate::ImageDescription::sampled_while_tested).
     pub fn read_only(image: &'a Image) -> Self {
         Self { start: Start::ReadOnly, ..Self::keep(image) }
     }
 
-    /// Does not store what is drawn, which saves a tiling GPU writing it. The pass's area of the
-    /// image is undefined afterwards, but is still [resolved](Self::resolve).
+    /// Sets `storeOp` to `DONT_CARE`, which saves a tiling GPU writing the image. The default is
+    /// `STORE`. The render area is undefined afterwards, but is still [resolved](Self::resolve).
     ///
     /// Such a pass cannot end and resume, so a draw that needs a barrier against an earlier one
     /// is refused, unless that is for an input attachment.
+    #[doc(alias = "storeOp")]
     pub fn discard(self) -> Self {
         Self { is_discarded: true, ..self }
     }
@@ -77,8 +96,10 @@ impl<'a> Target<'a> {
         self.image.filter(|_| self.is_discarded)
     }
 
-    /// At the end, averages a multisampled target into `image`. Of integers, depth and stencil the
-    /// first sample is taken.
+    /// Sets `resolveImageView`: at the end of the pass, a multisampled target is averaged into
+    /// `image`. Of integers, depth and stencil, the first sample is taken. By default nothing is
+    /// resolved.
+    #[doc(alias("resolveImageView", "resolveMode"))]
     pub fn resolve(self, image: &'a Image) -> Self {
         Self { resolve: Some(image), ..self }
     }

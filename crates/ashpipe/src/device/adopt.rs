@@ -10,10 +10,27 @@ use ashpipe_pipeline::Enabled;
 use super::RawDevice;
 use super::builder::QueueSlot;
 use super::instance::Instance;
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::ensure;
 use crate::{Device, Result};
 
-/// The choices in adopting a device; see [`Device::adopt`].
+/// A builder of a [`Device`] over a `VkDevice` that you have created; see [`Device::adopt`].
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Device, Enabled, vk};
+/// # fn f(
+/// #     entry: &ash::Entry, instance: &ash::Instance, physical: vk::PhysicalDevice,
+/// #     raw: &ash::Device, enabled: Enabled, family: u32,
+/// # ) -> ashpipe::Result {
+/// // SAFETY: `raw` was created with `enabled` and this queue, and outlives `device`.
+/// let device = unsafe {
+///     Device::adopt(entry, instance, physical, raw, enabled).build(family, 0)
+/// }?;
+/// # Ok(()) }
+/// ```
 #[must_use = "a builder does nothing until it is built"]
 pub struct AdoptBuilder<'a> {
     entry: &'a ash::Entry,
@@ -26,9 +43,10 @@ pub struct AdoptBuilder<'a> {
 }
 
 impl Device {
-    /// Starts a `Device` over one of your own, which ashpipe will not destroy. It needs Vulkan 1.3
-    /// and `synchronization2`, and uses nothing that `enabled` does not list:
-    /// [`Enabled::from_create_info`] gives that.
+    /// Starts to build a `Device` over a `VkDevice` of your own, which ashpipe will not destroy.
+    ///
+    /// It needs Vulkan 1.3 and `synchronization2`, and uses nothing that `enabled` does not list.
+    /// [`Enabled::from_create_info`] makes that list.
     ///
     /// # Safety
     ///
@@ -55,8 +73,11 @@ impl Device {
 }
 
 impl AdoptBuilder<'_> {
-    /// Says that the instance has an extension. Names and labels need `VK_EXT_debug_utils`, and a
-    /// window needs those of its surface.
+    /// Declares that the instance was created with an extension. By default it is taken to have
+    /// none.
+    ///
+    /// Names and labels need `VK_EXT_debug_utils`, and a window needs the extensions of its
+    /// surface.
     ///
     /// # Safety
     ///
@@ -66,14 +87,22 @@ impl AdoptBuilder<'_> {
         self
     }
 
-    /// Keeps `owner` until the device and everything made with it are gone. If dropping it is what
-    /// destroys yours, then they can be dropped in any order.
+    /// Keeps `owner` alive until the device and everything made with it are gone. There is none by
+    /// default.
+    ///
+    /// If dropping `owner` is what destroys your device, then all of them can be dropped in any
+    /// order.
     pub fn owner(self, owner: impl Any + Send + Sync) -> Self {
         Self { owner: Box::new(owner), ..self }
     }
 
-    /// Makes the device, which submits to queue number `index` of `family`. That family must be able
-    /// to compute.
+    /// Creates the `Device`, which submits to queue number `index` of `family`.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::InvalidArgument`] if there is no such queue, or its family cannot compute.
+    /// - [`ErrorCode::MissingFeature`] without Vulkan 1.3 or `synchronization2`.
+    /// - [`ErrorCode::Unsupported`] if the memory allocator cannot be created.
     ///
     /// # Safety
     ///

@@ -21,6 +21,8 @@ pub use self::builder::DeviceBuilder;
 use self::builder::QueueSlot;
 pub(crate) use self::gpu::{Gpu, RawDevice};
 pub use self::messages::{Message, Messages};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::unsupported;
 use crate::queue::Queue;
 use crate::resource::{Object, Structure};
@@ -30,6 +32,24 @@ use crate::{Commands, Result, Submission};
 ///
 /// Clones share it. Everything made with it keeps alive what it needs, so any order of dropping is
 /// valid.
+///
+/// # Errors
+///
+/// Beside the errors that it lists, any call that creates, records, submits or waits can fail with
+/// [`ErrorCode::OutOfMemory`], [`ErrorCode::DeviceLost`] or [`ErrorCode::Vulkan`].
+///
+/// # Examples
+///
+/// ```no_run
+/// use ashpipe::Device;
+///
+/// let device = Device::new()?;
+/// let buffer = device.buffer(16)?;
+/// device.run(|cmd| cmd.fill(&buffer, 7))?;
+/// assert_eq!(buffer.read::<u32>()?, [7; 4]);
+/// # Ok::<(), ashpipe::Error>(())
+/// ```
+#[doc(alias = "VkDevice")]
 #[derive(Clone)]
 pub struct Device(Arc<Parts>);
 
@@ -53,12 +73,19 @@ struct Parts {
 }
 
 impl Device {
-    /// Opens the best device, with all that it supports for shaders and pipelines turned on.
+    /// Creates a device on the best GPU, and turns on all that it supports for shaders and
+    /// pipelines.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::NoLoader`], [`ErrorCode::NoDriver`] or [`ErrorCode::NoDevice`] if there is no
+    /// usable device. It fails as [`DeviceBuilder::build`] does.
+    #[doc(alias = "vkCreateDevice")]
     pub fn new() -> Result<Self> {
         Self::builder().build()
     }
 
-    /// Starts to choose a device, and what it is created with.
+    /// Returns a builder that chooses a GPU, and what its device is created with.
     pub fn builder() -> DeviceBuilder {
         DeviceBuilder::new()
     }
@@ -106,6 +133,10 @@ impl Device {
     }
 
     /// Records commands, submits them and waits until they are done. If `record` fails, none runs.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`submit`](Self::submit) does.
     pub fn run<T>(&self, record: impl FnOnce(&mut Commands<'_>) -> Result<T>) -> Result<T> {
         let (value, serial) = self.record_and_submit(record)?;
         self.queue().wait(serial)?;
@@ -113,7 +144,19 @@ impl Device {
     }
 
     /// Records commands and submits them without waiting, unless 16 submissions are running
-    /// already. What they use lives until they are done.
+    /// already. What the commands use stays alive until they are done.
+    ///
+    /// # Errors
+    ///
+    /// It returns the error of `record`, if that fails, and:
+    ///
+    /// - [`ErrorCode::Mapped`] if the commands conflict with bytes that are
+    ///   [mapped](crate::BufferRange::map).
+    /// - [`ErrorCode::WrongOwner`] if they use a resource that is
+    ///   [released](Commands::release_image), or a swapchain's image outside its frame.
+    ///
+    /// No command runs then. It can also fail [as the device can](crate::Device#errors).
+    #[doc(alias = "vkQueueSubmit2")]
     pub fn submit(&self, record: impl FnOnce(&mut Commands<'_>) -> Result) -> Result<Submission> {
         let ((), serial) = self.record_and_submit(record)?;
         Ok(Submission::new(self, serial))
@@ -134,12 +177,22 @@ impl Device {
         }
     }
 
-    /// Waits for everything that has been submitted.
+    /// Waits until everything that has been submitted through this device is done.
+    ///
+    /// # Errors
+    ///
+    /// It fails only [as the device can](crate::Device#errors).
+    #[doc(alias("vkQueueWaitIdle", "vkDeviceWaitIdle"))]
     pub fn wait_idle(&self) -> Result {
         self.wait_idle_timeout(Duration::MAX).map(drop)
     }
 
-    /// Like [`wait_idle`](Self::wait_idle), for no longer than `limit`. Returns whether all is done.
+    /// Waits as [`wait_idle`](Self::wait_idle) does, for no longer than `limit`. Returns whether
+    /// everything is done.
+    ///
+    /// # Errors
+    ///
+    /// It fails only [as the device can](crate::Device#errors). Running out of time is no error.
     pub fn wait_idle_timeout(&self, limit: Duration) -> Result<bool> {
         let start = Instant::now();
         if !self.queue().flush(limit)? {
@@ -148,64 +201,77 @@ impl Device {
         self.queue().wait_at_most(u64::MAX, limit.saturating_sub(start.elapsed()))
     }
 
-    /// Frees the staging memory, command buffers and descriptor pools that are kept for reuse. They
-    /// go by themselves after 64 recordings without them, so this is for a program that falls idle.
+    /// Frees the staging memory, command buffers and descriptor pools that are kept for reuse.
+    ///
+    /// They are freed anyway after 64 recordings without them, so this is for a program that falls
+    /// idle.
+    ///
+    /// # Errors
+    ///
+    /// It fails only [as the device can](crate::Device#errors).
     pub fn release_idle_memory(&self) -> Result {
         self.queue().poll()?;
         self.queue().release_idle();
         Ok(())
     }
 
-    /// The device's abilities, and the caches of its pipelines.
+    /// Returns the [`Context`], which has the device's abilities and the caches of its pipelines.
     #[inline]
     pub fn context(&self) -> &Context {
         &self.0.context
     }
 
-    /// The device's name.
+    /// Returns the name of the physical device.
+    #[doc(alias = "deviceName")]
     pub fn name(&self) -> &str {
         self.context().abilities().name()
     }
 
-    /// The messages of the validation layer. There are none unless it is
+    /// Returns the messages of the validation layer. There are none unless it is
     /// [on](DeviceBuilder::validation).
     pub fn messages(&self) -> Messages {
         self.gpu().owner.instance.messages.clone()
     }
 
-    /// The bytes that its buffers and images take.
+    /// Returns how many bytes of memory the device's buffers and images take.
     pub fn allocated_bytes(&self) -> u64 {
         self.gpu().heap.lock().allocated_bytes()
     }
 
-    /// ash's device.
+    /// Returns the `ash::Device`.
     #[inline]
     pub fn raw(&self) -> &ash::Device {
         self.gpu().raw()
     }
 
-    /// ash's instance.
+    /// Returns the `ash::Instance`.
+    #[doc(alias = "VkInstance")]
     pub fn instance(&self) -> &ash::Instance {
         &self.gpu().owner.instance.raw
     }
 
-    /// ash's entry points.
+    /// Returns the `ash::Entry` that the instance was created from.
     pub fn entry(&self) -> &ash::Entry {
         &self.gpu().owner.instance.entry
     }
 
-    /// The physical device.
+    /// Returns the `VkPhysicalDevice`.
+    #[doc(alias = "VkPhysicalDevice")]
     pub fn physical_device(&self) -> vk::PhysicalDevice {
         self.gpu().owner.physical_device
     }
 
-    /// The family of the queue that commands are submitted to.
+    /// Returns the family index of the queue that commands are submitted to.
+    #[doc(alias = "queueFamilyIndex")]
     pub fn queue_family(&self) -> u32 {
         self.queue().family
     }
 
-    /// Lends that queue, which nothing else can submit to meanwhile: `then` must not submit through
-    /// this device. Writes that were waiting for the next submission are submitted first.
+    /// Locks the device's `VkQueue`, and passes it to `then`, which must not submit through this
+    /// device.
+    ///
+    /// Writes that were waiting for the next submission are submitted first.
+    #[doc(alias = "VkQueue")]
     pub fn with_queue<T>(&self, then: impl FnOnce(vk::Queue) -> T) -> T {
         if let Err(error) = self.queue().flush(Duration::MAX) {
             log::error!("earlier writes could not be submitted: {error}");
@@ -213,7 +279,8 @@ impl Device {
         self.queue().with_raw(then)
     }
 
-    /// Each [extra queue](DeviceBuilder::extra_queue), in order.
+    /// Returns the [extra queues](DeviceBuilder::extra_queue), in the order in which they were
+    /// asked for.
     pub fn extra_queues(&self) -> &[ExtraQueue] {
         &self.0.extra_queues
     }

@@ -6,8 +6,8 @@ use ashpipe_reflect::PathError;
 
 use super::ErrorCode;
 
-/// How the problem of a [`BindError::Unsuited`] starts, where it has a more exact code. No name from
-/// a shader or a user comes that early.
+/// How the problem of a [`BindError::Unsuited`] starts, where it has a more exact code. No name
+/// from a shader or a user comes that early.
 const PROBLEMS: [(&str, ErrorCode); 14] = [
     ("needs at least ", ErrorCode::TooSmall),
     ("is an inline block of ", ErrorCode::WrongSize),

@@ -153,7 +153,7 @@ codes! {
 }
 
 impl ErrorCode {
-    /// The code that `message` ends in, as ` [name]`. It comes last, so no name can stand in for it.
+    /// The code that `message` ends in, as ` [name]`. It is last, so no name can pass for it.
     pub(super) fn ending(message: &str) -> Option<Self> {
         let (_, name) = message.strip_suffix(']')?.rsplit_once(" [")?;
         Self::from_name(name)

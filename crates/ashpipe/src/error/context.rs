@@ -33,7 +33,7 @@ pub(crate) fn about_pipeline(pipeline: &Pipeline, mut error: Error) -> Error {
     error
 }
 
-/// Has an error in creating a buffer or an image, as `noun` says, give the `name` that it was to have.
+/// Has an error in creating a buffer or an image, as `noun` says, give its `name`.
 #[cold]
 pub(crate) fn about_new(noun: &str, name: Option<&str>, mut error: Error) -> Error {
     let Some(name) = name else { return error };

@@ -121,7 +121,7 @@ impl Error {
     }
 }
 
-/// For calls that you make with ash.
+/// Converts the result of a call that you make with ash.
 impl From<vk::Result> for Error {
     fn from(result: vk::Result) -> Self {
         failed("a Vulkan call")(result)

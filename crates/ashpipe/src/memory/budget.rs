@@ -5,6 +5,7 @@ use ash::vk;
 use crate::Device;
 
 /// One of a device's memory heaps, at one moment; see [`Device::memory_budget`].
+#[doc(alias = "VkMemoryHeap")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryHeap {
@@ -20,8 +21,9 @@ pub struct MemoryHeap {
 }
 
 impl Device {
-    /// Asks the driver for the present budget of each memory heap, through `VK_EXT_memory_budget`.
-    /// Other programs change it, so ask again now and then.
+    /// Returns the present budget of each memory heap, from `VK_EXT_memory_budget`. Other programs
+    /// change it, so ask again from time to time.
+    #[doc(alias("heapBudget", "heapUsage"))]
     pub fn memory_budget(&self) -> Vec<MemoryHeap> {
         let has_budget = self.gpu().has_memory_budget;
         let mut budgets = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();

@@ -118,7 +118,18 @@ impl Queue {
     }
 }
 
-/// Commands that have been submitted. Dropping this does not wait for them.
+/// A handle to commands that have been submitted. Dropping it does not wait for them.
+///
+/// # Examples
+///
+/// ```no_run
+/// # fn f(device: &ashpipe::Device, buffer: &ashpipe::Buffer) -> ashpipe::Result {
+/// let submission = device.submit(|cmd| cmd.fill(buffer, 0))?;
+/// // The host is free to do other work here.
+/// submission.wait()
+/// # }
+/// ```
+#[doc(alias = "VkFence")]
 #[derive(Clone, Debug)]
 pub struct Submission {
     device: Device,
@@ -131,16 +142,30 @@ impl Submission {
     }
 
     /// Waits until the commands are done.
+    ///
+    /// # Errors
+    ///
+    /// It fails only [as the device can](crate::Device#errors).
+    #[doc(alias = "vkWaitForFences")]
     pub fn wait(&self) -> Result {
         self.device.queue().wait(self.serial)
     }
 
     /// Waits until the commands are done, but no longer than `limit`. Returns whether they are.
+    ///
+    /// # Errors
+    ///
+    /// It fails only [as the device can](crate::Device#errors). Running out of time is no error.
     pub fn wait_timeout(&self, limit: Duration) -> Result<bool> {
         self.device.queue().wait_at_most(self.serial, limit)
     }
 
-    /// Whether the commands are done. It never blocks on the GPU.
+    /// Returns whether the commands are done. It never blocks on the GPU.
+    ///
+    /// # Errors
+    ///
+    /// It fails only [as the device can](crate::Device#errors).
+    #[doc(alias = "vkGetFenceStatus")]
     pub fn is_done(&self) -> Result<bool> {
         self.device.queue().poll()?;
         Ok(self.device.queue().completed() >= self.serial)

@@ -42,7 +42,7 @@ pub(crate) enum Held {
     Structure(Arc<Structure>),
 }
 
-/// Something that can be bound to a shader's variable:
+/// A resource that can be bound to a shader's variable. These implement it:
 ///
 /// - a [`Buffer`], a [`BufferRange`] or a [`TexelBuffer`]
 /// - an [`Image`], a [`Sampler`], or the pair `(image, sampler)`
@@ -51,9 +51,31 @@ pub(crate) enum Held {
 /// - an array or slice of any of these, for as many elements of an array
 /// - [`BindAs`] around any of these, where a mutable binding leaves a choice
 ///
-/// For a type of your own, hand on one of them.
+/// To implement it for a type of your own, pass the [`Binder`] on to one of them.
+///
+/// # Examples
+///
+/// ```no_run
+/// use ashpipe::{Bind, Binder, Image, Sampler};
+///
+/// struct Texture {
+///     image: Image,
+///     sampler: Sampler,
+/// }
+///
+/// impl Bind for Texture {
+///     fn bind(&self, binder: Binder<'_>) -> ashpipe::Result {
+///         (&self.image, &self.sampler).bind(binder)
+///     }
+/// }
+/// ```
 pub trait Bind {
-    /// Binds it where `binder` says.
+    /// Binds this resource to the place that `binder` stands for.
+    ///
+    /// # Errors
+    ///
+    /// It fails if there is no such variable, or the resource does not suit it;
+    /// [`Call`](crate::Call#errors) lists the codes.
     fn bind(&self, binder: Binder<'_>) -> Result;
 }
 
@@ -225,8 +247,10 @@ impl Bind for BlockData<'_> {
     }
 }
 
-/// Binds a struct as the contents of a block that shaders only read, with no buffer of yours. Its
-/// bytes are copied at once, so each draw can have its own.
+/// A struct that is bound as the contents of a block that shaders only read, with no buffer of
+/// yours. Its bytes are copied at once, so each draw can have its own.
+///
+/// # Examples
 ///
 /// ```no_run
 /// # use ashpipe::{Pass, Pipeline, Uniform};
@@ -245,11 +269,13 @@ impl<T: NoUninit> Bind for Uniform<'_, T> {
     }
 }
 
-/// Binds a resource as one kind of descriptor.
+/// A resource that is bound as one kind of descriptor, for a mutable binding.
 ///
 /// Runtime arrays of several types on one binding make it mutable. The variable's name says which
 /// type an element is to have, and so does what is bound. But Slang gives all such variables one
 /// name, and a buffer can be a uniform or a storage buffer. This settles it.
+///
+/// # Examples
 ///
 /// ```no_run
 /// # use ashpipe::{BindAs, Buffer, Device, PipelineLayout, reflect::DescriptorKind};

@@ -11,6 +11,8 @@ use gpu_allocator::MemoryLocation;
 
 use super::object::{Handle, Object};
 use super::shader_table::Handles;
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{about_new, ensure, failed, misuse, unsupported};
 use crate::{Device, Result};
 
@@ -30,22 +32,38 @@ pub(crate) fn index_width(ty: vk::IndexType) -> Result<u64> {
     }
 }
 
-/// Where a buffer lives. Every kind can be read and written; what differs is the speed.
+/// The kind of memory that a buffer lives in. Every kind can be read and written; only the speed
+/// differs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Memory {
-    /// As `Device` on a discrete GPU, and mapped where the GPU shares the host's memory.
+    /// Like `Device` on a discrete GPU, and mapped memory where the GPU shares the host's.
     #[default]
     Auto,
-    /// Fastest for the GPU. The host reaches it through a copy.
+    /// Device-local memory, which is fastest for the GPU. The host reaches it through a copy.
     Device,
-    /// Mapped, for the host to write often.
+    /// Host-visible memory, for the host to write often.
     Upload,
-    /// Mapped and cached, for the host to read often.
+    /// Host-visible and cached memory, for the host to read often.
     Download,
 }
 
-/// What to make a [`Buffer`] like. A bare size in bytes converts to one.
+/// The size, usage, memory and name of a [`Buffer`] that is to be created. A size in bytes converts
+/// to one.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{BufferDescription, Device, Memory, vk};
+/// # fn f(device: &Device) -> ashpipe::Result {
+/// let description = BufferDescription::new(256)
+///     .usage(vk::BufferUsageFlags::UNIFORM_BUFFER)
+///     .memory(Memory::Upload)
+///     .name("camera");
+/// let camera = device.buffer(description)?;
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkBufferCreateInfo")]
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct BufferDescription {
@@ -58,7 +76,7 @@ pub struct BufferDescription {
 }
 
 impl BufferDescription {
-    /// A buffer of `size` bytes, for every use that the device has.
+    /// Describes a buffer of `size` bytes, which starts as zeros.
     pub fn new(size: u64) -> Self {
         Self {
             size,
@@ -70,22 +88,28 @@ impl BufferDescription {
         }
     }
 
-    /// Limits it to these uses, and to copies.
+    /// Sets `usage`, to which `TRANSFER_SRC` and `TRANSFER_DST` are always added.
+    ///
+    /// The default is every usage of Vulkan 1.0, with those for device addresses, build inputs and
+    /// shader binding tables where the device has the features.
+    #[doc(alias = "VkBufferUsageFlags")]
     pub fn usage(self, usage: vk::BufferUsageFlags) -> Self {
         Self { usage: Some(usage), ..self }
     }
 
-    /// Sets where it lives.
+    /// Sets the kind of memory that the buffer lives in. The default is [`Memory::Auto`].
     pub fn memory(self, memory: Memory) -> Self {
         Self { memory, ..self }
     }
 
-    /// With `false`, it starts with whatever its memory last held, which saves filling it.
+    /// Sets whether the buffer starts as zeros, as it does by default. With `false` it starts with
+    /// whatever its memory last held, which saves filling it.
     pub fn zeroed(self, is_zeroed: bool) -> Self {
         Self { is_zeroed, ..self }
     }
 
-    /// Names it in errors and debuggers.
+    /// Names the buffer in errors and debuggers. By default errors give its size.
+    #[doc(alias = "vkSetDebugUtilsObjectNameEXT")]
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
     }
@@ -95,7 +119,8 @@ impl BufferDescription {
     }
 }
 
-/// Empty, or as long as the data that it is [made with](Device::buffer_with).
+/// Describes a buffer that is empty, or as long as the data that it is
+/// [created with](Device::buffer_with).
 impl Default for BufferDescription {
     fn default() -> Self {
         Self::new(0)
@@ -109,6 +134,17 @@ impl From<u64> for BufferDescription {
 }
 
 /// A `VkBuffer` with its memory. Clones share it.
+///
+/// # Examples
+///
+/// ```no_run
+/// # fn f(device: &ashpipe::Device) -> ashpipe::Result {
+/// let buffer = device.buffer_from(&[1u32, 2, 3])?;
+/// buffer.write(4, &[7u32])?;
+/// assert_eq!(buffer.range(4..).read::<u32>()?, [7, 3]);
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkBuffer")]
 #[derive(Clone)]
 pub struct Buffer {
     pub(crate) object: Arc<Object>,
@@ -122,7 +158,16 @@ pub struct Buffer {
 }
 
 impl Device {
-    /// Makes a buffer of zeros, from a size in bytes or a [`BufferDescription`].
+    /// Creates a buffer from a size in bytes or a [`BufferDescription`]. It starts as zeros, unless
+    /// it is described otherwise.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::MissingFeature`] if the device lacks a usage that is asked for.
+    /// - [`ErrorCode::OutOfMemory`] if the size is over the device's largest allocation.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
+    #[doc(alias = "vkCreateBuffer")]
     pub fn buffer(&self, description: impl Into<BufferDescription>) -> Result<Buffer> {
         let description = description.into();
         let buffer = self.unfilled_buffer(&description)?;
@@ -132,12 +177,21 @@ impl Device {
         Ok(buffer)
     }
 
-    /// Makes a buffer that holds `data`, for every use that the device has.
+    /// Creates a buffer that holds `data`, with the [default usage](BufferDescription::usage).
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`buffer`](Self::buffer) does.
     pub fn buffer_from<T: NoUninit>(&self, data: &[T]) -> Result<Buffer> {
         self.buffer_with(BufferDescription::default(), data)
     }
 
-    /// Makes a buffer that starts with `data`. If it is described as longer, the rest is zeros.
+    /// Creates a buffer that starts with `data`, and is at least that long. If it is described as
+    /// longer, the rest is zeros.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`buffer`](Self::buffer) does.
     pub fn buffer_with<T: NoUninit>(
         &self,
         description: BufferDescription,
@@ -235,26 +289,34 @@ impl Buffer {
         }
     }
 
-    /// The Vulkan handle.
+    /// Returns the `VkBuffer`.
     #[inline]
     pub fn raw(&self) -> vk::Buffer {
         self.raw
     }
 
-    /// The size in bytes.
+    /// Returns the buffer's size in bytes.
     #[inline]
     pub fn size(&self) -> u64 {
         self.size
     }
 
-    /// What it can be used for.
+    /// Returns the usage flags that the buffer was created with.
     #[inline]
     pub fn usage(&self) -> vk::BufferUsageFlags {
         self.usage
     }
 
-    /// Its address in shaders. A command that reaches it this way must say so, with
+    /// Returns the buffer's device address.
+    ///
+    /// A command that reaches the buffer this way must declare that, with
     /// [`Call::reads`](crate::Call::reads) or [`Call::writes`](crate::Call::writes).
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::MissingFeature`] without `bufferDeviceAddress`, or [`ErrorCode::MissingUsage`]
+    /// if the buffer lacks `SHADER_DEVICE_ADDRESS`.
+    #[doc(alias = "vkGetBufferDeviceAddress")]
     pub fn address(&self) -> Result<vk::DeviceAddress> {
         self.device.require(Feature::BUFFER_DEVICE_ADDRESS, "a buffer's address")?;
         self.range(..).checked(Usage::SHADER_DEVICE_ADDRESS)?;
@@ -263,7 +325,8 @@ impl Buffer {
         Ok(unsafe { self.device.raw().get_buffer_device_address(&info) })
     }
 
-    /// Some of its bytes. They are checked against its size where they are used.
+    /// Returns a range of the buffer's bytes. It is checked against the buffer's size where it is
+    /// used.
     #[inline]
     pub fn range(&self, bytes: impl RangeBounds<u64>) -> BufferRange<'_> {
         let start = match bytes.start_bound() {
@@ -289,7 +352,8 @@ impl fmt::Debug for Buffer {
     }
 }
 
-/// Some bytes of a buffer; see [`Buffer::range`]. A whole `&Buffer` converts to one.
+/// A range of a buffer's bytes; see [`Buffer::range`]. A whole `&Buffer` converts to one.
+#[doc(alias = "VkDescriptorBufferInfo")]
 #[derive(Clone, Copy, Debug)]
 pub struct BufferRange<'a> {
     pub(crate) buffer: &'a Buffer,

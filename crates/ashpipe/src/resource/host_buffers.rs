@@ -9,6 +9,8 @@ use gpu_allocator::MemoryLocation;
 use parking_lot::{MutexGuard, ReentrantMutexGuard};
 
 use super::object::{Loan, Object, Uses};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::ensure;
 use crate::queue::{Block, Destination, LONGEST_GATHERED, PIECE};
 use crate::track::Cells;
@@ -23,22 +25,42 @@ const MAX_HOST_ZEROS: u64 = 4096;
 const PIECES_AHEAD: usize = 4;
 
 impl Buffer {
-    /// Waits for submitted writes, and returns the contents. Commands that are still being recorded
-    /// have not happened yet.
+    /// Waits for submitted writes, and returns the buffer's contents. Commands that are still being
+    /// recorded have not happened yet.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`BufferRange::read`] does.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         self.range(..).read()
     }
 
-    /// Like [`read`](Self::read), into memory of yours, which has the buffer's size.
+    /// Reads the buffer, as [`read`](Self::read) does, into `values`, which must have its size.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`BufferRange::read_into`] does.
     pub fn read_into<T: Pod>(&self, values: &mut [T]) -> Result {
         self.range(..).read_into(values)
     }
 
-    /// Writes `data` at byte `offset`, after all that has been submitted and before all that will be.
+    /// Writes `data` at byte `offset`, after all that has been submitted and before all that will
+    /// be.
     ///
     /// With mapped memory, that means waiting for the submissions that use these very bytes. Other
     /// memory takes a small write along with the next submission, and a large one in pieces, for
     /// which this may wait. [`Commands::write`] never waits.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if the data would end past the buffer.
+    /// - [`ErrorCode::Mapped`] if some of these bytes are [mapped](BufferRange::map).
+    /// - [`ErrorCode::WrongOwner`] if the buffer is [released](Commands::release_buffer).
+    /// - [`ErrorCode::MissingUsage`] if an imported buffer lacks `TRANSFER_DST`.
+    /// - [`ErrorCode::InvalidArgument`] if it would spoil a group handle of a
+    ///   [`ShaderTable`](crate::ShaderTable).
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
     pub fn write<T: NoUninit>(&self, offset: u64, data: &[T]) -> Result {
         let data: &[u8] = bytemuck::cast_slice(data);
         let size = data.len() as u64;
@@ -122,7 +144,17 @@ impl Buffer {
 }
 
 impl BufferRange<'_> {
-    /// Waits for submitted writes to these bytes, and returns them.
+    /// Waits for submitted writes to this range, and returns its contents.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if the range is not within its buffer.
+    /// - [`ErrorCode::WrongSize`] if it is not a whole number of `T`s.
+    /// - [`ErrorCode::Mapped`] if some of it is [mapped for writing](Self::map_mut).
+    /// - [`ErrorCode::WrongOwner`] if the buffer is [released](Commands::release_buffer).
+    /// - [`ErrorCode::MissingUsage`] if an imported buffer lacks `TRANSFER_SRC`.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         let bytes = self.checked(Usage::empty())?;
         let mut values = zeros(bytes.end - bytes.start)?;
@@ -130,7 +162,12 @@ impl BufferRange<'_> {
         Ok(values)
     }
 
-    /// Like [`read`](Self::read), into memory of yours, which has the range's size.
+    /// Reads this range, as [`read`](Self::read) does, into `values`, which must have its size.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::WrongSize`] if `values` has another size. It also fails as [`read`](Self::read)
+    /// does.
     pub fn read_into<T: Pod>(&self, values: &mut [T]) -> Result {
         let buffer = self.buffer;
         let object = &buffer.object;
@@ -160,19 +197,40 @@ impl BufferRange<'_> {
         download.finish()
     }
 
-    /// Waits for submitted writes to these bytes, and lends them to `then` where they lie. The
-    /// buffer must be in [`Upload`](crate::Memory::Upload) or [`Download`](crate::Memory::Download)
-    /// memory, of which only the second is quick to read everywhere.
+    /// Waits for submitted writes to this range, and passes it to `then` in place, with no copy.
     ///
     /// Until `then` returns, whatever would write to these bytes is refused.
+    ///
+    /// The buffer must be in [`Upload`](Memory::Upload) or [`Download`](Memory::Download) memory,
+    /// of which only the second is quick to read everywhere.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::NotMappable`] if the buffer is in other memory.
+    /// - [`ErrorCode::OutOfRange`] if the range is not within its buffer.
+    /// - [`ErrorCode::WrongSize`] or [`ErrorCode::Misaligned`] if it is not a whole number of
+    ///   aligned `T`s.
+    /// - [`ErrorCode::Mapped`] if some of it is [mapped for writing](Self::map_mut).
+    /// - [`ErrorCode::WrongOwner`] if the buffer is [released](Commands::release_buffer).
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
+    #[doc(alias = "vkMapMemory")]
     pub fn map<T: Pod, R>(&self, then: impl FnOnce(&[T]) -> R) -> Result<R> {
         let lent = Lent::new::<T>(*self, false)?;
         // SAFETY: while they are lent, neither the GPU nor other code writes these bytes.
         Ok(then(bytemuck::cast_slice(unsafe { &*lent.pointer })))
     }
 
-    /// Like [`map`](Self::map), to change the bytes. It waits for submitted reads too, and until
-    /// `then` returns, any other use of these bytes is refused.
+    /// Passes this range to `then` in place, as [`map`](Self::map) does, to be changed.
+    ///
+    /// It waits for submitted reads too. Until `then` returns, any other use of these bytes is
+    /// refused.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`map`](Self::map) does, and with [`ErrorCode::Mapped`] if some of the range is
+    /// mapped at all.
+    #[doc(alias = "vkMapMemory")]
     pub fn map_mut<T: Pod, R>(&self, then: impl FnOnce(&mut [T]) -> R) -> Result<R> {
         self.writable(None)?;
         let lent = Lent::new::<T>(*self, true)?;

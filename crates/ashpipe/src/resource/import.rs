@@ -7,19 +7,22 @@ use ash::vk::{self, ImageUsageFlags as Usage, ImageViewType as ViewType};
 use ashpipe_pipeline::Feature;
 
 use super::{Handle, Object, Purpose, image_format};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::ensure;
 use crate::track::Past;
 use crate::{Buffer, Device, Image, Result};
 
 impl Device {
-    /// Wraps a buffer that you have made, and that ashpipe will not destroy. It keeps `owner` for as
-    /// long as it uses the buffer, so dropping that may destroy it; `()` stands for none. It is dropped
-    /// while the queue is locked, so it must neither hold nor call this `Device`: give it a clone of
-    /// [`raw`](Self::raw).
+    /// Wraps a `VkBuffer` that you have created, and that ashpipe will not destroy.
     ///
     /// The host reaches it through copies, which need its transfer usages. Other code's work on it
     /// is ordered by [`acquire_buffer`](crate::Commands::acquire_buffer) and
     /// [`release_buffer`](crate::Commands::release_buffer).
+    ///
+    /// ashpipe keeps `owner` for as long as it uses the buffer, so dropping that may destroy it;
+    /// `()` stands for none. It is dropped while the queue is locked, so it must neither hold nor
+    /// call this `Device`: give it a clone of [`raw`](Self::raw).
     ///
     /// # Safety
     ///
@@ -36,12 +39,20 @@ impl Device {
         Buffer::imported(self, Object::new(self.gpu(), handle, None, Some(Arc::new(owner))), info)
     }
 
-    /// Like [`import_buffer`](Self::import_buffer), for an image that is in `layout`. It is viewed
-    /// as an array if it has layers.
+    /// Wraps a `VkImage` that you have created and that is in `layout`, as
+    /// [`import_buffer`](Self::import_buffer) does a buffer. It is viewed as an array if it has
+    /// layers.
     ///
     /// It is an [input attachment](crate::ImageDescription::input_attachment), and can be
     /// [sampled while it is tested](crate::ImageDescription::sampled_while_tested), where its usage
     /// and the device allow that.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::UnsupportedFormat`] if its format belongs to an extension.
+    /// - [`ErrorCode::InvalidArgument`] if its tiling is neither `OPTIMAL` nor `LINEAR`.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
     ///
     /// # Safety
     ///

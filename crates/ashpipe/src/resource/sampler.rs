@@ -5,6 +5,8 @@ use std::sync::Arc;
 use ash::vk;
 use ashpipe_layout::{Descriptor, SamplerDescription};
 
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::device::Gpu;
 use crate::{Device, Result};
 
@@ -22,11 +24,28 @@ impl Drop for SamplerObject {
 }
 
 /// A `VkSampler`. Clones share it.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Device, Image, Pipeline, SamplerDescription};
+/// # fn f(device: &Device, blur: &Pipeline, photo: &Image) -> ashpipe::Result {
+/// let linear = device.sampler(SamplerDescription::linear())?;
+/// device.run(|cmd| cmd.compute(blur).bind("photo", (photo, &linear)).dispatch([8, 8, 1]))
+/// # }
+/// ```
+#[doc(alias = "VkSampler")]
 #[derive(Clone)]
 pub struct Sampler(pub(super) Arc<SamplerObject>);
 
 impl Device {
-    /// Makes a sampler.
+    /// Creates a sampler.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::MissingFeature`] if the description needs a feature that the device lacks. It
+    /// fails as [`Context::create_sampler`](crate::Context::create_sampler) does.
+    #[doc(alias = "vkCreateSampler")]
     pub fn sampler(&self, description: SamplerDescription) -> Result<Sampler> {
         let raw = self.queue().with_room(|| Ok(self.context().create_sampler(&description)?))?;
         // SAFETY: the sampler was made from this description, and whatever binds it holds it.
@@ -36,7 +55,7 @@ impl Device {
 }
 
 impl Sampler {
-    /// The Vulkan handle.
+    /// Returns the `VkSampler`.
     pub fn raw(&self) -> vk::Sampler {
         self.0.raw
     }

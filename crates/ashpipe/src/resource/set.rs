@@ -13,6 +13,8 @@ use smallvec::SmallVec;
 use super::group::{Group, Member};
 use super::kept_pools::PooledSet;
 use super::{Held, Part, Table};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{ensure, misuse};
 use crate::{Bind, Binder, Device, Error, Result};
 
@@ -133,9 +135,21 @@ impl Array {
     }
 }
 
-/// A descriptor set that holds its resources, and serves every pipeline with the same layout for
-/// that set; see [`Call::set`](crate::Call::set). It never changes, and clones share it. For one
-/// that does, see [`DescriptorTable`](crate::DescriptorTable).
+/// A descriptor set that is written once, and keeps its resources alive. Clones share it.
+///
+/// It serves every pipeline with the same layout for that set; see [`Call::set`](crate::Call::set).
+/// For a set that changes, see [`DescriptorTable`](crate::DescriptorTable).
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Buffer, Device, Pipeline};
+/// # fn f(device: &Device, saxpy: &Pipeline, x: &Buffer, y: &Buffer) -> ashpipe::Result {
+/// let set = device.descriptor_set(saxpy.layout(), 0).bind("x", x).bind("y", y).build()?;
+/// device.run(|cmd| cmd.compute(saxpy).set(&set).push("a", 3.0).dispatch([16, 1, 1]))
+/// # }
+/// ```
+#[doc(alias = "VkDescriptorSet")]
 #[derive(Clone)]
 pub struct DescriptorSet {
     pub(crate) kept: Arc<KeptSet>,
@@ -144,12 +158,12 @@ pub struct DescriptorSet {
 }
 
 impl DescriptorSet {
-    /// The Vulkan handle.
+    /// Returns the `VkDescriptorSet`.
     pub fn raw(&self) -> vk::DescriptorSet {
         self.raw
     }
 
-    /// Starts another set with the same contents, to change some of them.
+    /// Returns a builder with the same contents, to make another set in which some of them differ.
     pub fn to_builder(&self) -> DescriptorSetBuilder {
         DescriptorSetBuilder {
             device: self.device.clone(),
@@ -170,8 +184,9 @@ impl fmt::Debug for DescriptorSet {
 }
 
 impl Device {
-    /// Starts a set to keep: number `index` of a pipeline's or a family's layout, whose shaders give
-    /// its resources their names.
+    /// Starts to build a descriptor set for set number `index` of `layout`, which is a pipeline's
+    /// or a family's. Its shaders give the resources their names.
+    #[doc(alias = "vkAllocateDescriptorSets")]
     pub fn descriptor_set(&self, layout: &PipelineLayout, index: u32) -> DescriptorSetBuilder {
         let model = layout.description().model();
         let mut error = None;
@@ -191,7 +206,8 @@ impl Device {
     }
 }
 
-/// Collects the resources of a [`DescriptorSet`]. The first refusal is returned by `build`.
+/// A builder that collects the resources of a [`DescriptorSet`], which has an example. The first
+/// error of any step is returned by [`build`](Self::build).
 #[must_use = "a builder does nothing until it is built"]
 pub struct DescriptorSetBuilder {
     pub(super) device: Device,
@@ -201,12 +217,13 @@ pub struct DescriptorSetBuilder {
 }
 
 impl DescriptorSetBuilder {
-    /// Binds a resource by name, or by `(set, binding)`.
+    /// Binds a resource by the name of its variable or its block, or by `(set, binding)`.
     pub fn bind<'s>(self, resource: impl Into<Selector<'s>>, value: impl Bind) -> Self {
         self.bind_element(resource, 0, value)
     }
 
-    /// Binds elements of an array, from `element` on.
+    /// Binds one or more elements of an array of descriptors, starting at `element`.
+    #[doc(alias = "dstArrayElement")]
     pub fn bind_element<'s>(
         mut self,
         resource: impl Into<Selector<'s>>,
@@ -270,7 +287,18 @@ impl DescriptorSetBuilder {
         Ok(layout)
     }
 
-    /// Checks that nothing is left unbound, and writes the set.
+    /// Checks that nothing is left unbound, and then allocates and writes the set.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::WrongSet`] if the layout has no such set or no sets at all, the set has push
+    ///   descriptors, or a resource is in another set.
+    /// - [`ErrorCode::UnboundResource`] if a resource of the set was left out.
+    /// - [`ErrorCode::WrongDevice`] if the layout or a resource is another device's.
+    ///
+    /// Names and resources are checked as in a [`Call`](crate::Call#errors). It can also fail [as
+    /// the device can](crate::Device#errors).
+    #[doc(alias = "vkUpdateDescriptorSets")]
     pub fn build(mut self) -> Result<DescriptorSet> {
         let layout = self.finish()?;
         let Self { device, index, writes, .. } = self;

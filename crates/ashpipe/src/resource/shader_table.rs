@@ -7,11 +7,21 @@ use ash::vk::{self, BufferUsageFlags as Usage};
 use ashpipe_pipeline::{BindingTable, GroupKind};
 use foldhash::HashSet;
 
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::ensure;
 use crate::{Buffer, BufferDescription, Device, Result};
 
 impl Device {
-    /// Puts a binding table in a buffer, to [trace](crate::Commands::rays) with.
+    /// Uploads a shader binding table to a buffer, to [trace rays](crate::Commands::rays) with.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::BuildFailed`] if a record has less data than its shaders declare.
+    /// - [`ErrorCode::WrongDevice`] if its pipeline is another device's.
+    /// - [`ErrorCode::MissingFeature`] without `bufferDeviceAddress`.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
     pub fn shader_table(&self, table: BindingTable) -> Result<ShaderTable> {
         ensure!(
             *table.pipeline().layout().device() == self.gpu().shared,
@@ -28,7 +38,18 @@ impl Device {
     }
 }
 
-/// A ray-tracing pipeline's [`BindingTable`], on the device.
+/// A ray-tracing pipeline's [`BindingTable`], in a buffer on the device.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{AccelerationStructure, BindingTable, Device, Pipeline};
+/// # fn f(device: &Device, pipeline: &Pipeline, scene: &AccelerationStructure) -> ashpipe::Result {
+/// let table = device.shader_table(BindingTable::new(pipeline)?)?;
+/// device.run(|cmd| cmd.rays(&table).bind("scene", scene).trace([640, 480, 1]))
+/// # }
+/// ```
+#[doc(alias = "SBT")]
 #[derive(Clone, Debug)]
 pub struct ShaderTable {
     pub(crate) table: BindingTable,
@@ -37,12 +58,12 @@ pub struct ShaderTable {
 }
 
 impl ShaderTable {
-    /// The table as it was given, which knows its pipeline and its regions.
+    /// Returns the table as it was given, which knows its pipeline and its regions.
     pub fn table(&self) -> &BindingTable {
         &self.table
     }
 
-    /// The buffer that holds it.
+    /// Returns the buffer that holds the table.
     ///
     /// The records' data may be overwritten. The handle that starts each record may only be
     /// replaced, by `write`, with a handle that its region had when the table was made.

@@ -7,6 +7,8 @@ use ash::vk::{self, BufferUsageFlags as Usage, FormatFeatureFlags2 as Features};
 use ashpipe_layout::{Descriptor, FormatInfo};
 
 use super::Object;
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{ensure, failed, misuse, unsupported};
 use crate::memory::Place;
 use crate::{Buffer, BufferRange, Result};
@@ -74,12 +76,23 @@ impl Drop for TexelView {
     }
 }
 
-/// A view of a buffer as texels of one format. Clones share it.
+/// A `VkBufferView`: a view of a buffer as texels of one format. Clones share it.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Device, Pipeline, vk};
+/// # fn f(device: &Device, shade: &Pipeline) -> ashpipe::Result {
+/// let palette = device.buffer_from(&[[255u8; 4]; 16])?.texels(vk::Format::R8G8B8A8_UNORM)?;
+/// device.run(|cmd| cmd.compute(shade).bind("palette", &palette).dispatch([1; 3]))
+/// # }
+/// ```
+#[doc(alias = "VkBufferView")]
 #[derive(Clone)]
 pub struct TexelBuffer(pub(super) Arc<TexelView>);
 
 impl TexelBuffer {
-    /// The Vulkan handle.
+    /// Returns the `VkBufferView`.
     pub fn raw(&self) -> vk::BufferView {
         self.0.raw
     }
@@ -92,14 +105,32 @@ impl std::fmt::Debug for TexelBuffer {
 }
 
 impl Buffer {
-    /// Views the whole buffer as texels of `format`.
+    /// Creates a view of the whole buffer as texels of `format`.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`BufferRange::texels`] does.
+    #[doc(alias = "vkCreateBufferView")]
     pub fn texels(&self, format: vk::Format) -> Result<TexelBuffer> {
         self.range(..).texels(format)
     }
 }
 
 impl BufferRange<'_> {
-    /// Views these bytes as texels of `format`.
+    /// Creates a view of this range as texels of `format`.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if the range is not within its buffer.
+    /// - [`ErrorCode::MissingUsage`] if the buffer has neither texel buffer usage.
+    /// - [`ErrorCode::UnsupportedFormat`] if the device lacks `format` for that usage.
+    /// - [`ErrorCode::WrongSize`] if the range is not one or more whole texels.
+    /// - [`ErrorCode::Misaligned`] if it does not start at a multiple of
+    ///   `minTexelBufferOffsetAlignment`.
+    /// - [`ErrorCode::LimitExceeded`] if it is over `maxTexelBufferElements`.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
+    #[doc(alias = "vkCreateBufferView")]
     pub fn texels(&self, format: vk::Format) -> Result<TexelBuffer> {
         let buffer = self.buffer;
         let object = &buffer.object;

@@ -12,6 +12,8 @@ use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
 use self::generation::{Generation, choose_settings};
 use self::surface::{Surface, cannot_present};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{ensure, failed};
 use crate::queue::Handover;
 use crate::resource::Object;
@@ -37,7 +39,20 @@ struct Current {
     is_stale: bool,
 }
 
-/// A window's surface and swapchain. It follows the window's size by itself.
+/// A window's surface and swapchain. The swapchain is recreated when the window's size changes, or
+/// it goes out of date.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Swapchain, Target};
+/// # fn redraw(swapchain: &mut Swapchain, window_size: [u32; 2]) -> ashpipe::Result {
+/// swapchain.present(window_size, |cmd, image| {
+///     cmd.render(&[Target::clear(image, [0.1, 0.2, 0.3, 1.0])], |pass| Ok(()))
+/// })?;
+/// # Ok(()) }
+/// ```
+#[doc(alias("VkSwapchainKHR", "VkSurfaceKHR"))]
 pub struct Swapchain {
     current: Option<Current>,
     format: vk::SurfaceFormatKHR,
@@ -51,7 +66,14 @@ pub struct Swapchain {
 }
 
 impl Swapchain {
-    /// Makes a surface for `window`, such as an `Arc` of winit's, and keeps the window alive.
+    /// Creates a surface for `window`, such as an `Arc` of winit's, and keeps the window alive. The
+    /// first frame creates the swapchain.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::CannotPresent`] if the window has no handle, or the device lacks the
+    /// extensions, the queue or a format to present to it. It can also fail [as the device
+    /// can](crate::Device#errors).
     pub fn new(
         device: &Device,
         window: impl HasDisplayHandle + HasWindowHandle + Send + Sync + 'static,
@@ -72,24 +94,42 @@ impl Swapchain {
         })
     }
 
-    /// The format of its images. At first that is 8-bit sRGB, where the window has it.
+    /// Returns the format of the images. At first that is 8-bit sRGB, where the window has it.
+    #[doc(alias = "imageFormat")]
     pub fn format(&self) -> vk::Format {
         self.format.format
     }
 
-    /// How the display reads the values in its images.
+    /// Returns the colour space in which the display reads the images.
+    #[doc(alias = "imageColorSpace")]
     pub fn color_space(&self) -> vk::ColorSpaceKHR {
         self.format.color_space
     }
 
-    /// Each format and colour space that the window offers just now. HDR ones, such as `HDR10_ST2084_EXT`
-    /// and `EXTENDED_SRGB_LINEAR_EXT`, are among them where the display is set up for that.
+    /// Returns each format and colour space that the window offers at present.
+    ///
+    /// HDR ones, such as `HDR10_ST2084_EXT` and `EXTENDED_SRGB_LINEAR_EXT`, are among them where
+    /// the display is set up for that.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::Vulkan`] if the surface is lost. It can also fail [as the device
+    /// can](crate::Device#errors).
+    #[doc(alias = "vkGetPhysicalDeviceSurfaceFormatsKHR")]
     pub fn formats(&self) -> Result<Vec<vk::SurfaceFormatKHR>> {
         self.surface.formats()
     }
 
-    /// Takes one of the [`formats`](Self::formats), from the next frame on. Pipelines must be built
-    /// for its format, and shaders must write values of its colour space.
+    /// Sets `imageFormat` and `imageColorSpace`, from the next frame on. The default is 8-bit sRGB,
+    /// where the window has it.
+    ///
+    /// Pipelines must be built for the format, and shaders must write values of the colour space.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::UnsupportedFormat`] if `format` is not one of the [`formats`](Self::formats).
+    /// It can also fail [as the device can](crate::Device#errors).
+    #[doc(alias("imageFormat", "imageColorSpace"))]
     pub fn set_format(&mut self, format: vk::SurfaceFormatKHR) -> Result {
         let offered = self.formats()?;
         let pair = |format: &vk::SurfaceFormatKHR| (format.format, format.color_space);
@@ -105,13 +145,19 @@ impl Swapchain {
         Ok(())
     }
 
-    /// How many frames the host may have submitted that the GPU has not finished.
+    /// Returns how many frames the host may have submitted that the GPU has not finished.
     pub fn frames_in_flight(&self) -> usize {
         self.submissions.len()
     }
 
-    /// Sets that, from 1 to 8. The default is 2: with fewer the host and the GPU take turns, and
-    /// each further one adds a frame of delay. It waits for the frames that are in flight.
+    /// Sets how many frames may be in flight, after waiting for those that are. The default is 2.
+    ///
+    /// With fewer, the host and the GPU take turns. Each further one adds a frame of delay.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::OutOfRange`] unless `count` is from 1 to 8. It can also fail [as the device
+    /// can](crate::Device#errors).
     pub fn set_frames_in_flight(&mut self, count: usize) -> Result {
         ensure!(
             (1..=MOST_FRAMES_IN_FLIGHT).contains(&count),
@@ -125,9 +171,10 @@ impl Swapchain {
         Ok(())
     }
 
-    /// Which of the [frames in flight](Self::frames_in_flight) the next one is. By the time that
-    /// [`present`](Self::present) has it recorded, the last frame with this number is done, so data
-    /// that is kept for each number can be written without waiting.
+    /// Returns which of the [frames in flight](Self::frames_in_flight) the next one is, from 0.
+    ///
+    /// By the time that [`present`](Self::present) calls its closure, the last frame with this
+    /// number is done, so data that is kept for each number can be written without waiting.
     pub fn next_frame(&self) -> usize {
         self.slot
     }
@@ -138,7 +185,14 @@ impl Swapchain {
         }
     }
 
-    /// Sets how frames are shown. The default, `FIFO`, waits for the display's refresh.
+    /// Sets `presentMode`, from the next frame on. The default, `FIFO`, waits for the display's
+    /// refresh.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::CannotPresent`] if the window does not offer `mode`, or it belongs to a further
+    /// extension. It can also fail [as the device can](crate::Device#errors).
+    #[doc(alias("presentMode", "vsync"))]
     pub fn set_present_mode(&mut self, mode: vk::PresentModeKHR) -> Result {
         let modes = self.surface.present_modes()?;
         ensure!(
@@ -151,12 +205,13 @@ impl Swapchain {
         Ok(())
     }
 
-    /// The surface's Vulkan handle.
+    /// Returns the `VkSurfaceKHR`.
     pub fn raw_surface(&self) -> vk::SurfaceKHR {
         self.surface.raw
     }
 
-    /// The swapchain's Vulkan handle, which changes with the window's size. It is null at first.
+    /// Returns the `VkSwapchainKHR`, which changes with the window's size. It is null before the
+    /// first frame.
     pub fn raw(&self) -> vk::SwapchainKHR {
         match &self.current {
             Some(current) => current.generation.raw,
@@ -164,12 +219,20 @@ impl Swapchain {
         }
     }
 
-    /// Has `record` fill the next image, then submits and shows it. `size` is the window's, in
-    /// pixels. The image starts undefined, and serves for this frame only: in these commands, and
-    /// in any that are submitted before `record` returns, which run before these.
+    /// Acquires the next image, calls `record` to fill it, and then submits and presents it. `size`
+    /// is the window's, in pixels.
     ///
     /// Returns `false`, without calling `record`, if there is nothing to draw to just now, as when
     /// the window is minimized.
+    ///
+    /// The image starts undefined, and serves for this frame only: in these commands, and in any
+    /// that are submitted before `record` returns, which run before these.
+    ///
+    /// # Errors
+    ///
+    /// It returns the error of `record`, if that fails, or [`ErrorCode::Vulkan`] if the surface is
+    /// lost. It can also fail [as a submission can](crate::Device::submit).
+    #[doc(alias("vkAcquireNextImageKHR", "vkQueuePresentKHR"))]
     pub fn present(
         &mut self,
         size: [u32; 2],

@@ -4,6 +4,8 @@ use ash::vk;
 use ashpipe_pipeline::Feature;
 
 use super::{Draw, Source};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::commands::dispatch::indirect_range;
 use crate::error::about_pipeline;
 use crate::{BufferRange, Call, Device, Result};
@@ -28,9 +30,22 @@ impl Form {
 }
 
 impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
-    /// Makes `count` draws whose arguments lie packed in a buffer. They are
-    /// `VkDrawMeshTasksIndirectCommandEXT`s for a mesh pipeline, `VkDrawIndexedIndirectCommand`s if
-    /// [`indices`](Self::indices) were given, and otherwise `VkDrawIndirectCommand`s.
+    /// Records `count` draws whose arguments lie packed in a buffer.
+    ///
+    /// They are `VkDrawMeshTasksIndirectCommandEXT`s for a mesh pipeline,
+    /// `VkDrawIndexedIndirectCommand`s if [`indices`](Self::indices) were given, and otherwise
+    /// `VkDrawIndirectCommand`s. Their values are trusted.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`], [`ErrorCode::MissingUsage`], [`ErrorCode::Misaligned`] or
+    ///   [`ErrorCode::TooSmall`] unless `arguments` is within an `INDIRECT_BUFFER`, starts at a
+    ///   multiple of 4 and holds `count` commands.
+    /// - [`ErrorCode::MissingFeature`] if `count` is over 1 without `multiDrawIndirect`.
+    /// - [`ErrorCode::LimitExceeded`] if it is over `maxDrawIndirectCount`.
+    ///
+    /// It can also fail [as any draw can](crate::Pass::graphics).
+    #[doc(alias("vkCmdDrawIndirect", "vkCmdDrawIndexedIndirect", "vkCmdDrawMeshTasksIndirectEXT"))]
     pub fn draw_indirect<'b>(self, arguments: impl Into<BufferRange<'b>>, count: u32) -> Result {
         let arguments = arguments.into();
         let form = self.form();
@@ -54,9 +69,22 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         Ok(())
     }
 
-    /// Like [`draw_indirect`](Self::draw_indirect), for as many draws as the `u32` at the start of
-    /// `count` says, but no more than `most`. `arguments` has room for that many. Like them, the
-    /// count is trusted: even beyond `most`, it must be within the device's `maxDrawIndirectCount`.
+    /// Records as many indirect draws as the `u32` at the start of `count` says, up to `most`.
+    ///
+    /// `arguments` is as for [`draw_indirect`](Self::draw_indirect), with room for `most` draws.
+    /// The count is trusted too: even beyond `most`, it must be within the device's
+    /// `maxDrawIndirectCount`.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::MissingFeature`] without `drawIndirectCount`. It also fails as
+    /// [`draw_indirect`](Self::draw_indirect) does for `most` draws, and `count` is checked as
+    /// `arguments` is.
+    #[doc(alias(
+        "vkCmdDrawIndirectCount",
+        "vkCmdDrawIndexedIndirectCount",
+        "vkCmdDrawMeshTasksIndirectCountEXT"
+    ))]
     pub fn draw_indirect_count<'b>(
         self,
         arguments: impl Into<BufferRange<'b>>,

@@ -16,6 +16,8 @@ pub(super) use self::inputs::{BoundInputs, Inputs};
 use super::bindings::Bindings;
 use super::dispatch::{check_counts, total};
 use super::{Call, Pass};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{about_pipeline, ensure, misuse};
 use crate::queue::Activity;
 use crate::track::Need;
@@ -49,7 +51,33 @@ struct Source<'b> {
 }
 
 impl<'p, 'd> Pass<'p, 'd> {
-    /// Starts a draw. Its viewport and scissor cover the pass's area unless it is given others.
+    /// Starts a draw with a graphics pipeline. Finish it with [`Call::draw`] or the like.
+    ///
+    /// The viewport and the scissor cover the pass's area unless the draw is given others.
+    ///
+    /// # Errors
+    ///
+    /// The method that finishes any draw fails [as any call can](crate::Call#errors), and with:
+    ///
+    /// - [`ErrorCode::TargetMismatch`] if the pipeline was built for other formats, samples, views
+    ///   or input attachments than the pass has.
+    /// - [`ErrorCode::ReadOnlyTarget`] if it would write to a read-only target.
+    /// - [`ErrorCode::TargetInUse`] if the shaders are given a target of this pass.
+    /// - [`ErrorCode::CannotResumePass`] if the draw needs a barrier, and a target is discarded.
+    /// - [`ErrorCode::MissingVertexBuffer`] if it has too few vertex buffers, or
+    ///   [`ErrorCode::InvalidArgument`] if too many.
+    /// - [`ErrorCode::MissingUsage`], [`ErrorCode::OutOfRange`], [`ErrorCode::Misaligned`] or
+    ///   [`ErrorCode::TooSmall`] if a vertex or index buffer does not suit the draw.
+    /// - [`ErrorCode::UnsetDynamicState`] if some dynamic state has no value, or
+    ///   [`ErrorCode::BuildFailed`] if a value is not valid.
+    /// - [`ErrorCode::InvalidArgument`] or [`ErrorCode::OutOfRange`] if the viewports or scissors
+    ///   have the wrong count or size.
+    /// - [`ErrorCode::WrongPipeline`] if the pipeline was built for a `VkRenderPass`, or has a mesh
+    ///   stage in a draw of vertices.
+    /// - [`ErrorCode::MissingFeature`] if the device cannot draw this state in a pass.
+    ///
+    /// The pass begins with its first draw, so that also returns the errors of the targets that
+    /// [`Commands::render`](crate::Commands::render) lists.
     #[inline]
     pub fn graphics<'c>(&'c mut self, pipeline: &'c Pipeline) -> Call<'c, Draw<'c, 'p, 'd>> {
         let device = self.commands.device;
@@ -67,7 +95,8 @@ impl<'p, 'd> Pass<'p, 'd> {
 }
 
 impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
-    /// Gives the pipeline's next vertex buffer.
+    /// Binds the pipeline's next vertex buffer. The first call gives binding 0.
+    #[doc(alias = "vkCmdBindVertexBuffers")]
     #[inline]
     pub fn vertices(self, buffer: impl Into<BufferRange<'c>>) -> Self {
         self.attempt(|call| {
@@ -78,7 +107,8 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         })
     }
 
-    /// Gives the indices, which are `UINT16` or `UINT32`.
+    /// Binds the index buffer, whose indices are `UINT16` or `UINT32`. Their values are trusted.
+    #[doc(alias = "vkCmdBindIndexBuffer")]
     #[inline]
     pub fn indices(mut self, buffer: impl Into<BufferRange<'c>>, ty: vk::IndexType) -> Self {
         let resources = &mut self.kind.pass.commands.record.resources;
@@ -90,21 +120,29 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         self
     }
 
-    /// Gives the pipeline's next viewport. The depth range of the first also bounds
-    /// [clamped fragment depth](crate::PipelineBuilder::clamp_frag_depth).
+    /// Sets the pipeline's next viewport. By default each covers the pass's area, with depths from
+    /// 0 to 1.
+    ///
+    /// The depth range of the first also bounds [clamped fragment
+    /// depth](crate::PipelineBuilder::clamp_frag_depth).
+    #[doc(alias = "vkCmdSetViewport")]
     pub fn viewport(mut self, viewport: vk::Viewport) -> Self {
         self.bindings.viewports.push(viewport);
         self
     }
 
-    /// Gives the pipeline's next scissor. It is cut to the pass's area.
+    /// Sets the pipeline's next scissor, which is cut to the pass's area. By default each is that
+    /// area.
+    #[doc(alias = "vkCmdSetScissor")]
     pub fn scissor(mut self, scissor: vk::Rect2D) -> Self {
         self.bindings.scissors.push(scissor);
         self
     }
 
-    /// Gives a value to state that the pipeline has as [dynamic](crate::PipelineBuilder::dynamic).
-    /// Each such state needs one, with every draw.
+    /// Sets a value of the pipeline's [dynamic](crate::PipelineBuilder::dynamic) state. Each such
+    /// state needs one with every draw.
+    ///
+    /// # Examples
     ///
     /// ```no_run
     /// # use ashpipe::{Pass, Pipeline, StateValue, vk};
@@ -120,8 +158,8 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         self
     }
 
-    /// Has `set` record the dynamic state that has no [value](Self::state), such as that of an
-    /// extension that ashpipe does not know, right before the draw.
+    /// Calls `set` right before the draw, to record dynamic state that has no [`StateValue`], such
+    /// as that of an extension that ashpipe does not know.
     ///
     /// # Safety
     ///
@@ -134,7 +172,16 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         self
     }
 
-    /// Draws these vertices for each of these instances.
+    /// Draws a range of vertices for each of a range of instances. A reversed range draws nothing,
+    /// and logs a warning.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::TooSmall`] if a vertex buffer ends before the last vertex or instance.
+    /// - [`ErrorCode::InvalidArgument`] if [`indices`](Self::indices) were given.
+    ///
+    /// It can also fail [as any draw can](crate::Pass::graphics).
+    #[doc(alias = "vkCmdDraw")]
     #[inline]
     pub fn draw(self, vertices: Range<u32>, instances: Range<u32>) -> Result {
         let call = self.attempt(|call| {
@@ -166,7 +213,18 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         Ok(())
     }
 
-    /// Draws the vertices that these indices pick, counted from `base_vertex`, for each instance.
+    /// Draws the vertices that a range of the index buffer picks, for each of a range of instances.
+    /// `base_vertex` is added to each index.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::MissingIndexBuffer`] if no [`indices`](Self::indices) were given.
+    /// - [`ErrorCode::TooSmall`] if the index buffer ends before the range does.
+    /// - [`ErrorCode::InvalidArgument`] if `indices` is reversed, or their type is neither `UINT16`
+    ///   nor `UINT32`.
+    ///
+    /// It can also fail [as any draw can](crate::Pass::graphics).
+    #[doc(alias = "vkCmdDrawIndexed")]
     #[inline]
     pub fn draw_indexed(
         self,
@@ -205,7 +263,17 @@ impl<'c, 'd> Call<'c, Draw<'c, '_, 'd>> {
         Ok(())
     }
 
-    /// Dispatches this many workgroups of the task stage, or else of the mesh stage.
+    /// Dispatches this many workgroups of the task stage, or of the mesh stage if there is no task
+    /// stage.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::MissingFeature`] without `meshShader`.
+    /// - [`ErrorCode::WrongPipeline`] if the pipeline has no mesh stage.
+    /// - [`ErrorCode::LimitExceeded`] if the counts are over that stage's limits.
+    ///
+    /// It can also fail [as any draw can](crate::Pass::graphics).
+    #[doc(alias = "vkCmdDrawMeshTasksEXT")]
     pub fn draw_mesh(self, groups: [u32; 3]) -> Result {
         let device = self.kind.pass.commands.device;
         let call = self.attempt(|call| check_mesh_groups(device, call.pipeline, groups));

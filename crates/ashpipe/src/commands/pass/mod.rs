@@ -20,7 +20,18 @@ use crate::resource::ViewInfo;
 use crate::track::{Obstacle, overlap};
 use crate::{Error, Result, Target};
 
-/// A pass that is being recorded; see [`Commands::render`].
+/// A dynamic rendering pass that is being recorded, which [`Commands::render`] passes to a closure.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Buffer, Commands, Image, Pipeline, Target};
+/// # fn f(cmd: &mut Commands, lit: &Pipeline, mesh: &Buffer, frame: &Image) -> ashpipe::Result {
+/// cmd.render(&[Target::clear(frame, [0.0, 0.0, 0.0, 1.0])], |pass| {
+///     pass.graphics(lit).vertices(mesh).push("time", 0.5).draw(0..36, 0..1)
+/// })
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct Pass<'p, 'd> {
     pub(super) commands: &'p mut Commands<'d>,
@@ -73,19 +84,25 @@ impl<'p, 'd> Pass<'p, 'd> {
         self.close()
     }
 
-    /// The width and height of the area that it draws to.
+    /// Returns the width and height of the pass's render area.
     pub fn extent(&self) -> [u32; 2] {
         let vk::Extent2D { width, height } = self.frame.area.extent;
         [width, height]
     }
 
-    /// The command buffer, inside the pass, for commands of your own. Ask again after each of
-    /// ashpipe's. [Prepare](Commands::prepare_buffer) what they use before the pass.
+    /// Returns the `VkCommandBuffer`, inside the pass, for commands of your own. Call this again
+    /// after each of ashpipe's draws. [Prepare](Commands::prepare_buffer) what your commands use
+    /// before the pass.
     ///
     /// It has the view mask of the pass's draws, and none before the first of those.
     ///
     /// Any of ashpipe's draws may end the pass and resume it in another command buffer, so a raw
     /// query must begin and end between two of them. [`measure`](Self::measure) has no such limit.
+    ///
+    /// # Errors
+    ///
+    /// It begins the pass if no draw has, and so returns the errors of the targets that
+    /// [`Commands::render`] lists.
     pub fn raw(&mut self) -> Result<vk::CommandBuffer> {
         self.commands.record.resources.tracker.abandon();
         self.order()?;
@@ -93,13 +110,13 @@ impl<'p, 'd> Pass<'p, 'd> {
         Ok(self.commands.raw())
     }
 
-    /// Whether a draw with this state blends in a way that Vulkan does not order with earlier draws.
+    /// Whether a draw with this state has a blend that Vulkan does not order with earlier draws.
     pub(super) fn blends_incoherently(&self, state: &GraphicsState) -> bool {
         state.has_advanced_blend()
             && !self.commands.device.has(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS)
     }
 
-    /// Ends the pass, if a draw with this state cannot follow what it holds. It resumes for the draw.
+    /// Ends the pass if a draw with this state cannot follow what it holds. The draw resumes it.
     pub(super) fn separate(&mut self, state: &GraphicsState) -> Result {
         if self.blends_incoherently(state) {
             // A clear is a write like any draw's, so the barrier must follow it too.

@@ -5,6 +5,8 @@ use ashpipe_pipeline::Feature;
 
 use super::Pass;
 use super::checks::labels;
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{ensure, misuse};
 use crate::{Commands, Image, Result, Target};
 
@@ -18,11 +20,32 @@ pub(in crate::commands) struct Frame {
 }
 
 impl<'d> Commands<'d> {
-    /// Records a pass that draws to `targets`: colour targets in the order of their locations, and at
-    /// most one for depth and stencil. They have one size, which is the pass's.
+    /// Records a pass that draws to `targets`: colour targets in the order of their locations, and
+    /// at most one for depth and stencil. They must all have one size, which is the render area.
     ///
-    /// A draw that depends on an earlier one through a buffer or a storage image gets its barrier by
-    /// the pass ending and resuming.
+    /// A draw that depends on an earlier one through a buffer or a storage image gets its barrier
+    /// by the pass ending and resuming.
+    ///
+    /// So does each draw with an advanced blend, on a device without
+    /// `advancedBlendCoherentOperations`. There the primitives of one draw must not overlap.
+    ///
+    /// # Errors
+    ///
+    /// It returns the error of `record`, if that fails, and:
+    ///
+    /// - [`ErrorCode::InvalidTarget`] if there is no image, or the targets differ in size, layers
+    ///   or samples; if one is given twice, has several mip levels or is 3D; if two have depth; or
+    ///   if one cannot be resolved or be read-only as it asks.
+    /// - [`ErrorCode::MissingUsage`] if an image cannot be an attachment.
+    /// - [`ErrorCode::WrongFormat`] if a clear value does not suit its target, or
+    ///   [`ErrorCode::OutOfRange`] if it is a depth outside 0 to 1.
+    /// - [`ErrorCode::LimitExceeded`] if the size, the layers or the colour targets are over the
+    ///   device's limits.
+    /// - [`ErrorCode::UnsupportedQueue`] if the queue has no graphics, or
+    ///   [`ErrorCode::MissingFeature`] without `dynamicRendering`.
+    ///
+    /// It can also fail [as any command can](crate::Commands#errors).
+    #[doc(alias("vkCmdBeginRendering", "vkCmdEndRendering"))]
     pub fn render<T>(
         &mut self,
         targets: &[Target<'_>],
@@ -57,11 +80,18 @@ impl<'d> Commands<'d> {
         self.render_area(targets, [0, 0], first.extent_2d(), record)
     }
 
-    /// Like [`render`](Self::render), for the pixels that start at `offset` and span `size`. Nothing
-    /// else of the targets is cleared, drawn to, resolved or discarded.
+    /// Records a pass, as [`render`](Self::render) does, whose render area starts at `offset` and
+    /// spans `size`. Nothing else of the targets is cleared, drawn to, resolved or discarded.
     ///
-    /// The targets may differ in size, if each has that area, and in layers, of which the pass takes
-    /// as many as all have.
+    /// The targets may differ in size, if each has that area, and in layers, of which the pass
+    /// takes as many as all have.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::OutOfRange`] if the area is not within a target, or
+    /// [`ErrorCode::InvalidArgument`] if it is empty. Otherwise it fails as
+    /// [`render`](Self::render) does.
+    #[doc(alias = "renderArea")]
     pub fn render_area<T>(
         &mut self,
         targets: &[Target<'_>],
@@ -108,7 +138,16 @@ impl<'d> Commands<'d> {
         self.pass(targets, frame, record)
     }
 
-    /// Records a pass of this size whose shaders write only to buffers and storage images.
+    /// Records a pass of this size with no attachments, whose shaders write only to buffers and
+    /// storage images.
+    ///
+    /// Without `variableMultisampleRate`, the pass ends and resumes between pipelines of different
+    /// sample counts.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::InvalidArgument`] if `size` is empty. Otherwise it fails as
+    /// [`render`](Self::render) does.
     pub fn render_without_targets<T>(
         &mut self,
         size: [u32; 2],

@@ -7,6 +7,8 @@ use bytemuck::NoUninit;
 use smallvec::SmallVec;
 
 use super::{READ, WRITE};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::ensure;
 use crate::queue::{Block, PIECE};
 use crate::resource::WORD;
@@ -16,7 +18,19 @@ use crate::{Buffer, BufferRange, Commands, Result};
 const MAX_INLINE_WRITE: usize = 65536;
 
 impl Commands<'_> {
-    /// Copies bytes to the start of `destination`, which must have room for them.
+    /// Copies a buffer or a range to the start of `destination`.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if a range is not within its buffer.
+    /// - [`ErrorCode::TooSmall`] if `destination` is shorter than `source`.
+    /// - [`ErrorCode::Overlap`] if the bytes would be copied over themselves.
+    /// - [`ErrorCode::MissingUsage`] if an imported buffer lacks the transfer usage.
+    /// - [`ErrorCode::InvalidArgument`] if it would overwrite a group handle of a
+    ///   [`ShaderTable`](crate::ShaderTable).
+    ///
+    /// It can also fail [as any command can](crate::Commands#errors).
+    #[doc(alias = "vkCmdCopyBuffer")]
     pub fn copy_buffer<'b>(
         &mut self,
         source: impl Into<BufferRange<'b>>,
@@ -66,7 +80,18 @@ impl Commands<'_> {
         Ok(())
     }
 
-    /// Writes `data` at byte `offset`, in order with the other commands. The data is copied now.
+    /// Writes `data` to a buffer at byte `offset`, in order with the other commands. The data is
+    /// copied at once, and may have any size and offset.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if the data would end past the buffer.
+    /// - [`ErrorCode::MissingUsage`] if an imported buffer lacks `TRANSFER_DST`.
+    /// - [`ErrorCode::InvalidArgument`] if it would spoil a group handle of a
+    ///   [`ShaderTable`](crate::ShaderTable).
+    ///
+    /// It can also fail [as any command can](crate::Commands#errors).
+    #[doc(alias = "vkCmdUpdateBuffer")]
     pub fn write<T: NoUninit>(&mut self, buffer: &Buffer, offset: u64, data: &[T]) -> Result {
         let data: &[u8] = bytemuck::cast_slice(data);
         let range = buffer.range(offset..offset.saturating_add(data.len() as u64));
@@ -83,6 +108,12 @@ impl Commands<'_> {
     }
 
     /// Sets every `u32` of a buffer or a range to `value`.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::Misaligned`] if the range does not start and end at multiples of 4. It also
+    /// fails as [`write`](Self::write) does.
+    #[doc(alias = "vkCmdFillBuffer")]
     pub fn fill<'b>(&mut self, destination: impl Into<BufferRange<'b>>, value: u32) -> Result {
         let destination = destination.into();
         let bytes = destination.writable(None)?;

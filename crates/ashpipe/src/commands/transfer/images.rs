@@ -7,22 +7,43 @@ use ash::vk::{
 use ashpipe_layout::NumericType;
 
 use super::{DESTINATION, READ, SOURCE, WRITE};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{ensure, unsupported};
 use crate::resource::ViewInfo;
 use crate::track::overlap;
 use crate::{Clear, Commands, Image, ImageRect, Result};
 
 impl Commands<'_> {
-    /// Copies the bits of an image to another of the same size and samples.
+    /// Copies the bits of an image's first mip level to another image of the same size and samples.
     ///
-    /// Colour formats may differ if their texels have the same size, where a compressed block counts
-    /// as one texel. The depth of a 3D image may go to the layers of a 2D one, and back.
+    /// Colour formats may differ if their texels have the same size, where a compressed block
+    /// counts as one texel. The depth of a 3D image may go to the layers of a 2D one, and back.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::MissingUsage`] if an image lacks its transfer usage.
+    /// - [`ErrorCode::WrongFormat`] if the texels differ in size or aspect.
+    /// - [`ErrorCode::WrongSize`] if the images differ in size, layers or samples.
+    /// - [`ErrorCode::Overlap`] if texels would be copied over themselves.
+    /// - [`ErrorCode::UnsupportedQueue`] for multisampled depth or stencil on a queue with no
+    ///   graphics.
+    ///
+    /// It can also fail [as any command can](crate::Commands#errors).
+    #[doc(alias = "vkCmdCopyImage")]
     pub fn copy_image(&mut self, source: &Image, destination: &Image) -> Result {
         self.copy_rect(source.into(), destination.into())
     }
 
-    /// Like [`copy_image`](Self::copy_image), between [rectangles](Image::rect). They may be of one
-    /// image, if they do not overlap.
+    /// Copies one [rectangle](Image::rect) to another, as [`copy_image`](Self::copy_image) does
+    /// whole images. They may be of one image, if they do not overlap.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::OutOfRange`] if a rectangle is not within its image, or
+    /// [`ErrorCode::Misaligned`] if it splits a compressed block. It also fails as
+    /// [`copy_image`](Self::copy_image) does.
+    #[doc(alias = "vkCmdCopyImage")]
     pub fn copy_rect(&mut self, from: ImageRect<'_>, to: ImageRect<'_>) -> Result {
         check_rects(from, to)?;
         check_copy(from, to)?;
@@ -59,12 +80,33 @@ impl Commands<'_> {
         Ok(())
     }
 
-    /// Scales an image to fill another, converting its format. It filters linearly if it can.
+    /// Scales an image to fill another, converting its format. The filter is `LINEAR` if the
+    /// source's format allows that, and otherwise `NEAREST`.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::UnsupportedFormat`] if the device cannot blit a format, or the destination is
+    ///   compressed.
+    /// - [`ErrorCode::WrongFormat`] if the images differ in numeric type, aspect or layers.
+    /// - [`ErrorCode::WrongSampleCount`] if one is multisampled.
+    /// - [`ErrorCode::InvalidView`] if a view has a swizzle, or another format than its image.
+    /// - [`ErrorCode::MissingUsage`] if an image lacks its transfer usage.
+    /// - [`ErrorCode::Overlap`] if it would read the texels that it writes.
+    /// - [`ErrorCode::InvalidArgument`] for a 3D image and a layer other than the first.
+    /// - [`ErrorCode::UnsupportedQueue`] if the queue has no graphics.
+    ///
+    /// It can also fail [as any command can](crate::Commands#errors).
+    #[doc(alias = "vkCmdBlitImage")]
     pub fn blit(&mut self, source: &Image, destination: &Image) -> Result {
         self.blit_rect(source.into(), destination.into(), best_filter(source.view_info()))
     }
 
-    /// Fills each mip level of a view after the first from the one before it.
+    /// Fills each mip level of a view after the first, with a blit from the level before it.
+    ///
+    /// # Errors
+    ///
+    /// If there is more than one level, it fails as [`blit`](Self::blit) does.
+    #[doc(alias = "mipmaps")]
     pub fn generate_mip_levels(&mut self, image: &Image) -> Result {
         let filter = best_filter(image.view_info());
         for (from, to) in image.whole_levels().zip(image.whole_levels().skip(1)) {
@@ -73,8 +115,18 @@ impl Commands<'_> {
         Ok(())
     }
 
-    /// Like [`blit`](Self::blit), between [rectangles](Image::rect), with a `NEAREST` or `LINEAR`
-    /// filter.
+    /// Scales one [rectangle](Image::rect) to fill another, as [`blit`](Self::blit) does whole
+    /// images, with a `NEAREST` or `LINEAR` filter.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if a rectangle is not within its image, or
+    ///   [`ErrorCode::Misaligned`] if it splits a compressed block.
+    /// - [`ErrorCode::UnsupportedFormat`] if the source's format does not allow `filter`.
+    /// - [`ErrorCode::Overlap`] for a `LINEAR` filter within one mip level and layer.
+    ///
+    /// It also fails as [`blit`](Self::blit) does.
+    #[doc(alias = "vkCmdBlitImage")]
     pub fn blit_rect(
         &mut self,
         from: ImageRect<'_>,
@@ -173,6 +225,20 @@ impl Commands<'_> {
     }
 
     /// Clears every mip level and layer of a view, depth and stencil together.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::WrongFormat`] if `value` does not suit the format.
+    /// - [`ErrorCode::OutOfRange`] if it is a depth outside 0 to 1.
+    /// - [`ErrorCode::UnsupportedFormat`] if the format is compressed, or has over two 64-bit
+    ///   components.
+    /// - [`ErrorCode::InvalidArgument`] if a 64-bit value is not given as [`Clear`] says.
+    /// - [`ErrorCode::InvalidView`] if the view has a swizzle, or another format than its image.
+    /// - [`ErrorCode::MissingUsage`] if the image lacks `TRANSFER_DST`.
+    /// - [`ErrorCode::UnsupportedQueue`] for depth or stencil on a queue with no graphics.
+    ///
+    /// It can also fail [as any command can](crate::Commands#errors).
+    #[doc(alias("vkCmdClearColorImage", "vkCmdClearDepthStencilImage"))]
     pub fn clear(&mut self, image: &Image, value: impl Into<Clear>) -> Result {
         let view = image.view_info();
         let value = value.into().raw(view)?;

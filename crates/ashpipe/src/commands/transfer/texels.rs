@@ -6,25 +6,45 @@ use ash::vk::{self, BufferUsageFlags, ImageUsageFlags as Usage};
 use bytemuck::NoUninit;
 
 use super::{DESTINATION, READ, SOURCE, WRITE};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::ensure;
 use crate::queue::Block;
 use crate::track::Need;
 use crate::{BufferRange, Commands, Image, ImageRect, Result};
 
 impl Commands<'_> {
-    /// Replaces an image's texels, in order with the other commands. They are copied now.
+    /// Replaces the texels of an image's first mip level, in order with the other commands.
+    /// `texels` is copied at once.
+    ///
+    /// # Errors
+    ///
+    /// Its arguments are checked as in [`Image::write`]. It can also fail [as any command
+    /// can](crate::Commands#errors).
     pub fn write_image<T: NoUninit>(&mut self, image: &Image, texels: &[T]) -> Result {
         self.write_rect(image.into(), texels)
     }
 
-    /// Like [`write_image`](Self::write_image), for a [rectangle](Image::rect).
+    /// Replaces the texels of a [rectangle](Image::rect), as [`write_image`](Self::write_image)
+    /// does those of a whole image.
+    ///
+    /// # Errors
+    ///
+    /// Its arguments are checked as in [`ImageRect::write`]. It can also fail [as any command
+    /// can](crate::Commands#errors).
     pub fn write_rect<T: NoUninit>(&mut self, rect: ImageRect<'_>, texels: &[T]) -> Result {
         let texels: &[u8] = bytemuck::cast_slice(texels);
         rect.check_texels(texels)?;
         self.write_rects(rect.image, &[(rect, texels)])
     }
 
-    /// Like [`Image::write_levels`], in order with the other commands. The texels are copied now.
+    /// Replaces the texels of every mip level, as [`Image::write_levels`] does, but in order with
+    /// the other commands. `texels` is copied at once.
+    ///
+    /// # Errors
+    ///
+    /// Its arguments are checked as in [`Image::write_levels`]. It can also fail [as any command
+    /// can](crate::Commands#errors).
     pub fn write_levels<T: NoUninit>(&mut self, image: &Image, texels: &[T]) -> Result {
         self.write_rects(image, &image.split_levels(bytemuck::cast_slice(texels))?)
     }
@@ -70,8 +90,21 @@ impl Commands<'_> {
         Ok(())
     }
 
-    /// Fills an image with texels that lie in a buffer with no padding. Depths are trusted to be
-    /// from 0 to 1.
+    /// Fills an image's first mip level with texels that lie in a buffer with no padding. Depths
+    /// are trusted to be from 0 to 1.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if the range is not within its buffer.
+    /// - [`ErrorCode::TooSmall`] if it is shorter than the texels.
+    /// - [`ErrorCode::Misaligned`] if it does not start at a multiple of a texel's size, or of 4
+    ///   for depth and stencil.
+    /// - [`ErrorCode::MissingUsage`] if either lacks its transfer usage.
+    /// - [`ErrorCode::WrongSampleCount`] if the image is multisampled.
+    /// - [`ErrorCode::UnsupportedQueue`] for depth or stencil on a queue with no graphics.
+    ///
+    /// It can also fail [as any command can](crate::Commands#errors).
+    #[doc(alias = "vkCmdCopyBufferToImage")]
     pub fn copy_buffer_to_image<'b>(
         &mut self,
         source: impl Into<BufferRange<'b>>,
@@ -80,7 +113,15 @@ impl Commands<'_> {
         self.copy_buffer_to_rect(source, image.into())
     }
 
-    /// Like [`copy_buffer_to_image`](Self::copy_buffer_to_image), for a [rectangle](Image::rect).
+    /// Fills a [rectangle](Image::rect) from a buffer, as
+    /// [`copy_buffer_to_image`](Self::copy_buffer_to_image) does a whole image.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::OutOfRange`] if the rectangle is not within its image, or
+    /// [`ErrorCode::Misaligned`] if it splits a compressed block. It also fails as
+    /// [`copy_buffer_to_image`](Self::copy_buffer_to_image) does.
+    #[doc(alias = "vkCmdCopyBufferToImage")]
     pub fn copy_buffer_to_rect<'b>(
         &mut self,
         source: impl Into<BufferRange<'b>>,
@@ -101,7 +142,14 @@ impl Commands<'_> {
         Ok(())
     }
 
-    /// Copies an image's texels to a buffer, with no padding.
+    /// Copies the texels of an image's first mip level to a buffer, with no padding.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`copy_buffer_to_image`](Self::copy_buffer_to_image) does, and with
+    /// [`ErrorCode::InvalidArgument`] if it would overwrite a group handle of a
+    /// [`ShaderTable`](crate::ShaderTable).
+    #[doc(alias = "vkCmdCopyImageToBuffer")]
     pub fn copy_image_to_buffer<'b>(
         &mut self,
         image: &Image,
@@ -110,7 +158,14 @@ impl Commands<'_> {
         self.copy_rect_to_buffer(image.into(), destination)
     }
 
-    /// Like [`copy_image_to_buffer`](Self::copy_image_to_buffer), for a [rectangle](Image::rect).
+    /// Copies the texels of a [rectangle](Image::rect) to a buffer, with no padding.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::OutOfRange`] if the rectangle is not within its image, or
+    /// [`ErrorCode::Misaligned`] if it splits a compressed block. It also fails as
+    /// [`copy_image_to_buffer`](Self::copy_image_to_buffer) does.
+    #[doc(alias = "vkCmdCopyImageToBuffer")]
     pub fn copy_rect_to_buffer<'b>(
         &mut self,
         rect: ImageRect<'_>,

@@ -11,11 +11,24 @@ use super::Purpose;
 use super::checks::check_image;
 use super::formats::{ATTACHMENT, image_format, supported_usage};
 use super::view::CUBE_FACES;
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{about_new, ensure, failed};
 use crate::resource::{Handle, Object};
 use crate::{Device, Image, Result};
 
-/// What to make an [`Image`] like.
+/// The format, size, usage and name of an [`Image`] that is to be created.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Device, ImageDescription, vk};
+/// # fn f(device: &Device) -> ashpipe::Result {
+/// let description = ImageDescription::new(vk::Format::R16G16B16A16_SFLOAT, [1920, 1080]);
+/// let bloom = device.image(description.mip_levels(5).storage().name("bloom"))?;
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkImageCreateInfo")]
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ImageDescription {
@@ -34,8 +47,8 @@ pub struct ImageDescription {
 }
 
 impl ImageDescription {
-    /// An image of one, two or three dimensions, such as `[width, height]`. It can be copied, sampled
-    /// and drawn to, as far as its format allows.
+    /// Describes an image of one, two or three dimensions, such as `[width, height]`. It can be
+    /// copied, sampled and drawn to, as far as its format allows.
     pub fn new<const N: usize>(format: vk::Format, size: [u32; N]) -> Self {
         const { assert!(1 <= N && N <= 3, "an image has one, two or three dimensions") };
         Self {
@@ -53,62 +66,77 @@ impl ImageDescription {
         }
     }
 
-    /// A cube map: six square layers.
+    /// Describes a cube map: six square layers, with the flag `CUBE_COMPATIBLE`.
     pub fn cube(format: vk::Format, side: u32) -> Self {
         Self { view_type: ViewType::CUBE, ..Self::new(format, [side, side]) }
     }
 
-    /// Makes it an array of this many images, or cubes.
+    /// Sets `arrayLayers`, to make an array of this many images or cubes. By default the image is
+    /// no array.
+    #[doc(alias = "arrayLayers")]
     pub fn array(self, length: u32) -> Self {
         Self { layers: Some(length), ..self }
     }
 
-    /// Gives it this many mip levels, or as many as its size allows.
+    /// Sets `mipLevels`, to this many or as many as the size allows, whichever is fewer. The
+    /// default is 1.
+    #[doc(alias = "mipLevels")]
     pub fn mip_levels(self, levels: u32) -> Self {
         Self { levels, ..self }
     }
 
-    /// Sets the samples of each texel.
+    /// Sets `samples`, the number of samples in each texel. The default is 1.
+    #[doc(alias = "VkSampleCountFlagBits")]
     pub fn samples(self, samples: vk::SampleCountFlags) -> Self {
         Self { samples, ..self }
     }
 
-    /// Lets shaders use it as a storage image too. Some GPUs then cannot compress it.
+    /// Adds the usage `STORAGE`, so that shaders can use it as a storage image. It is off by
+    /// default, as some GPUs cannot compress such an image.
     pub fn storage(self) -> Self {
         Self { extra_usage: self.extra_usage | Usage::STORAGE, ..self }
     }
 
-    /// Lets the draws of a pass read it as an input attachment while it is their target. That needs
-    /// `dynamicRenderingLocalRead`.
+    /// Adds the usage `INPUT_ATTACHMENT`, so that the draws of a pass can read it while it is their
+    /// target. That needs `dynamicRenderingLocalRead`. Off by default.
     pub fn input_attachment(mut self) -> Self {
         self.extra_usage |= Usage::INPUT_ATTACHMENT;
         self.purpose.is_input = true;
         self
     }
 
-    /// Lets the draws of a pass sample it while it is their
-    /// [read-only depth target](crate::Target::read_only). Shaders then always read it in the layout
-    /// `DEPTH_STENCIL_READ_ONLY_OPTIMAL`, or in `GENERAL` if it is an input attachment too.
+    /// Lets the draws of a pass sample it while it is their [read-only depth
+    /// target](crate::Target::read_only). Off by default.
+    ///
+    /// Shaders then always read it in the layout `DEPTH_STENCIL_READ_ONLY_OPTIMAL`, or in `GENERAL`
+    /// if it is an input attachment too.
     pub fn sampled_while_tested(mut self) -> Self {
         self.purpose.is_sampled_while_tested = true;
         self
     }
 
-    /// Makes it a target and nothing else. On a tiling GPU it then takes no memory, as long as
-    /// each pass clears or [overwrites](crate::Target::overwrite) it, and
-    /// [discards](crate::Target::discard) it.
+    /// Adds the usage `TRANSIENT_ATTACHMENT`, which makes it a target and nothing else. Off by
+    /// default.
+    ///
+    /// On a tiling GPU it then takes no memory, as long as each pass clears or
+    /// [overwrites](crate::Target::overwrite) it, and [discards](crate::Target::discard) it.
     pub fn transient(self) -> Self {
         Self { extra_usage: self.extra_usage | Usage::TRANSIENT_ATTACHMENT, ..self }
     }
 
-    /// Lets passes draw to the [slices](Image::slices) of a 3D image.
+    /// Sets the flag `2D_ARRAY_COMPATIBLE`, so that passes can draw to the [slices](Image::slices)
+    /// of a 3D image. Off by default.
     pub fn sliced(self) -> Self {
         Self { flags: self.flags | Flags::TYPE_2D_ARRAY_COMPATIBLE, ..self }
     }
 
-    /// Lets it be [viewed](Image::with_format) in these formats too, which have texels of the same
-    /// size or blocks of the same compression. It can have any usage that one of them supports, so
-    /// an sRGB image can be [storage](Self::storage) through a `UNORM` view.
+    /// Sets the flag `MUTABLE_FORMAT` and `pViewFormats`, so that it can be
+    /// [viewed](Image::with_format) in these formats too. By default it has only its own.
+    ///
+    /// They must have texels of the same size, or blocks of the same compression. The image can
+    /// have any usage that one of them supports, so an sRGB image can be [storage](Self::storage)
+    /// through a `UNORM` view.
+    #[doc(alias("pViewFormats", "VkImageFormatListCreateInfo"))]
     pub fn view_formats(mut self, formats: &[vk::Format]) -> Self {
         let mut all = [formats, &[self.format]].concat();
         all.sort_unstable();
@@ -118,12 +146,15 @@ impl ImageDescription {
         self
     }
 
-    /// Limits it to these uses.
+    /// Sets `usage`, to which [`storage`](Self::storage) and the like still add. The default is the
+    /// transfer, sampled and attachment usages that the format supports.
+    #[doc(alias = "VkImageUsageFlags")]
     pub fn usage(self, usage: vk::ImageUsageFlags) -> Self {
         Self { usage: Some(usage), ..self }
     }
 
-    /// Names it in errors and debuggers.
+    /// Names the image in errors and debuggers. By default errors give its size and format.
+    #[doc(alias = "vkSetDebugUtilsObjectNameEXT")]
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
     }
@@ -170,7 +201,21 @@ impl ImageDescription {
 }
 
 impl Device {
-    /// Makes an image. Its contents are undefined until it is cleared or written.
+    /// Creates an image. Its contents are undefined until it is cleared or written.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::InvalidArgument`] if it is empty, or its samples, mip levels and usage do not
+    ///   go together.
+    /// - [`ErrorCode::UnsupportedFormat`] if the device has no image of this format with this
+    ///   usage, size, layers, levels or samples, or if the format belongs to an extension.
+    /// - [`ErrorCode::InvalidView`] if a view format is not compatible.
+    /// - [`ErrorCode::MissingFeature`] for an input attachment, an array of cubes or a multisampled
+    ///   storage image without its feature.
+    /// - [`ErrorCode::OutOfMemory`] if it is over the device's largest allocation.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
+    #[doc(alias = "vkCreateImage")]
     pub fn image(&self, description: ImageDescription) -> Result<Image> {
         let named = |error| about_new("image", description.name.as_deref(), error);
         let format = image_format(description.format).map_err(named)?;
@@ -203,8 +248,16 @@ impl Device {
         Image::whole(self, object, raw, info, purpose, view_type)
     }
 
-    /// Makes an image that holds `texels`, row by row and layer by layer. They are either those of
-    /// every mip level in turn, or those of the first, from which the rest are filtered down.
+    /// Creates an image that holds `texels`, row by row and layer by layer.
+    ///
+    /// They are either those of every mip level in turn, or those of the first, from which the rest
+    /// are filtered down.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::WrongSize`] if `texels` has neither size, or lacks levels of a compressed
+    /// image. It also fails as [`image`](Self::image) and [`Image::write`] do, and in filtering as
+    /// [`Commands::blit`](crate::Commands::blit) does.
     pub fn image_from<T: NoUninit>(
         &self,
         description: ImageDescription,

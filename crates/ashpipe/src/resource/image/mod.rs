@@ -20,14 +20,28 @@ pub(crate) use self::formats::image_format;
 pub use self::rect::ImageRect;
 pub(crate) use self::view::{Purpose, View, ViewInfo};
 use super::{Object, Region};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::ensure;
 use crate::{Device, Result};
 
 /// A `VkImage` with its memory, seen through a `VkImageView`. Clones share both.
 ///
 /// A new image shows all of itself. [`mip_levels`](Self::mip_levels), [`layer`](Self::layer) and
-/// the like return other views of it, which are images too. Copies use a view's first mip level, and
-/// a target must have only one.
+/// the like return other views of it, which are images too. Copies use a view's first mip level,
+/// and a target must have only one.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Device, ImageDescription, vk};
+/// # fn f(device: &Device) -> ashpipe::Result {
+/// let description = ImageDescription::new(vk::Format::R8_UNORM, [2, 2]).mip_levels(2);
+/// let image = device.image_from(description, &[0u8, 0, 200, 200])?;
+/// assert_eq!(image.mip_levels(1..2)?.read::<u8>()?, [100]);
+/// # Ok(()) }
+/// ```
+#[doc(alias("VkImage", "VkImageView"))]
 #[derive(Clone)]
 pub struct Image {
     pub(crate) view: Arc<View>,
@@ -74,14 +88,25 @@ impl Image {
         &self.view.info
     }
 
-    /// A view of some of this view's mip levels.
+    /// Creates a view of a range of this view's mip levels.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::OutOfRange`] if the range is empty, or not within this view. It can also fail
+    /// [as the device can](crate::Device#errors).
+    #[doc(alias("baseMipLevel", "levelCount"))]
     pub fn mip_levels(&self, levels: Range<u32>) -> Result<Self> {
         let mut view = self.view_info().clone();
         view.region.levels = self.narrowed(&view.region.levels, levels, "mip levels")?;
         Self::with_view(&self.device, view)
     }
 
-    /// A view of one of this view's layers, or faces, as a plain image.
+    /// Creates a view of one of this view's layers or cube faces, as an image that is no array.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::OutOfRange`] if this view has no such layer. It can also fail [as the device
+    /// can](crate::Device#errors).
     pub fn layer(&self, layer: u32) -> Result<Self> {
         let view = self.view_info();
         // The view types for 1D, 2D and 3D have the numbers of those image types.
@@ -92,7 +117,17 @@ impl Image {
         self.layers(layer..layer.saturating_add(1), plain)
     }
 
-    /// A view of some of this view's layers, as an array or as cubes.
+    /// Creates a view of a range of this view's layers, with `view_type`, such as an array or
+    /// cubes.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::OutOfRange`] if the range is empty, or not within this view.
+    /// - [`ErrorCode::InvalidView`] if `view_type` does not suit the image, or that many layers.
+    /// - [`ErrorCode::MissingFeature`] for an array of cubes without `imageCubeArray`.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
+    #[doc(alias("baseArrayLayer", "layerCount", "vkCreateImageView"))]
     pub fn layers(&self, layers: Range<u32>, view_type: vk::ImageViewType) -> Result<Self> {
         let mut view = ViewInfo { view_type, ..self.view_info().clone() };
         let layers = self.narrowed(view.layers(), layers, "layers")?;
@@ -103,8 +138,15 @@ impl Image {
         Self::with_view(&self.device, view)
     }
 
-    /// A view of some depths of a 3D image's first mip level, as the layers of a target. The image
-    /// must be [sliced](ImageDescription::sliced).
+    /// Creates a view of a range of depths of a 3D image's first mip level, as the layers of a
+    /// target.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::InvalidView`] if the image is not [sliced](ImageDescription::sliced).
+    /// - [`ErrorCode::OutOfRange`] if the range is empty, or not within this view.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
     pub fn slices(&self, depths: Range<u32>) -> Result<Self> {
         let mut view = self.view_info().clone();
         let is_sliced =
@@ -123,9 +165,20 @@ impl Image {
         Self::with_view(&self.device, view)
     }
 
-    /// A view of the same bits in another format, which must be one of the image's
-    /// [view formats](ImageDescription::view_formats). It has those of the image's uses that the
-    /// format supports, and cannot be blitted or cleared outside a pass.
+    /// Creates a view of the same bits in another format.
+    ///
+    /// It has those of the image's usages that the format supports, and cannot be blitted or
+    /// cleared outside a pass.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::InvalidView`] if `format` is not one of the image's [view
+    ///   formats](ImageDescription::view_formats).
+    /// - [`ErrorCode::UnsupportedFormat`] if it belongs to an extension.
+    /// - [`ErrorCode::MissingFeature`] for other components, on a portability device without
+    ///   `imageViewFormatReinterpretation`.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
     pub fn with_format(&self, format: vk::Format) -> Result<Self> {
         let mut view = self.view_info().clone();
         let own = view.image_info.format;
@@ -154,8 +207,19 @@ impl Image {
         Self::with_view(&self.device, view)
     }
 
-    /// A view whose red, green, blue and alpha are these components of the image, or constants. It
-    /// replaces any swizzle that this view has. Shaders can only sample it, and copies ignore it.
+    /// Creates a view whose red, green, blue and alpha are these components of the image, or
+    /// constants.
+    ///
+    /// It replaces any swizzle that this view has. Shaders can only sample it, and copies ignore
+    /// the swizzle.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::InvalidArgument`] if Vulkan does not define one of `components`.
+    /// - [`ErrorCode::MissingFeature`] on a portability device without `imageViewFormatSwizzle`.
+    ///
+    /// It can also fail [as the device can](crate::Device#errors).
+    #[doc(alias = "VkComponentMapping")]
     pub fn swizzle(&self, components: [vk::ComponentSwizzle; 4]) -> Result<Self> {
         use vk::ComponentSwizzle as Swizzle;
         let mut view = self.view_info().clone();
@@ -177,7 +241,14 @@ impl Image {
         Self::with_view(&self.device, view)
     }
 
-    /// A view of the stencil of a depth and stencil image, which otherwise shows its depth.
+    /// Creates a view of the stencil aspect of a depth and stencil image, which otherwise shows its
+    /// depth.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::InvalidView`] if the format has no stencil. It can also fail [as the device
+    /// can](crate::Device#errors).
+    #[doc(alias = "aspectMask")]
     pub fn stencil(&self) -> Result<Self> {
         ensure!(
             self.view_info().format.aspects().contains(Aspect::STENCIL),
@@ -202,48 +273,48 @@ impl Image {
         Ok(all.start + part.start..all.start + part.end)
     }
 
-    /// The image's Vulkan handle.
+    /// Returns the `VkImage`.
     pub fn raw(&self) -> vk::Image {
         self.view_info().image
     }
 
-    /// The view's Vulkan handle. It is null for an image that is only for copies.
+    /// Returns the `VkImageView`. It is null for an image that is only for copies.
     pub fn raw_view(&self) -> vk::ImageView {
         self.view.raw
     }
 
-    /// The view's format.
+    /// Returns the view's format.
     pub fn format(&self) -> vk::Format {
         self.view_info().view_format
     }
 
-    /// The width, height and depth of the view's first mip level.
+    /// Returns the width, height and depth of the view's first mip level.
     pub fn extent(&self) -> [u32; 3] {
         self.view_info().extent(self.view_info().region.levels.start)
     }
 
-    /// The width and height of the view's first mip level.
+    /// Returns the width and height of the view's first mip level.
     pub fn extent_2d(&self) -> [u32; 2] {
         let [width, height, _] = self.extent();
         [width, height]
     }
 
-    /// How many mip levels the view has.
+    /// Returns how many mip levels the view has.
     pub fn mip_level_count(&self) -> u32 {
         self.view_info().region.levels.len() as u32
     }
 
-    /// How many layers the view has.
+    /// Returns how many layers the view has.
     pub fn layer_count(&self) -> u32 {
         self.view_info().layers().len() as u32
     }
 
-    /// The bytes that the view's first mip level takes in a buffer, with no padding.
+    /// Returns how many bytes the view's first mip level takes in a buffer, with no padding.
     pub fn size(&self) -> u64 {
         ImageRect::from(self).size()
     }
 
-    /// The bytes that all the view's mip levels take, one after the other.
+    /// Returns how many bytes all the view's mip levels take in a buffer, one after the other.
     pub fn size_of_levels(&self) -> u64 {
         self.whole_levels().map(|level| level.size()).sum()
     }

@@ -12,6 +12,14 @@ use crate::{Image, Result};
 
 /// A rectangle or box of a view's first mip level, in each of its layers; see [`Image::rect`]. A
 /// whole `&Image` converts to one.
+///
+/// # Examples
+///
+/// ```no_run
+/// # fn f(atlas: &ashpipe::Image, glyph: &[u8; 8 * 12]) -> ashpipe::Result {
+/// atlas.rect([64, 32], [8, 12]).write(glyph)
+/// # }
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct ImageRect<'a> {
     pub(crate) image: &'a Image,
@@ -30,8 +38,10 @@ pub(crate) struct Piece {
 }
 
 impl Image {
-    /// The texels of its first mip level that start at `offset`, such as `[x, y]`, and span `size`.
-    /// An axis that is left out is taken whole. They are checked where they are used.
+    /// Returns the rectangle of the first mip level that starts at `offset`, such as `[x, y]`, and
+    /// spans `size`.
+    ///
+    /// An axis that is left out is taken whole. The rectangle is checked where it is used.
     pub fn rect<const N: usize>(&self, offset: [u32; N], size: [u32; N]) -> ImageRect<'_> {
         const { assert!(N <= 3, "an image has at most three dimensions") };
         let mut rect = ImageRect::from(self);
@@ -84,7 +94,7 @@ impl<'a> ImageRect<'a> {
         Self { image, level, offset: [0; 3], extent: image.view_info().extent(level) }
     }
 
-    /// The bytes that it takes in a buffer, with no padding.
+    /// Returns how many bytes the rectangle takes in a buffer, with no padding.
     pub fn size(&self) -> u64 {
         let mut size = u64::from(self.image.layer_count()) * u64::from(self.view().block_size());
         for count in self.blocks() {

@@ -8,8 +8,20 @@ use crate::BufferRange;
 
 /// Triangles or boxes for a bottom-level [`AccelerationStructure`](crate::AccelerationStructure).
 ///
-/// What the host gives is checked and copied. What a buffer holds is read when the build runs, and is
-/// trusted: its indices must lie within its vertices, and each box's corners be in order.
+/// What the host gives is checked and copied. What a buffer holds is read when the build runs, and
+/// is trusted: its indices must lie within its vertices, and each box's corners be in order.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Device, Geometry};
+/// # fn f(device: &Device) -> ashpipe::Result {
+/// let corners = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
+/// let quad = Geometry::indexed_triangles(&corners, &[0, 1, 2, 0, 2, 3]);
+/// let leaf = device.bottom_level(&[quad.non_opaque()])?;
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkAccelerationStructureGeometryKHR")]
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Geometry<'a> {
@@ -47,23 +59,27 @@ impl<'a> Geometry<'a> {
         Self { source, flags: Flags::OPAQUE }
     }
 
-    /// A triangle for every three positions.
+    /// Creates a geometry with a triangle for every three positions.
     pub fn triangles(positions: &'a [[f32; 3]]) -> Self {
         Self::new(Source::Triangles { positions, indices: None })
     }
 
-    /// A triangle for every three indices.
+    /// Creates a geometry with a triangle for every three indices into `positions`.
     pub fn indexed_triangles(positions: &'a [[f32; 3]], indices: &'a [u32]) -> Self {
         Self::new(Source::Triangles { positions, indices: Some(indices) })
     }
 
-    /// Boxes for an intersection shader, each as its lowest and its highest corner.
+    /// Creates a geometry of axis-aligned boxes for an intersection shader, each given as its
+    /// lowest and its highest corner.
+    #[doc(alias = "VkAabbPositionsKHR")]
     pub fn boxes(corners: &'a [[[f32; 3]; 2]]) -> Self {
         Self::new(Source::Boxes(corners))
     }
 
-    /// A triangle for every three positions in a buffer. They have `format`, the first is at the
-    /// start of the range, and one follows every `stride` bytes to its end.
+    /// Creates a geometry with a triangle for every three positions in a buffer.
+    ///
+    /// The positions have `format`. The first is at the start of the range, and one follows every
+    /// `stride` bytes to its end.
     pub fn triangle_buffer(
         vertices: impl Into<BufferRange<'a>>,
         format: vk::Format,
@@ -73,8 +89,8 @@ impl<'a> Geometry<'a> {
         Self::new(Source::TriangleBuffer { vertices, indices: None })
     }
 
-    /// Like [`triangle_buffer`](Self::triangle_buffer), with a triangle for every three `indices`,
-    /// which are `UINT16` or `UINT32`.
+    /// Creates a geometry with a triangle for every three `indices`, which are `UINT16` or
+    /// `UINT32`. The positions are as for [`triangle_buffer`](Self::triangle_buffer).
     pub fn indexed_triangle_buffer(
         vertices: impl Into<BufferRange<'a>>,
         format: vk::Format,
@@ -87,17 +103,20 @@ impl<'a> Geometry<'a> {
         Self::new(Source::TriangleBuffer { vertices, indices })
     }
 
-    /// Like [`boxes`](Self::boxes), for corners that lie packed in a buffer.
+    /// Creates a geometry of boxes, as [`boxes`](Self::boxes) does, whose corners lie packed in a
+    /// buffer.
     pub fn box_buffer(corners: impl Into<BufferRange<'a>>) -> Self {
         Self::new(Source::BoxBuffer(corners.into()))
     }
 
-    /// Has any-hit shaders run for it. By default it is opaque.
+    /// Clears the flag `OPAQUE`, so that any-hit shaders run for this geometry. It is opaque by
+    /// default.
     pub fn non_opaque(self) -> Self {
         self.flags(self.flags & !Flags::OPAQUE)
     }
 
-    /// Sets all its flags. The default is `OPAQUE`.
+    /// Sets all the geometry's `flags`. The default is `OPAQUE`.
+    #[doc(alias = "VkGeometryFlagsKHR")]
     pub fn flags(self, flags: vk::GeometryFlagsKHR) -> Self {
         Self { flags, ..self }
     }

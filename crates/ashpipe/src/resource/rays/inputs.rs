@@ -26,7 +26,8 @@ const USAGE: Usage = Usage::from_raw(
         | Usage::SHADER_DEVICE_ADDRESS.as_raw(),
 );
 
-/// What an [`AccelerationStructure`] is built from; see [`Commands::build_structure`](crate::Commands::build_structure).
+/// The geometries or instances that an [`AccelerationStructure`] is built from; see
+/// [`Commands::build_structure`](crate::Commands::build_structure).
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum StructureInput<'a> {

@@ -8,7 +8,19 @@ use crate::{AccelerationStructure, Result};
 /// An instance's custom index and its hit record each have this many bits of a word.
 const INDEX_BITS: u32 = 24;
 
-/// A placed bottom-level structure, for a top-level one.
+/// An instance of a bottom-level acceleration structure, for a top-level one.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{AccelerationStructure, Device, RayInstance};
+/// # fn f(device: &Device, tree: &AccelerationStructure) -> ashpipe::Result {
+/// let moved = [[1.0, 0.0, 0.0, 5.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
+/// let second = RayInstance::new(tree).transform(moved).custom_index(1);
+/// let scene = device.top_level(&[RayInstance::new(tree), second])?;
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkAccelerationStructureInstanceKHR")]
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct RayInstance<'a> {
@@ -21,7 +33,8 @@ pub struct RayInstance<'a> {
 }
 
 impl<'a> RayInstance<'a> {
-    /// `structure` where it is, seen by every ray, with the first hit record.
+    /// Creates an instance of `structure` that is not moved, is seen by every ray and uses the
+    /// first hit record.
     pub fn new(structure: &'a AccelerationStructure) -> Self {
         let transform = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
         Self {
@@ -34,28 +47,35 @@ impl<'a> RayInstance<'a> {
         }
     }
 
-    /// Sets the three rows of its affine transform, which must be invertible.
+    /// Sets `transform`, as the three rows of an affine matrix, which must be invertible. The
+    /// default is the identity.
+    #[doc(alias = "VkTransformMatrixKHR")]
     pub fn transform(self, rows: [[f32; 4]; 3]) -> Self {
         Self { transform: rows, ..self }
     }
 
-    /// Sets the 24-bit number that shaders see as `InstanceCustomIndex`.
+    /// Sets `instanceCustomIndex`, a 24-bit number that shaders can read. The default is 0.
+    #[doc(alias = "instanceCustomIndex")]
     pub fn custom_index(self, custom_index: u32) -> Self {
         Self { custom_index, ..self }
     }
 
-    /// Sets where its records start in the hit region of the binding table.
+    /// Sets `instanceShaderBindingTableRecordOffset`: where its records start in the table's hit
+    /// region. It has 24 bits, and the default is 0.
+    #[doc(alias = "instanceShaderBindingTableRecordOffset")]
     pub fn hit_record(self, hit_record: u32) -> Self {
         Self { hit_record, ..self }
     }
 
-    /// Lets only rays whose mask shares a bit with this one see it.
+    /// Sets `mask`: only rays whose cull mask shares a bit with it see the instance. The default is
+    /// `0xFF`.
     pub fn mask(self, mask: u8) -> Self {
         Self { mask, ..self }
     }
 
-    /// Sets its flags, which turn culling off or around, or make it opaque or not. It has none by
-    /// default.
+    /// Sets `flags`, which turn culling off or around, or make the instance opaque or not. There
+    /// are none by default.
+    #[doc(alias = "VkGeometryInstanceFlagsKHR")]
     pub fn flags(self, flags: vk::GeometryInstanceFlagsKHR) -> Self {
         Self { flags, ..self }
     }

@@ -207,17 +207,31 @@ impl Drop for Structure {
 }
 
 /// A `VkAccelerationStructureKHR` with its memory. Clones share it.
+///
+/// # Examples
+///
+/// ```no_run
+/// # use ashpipe::{Device, Geometry, RayInstance};
+/// # fn f(device: &Device, corners: &[[f32; 3]]) -> ashpipe::Result {
+/// let mesh = device.bottom_level(&[Geometry::triangles(corners)])?;
+/// let scene = device.top_level(&[RayInstance::new(&mesh)])?;
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkAccelerationStructureKHR")]
 #[derive(Clone)]
 pub struct AccelerationStructure(pub(crate) Arc<Structure>);
 
 impl AccelerationStructure {
-    /// The Vulkan handle.
+    /// Returns the `VkAccelerationStructureKHR`.
     pub fn raw(&self) -> vk::AccelerationStructureKHR {
         self.0.raw
     }
 
-    /// Its address in shaders and in instances. A command that reaches it this way must say so, with
-    /// [`Call::traces`](crate::Call::traces), if recordings build or change it.
+    /// Returns the structure's device address, for shaders and instances.
+    ///
+    /// If recordings build or change the structure, a command that reaches it this way must declare
+    /// that, with [`Call::traces`](crate::Call::traces).
+    #[doc(alias = "vkGetAccelerationStructureDeviceAddressKHR")]
     pub fn address(&self) -> vk::DeviceAddress {
         self.0.address
     }
@@ -230,16 +244,31 @@ impl fmt::Debug for AccelerationStructure {
 }
 
 impl Device {
-    /// Builds a bottom-level acceleration structure, of triangles or of boxes, and waits for it.
-    /// [`Commands::build_structure`](crate::Commands::build_structure) does not wait, and takes flags.
+    /// Builds a bottom-level acceleration structure of triangles or of boxes, with
+    /// `PREFER_FAST_TRACE`, and waits for it.
+    ///
+    /// [`Commands::build_structure`](crate::Commands::build_structure) does not wait, and takes
+    /// flags.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`Commands::build_structure`](crate::Commands::build_structure) and
+    /// [`submit`](Self::submit) do.
+    #[doc(alias = "BLAS")]
     pub fn bottom_level(&self, geometries: &[Geometry<'_>]) -> Result<AccelerationStructure> {
         self.run(|cmd| {
             cmd.build_structure(StructureInput::Geometries(geometries), Flags::PREFER_FAST_TRACE)
         })
     }
 
-    /// Builds a top-level acceleration structure, which is what shaders bind, and waits for it. It
-    /// keeps its instances' structures alive.
+    /// Builds a top-level acceleration structure, which is what shaders bind, with
+    /// `PREFER_FAST_TRACE`, and waits for it. It keeps its instances' structures alive.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`Commands::build_structure`](crate::Commands::build_structure) and
+    /// [`submit`](Self::submit) do.
+    #[doc(alias = "TLAS")]
     pub fn top_level(&self, instances: &[RayInstance<'_>]) -> Result<AccelerationStructure> {
         self.run(|cmd| {
             cmd.build_structure(StructureInput::Instances(instances), Flags::PREFER_FAST_TRACE)

@@ -13,6 +13,8 @@ pub(crate) use self::entries::Table;
 use self::entries::{Entry, Place, Slots};
 pub(crate) use self::leases::TableLease;
 use super::{KeptSet, Storage};
+#[cfg(doc)]
+use crate::ErrorCode;
 use crate::error::{ensure, misuse};
 use crate::{Bind, Binder, DescriptorSetBuilder, Device, Result};
 
@@ -23,8 +25,8 @@ const FLAGS: Flags = Flags::from_raw(
         | Flags::UPDATE_UNUSED_WHILE_PENDING.as_raw(),
 );
 
-/// A bindless table: a kept set whose arrays gain and lose entries while frames are in flight.
-/// Clones share it, and any thread may change it.
+/// A bindless table: a descriptor set whose arrays gain and lose entries while frames are in
+/// flight. Clones share it, and any thread may change it.
 ///
 /// A command may read the entries that the table had when it was recorded, and finds them as they
 /// were then. Neither changing the table nor using it costs more as it grows, except that shaders
@@ -32,6 +34,8 @@ const FLAGS: Flags = Flags::from_raw(
 ///
 /// What is in it can still be written, and is ordered before its next use. A pass may even draw to
 /// an entry while its draws use the table, so long as they do not read that entry.
+///
+/// # Examples
 ///
 /// ```no_run
 /// # use ashpipe::{Device, Image, Overrides, PipelineBuilder, Shader};
@@ -46,6 +50,7 @@ const FLAGS: Flags = Flags::from_raw(
 /// table.remove("textures", index)?;
 /// # Ok(()) }
 /// ```
+#[doc(alias = "bindless")]
 #[derive(Clone)]
 pub struct DescriptorTable {
     pub(crate) kept: Arc<KeptSet>,
@@ -53,8 +58,13 @@ pub struct DescriptorTable {
 }
 
 impl DescriptorSetBuilder {
-    /// Like [`build`](Self::build), for a set whose [table](crate::Overrides::table) arrays are to
-    /// change. What has been bound so far never does, and entries are added after it.
+    /// Builds a [`DescriptorTable`], whose [table](crate::Overrides::table) arrays can change. What
+    /// has been bound so far never changes, and entries are added after it.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::WrongSet`] if the set has no such array. It also fails as
+    /// [`build`](Self::build) does.
     pub fn build_table(mut self) -> Result<DescriptorTable> {
         let layout = self.finish()?;
         let Self { device, index, writes, .. } = self;
@@ -87,8 +97,19 @@ impl DescriptorSetBuilder {
 
 impl DescriptorTable {
     /// Puts `value` in a free slot of the array `resource`, and returns the index that shaders find
-    /// it at. If only the slots of removed entries are left, this waits for the GPU to be done
-    /// with one.
+    /// it at.
+    ///
+    /// If only the slots of removed entries are left, this waits for the GPU to be done with one.
+    ///
+    /// # Errors
+    ///
+    /// - [`ErrorCode::TableFull`] if no slot is free, even then.
+    /// - [`ErrorCode::UnknownName`] if the shaders use no such resource.
+    /// - [`ErrorCode::WrongSet`] if it is not a table array of this set.
+    /// - [`ErrorCode::InvalidArgument`] if `value` is not exactly one element.
+    ///
+    /// `value` is checked as in a [`Call`](crate::Call#errors). It can also fail [as the device
+    /// can](crate::Device#errors).
     pub fn add<'s>(&self, resource: impl Into<Selector<'s>>, value: impl Bind) -> Result<u32> {
         let resource = resource.into();
         let array = self.array(&resource)?;
@@ -110,10 +131,15 @@ impl DescriptorTable {
         Ok(element)
     }
 
-    /// Puts `value` in place of the entry at `index`, for the commands that are recorded from now on.
+    /// Replaces the entry at `index` with `value`, for the commands that are recorded after this.
     ///
     /// Earlier commands keep the old entry, so the table then keeps its descriptors twice or more.
     /// One recording can use it in 16 such states.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::OutOfRange`] if no entry was added at `index`. `resource` and `value` are
+    /// checked as in [`add`](Self::add).
     pub fn replace<'s>(
         &self,
         resource: impl Into<Selector<'s>>,
@@ -126,8 +152,13 @@ impl DescriptorTable {
         self.change(&resource, Place { array, element: index }, Some(entry))
     }
 
-    /// Takes out the entry at `index`. It stays alive, and its slot stays taken, until the commands
+    /// Removes the entry at `index`. It stays alive, and its slot stays taken, until the commands
     /// that have been recorded with the table so far are done.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::OutOfRange`] if no entry was added at `index`. `resource` is checked as in
+    /// [`add`](Self::add).
     pub fn remove<'s>(&self, resource: impl Into<Selector<'s>>, index: u32) -> Result {
         let resource = resource.into();
         let array = self.array(&resource)?;
