@@ -360,8 +360,9 @@ fn outputs_go_to_their_locations(device: &Device) -> Result {
     let mixed = stages(device, &["cover.vert", "white.frag"])
         .color_target(vk::Format::R32_UINT)
         .color_target(RGBA);
-    assert_error(mixed.build(), &["R32_UINT"]);
-    mixed.attachment_locations(&[None, Some(0)]).build()?;
+    let checked = mixed.check(device.context().profile())?;
+    testkit::assert_contains(checked.warnings()[0].message(), &["R32_UINT"]);
+    assert_eq!(mixed.attachment_locations(&[None, Some(0)]).build()?.warnings(), []);
     Ok(())
 }
 

@@ -27,7 +27,7 @@
 //! | --- | --- |
 //! | `persist` | the driver's cache on disk, and recordings to prewarm from |
 //! | `profiles` | reading Vulkan Profiles files, to check pipelines against a GPU that is not there |
-//! | `reload` | pipelines that follow their `.spv` files |
+//! | `reload` | pipelines that follow their `.spv` or source files |
 
 // Imports between these point one way; `tests/imports.rs` has the order.
 

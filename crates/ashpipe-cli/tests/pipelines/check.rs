@@ -120,15 +120,18 @@ fn json_has_every_result() {
         "needed_by": "capability Float64, in `Data` (set 0, binding 0)",
         "offered": null,
         "assumed": false,
+        "positions": [],
     });
     let expected = json!({
         "profiles": [
             { "name": "desktop", "file": file, "version": "1.4" },
             { "name": "phone", "file": file, "version": "1.1" },
         ],
-        "pipelines": [{ "name": DOUBLES, "results": [
-            { "profile": "desktop", "runs": true, "lacks": [], "not_checked": [], "error": null },
-            { "profile": "phone", "runs": false, "lacks": [lack], "not_checked": [], "error": null },
+        "pipelines": [{ "name": DOUBLES, "warnings": [], "results": [
+            { "profile": "desktop", "runs": true, "lacks": [], "not_checked": [], "error": null,
+              "positions": [] },
+            { "profile": "phone", "runs": false, "lacks": [lack], "not_checked": [], "error": null,
+              "positions": [] },
         ] }],
     });
     assert_eq!(serde_json::from_str::<Value>(&run.stdout).unwrap(), expected);
