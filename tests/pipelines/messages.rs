@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use ashpipe::{Device, vk};
+use ashpipe::{Device, Enable, vk};
 use devicekit::{Result, Test, test};
 
 use crate::support::*;
@@ -14,6 +14,9 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(what_shaders_print_is_shown).device(|device| device.shader_printf(true)),
         test!(printing_needs_no_other_switch)
             .device(|device| device.validation(false).shader_printf(true)),
+        test!(a_whole_workgroup_can_print)
+            .needs(Enable::Version(vk::make_api_version(0, 1, 4, 0)))
+            .device(|device| device.shader_printf(true)),
         test!(nothing_is_printed_by_default),
         test!(a_listener_hears_a_message_before_its_call_returns).device(|device| {
             device.on_message(|message| HEARD.lock().unwrap().push(message.id.clone()))
@@ -40,6 +43,12 @@ fn what_shaders_print_is_shown(device: &Device) -> Result {
 
 fn printing_needs_no_other_switch(device: &Device) -> Result {
     assert_eq!(printed(device, 1)?, ["values[0] | is 0"]);
+    Ok(())
+}
+
+/// Only newer layers take a size for their buffer.
+fn a_whole_workgroup_can_print(device: &Device) -> Result {
+    assert_eq!(printed(device, 64)?.len(), 64);
     Ok(())
 }
 

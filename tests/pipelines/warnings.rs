@@ -38,7 +38,9 @@ fn an_output_without_a_target_is_discarded(device: &Device) -> Result {
          one with `color_target`, of format UNDEFINED if it is meant to be discarded"
     );
     assert_eq!(builder.check(device.context().profile())?.warnings(), pipeline.warnings());
-    assert_eq!(lit(&paint_triangle(device, builder)?).len(), 16);
+    let pixels =
+        paint(device, |pass| triangle(pass.graphics(&pipeline).push("color", floats(RED))))?;
+    assert_eq!(pixels, [RED; 16]);
     Ok(())
 }
 
@@ -49,7 +51,7 @@ fn an_output_of_another_type_is_warned_of(device: &Device) -> Result {
     assert_eq!(
         pipeline.warnings()[0].message(),
         "fragment output `second` (location 1) is vec2<f32>, but its target is R32_UINT, which is \
-         written as unsigned integers; the values will be undefined"
+         written as unsigned integer; the values will be undefined"
     );
     Ok(())
 }
@@ -112,7 +114,10 @@ fn build_errors_point_at_the_source(device: &Device) -> Result {
     let sky = painter(device, &["../source/sky.vert", "../source/doubtful.frag"]);
     let integers = VertexBuffer::per_vertex().attribute_as("position", vk::Format::R32_UINT);
     assert_eq!(places(sky.clone().vertex_buffer(integers)), ["sky.vert:7"]);
-    assert_eq!(places(sky.overrides(Overrides::new().count("camera", 0))), ["./camera.h:2"]);
+    assert_eq!(
+        places(sky.overrides(Overrides::new().count("camera", 0))),
+        ["./camera.h:2", "doubtful.frag:5"]
+    );
     let blended = ColorTarget::new(RGBA).blend(Blend::DUAL_SOURCE);
     let sky = stages(device, &["../source/sky.vert", "../source/doubtful.frag"]);
     assert_eq!(places(sky.color_target(blended)), ["doubtful.frag:13"]);

@@ -59,20 +59,14 @@ impl Instance {
         let validates = layer.is_on();
         let extensions = choose_extensions(&entry, validates, required)?;
         let api_version = choose_version(&entry, validates)?;
-        let raw = create_instance(&entry, api_version, layer, &extensions)?;
+        let messages = Messages::new(layer.listener.clone(), layer.prints);
+        let raw = create_instance(&entry, api_version, layer, &messages, &extensions)?;
         // From here on, a failure destroys the instance by dropping this.
-        let mut instance = Self {
-            raw,
-            api_version,
-            messages: Messages::new(layer.listener.clone()),
-            extensions,
-            messenger: None,
-            entry,
-            owner: None,
-        };
+        let mut instance =
+            Self { raw, api_version, messages, extensions, messenger: None, entry, owner: None };
         if validates && instance.has(ext::debug_utils::NAME) {
             let functions = ext::debug_utils::Instance::new(&instance.entry, &instance.raw);
-            let info = instance.messages.messenger_info(layer.prints);
+            let info = instance.messages.messenger_info();
             // SAFETY: the extension is enabled, and `drop` destroys the messenger before `messages`.
             let raw = unsafe { functions.create_debug_utils_messenger(&info, None) }
                 .map_err(failed("vkCreateDebugUtilsMessengerEXT"))?;
@@ -187,11 +181,12 @@ fn choose_version(entry: &ash::Entry, validates: bool) -> Result<u32> {
     Ok(NEWEST_VERSION)
 }
 
-/// `extensions` are those from [`choose_extensions`].
+/// `extensions` are those from [`choose_extensions`]. `messages` must outlive the instance.
 fn create_instance(
     entry: &ash::Entry,
     api_version: u32,
     layer: &LayerOptions,
+    messages: &Messages,
     extensions: &[CString],
 ) -> Result<ash::Instance> {
     let has = |name: &CStr| extensions.iter().any(|own| **own == *name);
@@ -204,6 +199,8 @@ fn create_instance(
     let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
     let settings = layer.settings();
     let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
+
+    let mut messenger = messages.messenger_info();
 
     let mut info = vk::InstanceCreateInfo::default()
         .application_info(&application)
@@ -218,6 +215,10 @@ fn create_instance(
         } else {
             info = info.push_next(&mut checks);
         }
+    }
+    // With nobody to tell as it starts, a layer that prints announces itself on standard output.
+    if layer.prints && has(ext::debug_utils::NAME) {
+        info = info.push_next(&mut messenger);
     }
     // SAFETY: the layer and the extensions are offered, and `info` borrows what it points to.
     match unsafe { entry.create_instance(&info, None) } {

@@ -18,6 +18,9 @@ const MAX_KEPT: usize = 10_000;
 /// How the id of a shader's output ends. The start differs between versions of the layer.
 const PRINTF_ID: &str = "DEBUG-PRINTF";
 
+/// The layer warns of each limit and setting that it changes in order to print.
+const ADJUSTMENT_IDS: [&str; 2] = ["WARNING-Setting-Limit-Adjusted", "VALIDATION-SETTINGS"];
+
 /// A warning or error from the validation layer. Displays as its text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -57,6 +60,7 @@ struct Inbox {
     messages: Mutex<Vec<Message>>,
     printed: Mutex<Vec<String>>,
     listener: Option<Listener>,
+    prints: bool,
 }
 
 type Listen = dyn Fn(&Message) + Send + Sync;
@@ -78,8 +82,8 @@ impl fmt::Debug for Listener {
 }
 
 impl Messages {
-    pub(super) fn new(listener: Option<Listener>) -> Self {
-        Self(Arc::new(Inbox { listener, ..Inbox::default() }))
+    pub(super) fn new(listener: Option<Listener>, prints: bool) -> Self {
+        Self(Arc::new(Inbox { listener, prints, ..Inbox::default() }))
     }
 
     /// Returns the warnings and errors since the last call, up to 10,000.
@@ -94,12 +98,9 @@ impl Messages {
     }
 
     /// A messenger made from this must be destroyed while a clone of `self` exists.
-    pub(super) fn messenger_info(
-        &self,
-        prints: bool,
-    ) -> vk::DebugUtilsMessengerCreateInfoEXT<'static> {
+    pub(super) fn messenger_info(&self) -> vk::DebugUtilsMessengerCreateInfoEXT<'static> {
         let mut severities = Severity::WARNING | Severity::ERROR;
-        if prints {
+        if self.0.prints {
             severities |= Severity::INFO;
         }
         vk::DebugUtilsMessengerCreateInfoEXT::default()
@@ -112,6 +113,10 @@ impl Messages {
 
 impl Inbox {
     fn add(&self, message: Message, kind: Kind) {
+        if self.prints && !message.is_error && ADJUSTMENT_IDS.contains(&message.id.as_str()) {
+            log::debug!(target: "vulkan", "{message}");
+            return;
+        }
         let level = if message.is_error { log::Level::Error } else { log::Level::Warn };
         let text = PrintableLines(&message.text);
         log::log!(target: "vulkan", level, "{text}");
@@ -154,7 +159,21 @@ fn keep<T>(kept: &Mutex<Vec<T>>, item: T) {
 
 /// What a shader printed, without what the layer puts before it.
 fn shader_words(message: &str) -> &str {
-    message.trim_end()
+    let mut text = message;
+    // Older layers start every message with its id and its objects.
+    if text.starts_with("Validation Information:")
+        && let Some((_, after_objects)) = text.split_once("| MessageID = ")
+        && let Some((_, rest)) = after_objects.split_once(" | ")
+    {
+        text = rest;
+    }
+    // Newer ones name the submission in a line of its own.
+    if let Some((first_line, rest)) = text.split_once('\n')
+        && first_line.ends_with("DebugPrintf:")
+    {
+        text = rest;
+    }
+    text.trim_end()
 }
 
 fn is_set(variable: &str) -> bool {
