@@ -35,6 +35,9 @@ mod caching {}
 #[doc = include_str!("../../../docs/guide/sharing.md")]
 mod sharing {}
 
+#[doc = include_str!("../../../docs/errors.md")]
+mod errors {}
+
 #[doc = include_str!("../../../docs/scale.md")]
 mod scale {}
 
