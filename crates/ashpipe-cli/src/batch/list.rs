@@ -24,6 +24,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Job>> {
     if is_damaged || text.contains('\0') {
         return Err(Failure::in_file(path, "it is not a list of pipelines in UTF-8 or UTF-16"));
     }
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut jobs = Vec::new();
     for (index, line) in text.lines().enumerate() {

@@ -91,7 +91,7 @@ fn a_list_is_read_as_people_write_it() {
                 math\\saxpy.spv --spec GROUP_SIZE=32  # Small.\n";
     let windows = format!("\u{feff}{}", list.replace('\n', "\r\n"));
     let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [list.into(), windows.into_bytes(), utf16] {
+    for bytes in [list.into(), list.replace('\n', "\r").into_bytes(), windows.into_bytes(), utf16] {
         project.write("shaders/all.txt", bytes);
         // A line's own value wins.
         exits(0, &mut project.run("build --list shaders/all.txt --spec GROUP_SIZE=1000000"))
