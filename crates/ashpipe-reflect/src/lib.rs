@@ -1,5 +1,7 @@
-//! SPIR-V in, a description out: entry points, the resources that each uses and how, block
-//! layouts, stage interfaces and specialization constants. No Vulkan is involved.
+//! Reflects SPIR-V modules: their entry points, the resources that each uses and how, block
+//! layouts, stage interfaces and specialization constants. It makes no Vulkan calls.
+//!
+//! # Examples
 //!
 //! ```no_run
 //! use ashpipe_reflect::{Module, spec};
@@ -16,6 +18,13 @@
 //!
 //! A [`Module`] owns flat tables. Everything else ([`EntryPoint`], [`Resource`], [`Type`], ...) is
 //! a `Copy` view into them. Any bytes may be reflected: bad input is an error, never a panic.
+//!
+//! # Source positions
+//!
+//! If a module has debug information, its resources, blocks, stage inputs and outputs,
+//! specialization constants and entry points can tell their file and line as a [`SourcePosition`];
+//! see [`Resource::position`], for example. [`SpecError::positions`] does the same for an error.
+//! All of it is read from the module, and no source file is opened.
 
 #![forbid(unsafe_code)]
 

@@ -15,11 +15,28 @@ use crate::{
     binary, parse,
 };
 
-/// The description of a SPIR-V module under one set of values for its specialization constants:
-/// their defaults at first, others after [`specialize`](Self::specialize).
+/// The reflection of a SPIR-V module, under one set of values for its specialization constants.
 ///
-/// SPIR-V does not require the defaults to be valid. Where they are not, an array length or
-/// workgroup size reads as 0, and [`check_constants`](Self::check_constants) says why.
+/// The constants have their defaults at first, and other values after
+/// [`specialize`](Self::specialize). SPIR-V does not require the defaults to be valid. Where they
+/// are not, an array length or workgroup size reads as 0, and
+/// [`check_constants`](Self::check_constants) says why.
+///
+/// # Examples
+///
+/// ```no_run
+/// use ashpipe_reflect::{Module, spec};
+///
+/// let module = Module::from_bytes(&std::fs::read("blur.comp.spv")?)?;
+/// for constant in module.spec_constants() {
+///     println!("{constant} is {}", constant.ty());
+/// }
+/// let wide = module.specialize(&spec! { "GROUP_SIZE" => 256 })?;
+/// for entry in wide.entry_points() {
+///     println!("{entry}: {:?}", entry.workgroup_size());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Module {
     pub(crate) tables: Arc<Tables>,
@@ -31,7 +48,14 @@ pub struct Module {
 }
 
 impl Module {
-    /// Reflects a module stored with any alignment and in either byte order.
+    /// Reflects a module from bytes, which may have any alignment and either byte order.
+    ///
+    /// # Errors
+    ///
+    /// Returns a [`ParseError`] if the input is not binary SPIR-V, is malformed, is an OpenCL
+    /// kernel, or exceeds one of the [`limits`](crate::limits).
+    /// [`ParseErrorKind`](crate::ParseErrorKind) lists the causes. This is no validator: a module
+    /// that it accepts may still be invalid for Vulkan.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ParseError> {
         let words = binary::words(bytes)?;
         // They are large, and so are filled where they will stay.
@@ -52,7 +76,11 @@ impl Module {
         })
     }
 
-    /// Reflects a module given as words.
+    /// Reflects a module from 32-bit words.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`from_bytes`](Self::from_bytes) does.
     pub fn from_words(words: &[u32]) -> Result<Self, ParseError> {
         Self::from_bytes(bytemuck::cast_slice(words))
     }
@@ -69,18 +97,35 @@ impl Module {
         Ok(Self { tables, given, values, extents, shared_layouts })
     }
 
-    /// The description with `values` set, on top of any set before. Counts, sizes and workgroups
-    /// are derived anew, without parsing again.
+    /// Returns the module's reflection with `values` set, on top of any that were set before.
     ///
-    /// It is an error if a key is not declared, a value does not fit its constant, or the result
-    /// fails [`check_constants`](Self::check_constants).
+    /// Counts, sizes and workgroup sizes are derived anew, without parsing again.
+    ///
+    /// # Errors
+    ///
+    /// - [`SpecError::Unknown`] if the module declares no constant for a key, unless its value is a
+    ///   [word](crate::SpecValue::Word).
+    /// - [`SpecError::WrongValue`] if a value does not fit its constant's type.
+    /// - [`SpecError::WrongCount`] if `values` came from a tuple, which has not one value for each
+    ///   constant.
+    /// - [`SpecError::Conflict`] if two keys give one constant different values.
+    /// - [`SpecError::TooComplex`] if evaluating the constants takes too many steps.
+    /// - Those of [`check_constants`](Self::check_constants), for the result.
+    ///
+    /// Block members that come to overlap are left to [`check_overlaps`](Self::check_overlaps).
     pub fn specialize(&self, values: &Specialization) -> Result<Self, SpecError> {
         values.check_keys(std::iter::once(self))?;
         self.specialize_declared(values)
     }
 
-    /// Like [`specialize`](Self::specialize), but passes over keys that this module does not
-    /// declare. For values shared by several stages; see [`Specialization::check_keys`].
+    /// Specializes the module as [`specialize`](Self::specialize) does, but ignores the keys that
+    /// it does not declare.
+    ///
+    /// Use it for values that several stages share, together with [`Specialization::check_keys`].
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`specialize`](Self::specialize) does, but never with [`SpecError::Unknown`].
     pub fn specialize_declared(&self, values: &Specialization) -> Result<Self, SpecError> {
         let module = self.with_values(values)?;
         module.check_constants()?;
@@ -97,8 +142,16 @@ impl Module {
         Self::derive(self.tables.clone(), given).map_err(|_| SpecError::TooComplex)
     }
 
-    /// Checks that every length of an array or a vector, and every workgroup size, is defined and
-    /// at least 1, and that no length falls short of a literal index.
+    /// Checks that the constants' values give valid array lengths, vector lengths and workgroup
+    /// sizes.
+    ///
+    /// A value that only the driver can compute is not checked.
+    ///
+    /// # Errors
+    ///
+    /// - [`SpecError::Undefined`] if a length or size has no defined value.
+    /// - [`SpecError::OutOfRange`] if one is not from 1 to `u32::MAX`.
+    /// - [`SpecError::TooShort`] if a length falls short of a literal index.
     pub fn check_constants(&self) -> Result<(), SpecError> {
         for ty in 0..self.tables.types.len() as u32 {
             self.check_length(ty)?;
@@ -230,70 +283,74 @@ impl Module {
         inputs
     }
 
-    /// The SPIR-V version, as major and minor.
+    /// Returns the SPIR-V version, as major and minor.
     #[inline]
     pub fn version(&self) -> (u8, u8) {
         self.tables.version
     }
 
-    /// The highest language number in an `OpSource`, or 0.
+    /// Returns the highest source language number in any `OpSource`, or 0 if there is none.
     #[inline]
     pub fn newest_source_language(&self) -> u32 {
         self.tables.newest_source_language
     }
 
-    /// Whether there is an `OpCopyLogical`.
+    /// Returns whether the module has an `OpCopyLogical`.
     #[inline]
     pub fn has_logical_copies(&self) -> bool {
         self.tables.has_logical_copies
     }
 
-    /// The declared capabilities, in module order.
+    /// Returns the declared capabilities, in module order.
+    #[doc(alias = "OpCapability")]
     #[inline]
     pub fn capabilities(&self) -> &[Capability] {
         &self.tables.capabilities
     }
 
-    /// The declared SPIR-V extensions, in module order.
+    /// Returns the names of the declared SPIR-V extensions, in module order.
+    #[doc(alias = "OpExtension")]
     pub fn extensions(&self) -> impl ExactSizeIterator<Item = &str> {
         self.tables.extensions.iter().map(|&name| self.tables.name(name).unwrap_or(""))
     }
 
-    /// What was stepped over for being newer than our grammar.
+    /// Returns what reflection skipped, because it is newer than this crate's SPIR-V grammar.
     pub fn unrecognized(&self) -> &[Unrecognized] {
         &self.tables.unrecognized
     }
 
-    /// What the module does that needs a device feature beyond its capabilities.
+    /// Returns the module's operations that need a device feature beyond what its capabilities do.
     pub fn operations(&self) -> &[Operation] {
         &self.tables.operations
     }
 
-    /// The structs and arrays that memory is taken for through untyped pointers, each with the
-    /// storage class of that memory. Buffers from a descriptor heap are among them.
+    /// Returns the struct and array types that memory is accessed as through untyped pointers, each
+    /// with the storage class of that memory. Buffers from a descriptor heap are among them.
     pub fn untyped_views(&self) -> impl Iterator<Item = (StorageClass, Type<'_>)> {
         let views = self.tables.untyped_views.iter();
         views.map(|view| (view.class, Type { module: self, index: view.ty }))
     }
 
-    /// Every global variable's storage class and type, whether or not an entry point uses it.
+    /// Returns the storage class and type of every global variable, whether or not an entry point
+    /// uses it.
     pub fn variable_types(&self) -> impl Iterator<Item = (StorageClass, Type<'_>)> {
         let variables = self.tables.variables.iter();
         variables.map(|variable| (variable.class, Type { module: self, index: variable.ty }))
     }
 
-    /// The names of the entry points of data graphs (`SPV_ARM_graph`), which are no shaders.
+    /// Returns the names of the data graph entry points (`SPV_ARM_graph`), which are not shaders.
     pub fn graphs(&self) -> impl ExactSizeIterator<Item = &str> {
         self.tables.graphs.iter().map(|&name| self.tables.name(name).unwrap_or(""))
     }
 
-    /// The entry points, in module order.
+    /// Returns the entry points, in module order.
+    #[doc(alias = "OpEntryPoint")]
     #[inline]
     pub fn entry_points(&self) -> impl ExactSizeIterator<Item = EntryPoint<'_>> + Clone {
         (0..self.tables.entry_points.len()).map(|index| EntryPoint { module: self, index })
     }
 
-    /// The entry point with this [`index`](EntryPoint::index).
+    /// Returns the entry point with this [`index`](EntryPoint::index), or `None` if there is none.
     #[inline]
     pub fn entry_point(&self, index: usize) -> Option<EntryPoint<'_>> {
         if index < self.tables.entry_points.len() {
@@ -303,7 +360,7 @@ impl Module {
         }
     }
 
-    /// The specialization constants, one for each `SpecId`, ascending.
+    /// Returns the specialization constants, one for each `SpecId`, in ascending order of id.
     #[inline]
     pub fn spec_constants(&self) -> impl ExactSizeIterator<Item = SpecConstant<'_>> + Clone {
         (0..self.tables.spec_constants.len()).map(|index| SpecConstant {
@@ -336,17 +393,17 @@ impl Module {
         ids.filter_map(|id| self.spec_constant_by_id(id))
     }
 
-    /// Every constant with its value, in module order.
+    /// Returns every constant with its value, in module order.
     pub fn constants(&self) -> impl ExactSizeIterator<Item = Constant<'_>> {
         (0..self.tables.constants.len() as u32).map(|index| Constant::declared(self, index))
     }
 
-    /// Every type, in module order.
+    /// Returns every type, in module order.
     pub fn types(&self) -> impl ExactSizeIterator<Item = Type<'_>> {
         (0..self.tables.types.len() as u32).map(|index| Type { module: self, index })
     }
 
-    /// Every declared resource in declaration order, whether or not an entry point uses it.
+    /// Returns every declared resource in declaration order, whether or not an entry point uses it.
     pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> + Clone {
         let variables = self.tables.variables.iter().enumerate();
         variables
@@ -354,7 +411,7 @@ impl Module {
             .map(|(index, _)| Resource { module: self, variable: index as u32 })
     }
 
-    /// The resource whose variable, or failing that whose block, has this name.
+    /// Returns the resource whose variable has this name or, failing that, whose block type has.
     pub fn resource(&self, name: &str) -> Option<Resource<'_>> {
         if let Some(resource) = self.resources().find(|resource| resource.name() == Some(name)) {
             return Some(resource);
@@ -365,12 +422,13 @@ impl Module {
         })
     }
 
-    /// The declared uniform buffers.
+    /// Returns the declared uniform buffers.
     pub fn uniform_blocks(&self) -> impl Iterator<Item = Resource<'_>> {
         self.resources().filter(|resource| resource.kind() == DescriptorKind::UniformBuffer)
     }
 
-    /// The declared images, samplers, texel buffers and acceleration structures.
+    /// Returns the declared resources other than uniform and storage buffers, such as images,
+    /// samplers, texel buffers and acceleration structures.
     pub fn opaque_uniforms(&self) -> impl Iterator<Item = Resource<'_>> {
         self.resources().filter(|resource| {
             !matches!(
@@ -380,12 +438,13 @@ impl Module {
         })
     }
 
-    /// Every declared block: buffers, push constants and shader records.
+    /// Returns every declared block: buffers, push constants and shader records.
     pub fn blocks(&self) -> impl Iterator<Item = Block<'_>> {
         (0..self.tables.variables.len() as u32).filter_map(|variable| Block::of(self, variable))
     }
 
-    /// Every block that has a member at `path`, with that member.
+    /// Returns every block that has a member at `path`, such as `lights[2].color`, with that
+    /// member.
     pub fn find_member<'m>(&'m self, path: &str) -> impl Iterator<Item = (Block<'m>, Member<'m>)> {
         self.blocks().filter_map(move |block| Some((block, block.member(path).ok()?)))
     }

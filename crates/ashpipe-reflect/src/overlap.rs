@@ -1,4 +1,5 @@
-//! Finding arrays that constants have grown over what follows them. Offsets are fixed at compile time.
+//! Finding arrays that constants have grown over what follows them. Offsets are fixed at compile
+//! time.
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -6,8 +7,15 @@ use std::fmt::Display;
 use crate::{Member, Module, SpecConstant, SpecError, StorageClass, Type, TypeKind};
 
 impl Module {
-    /// [`Block::check_overlap`](crate::Block::check_overlap) for every block, used or not, and for
-    /// every struct behind a buffer address.
+    /// Checks that no array which specialization has grown runs into what follows it.
+    ///
+    /// This does what [`Block::check_overlap`](crate::Block::check_overlap) does for every block,
+    /// used or not, and for every struct behind a buffer device address.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`SpecError::Overlap`] for the first member that runs into the next, or whose
+    /// elements outgrow their stride.
     pub fn check_overlaps(&self) -> Result<(), SpecError> {
         let mut seen = HashSet::new();
         for block in self.blocks() {

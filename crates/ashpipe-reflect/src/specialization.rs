@@ -11,7 +11,9 @@ use crate::{Module, Scalar, SpecConstant, SpecError, SpecValue};
 /// How many declared constants the error for an unknown key lists.
 const LISTED_CONSTANTS: usize = 16;
 
-/// Makes a [`Specialization`] from names or ids and their values.
+/// Creates a [`Specialization`] from names or ids and their values.
+///
+/// # Examples
 ///
 /// ```
 /// let values = ashpipe_reflect::spec! { "GROUP_SIZE" => 64, "BIAS" => 0.5, 7 => true };
@@ -27,8 +29,10 @@ macro_rules! spec {
     }};
 }
 
-/// Which constant a value is for: an id, a literal name, or a `String` for a name that is known only
-/// at run time.
+/// The name or id of the specialization constant that a value is for.
+///
+/// It converts from a `u32` id, a literal name, or a `String` for a name that is known only at run
+/// time.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "__serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -59,10 +63,24 @@ impl From<u32> for SpecKey {
     }
 }
 
-/// Values for specialization constants, by name or id. Make one with [`spec!`], with
-/// [`set`](Self::set), or from a tuple of all of a module's values in ascending id order.
+/// Values for specialization constants, by name or id.
 ///
-/// Up to four values are held without allocating.
+/// Create one with [`spec!`], with [`set`](Self::set), or from a tuple of all of a module's values
+/// in ascending order of id. Up to four values are held without allocating.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_reflect::{Specialization, spec};
+///
+/// let mut values = spec! { "GROUP_SIZE" => 64, 7 => true };
+/// values.set("GROUP_SIZE", 128);
+/// assert_eq!(values, spec! { "GROUP_SIZE" => 128, 7 => true });
+///
+/// let all = Specialization::from((128, 0.5, true));
+/// assert!(all.is_positional());
+/// ```
+#[doc(alias = "VkSpecializationInfo")]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Specialization {
     pub(crate) values: SmallVec<[(SpecKey, SpecValue); 4]>,
@@ -78,15 +96,18 @@ impl Hash for Specialization {
 }
 
 impl Specialization {
-    /// No values: every constant keeps its default.
+    /// Creates an empty set of values, with which every constant keeps its default.
     #[inline]
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Gives each [word](SpecValue::Word) to the constant whose id is its index, and passes over
-    /// ids that are not declared. One table can so serve all the variants of a kernel, even after
-    /// an optimizer has stripped their names and their unused constants.
+    /// Creates values that give each [word](SpecValue::Word) to the constant whose id is its index.
+    ///
+    /// Ids that a module does not declare are ignored. One table can so serve all the variants of a
+    /// kernel, even after an optimizer has stripped their names and their unused constants.
+    ///
+    /// # Examples
     ///
     /// ```
     /// let values = ashpipe_reflect::Specialization::from_words(&[128, 4, 0.5f32.to_bits()]);
@@ -100,7 +121,7 @@ impl Specialization {
         Self { values, positional: 0 }
     }
 
-    /// Sets a constant, replacing an earlier value for the same key.
+    /// Sets the value of a constant, replacing an earlier value for the same key.
     #[inline]
     pub fn set(&mut self, key: impl Into<SpecKey>, value: impl Into<SpecValue>) -> &mut Self {
         let key = key.into();
@@ -114,7 +135,8 @@ impl Specialization {
         self
     }
 
-    /// Adds the values of `later`, which win over these.
+    /// Adds the values of `later`, which replace those for the same keys. If `later` came from a
+    /// tuple, it replaces all.
     #[inline]
     pub fn merge(&mut self, later: Self) {
         // A tuple sets every constant, so no earlier value would be left.
@@ -127,24 +149,30 @@ impl Specialization {
         }
     }
 
-    /// Whether no value is set.
+    /// Returns whether no value is set.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
     }
 
-    /// Whether this was made from a tuple, and so suits one module only.
+    /// Returns whether the values came from a tuple, and so suit one module only.
     #[inline]
     pub fn is_positional(&self) -> bool {
         self.positional > 0
     }
 
-    /// The values that were given by name or id.
+    /// Returns the values that were given by name or id, with their keys. Those from a tuple are
+    /// left out.
     pub fn iter(&self) -> impl Iterator<Item = (&SpecKey, &SpecValue)> {
         self.values.iter().skip(self.positional.into()).map(|(key, value)| (key, value))
     }
 
-    /// Checks that each key is declared by at least one of `modules`, unless it has a word.
+    /// Checks that at least one of `modules` declares a constant for each key. A key whose value is
+    /// a [word](SpecValue::Word) needs none.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`SpecError::Unknown`] for the first key that no module declares.
     pub fn check_keys<'m>(
         &self,
         modules: impl Iterator<Item = &'m Module> + Clone,

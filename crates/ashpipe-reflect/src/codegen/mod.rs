@@ -20,14 +20,16 @@
 //! | in the shader | in Rust |
 //! | --- | --- |
 //! | vector | `[T; N]` |
-//! | matrix | an array of columns (rows if row-major), each as long as the stride: `mat3` is `[[f32; 4]; 3]` |
-//! | array | `[T; N]`; if the stride exceeds the element, `T` is a `Padded...` struct, made with `From` |
-//! | runtime array | no field, but an alias for its element type; elements start at the struct's size |
+//! | matrix | an array of columns (rows if row-major), each as long as the stride |
+//! | array | `[T; N]`, of `Padded...` structs (made with `From`) if the stride exceeds `T` |
+//! | runtime array | no field, but an alias for its element; elements start at the struct's size |
 //! | buffer reference | `u64`; what it points at is generated too |
 //! | a struct behind an untyped pointer or a descriptor heap | generated as a block's is |
 //! | `f16`, bfloat16 and 8-bit floats | their bits, as `u16` or `u8` |
-//! | an array or matrix whose last padding holds the next member, as in HLSL | its last element apart, as `NAME_last` |
-//! | vertex inputs | one struct, in the order of locations: the layout that a pipeline assumes by default |
+//! | vertex inputs | one struct, in the order of locations, as a pipeline assumes by default |
+//!
+//! A `mat3` is thus `[[f32; 4]; 3]`. Where the last padding of an array or matrix holds the next
+//! member, as in HLSL, its last element is a field apart, `NAME_last`.
 //!
 //! Names become ASCII identifiers in Rust's case, numbered where they would clash. A struct that
 //! Rust would pad further than the shader does is `packed`.

@@ -154,7 +154,8 @@ impl Block<'_> {
 
 impl InterfaceVariable<'_> {
     /// Returns the line that declares the variable or, failing that, first uses it. DXC tells
-    /// neither, and then it is the start of the entry point. It is `None` without debug information.
+    /// neither, and then it is the start of the entry point. It is `None` without debug
+    /// information.
     pub fn position(&self) -> Option<SourcePosition> {
         let module = self.module;
         let index = module.debug_index()?;
