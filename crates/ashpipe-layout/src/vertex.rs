@@ -9,7 +9,7 @@ use ashpipe_reflect::{EntryPoint, InterfaceVariable, ScalarType, SourcePositions
 use crate::link::interface::check_size;
 use crate::{Fault, FormatInfo, LinkError, NumericType};
 
-/// Which vertex input is meant: `"position"`, or its location.
+/// The name or location of a vertex shader input. It converts from a string or a `u32`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InputSelector {
@@ -37,16 +37,24 @@ impl From<u32> for InputSelector {
     }
 }
 
-/// What one vertex buffer holds. Attributes follow each other, aligned to their components, unless
-/// they are given offsets.
+/// The description of one vertex buffer binding: its input rate, stride and attributes.
+///
+/// Attributes follow each other, aligned to their components, unless they are given offsets.
+/// [`VertexLayout::new`] checks them against a shader.
+///
+/// # Examples
 ///
 /// ```
 /// use ash::vk::Format;
 /// use ashpipe_layout::VertexBuffer;
 ///
-/// let mesh = VertexBuffer::per_vertex().attribute("position").attribute_as("color", Format::R8G8B8A8_UNORM);
+/// let mesh = VertexBuffer::per_vertex()
+///     .attribute("position")
+///     .attribute_as("color", Format::R8G8B8A8_UNORM);
 /// let instances = VertexBuffer::per_instance().attribute("transform");
+/// assert_ne!(mesh, instances);
 /// ```
+#[doc(alias = "VkVertexInputBindingDescription")]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct VertexBuffer {
@@ -64,41 +72,51 @@ pub(crate) struct Attribute {
 }
 
 impl VertexBuffer {
-    /// A buffer with an element for each vertex.
+    /// Creates a buffer with an element for each vertex (`inputRate` is `VERTEX`), and no
+    /// attributes.
+    #[doc(alias = "inputRate", alias = "VK_VERTEX_INPUT_RATE_VERTEX")]
     pub fn per_vertex() -> Self {
         Self::default()
     }
 
-    /// A buffer with an element for each instance.
+    /// Creates a buffer with an element for each instance (`inputRate` is `INSTANCE`), and no
+    /// attributes.
+    #[doc(alias = "inputRate", alias = "VK_VERTEX_INPUT_RATE_INSTANCE")]
     pub fn per_instance() -> Self {
         Self { is_per_instance: true, ..Self::default() }
     }
 
-    /// Has this many instances share each element of a [per-instance](Self::per_instance) buffer.
-    /// With 0, all share the first. The default is 1.
+    /// Sets `divisor`: how many instances share each element of a
+    /// [per-instance](Self::per_instance) buffer. With 0, all share the first. The default is 1.
+    #[doc(alias = "VkVertexInputBindingDivisorDescriptionKHR")]
     pub fn divisor(self, instances: u32) -> Self {
         Self { divisor: Some(instances), ..self }
     }
 
-    /// Sets the bytes from one element to the next. By default that is where the attributes end.
+    /// Sets `stride`, the bytes from one element to the next. The default is where the attributes
+    /// end, rounded up to their largest alignment.
     pub fn stride(self, bytes: u32) -> Self {
         Self { stride: Some(bytes), ..self }
     }
 
-    /// Adds an attribute of the type that the shader declares.
+    /// Adds an attribute whose `format` is that of the type which the shader declares.
+    #[doc(alias = "VkVertexInputAttributeDescription")]
     pub fn attribute(mut self, input: impl Into<InputSelector>) -> Self {
         self.attributes.push(Attribute { input: input.into(), format: None, offset: None });
         self
     }
 
-    /// Adds an attribute stored in `format`. A location that the shader lacks only takes up room,
+    /// Adds an attribute with this `format`. A location that the shader lacks only takes up room,
     /// so one buffer can serve shaders that read different parts of it.
+    #[doc(alias = "format")]
     pub fn attribute_as(mut self, input: impl Into<InputSelector>, format: vk::Format) -> Self {
         self.attributes.push(Attribute { input: input.into(), format: Some(format), offset: None });
         self
     }
 
-    /// Like [`attribute_as`](Self::attribute_as), at `offset` bytes into each element.
+    /// Adds an attribute as [`attribute_as`](Self::attribute_as) does, at `offset` bytes into each
+    /// element. The later columns of a matrix follow the first.
+    #[doc(alias = "offset")]
     pub fn attribute_at(
         mut self,
         input: impl Into<InputSelector>,
@@ -213,7 +231,25 @@ impl Packing {
     }
 }
 
-/// Vertex input as Vulkan takes it.
+/// The vertex bindings and attributes for one vertex shader, as Vulkan's structs.
+///
+/// # Examples
+///
+/// ```no_run
+/// use ash::vk;
+/// use ashpipe_layout::{VertexBuffer, VertexLayout};
+/// use ashpipe_reflect::Module;
+///
+/// let module = Module::from_bytes(&std::fs::read("mesh.vert.spv")?)?;
+/// let entry = module.entry_point(0).ok_or("no entry point")?;
+/// let buffer = VertexBuffer::per_vertex().attribute("position").attribute("normal");
+/// let layout = VertexLayout::new(entry, &[buffer])?;
+/// let state = vk::PipelineVertexInputStateCreateInfo::default()
+///     .vertex_binding_descriptions(layout.bindings())
+///     .vertex_attribute_descriptions(layout.attributes());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias = "VkPipelineVertexInputStateCreateInfo")]
 #[derive(Clone, Debug, Default)]
 pub struct VertexLayout {
     bindings: Vec<vk::VertexInputBindingDescription>,
@@ -222,8 +258,21 @@ pub struct VertexLayout {
 }
 
 impl VertexLayout {
-    /// Checks `buffers`, which are numbered from 0, against a vertex shader. With no buffers, all
-    /// inputs are packed into one in the order of their locations.
+    /// Derives the layout of `buffers`, whose bindings are numbered from 0, for a vertex shader.
+    ///
+    /// With no buffers, all inputs are packed into binding 0, in order of location.
+    ///
+    /// # Errors
+    ///
+    /// Returns a [`LinkError`] with every fault found:
+    ///
+    /// - [`Fault::VertexInput`] if an input has no attribute or several, or its attribute has a
+    ///   format that does not suit it or a misaligned offset.
+    /// - [`Fault::Undeclared`] if an attribute names an input that the shader lacks.
+    /// - [`Fault::Layout`] if an attribute has no known format, a stride is misaligned, or a
+    ///   per-vertex buffer has a divisor other than 1.
+    /// - [`Fault::TooManyLocations`] if the inputs take more than
+    ///   [`MAX_LOCATIONS`](crate::MAX_LOCATIONS).
     pub fn new(entry: EntryPoint<'_>, buffers: &[VertexBuffer]) -> Result<Self, LinkError> {
         check_size(Stage::Vertex, entry.inputs())?;
         let inputs = inputs(entry);
@@ -319,24 +368,29 @@ impl VertexLayout {
         self.bindings.push(vk::VertexInputBindingDescription { binding, stride, input_rate });
     }
 
-    /// One binding for each buffer.
+    /// Returns the binding descriptions, one for each buffer.
+    #[doc(alias = "pVertexBindingDescriptions")]
     #[inline]
     pub fn bindings(&self) -> &[vk::VertexInputBindingDescription] {
         &self.bindings
     }
 
-    /// One attribute for each location that the shader has, ascending.
+    /// Returns the attribute descriptions, one for each of the shader's input locations, in
+    /// ascending order.
+    #[doc(alias = "pVertexAttributeDescriptions")]
     #[inline]
     pub fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
         &self.attributes
     }
 
-    /// The [divisors](VertexBuffer::divisor) other than 1, ascending by binding.
+    /// Returns the [divisors](VertexBuffer::divisor) other than 1, in ascending order of binding.
+    #[doc(alias = "pVertexBindingDivisors")]
     pub fn divisors(&self) -> &[vk::VertexInputBindingDivisorDescriptionKHR] {
         &self.divisors
     }
 
-    /// How many instances share each element of a buffer.
+    /// Returns how many instances share each element of the buffer at `binding`. It is 1 unless a
+    /// [divisor](VertexBuffer::divisor) was set.
     #[inline]
     pub fn divisor(&self, binding: u32) -> u32 {
         match self.divisors.iter().find(|listed| listed.binding == binding) {
@@ -388,7 +442,8 @@ impl VertexLayout {
         Ok(layout)
     }
 
-    /// The same with every stride 0, for pipelines that take strides as dynamic state.
+    /// Returns the layout with every stride set to 0, for pipelines that take strides as dynamic
+    /// state.
     pub fn without_strides(mut self) -> Self {
         for binding in &mut self.bindings {
             binding.stride = 0;

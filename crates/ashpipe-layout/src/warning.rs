@@ -42,8 +42,8 @@ pub enum WarningKind {
     OutputWithoutTarget,
     /// A fragment output is not of its target's numeric type, so the values are undefined.
     OutputType,
-    /// State seems to break a rule of Vulkan, in a way that drivers tolerate or that a `pNext` chain
-    /// may mend.
+    /// State seems to break a rule of Vulkan, in a way that drivers tolerate or that a `pNext`
+    /// chain may mend.
     DoubtfulState,
 }
 

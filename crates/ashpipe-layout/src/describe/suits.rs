@@ -14,7 +14,15 @@ use crate::{BindingDescription, Fault, LayoutDescription, LinkError, Placement, 
 
 impl LayoutDescription {
     /// Checks that Vulkan allows this layout on some device, and that it serves everything that
-    /// `entries` use. The error holds every fault found.
+    /// `entries` use.
+    ///
+    /// # Errors
+    ///
+    /// Returns a [`LinkError`] with every fault found:
+    ///
+    /// - [`Fault::Layout`] if the layout breaks a rule of Vulkan that holds on every device.
+    /// - [`Fault::Unsuited`] if a resource has no binding, or one of the wrong type, count, stages
+    ///   or immutable sampler, or if no push-constant range covers a stage's block.
     pub fn check(&self, entries: &[EntryPoint<'_>]) -> Result<(), LinkError> {
         let mut faults = Vec::new();
         self.check_rules(entries, &mut faults);
@@ -33,7 +41,13 @@ impl LayoutDescription {
         LinkError::check(faults)
     }
 
-    /// Checks that the fragment stage's push constants have room for depth bounds at `offset`.
+    /// Checks that the fragment stage's push constants have room for the bounds that its depth is
+    /// clamped to: two `f32` values, `offset` bytes in.
+    ///
+    /// # Errors
+    ///
+    /// - [`Fault::Unsuited`] if the fragment stage has no push-constant range that covers them.
+    /// - [`Fault::Layout`] if a resource is placed at the same bytes of the push data.
     pub fn check_depth_bounds(&self, offset: u32) -> Result<(), LinkError> {
         if let Some(problem) = self.push_range_problem(Stage::Fragment, depth_bounds_bytes(offset))
         {

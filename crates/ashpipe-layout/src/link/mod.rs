@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use crate::{LayoutDescription, LinkError, Warning};
 
-/// What the stages of a pipeline make it.
+/// The kind of a pipeline, which follows from its stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PipelineKind {
@@ -25,7 +25,7 @@ pub enum PipelineKind {
 }
 
 impl PipelineKind {
-    /// The kind of pipeline that a stage belongs in.
+    /// Returns the kind of pipeline that `stage` belongs in.
     pub fn of(stage: Stage) -> Self {
         match stage {
             Stage::Compute => Self::Compute,
@@ -34,7 +34,8 @@ impl PipelineKind {
         }
     }
 
-    /// Where such a pipeline is bound.
+    /// Returns the bind point for pipelines of this kind.
+    #[doc(alias = "VkPipelineBindPoint")]
     pub fn bind_point(self) -> vk::PipelineBindPoint {
         match self {
             Self::Compute => vk::PipelineBindPoint::COMPUTE,
@@ -54,7 +55,7 @@ impl std::fmt::Display for PipelineKind {
     }
 }
 
-/// What [`link`] found out about stages that fit together.
+/// The result of [`link`]: the layout of stages that fit together, and what else was found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Linked {
@@ -62,7 +63,8 @@ pub struct Linked {
     pub kind: PipelineKind,
     /// The merged bindings and push constants.
     pub layout: LayoutDescription,
-    /// Describes an output vector that is longer than its input. That needs `maintenance4`.
+    /// A description of an output vector that is longer than its input, if there is one. That needs
+    /// `maintenance4`.
     pub longer_output: Option<String>,
     /// Whether an output and its input are interpolated differently. That is legal, except between
     /// pipeline libraries on some devices.
@@ -71,14 +73,49 @@ pub struct Linked {
     pub warnings: Vec<Warning>,
 }
 
-/// Checks that `entries`, given in any order, form a pipeline and that each stage's inputs match
-/// the outputs before it, and merges their bindings. The error holds every fault found.
+/// Checks that entry points form a pipeline, and merges their bindings into one layout.
+///
+/// `entries` may be in any order. Each stage's inputs must match the outputs of the stage before
+/// it.
+///
+/// # Errors
+///
+/// Returns a [`LinkError`] with every fault found:
+///
+/// - [`Stages`](crate::Fault::Stages) if the stages do not form a pipeline, or there are none.
+/// - [`MissingOutput`](crate::Fault::MissingOutput) or
+///   [`InterfaceMismatch`](crate::Fault::InterfaceMismatch) if an input has no matching output.
+/// - [`Between`](crate::Fault::Between) if execution modes, built-ins or a payload are wrong.
+/// - [`TooManyLocations`](crate::Fault::TooManyLocations) if an interface is too large to check.
+/// - Those of [`LayoutDescription::merge`].
+///
+/// # Examples
+///
+/// ```no_run
+/// use ashpipe_layout::{PipelineKind, link};
+/// use ashpipe_reflect::Module;
+///
+/// let vertex = Module::from_bytes(&std::fs::read("mesh.vert.spv")?)?;
+/// let fragment = Module::from_bytes(&std::fs::read("mesh.frag.spv")?)?;
+/// let entries: Vec<_> = vertex.entry_points().chain(fragment.entry_points()).collect();
+/// let linked = link(&entries)?;
+/// assert_eq!(linked.kind, PipelineKind::Graphics);
+/// println!("{:?}", linked.layout);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn link(entries: &[EntryPoint<'_>]) -> Result<Linked, LinkError> {
     link_with_mutable(entries, |_, _| false)
 }
 
-/// Like [`link`], for a layout of yours. `is_mutable` tells of a set and a binding whether that is
-/// mutable there, and so can serve variables of several types even if they are no runtime arrays.
+/// Links entry points as [`link`] does, for a layout of your own that has mutable bindings.
+///
+/// `is_mutable` takes a set and a binding number, and returns whether that binding is mutable in
+/// your layout. If so, it can serve variables of several types, even if they are not runtime
+/// arrays.
+///
+/// # Errors
+///
+/// Fails as [`link`] does.
 pub fn link_with_mutable(
     entries: &[EntryPoint<'_>],
     is_mutable: impl Fn(u32, u32) -> bool,
