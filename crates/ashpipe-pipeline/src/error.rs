@@ -12,9 +12,10 @@ use crate::profile::{Lack, Profile, Requirement};
 
 pub(crate) type Result<T, E = BuildError> = std::result::Result<T, E>;
 
-/// A shader could not be loaded, or a pipeline or layout could not be built. Displays the names of
-/// the shaders concerned, where they have any, then the cause, and then its
-/// [positions](Self::positions) in the source.
+/// The error for a shader that cannot be loaded, or a pipeline or layout that cannot be built.
+///
+/// It displays the names of the shaders concerned, where they have any, then the cause, and then
+/// its [positions](Self::positions) in the source.
 ///
 /// # Examples
 ///
@@ -92,8 +93,8 @@ impl BuildError {
         }
     }
 
-    /// Returns whether the input is fine, and it is the device that lacks a feature, a format or room
-    /// under a limit.
+    /// Returns whether the input is fine, and it is the device that lacks a feature, a format or
+    /// room under a limit.
     pub fn is_device_lacking(&self) -> bool {
         use BuildErrorKind::*;
         matches!(self.kind(), Unsupported { .. } | Limit(_))
@@ -145,37 +146,60 @@ impl std::error::Error for BuildError {}
 /// The cause of a [`BuildError`].
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the messages are the documentation")]
 pub enum BuildErrorKind {
+    /// A file could not be read, or another call to the operating system failed.
     #[error(transparent)]
     Io(Arc<std::io::Error>),
+    /// The input is not a SPIR-V module that can be reflected.
     #[error(transparent)]
     Parse(ParseError),
+    /// A module has no entry point of the name or stage that was asked for.
     #[error("the module has no {wanted}; it has {}", if found.is_empty() { "none".into() } else { found.join(", ") })]
     #[non_exhaustive]
-    NoEntryPoint { wanted: String, found: Vec<String> },
+    NoEntryPoint {
+        /// The entry point that was asked for, ready for display.
+        wanted: String,
+        /// The module's entry points, ready for display. A long list is cut short.
+        found: Vec<String>,
+    },
+    /// Specialization constants could not be set, or their values make a module invalid.
     #[error(transparent)]
     Spec(SpecError),
+    /// The stages do not fit each other, the layout or the vertex buffers.
     #[error(transparent)]
     Link(LinkError),
     /// The state that was asked for does not suit the shaders, or contradicts itself.
     #[error("{}", .0.join("\n"))]
     State(Vec<String>),
+    /// A module needs a rewrite that cannot be made.
     #[error(transparent)]
     Rewrite(RewriteError),
-    /// `lacking` is ready for display; `requirements` holds those of them that can be enabled.
+    /// The device lacks a version, extension, feature, property or format, or was created without
+    /// it. [`BuildError::lacks`] has the details.
     #[error("{} lacks, or was created without, {}", Printable(device), lacking.join(";\n  and "))]
     #[non_exhaustive]
-    Unsupported { device: String, lacking: Vec<String>, requirements: Vec<Requirement> },
+    Unsupported {
+        /// The name of the device or profile.
+        device: String,
+        /// Each thing that it lacks, ready for display.
+        lacking: Vec<String>,
+        /// Those of them that are [`Requirement`]s, rather than formats, limits or the like.
+        requirements: Vec<Requirement>,
+    },
+    /// A limit of the device is exceeded. [`BuildError::lacks`] lists all else that it lacks too.
     #[error(transparent)]
     Limit(LimitError),
+    /// A Vulkan call failed.
     #[error(transparent)]
     Vulkan(VulkanError),
+    /// The builder was asked to build, but has no [`Context`](crate::Context).
     #[error("the builder has no context; use `from_spirv`, or `with_context`")]
     NoContext,
+    /// A build was given up, because its context was dropped or its thread panicked.
     #[error("the build was abandoned: its context was dropped, or its thread panicked")]
     Abandoned,
-    /// The request is sound, but not in the form that it asks for, on any device.
+    /// The pipeline cannot have the shader objects, ray-tracing libraries or descriptor model that
+    /// were asked for, on any device. The text says why.
     #[error("{0}")]
     Form(String),
     /// A shader could not be compiled from its source, with the `reload` feature.

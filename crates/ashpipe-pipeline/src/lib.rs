@@ -1,18 +1,24 @@
-//! Vulkan pipelines from SPIR-V, on a device that you provide. There is no allocator or window
-//! here; the `ashpipe` crate adds those.
+//! Builds Vulkan pipelines from SPIR-V, on a device that you provide.
+//!
+//! Wrap the device in a [`Context`], load each [`Shader`], and describe a [`Pipeline`] with a
+//! [`PipelineBuilder`]. There is no allocator or window here; the `ashpipe` crate adds those.
+//!
+//! # Examples
 //!
 //! ```no_run
 //! use ashpipe_pipeline::{Context, PipelineBuilder, Shader, ash, spec, vk};
 //!
 //! # fn engine(
-//! #     instance: ash::Instance, instance_info: vk::InstanceCreateInfo, physical_device: vk::PhysicalDevice,
-//! #     device: ash::Device, device_info: vk::DeviceCreateInfo, commands: vk::CommandBuffer, words: Vec<u32>,
+//! #     instance: ash::Instance, instance_info: vk::InstanceCreateInfo,
+//! #     physical_device: vk::PhysicalDevice, device: ash::Device,
+//! #     device_info: vk::DeviceCreateInfo, commands: vk::CommandBuffer, words: Vec<u32>,
 //! # ) -> Result<(), ashpipe_pipeline::BuildError> {
 //! let context = unsafe {
 //!     Context::from_ash(&instance, &instance_info, physical_device, &device, &device_info)
 //! }?;
 //! let shader = Shader::from_spirv(&words)?;
-//! let pipeline = PipelineBuilder::from_spirv(&context, &shader).specialize(spec! { 0 => 128 }).build()?;
+//! let pipeline =
+//!     PipelineBuilder::from_spirv(&context, &shader).specialize(spec! { 0 => 128 }).build()?;
 //! unsafe { device.cmd_bind_pipeline(commands, pipeline.bind_point(), pipeline.raw()) };
 //! let layout: vk::PipelineLayout = pipeline.layout().raw();
 //! # Ok(()) }
@@ -23,10 +29,12 @@
 //!
 //! Building is a safe call, but the shader is trusted: it must be SPIR-V that is valid for Vulkan.
 //!
+//! # Cargo features
+//!
 //! | feature | adds |
 //! | --- | --- |
 //! | `persist` | the driver's cache on disk, and recordings to prewarm from |
-//! | `profiles` | reading Vulkan Profiles files, to check pipelines against a GPU that is not there |
+//! | `profiles` | reading Vulkan Profiles files, to check pipelines against an absent GPU |
 //! | `reload` | pipelines that follow their `.spv` or source files |
 
 // Imports between these point one way; `tests/imports.rs` has the order.

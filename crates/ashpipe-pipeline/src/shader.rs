@@ -15,7 +15,26 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::error::{BuildError, Result};
 use crate::profile::Requirements;
 
-/// A SPIR-V module that has been hashed and reflected. It belongs to no device, and clones share it.
+/// A SPIR-V module that has been loaded, hashed and reflected.
+///
+/// It belongs to no device, and clones share it. A builder that is given a `Shader` instead of
+/// bytes does not have to hash them again.
+///
+/// # Examples
+///
+/// ```no_run
+/// use ashpipe_pipeline::{Context, PipelineBuilder, Shader, spec};
+///
+/// # fn build(context: &Context) -> Result<(), ashpipe_pipeline::BuildError> {
+/// let blur = Shader::from_file("blur.comp.spv")?;
+/// for resource in blur.module().resources() {
+///     println!("{resource}");
+/// }
+/// let pipeline =
+///     PipelineBuilder::from_spirv(context, &blur).specialize(spec! { "RADIUS" => 8 }).build()?;
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkShaderModule")]
 #[derive(Clone)]
 pub struct Shader(Arc<Loaded>);
 
@@ -53,12 +72,23 @@ pub(crate) struct Rewritten {
 }
 
 impl Shader {
-    /// Loads bytes of any alignment and byte order, or words.
+    /// Loads a module from words, or from bytes of any alignment and either byte order.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Parse`](crate::BuildErrorKind::Parse) if the input is not a SPIR-V module that can
+    /// be reflected.
     pub fn from_spirv(spirv: &(impl AsSpirv + ?Sized)) -> Result<Self> {
         spirv.as_spirv().0.load()
     }
 
-    /// Loads a `.spv` file. Errors about the shader then name the file.
+    /// Loads a module from a `.spv` file. Errors about the shader then name the file.
+    ///
+    /// # Errors
+    ///
+    /// - [`Io`](crate::BuildErrorKind::Io) if the file cannot be read.
+    /// - [`Parse`](crate::BuildErrorKind::Parse) if it is not a SPIR-V module that can be
+    ///   reflected, or is longer than [`MAX_MODULE_BYTES`].
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::read(path).map_err(|error| error.about(Some(&path.to_string_lossy())))
@@ -116,23 +146,23 @@ impl Shader {
         })))
     }
 
-    /// The reflection, with every constant at its default.
+    /// Returns the module's reflection, with every specialization constant at its default.
     pub fn module(&self) -> &Module {
         &self.0.module
     }
 
-    /// The words, in this machine's byte order.
+    /// Returns the SPIR-V words, in the host's byte order.
     pub fn words(&self) -> &[u32] {
         &self.0.words
     }
 
-    /// The XXH3-128 hash of the words, by which caches know the module.
+    /// Returns the XXH3-128 hash of the words, which identifies the module in caches.
     #[inline]
     pub fn hash(&self) -> u128 {
         self.0.hash
     }
 
-    /// The file that it was loaded from.
+    /// Returns the file that the shader was loaded from, if there is one.
     pub fn path(&self) -> Option<&Path> {
         self.0.path.as_deref()
     }
@@ -225,7 +255,7 @@ impl fmt::Debug for Shader {
     }
 }
 
-/// Borrowed SPIR-V in any of its forms; see [`AsSpirv`].
+/// Borrowed SPIR-V in any of its forms, as [`AsSpirv::as_spirv`] returns it.
 #[derive(Clone, Copy, Debug)]
 pub struct Spirv<'a>(pub(crate) Source<'a>);
 
@@ -244,9 +274,25 @@ impl Source<'_> {
     }
 }
 
-/// Whatever holds SPIR-V: bytes of any alignment, words, or a loaded [`Shader`].
+/// A type that holds SPIR-V: bytes of any alignment, words, or a loaded [`Shader`].
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::{AsSpirv, Spirv};
+///
+/// struct Asset {
+///     code: Vec<u8>,
+/// }
+///
+/// impl AsSpirv for Asset {
+///     fn as_spirv(&self) -> Spirv<'_> {
+///         self.code.as_spirv()
+///     }
+/// }
+/// ```
 pub trait AsSpirv {
-    /// Borrows it.
+    /// Borrows the SPIR-V.
     fn as_spirv(&self) -> Spirv<'_>;
 }
 

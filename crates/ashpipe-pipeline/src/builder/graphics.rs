@@ -154,6 +154,9 @@ impl PipelineBuilder<'_> {
     /// `pColorAttachmentFormats`, and its blend state to `pAttachments`. By default there are none.
     ///
     /// Pass a `vk::Format` to write all components with no blending, or else a [`ColorTarget`].
+    ///
+    /// A fragment output that has no target, or is of another numeric type than its target, gives a
+    /// [warning](crate::Pipeline::warnings). To discard an output on purpose, pass `UNDEFINED`.
     #[doc(alias = "pColorAttachmentFormats")]
     #[doc(alias = "pAttachments")]
     #[doc(alias = "colorAttachmentCount")]

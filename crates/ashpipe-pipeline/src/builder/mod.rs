@@ -317,6 +317,10 @@ impl PipelineBuilder<'_> {
     ///
     /// If several threads ask for the same pipeline, it is compiled once.
     ///
+    /// What Vulkan allows, but is almost surely a mistake, does not fail the build: it is logged,
+    /// and listed in [`Pipeline::warnings`]. A fragment output that has no colour target, or is of
+    /// another numeric type than its target, is such a case.
+    ///
     /// # Errors
     ///
     /// - [`NoContext`](BuildErrorKind::NoContext) if the builder has no context.

@@ -23,10 +23,29 @@ use crate::plan::{GroupKind, Groups, Plan, Rewrite, ShaderStage};
 use crate::state::GraphicsState;
 
 /// A `VkPipeline`, or [shader objects](crate::PipelineBuilder::shader_objects) in its place, with
-/// its layout and what was reflected of its shaders.
+/// its layout and the reflection of its shaders.
 ///
-/// Clones share it, and it keeps alive all that it needs. Two are equal if they are the same Vulkan
-/// object.
+/// [`PipelineBuilder`](crate::PipelineBuilder) creates one. Clones share it, and it keeps alive all
+/// that it needs. Two are equal if they are the same Vulkan object.
+///
+/// # Examples
+///
+/// ```no_run
+/// use ashpipe_pipeline::{BuildError, Context, PipelineBuilder, Shader, ash, vk};
+///
+/// # fn record(
+/// #     context: &Context, device: &ash::Device, commands: vk::CommandBuffer,
+/// # ) -> Result<(), BuildError> {
+/// let shader = Shader::from_file("clear.comp.spv")?;
+/// let pipeline = PipelineBuilder::from_spirv(context, &shader).build()?;
+/// let [width, ..] = pipeline.workgroup_size().expect("it is a compute pipeline");
+/// // SAFETY: `commands` is recording on the context's device.
+/// unsafe { pipeline.bind(commands) };
+/// // Bind descriptor sets with `pipeline.layout().raw()`, and then:
+/// unsafe { device.cmd_dispatch(commands, 1000u32.div_ceil(width), 1, 1) };
+/// # Ok(()) }
+/// ```
+#[doc(alias = "VkPipeline")]
 #[derive(Clone)]
 pub struct Pipeline(Arc<Built>);
 
@@ -59,7 +78,7 @@ pub(crate) enum Compiled {
 }
 
 impl Pipeline {
-    /// The Vulkan handle. It never changes, and is null for shader objects.
+    /// Returns the `VkPipeline` handle. It never changes, and is null for shader objects.
     ///
     /// It stays valid while a clone of this pipeline exists, and after that until the context is
     /// dropped or [trims](crate::Context::trim) it.
@@ -68,84 +87,102 @@ impl Pipeline {
         self.0.raw.handle()
     }
 
-    /// Whether it is made of [shader objects](Self::shader_objects), and has no `VkPipeline`.
+    /// Returns whether the pipeline is made of [shader objects](Self::shader_objects), and has no
+    /// `VkPipeline`.
     #[inline]
     pub fn has_shader_objects(&self) -> bool {
         self.0.objects.is_some()
     }
 
-    /// The shader object of each stage, in the order of [`entry_points`](Self::entry_points). There
-    /// are none for a `VkPipeline`. They stay valid for as long as [`raw`](Self::raw) would.
+    /// Returns the shader object of each stage, in the order of
+    /// [`entry_points`](Self::entry_points).
+    ///
+    /// There are none for a `VkPipeline`. They stay valid for as long as [`raw`](Self::raw) would.
+    #[doc(alias = "VkShaderEXT")]
     pub fn shader_objects(&self) -> impl Iterator<Item = (vk::ShaderStageFlags, vk::ShaderEXT)> {
         let stages = self.0.plan.shape.stages.iter().map(|planned| planned.stage);
         stages.zip(self.0.objects.iter().flat_map(|objects| objects.handles()))
     }
 
-    /// What its stages make it.
+    /// Returns whether this is a compute, graphics or ray-tracing pipeline.
     #[inline]
     pub fn kind(&self) -> PipelineKind {
         self.0.plan.shape.linkage.kind
     }
 
-    /// Where it is bound.
+    /// Returns the bind point to pass to `vkCmdBindPipeline`.
+    #[doc(alias = "pipelineBindPoint")]
     #[inline]
     pub fn bind_point(&self) -> vk::PipelineBindPoint {
         self.kind().bind_point()
     }
 
-    /// The layout, which knows its resources by name.
+    /// Returns the pipeline layout, which knows the shaders' resources by name.
     #[inline]
     pub fn layout(&self) -> &PipelineLayout {
         &self.0.program.layout
     }
 
-    /// The specialized entry points, as they were before any rewrite.
+    /// Returns the specialized entry points, as they were before any rewrite.
     pub fn entry_points(&self) -> impl ExactSizeIterator<Item = EntryPoint<'_>> + Clone {
         self.0.plan.stages.iter().map(ShaderStage::entry)
     }
 
-    /// The specialized workgroup size of its compute or task stage, or else of its mesh stage.
+    /// Returns the specialized workgroup size of the compute or task stage, or else of the mesh
+    /// stage. It is `None` if no stage has one.
     #[inline]
     pub fn workgroup_size(&self) -> Option<[u32; 3]> {
         self.0.workgroup_size
     }
 
-    /// The state of a graphics pipeline.
+    /// Returns the state of a graphics pipeline, or `None` for any other kind.
     #[inline]
     pub fn graphics(&self) -> Option<&GraphicsState> {
         self.0.plan.graphics.as_ref()
     }
 
-    /// Whether it was built for a subpass instead of dynamic rendering.
+    /// Returns whether the pipeline was built for a subpass, instead of for dynamic rendering.
     pub fn has_render_pass(&self) -> bool {
         self.0.plan.shape.has_render_pass
     }
 
-    /// What was done to its shaders to make them valid in it.
+    /// Returns the changes that were made to the shaders to make them valid in this pipeline.
     pub fn rewrites(&self) -> &[Rewrite] {
         &self.0.plan.shape.rewrites
     }
 
-    /// Returns what Vulkan allows in this pipeline, but is almost surely a mistake. Each warning has
-    /// also gone to the `log` crate, once for the context.
+    /// Returns what Vulkan allows in this pipeline, but is almost surely a mistake. Each warning
+    /// has also gone to the `log` crate, once for the context.
     pub fn warnings(&self) -> &[Warning] {
         &self.0.plan.warnings
     }
 
-    /// With [`clamp_frag_depth`](crate::PipelineBuilder::clamp_frag_depth), where its fragment stage
-    /// takes the lower and then the upper bound, as two `f32` push constants.
+    /// Returns the offset in the push constants where the fragment stage reads its lower and then
+    /// its upper depth bound, as two `f32` values. There is none without
+    /// [`clamp_frag_depth`](crate::PipelineBuilder::clamp_frag_depth).
     #[inline]
     pub fn depth_bounds_offset(&self) -> Option<u32> {
         self.0.plan.shape.linkage.depth_bounds
     }
 
-    /// How its creation went.
+    /// Returns the [`Feedback`] on the pipeline's creation, such as how long it took.
+    #[doc(alias = "VkPipelineCreationFeedback")]
     pub fn feedback(&self) -> Feedback {
         self.0.raw.feedback
     }
 
-    /// What the driver compiled, with figures such as registers and spills. It is empty unless the
-    /// builder asked for [statistics](crate::PipelineBuilder::statistics) and the device has them.
+    /// Returns the executables that the driver compiled, with statistics such as registers and
+    /// spills.
+    ///
+    /// The list is empty unless the builder asked for
+    /// [statistics](crate::PipelineBuilder::statistics) and the device has them.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Vulkan`](crate::BuildErrorKind::Vulkan) if the driver fails to list the
+    /// executables or their statistics.
+    #[doc(alias = "vkGetPipelineExecutablePropertiesKHR")]
+    #[doc(alias = "vkGetPipelineExecutableStatisticsKHR")]
     pub fn executables(&self) -> Result<Vec<Executable>> {
         if !self.0.plan.ending.flags.contains(vk::PipelineCreateFlags2KHR::CAPTURE_STATISTICS) {
             return Ok(Vec::new());
@@ -154,17 +191,20 @@ impl Pipeline {
         unsafe { backend::executables(&self.0.program.functions, self.raw()) }
     }
 
-    /// Whether it was [fast-linked](crate::PipelineBuilder::fast_link), and so is not optimized.
+    /// Returns whether the pipeline was [fast-linked](crate::PipelineBuilder::fast_link), and so is
+    /// not optimized.
     pub fn is_fast_linked(&self) -> bool {
         self.0.is_fast_linked
     }
 
-    /// How many ray-tracing groups of this kind it has.
+    /// Returns the number of ray-tracing shader groups of this kind.
     pub fn group_count(&self, kind: GroupKind) -> usize {
         self.groups().all.iter().filter(|group| group.kind == kind).count()
     }
 
-    /// The handle of a ray-tracing group. [`BindingTable`](crate::BindingTable) lays these out.
+    /// Returns the handle of the ray-tracing shader group with this number among its kind, or
+    /// `None` if there is no such group. [`BindingTable`] lays these out.
+    #[doc(alias = "vkGetRayTracingShaderGroupHandlesKHR")]
     pub fn group_handle(&self, kind: GroupKind, group: usize) -> Option<&[u8]> {
         self.0.group_handles.get(self.groups().position(kind, group)?)
     }

@@ -6,8 +6,9 @@ use super::Stages;
 use crate::profile::Audit;
 use crate::request::Options;
 
-/// The kinds of shader group, which are also the regions of a binding table. Groups of one kind are
-/// numbered in the order in which their shaders were added.
+/// The kind of a ray-tracing shader group, which is also its region of the shader binding table.
+///
+/// Groups of one kind are numbered from 0, in the order in which their shaders were added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum GroupKind {

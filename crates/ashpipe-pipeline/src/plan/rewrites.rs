@@ -12,14 +12,17 @@ use crate::profile::{
 };
 use crate::request::Request;
 
-/// What was done to a shader to make it valid in a pipeline. Displays as a sentence.
+/// A change that was made to a shader to make it valid in a pipeline, or one that could not be
+/// made.
+///
+/// [`Pipeline::rewrites`](crate::Pipeline::rewrites) lists them. Each displays as a sentence.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Rewrite {
-    /// The stage was changed.
+    /// This change was made to the stage's module.
     Applied(Stage, Change),
-    /// The stage makes points and writes no size, and the device forbids adding the write. The
-    /// points are then 1 pixel wide.
+    /// The stage makes points without writing `PointSize`, and the write could not be added, as the
+    /// device lacks `shaderTessellationAndGeometryPointSize`. The points are then 1 pixel wide.
     PointSizeForbidden(Stage),
 }
 

@@ -11,8 +11,24 @@ use super::{Enable, Requirement, flag_list};
 
 /// One thing that a pipeline needs, and that a device or a profile does not have.
 ///
-/// Displays as `feature shaderFloat64, for capability Float64`, then the variables that need it,
-/// and then what is offered instead.
+/// [`BuildError::lacks`](crate::BuildError::lacks) and [`Profile::lacks`](crate::Profile::lacks)
+/// list them. It displays as `feature shaderFloat64, for capability Float64`, then the variables
+/// that need it, and then what is offered instead.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::{BuildError, LackKind};
+///
+/// fn explain(error: &BuildError) {
+///     for lack in error.lacks() {
+///         match (lack.kind(), lack.offered()) {
+///             (LackKind::Limit, Some(limit)) => println!("{} is only {limit}", lack.name()),
+///             _ => println!("{} is missing, for {}", lack.name(), lack.needed_by()),
+///         }
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Lack {
     name: String,
@@ -30,28 +46,28 @@ enum Cause {
     Property,
 }
 
-/// What sort of thing a [`Lack`] is. Of alternatives, the first counts.
+/// The kind of thing that a [`Lack`] is. Where any of several would do, it is that of the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LackKind {
-    /// A later Vulkan.
+    /// A later version of Vulkan.
     Version,
     /// A device extension.
     Extension,
-    /// A feature.
+    /// A device feature.
     Feature,
     /// A property other than a limit, such as a subgroup operation or a sample count.
     Property,
-    /// A use of a format.
+    /// Support for a format in some use, such as a vertex attribute.
     Format,
-    /// Room under a limit.
+    /// Room under a device limit.
     Limit,
     /// Something newer than ashpipe, which it cannot look for.
     Unknown,
 }
 
 impl LackKind {
-    /// The name in lower case, such as `feature`.
+    /// Returns the kind's name in lower case, such as `feature`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Version => "version",
@@ -115,7 +131,7 @@ impl Lack {
         Self::new(name, needed_by.into(), Some(offered), Cause::Property)
     }
 
-    /// What sort of thing it is.
+    /// Returns the kind of thing that is lacking.
     pub fn kind(&self) -> LackKind {
         match &self.cause {
             Cause::Requirement(requirement) => match requirement.any_of().first() {
@@ -131,28 +147,32 @@ impl Lack {
         }
     }
 
-    /// What is lacking, such as `feature shaderFloat64` or `maxPushConstantsSize`.
+    /// Returns the name of what is lacking, such as `feature shaderFloat64` or
+    /// `maxPushConstantsSize`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// What needs it, with the variables or constants concerned. It is ready for display.
+    /// Returns what needs the missing thing, with the variables or constants concerned, ready for
+    /// display.
     pub fn needed_by(&self) -> &str {
         &self.needed_by
     }
 
-    /// What the device has instead, such as a limit's value. It is ready for display.
+    /// Returns what the device has instead, such as a limit's value, ready for display.
     pub fn offered(&self) -> Option<&str> {
         self.offered.as_deref()
     }
 
-    /// Whether it is a limit that the profile does not state. What is [offered](Self::offered) is
-    /// then the least that Vulkan guarantees, and a real device may well have more.
+    /// Returns whether this is a limit that the profile does not state. What is
+    /// [offered](Self::offered) is then the least that Vulkan guarantees, and a real device may
+    /// well have more.
     pub fn is_assumed(&self) -> bool {
         matches!(self.cause, Cause::Limit { is_assumed: true, .. })
     }
 
-    /// The requirement that is not met, unless it is a format, a limit or the like.
+    /// Returns the requirement that is not met, or `None` if a format, a limit or the like is
+    /// lacking.
     pub fn requirement(&self) -> Option<&Requirement> {
         match &self.cause {
             Cause::Requirement(requirement) => Some(requirement),

@@ -5,19 +5,26 @@ use std::hash::{Hash, Hasher};
 
 use ash::vk;
 
-/// One of the structs of graphics state that a [chain](crate::PipelineBuilder::state_next) can be
-/// given to. Each is named after its `VkPipeline*StateCreateInfo`.
+/// A struct of graphics state that can be given a `pNext` chain with
+/// [`state_next`](crate::PipelineBuilder::state_next).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are Vulkan's")]
 pub enum StateBlock {
+    /// The `VkPipelineVertexInputStateCreateInfo` in `pVertexInputState`.
     VertexInput,
+    /// The `VkPipelineInputAssemblyStateCreateInfo` in `pInputAssemblyState`.
     InputAssembly,
+    /// The `VkPipelineTessellationStateCreateInfo` in `pTessellationState`.
     Tessellation,
+    /// The `VkPipelineViewportStateCreateInfo` in `pViewportState`.
     Viewport,
+    /// The `VkPipelineRasterizationStateCreateInfo` in `pRasterizationState`.
     Rasterization,
+    /// The `VkPipelineMultisampleStateCreateInfo` in `pMultisampleState`.
     Multisample,
+    /// The `VkPipelineDepthStencilStateCreateInfo` in `pDepthStencilState`.
     DepthStencil,
+    /// The `VkPipelineColorBlendStateCreateInfo` in `pColorBlendState`.
     ColorBlend,
 }
 

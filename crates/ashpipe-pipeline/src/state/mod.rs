@@ -163,8 +163,24 @@ impl State {
     }
 }
 
-/// The state of a graphics pipeline as the driver was given it: what was left to the shaders is
+/// The state of a graphics pipeline, as the driver was given it.
+///
+/// [`Pipeline::graphics`](crate::Pipeline::graphics) returns it. What was left to the shaders is
 /// filled in, and what is dynamic or ignored has its default.
+///
+/// # Examples
+///
+/// ```
+/// use ashpipe_pipeline::{Pipeline, vk};
+///
+/// /// Returns whether `pipeline` draws to just one colour attachment, of `format`.
+/// fn draws_to(pipeline: &Pipeline, format: vk::Format) -> bool {
+///     pipeline.graphics().is_some_and(|state| {
+///         state.color_formats().eq([format]) && state.depth_format() == vk::Format::UNDEFINED
+///     })
+/// }
+/// ```
+#[doc(alias = "VkGraphicsPipelineCreateInfo")]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GraphicsState {
     pub(crate) state: State,
@@ -258,65 +274,74 @@ impl GraphicsState {
         self.state.multiview.audit(around, &self.state.raster, &self.state.dynamic, audit);
     }
 
-    /// The vertex buffers and attributes.
+    /// Returns the vertex bindings and attributes.
+    #[doc(alias = "pVertexInputState")]
     pub fn vertex_layout(&self) -> &VertexLayout {
         &self.vertex
     }
 
-    /// The topology. A mesh pipeline has none.
+    /// Returns the primitive `topology`, or `None` for a mesh pipeline.
     pub fn topology(&self) -> Option<vk::PrimitiveTopology> {
         self.state.assembly.topology
     }
 
-    /// The formats of the colour targets.
+    /// Returns the formats of the colour attachments, in order.
+    #[doc(alias = "pColorAttachmentFormats")]
     pub fn color_formats(&self) -> impl ExactSizeIterator<Item = vk::Format> + Clone {
         self.state.output.colors.iter().map(|target| target.format)
     }
 
-    /// The format of the depth and stencil target, or `UNDEFINED`.
+    /// Returns the format of the depth and stencil attachment, or `UNDEFINED` if there is none.
+    #[doc(alias = "depthAttachmentFormat", alias = "stencilAttachmentFormat")]
     pub fn depth_format(&self) -> vk::Format {
         self.state.output.depth_format
     }
 
-    /// The samples of each pixel.
+    /// Returns `rasterizationSamples`, the number of samples in each pixel.
+    #[doc(alias = "rasterizationSamples")]
     pub fn samples(&self) -> vk::SampleCountFlags {
         self.state.multisample.samples
     }
 
-    /// The views that it renders, or 0 without multiview.
+    /// Returns `viewMask`, the views that the pipeline renders. It is 0 without multiview.
+    #[doc(alias = "viewMask")]
     pub fn view_mask(&self) -> u32 {
         self.state.multiview.view_mask
     }
 
-    /// How many viewports and scissors must be set.
+    /// Returns how many viewports and scissors must be set.
+    #[doc(alias = "viewportCount", alias = "scissorCount")]
     pub fn viewports(&self) -> u32 {
         self.state.raster.viewports
     }
 
-    /// Which vertex of a primitive gives its flat inputs.
+    /// Returns `provokingVertexMode`: which vertex of a primitive gives its flat inputs.
+    #[doc(alias = "provokingVertexMode")]
     pub fn provoking_vertex(&self) -> vk::ProvokingVertexModeEXT {
         self.state.extended().vertices.provoking
     }
 
-    /// Whether it has sample locations of its own. A depth target must be made for that.
+    /// Returns whether the pipeline has custom sample locations. A depth attachment must then be
+    /// created with `SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_EXT`.
     pub fn has_sample_locations(&self) -> bool {
         !self.state.extended().sample_locations.points.is_empty()
     }
 
-    /// Whether a target has an advanced blend operation. Unless the device's are coherent, draws
-    /// that overlap need a barrier between them.
+    /// Returns whether a colour attachment has an advanced blend operation. Unless the device's are
+    /// coherent, draws that overlap then need a barrier between them.
     pub fn has_advanced_blend(&self) -> bool {
         self.state.output.has_advanced_blend()
     }
 
-    /// Whether it has attachment locations or input indices, which must be
-    /// [recorded](crate::Pipeline::map_attachments) too.
+    /// Returns whether the pipeline remaps attachment locations or input attachment indices. The
+    /// mapping must then be [recorded](crate::Pipeline::map_attachments) too.
     pub fn maps_attachments(&self) -> bool {
         self.state.extended().local_read != LocalRead::PLAIN
     }
 
-    /// The state that must be set before drawing, viewport and scissor included. For shader
-    /// objects, it is what [binding](crate::Pipeline::bind) them leaves out.
+    /// Returns the dynamic states that must be set before drawing, viewport and scissor included.
+    /// For shader objects, they are those that [binding](crate::Pipeline::bind) does not set.
+    #[doc(alias = "pDynamicStates")]
     pub fn dynamic_states(&self) -> &[vk::DynamicState] {
         &self.state.dynamic.states
     }

@@ -12,14 +12,15 @@ use super::entry_point::dynamic_indexing_feature;
 use crate::profile::{Enable, Feature, Requirement, Requirements};
 
 impl Requirements {
-    /// Adds what linked stages need beyond what each does by itself.
+    /// Adds what linked stages need beyond what each does by itself: `maintenance4`, if an output
+    /// vector is longer than its input.
     pub fn add_linked(&mut self, linked: &Linked) {
         if let Some(output) = &linked.longer_output {
             self.need(Feature::MAINTENANCE4, output.clone());
         }
     }
 
-    /// Adds what the descriptor types, flags and immutable samplers of a layout need.
+    /// Adds what a layout's descriptor model, descriptor types, flags and immutable samplers need.
     pub fn add_layout(&mut self, layout: &LayoutDescription) {
         self.add_model(layout.model());
         for set in layout.sets() {

@@ -16,9 +16,13 @@ const MODE_EXTENSIONS: &[(&str, F)] = &[
 ];
 
 impl Requirements {
-    /// What a device needs to run `entry` in its module as that is. Vulkan judges a module as a
-    /// whole, so this covers the capabilities, operations and block layouts of its other entry
-    /// points too. A [builder](crate::PipelineBuilder::requirements) can drop those, and needs less.
+    /// Returns what a device needs to run `entry`, with its module unchanged.
+    ///
+    /// Vulkan judges a module as a whole, so this covers the capabilities, operations and block
+    /// layouts of its other entry points too. A [builder](crate::PipelineBuilder::requirements) can
+    /// drop those, and needs less.
+    ///
+    /// # Examples
     ///
     /// ```no_run
     /// use ash::vk;
