@@ -429,6 +429,9 @@ fn errors_of_a_command_name_the_cause(_: &Device) -> Result {
     ] {
         assert_error(script(text).compile(&source), &["main.src", cause]);
     }
+    let forgetful = |program| Compiler::command(program, ["-V"]).compile(&source);
+    assert_error(forgetful("false"), &["no argument holds {input}"]);
+    assert_error(forgetful("true"), &["no argument holds {output}"]);
     Ok(())
 }
 

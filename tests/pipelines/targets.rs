@@ -113,6 +113,10 @@ fn a_second_source_covers_each_channel(device: &Device) -> Result {
     })?;
     assert_eq!(canvas.read::<Pixel>()?, [[255, 100, 211, 255]; 16]);
     assert_error(colored(device, target).build(), &["no fragment output has index 1"]);
+    assert_error(
+        stages(device, &["cover.vert", "dual_and_more.frag"]).color_target(target).build(),
+        &["location 3 (`spare`)", "maxFragmentDualSrcAttachments"],
+    );
     Ok(())
 }
 

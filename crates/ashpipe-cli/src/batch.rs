@@ -4,7 +4,6 @@ mod grouping;
 mod list;
 
 use ashpipe_reflect::Specialization;
-use ashpipe_reflect::text::Printable;
 
 use crate::failure::{Failure, Fault, Result};
 use crate::input::{self, split_name};
@@ -58,10 +57,12 @@ impl BatchArgs {
         }
         if batch.jobs.is_empty() {
             let files = output::list(files.iter().map(|file| file.display()));
-            return Err(Failure::input(format_args!(
-                "{}: no pipeline was found",
-                Printable(&files)
-            )));
+            let problem = if self.list {
+                "no pipeline was found"
+            } else {
+                "no pipeline was found in any .spv file"
+            };
+            return Err(Failure::input(problem).about(&files));
         }
         batch.check_keys()?;
         Ok(Some(batch))

@@ -57,6 +57,11 @@ impl Failure {
         Self { message: format!("{}: {}", Printable(subject), self.message), ..self }
     }
 
+    /// Adds a line of advice.
+    pub(crate) fn noting(self, note: &str) -> Self {
+        Self { message: format!("{}\nnote: {note}", self.message), ..self }
+    }
+
     /// Has it point at these lines of source.
     pub(crate) fn at(self, positions: &[SourcePosition]) -> Self {
         Self { positions: positions.to_vec(), ..self }

@@ -13,7 +13,15 @@ use crate::failure::{Failure, Result};
 
 /// The bytes of a file that is no longer than a module may be.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    refuse_folder(path)?;
     read_limited(path).map_err(|cause| Failure::in_file(path, cause))
+}
+
+pub(crate) fn refuse_folder(path: &Path) -> Result {
+    if path.is_dir() {
+        return Err(Failure::in_file(path, "it is a directory, and a file is needed here"));
+    }
+    Ok(())
 }
 
 fn read_limited(path: &Path) -> io::Result<Vec<u8>> {

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use ashpipe::layout::{Linked, link};
+use ashpipe::layout::{Fault, Linked, link};
 use ashpipe::{PipelineBuilder, Shader};
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{EntryPoint, Module, Specialization};
+use ashpipe_reflect::{EntryPoint, Module, SpecConstant, SpecKey, Specialization};
 
 use crate::failure::{Failure, Result};
-use crate::input::{Pick, split_name};
+use crate::input::{Pick, refuse_folder, split_name};
 use crate::output::list;
 use crate::spec::SpecArgs;
 
@@ -124,7 +124,7 @@ impl StageArgs {
         let picks: Vec<_> = self.files.iter().map(|argument| split_name(argument)).collect();
         let mut shaders = Vec::new();
         for pick in &picks {
-            shaders.push(Shader::from_file(&pick.path)?);
+            shaders.push(load_shader(&pick.path)?);
         }
         let subject = list(picks.iter().map(|pick| pick.path.display()));
         // A value needs only one of the files to declare it.
@@ -135,9 +135,11 @@ impl StageArgs {
         }
         let mut values = Specialization::new();
         for (key, value) in shared.iter() {
-            let one = Specialization::from_iter([(key.clone(), value.clone())]);
-            if one.check_keys(modules.clone()).is_ok() {
-                values.merge(one);
+            let mut constants = modules.clone().flat_map(Module::spec_constants);
+            if let Some(constant) = constants.find(|&constant| sets(key, constant))
+                && !own.iter().any(|(own_key, _)| sets(own_key, constant))
+            {
+                values.set(key.clone(), value.clone());
             }
         }
         values.merge(own);
@@ -148,6 +150,25 @@ impl StageArgs {
         }
         Ok(Stages { inputs, values, subject })
     }
+}
+
+fn sets(key: &SpecKey, constant: SpecConstant) -> bool {
+    match key {
+        SpecKey::Id(id) => *id == constant.id(),
+        SpecKey::Name(name) => constant.name() == Some(name),
+        _ => false,
+    }
+}
+
+fn load_shader(path: &Path) -> Result<Shader> {
+    refuse_folder(path)?;
+    Shader::from_file(path).map_err(|error| {
+        let failure = Failure::from(error);
+        if path.extension().is_some_and(|extension| extension == "txt") {
+            return failure.noting("for a list of pipelines, `build` and `check` take --list");
+        }
+        failure
+    })
 }
 
 impl Stages {
@@ -162,7 +183,15 @@ impl Stages {
 
     pub(crate) fn link(&self) -> Result<Linked> {
         link(&self.entries()).map_err(|cause| {
-            Failure::input(cause.message()).about(&self.subject).at(&cause.positions())
+            let failure =
+                Failure::input(cause.message()).about(&self.subject).at(&cause.positions());
+            let is_no_pipeline =
+                cause.faults().iter().any(|fault| matches!(fault, Fault::Stages(_)));
+            if is_no_pipeline && self.inputs.len() > 1 {
+                return failure
+                    .noting("for several pipelines, `build` and `check` take --each or --list");
+            }
+            failure
         })
     }
 

@@ -291,12 +291,15 @@ impl SpecError {
     }
 }
 
+const BY_POSITION: &str = "; its names were stripped, so give a position, as in \"0\"";
+
 /// The error for a path, such as `lights[2].color`, that leads to no member of a block.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum PathError {
     /// A name or position in the path is not that of a member.
-    #[error("{parent} has no member `{}`{}", Printable(name), Suggestion(nearest.as_deref()))]
+    #[error("{parent} has no member `{}`{}{}", Printable(name), Suggestion(nearest.as_deref()),
+        if *is_stripped { BY_POSITION } else { "" })]
     #[non_exhaustive]
     NoMember {
         /// The block, or the part of the path that was followed, ready for display.
@@ -305,6 +308,8 @@ pub enum PathError {
         name: String,
         /// The member that was most likely meant, if any is close.
         nearest: Option<String>,
+        /// Whether a name was given, and no member has one.
+        is_stripped: bool,
     },
     /// An index is past the end.
     #[error("index {index} is past the end of {parent}, which is {ty}")]

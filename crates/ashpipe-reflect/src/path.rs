@@ -105,7 +105,8 @@ fn no_member(ty: Type, parent: String, path: &str) -> PathError {
     // The suggestion may come from any struct that `find` looked in.
     let levels = std::iter::successors(Some(ty), |&ty| Some(Member::only(ty, 0)?.ty()));
     let members = levels.flat_map(|ty| ty.members());
-    let names = members.filter_map(|member| member.name());
+    let names: Vec<_> = members.filter_map(|member| member.name()).collect();
+    let is_stripped = names.is_empty() && ty.members().len() > 0 && name.parse::<u32>().is_err();
     let nearest = nearest(name, names).map(str::to_owned);
-    PathError::NoMember { parent, name: name.to_owned(), nearest }
+    PathError::NoMember { parent, name: name.to_owned(), nearest, is_stripped }
 }

@@ -253,7 +253,12 @@ fn unknown(key: &SpecKey, declared: &[SpecConstant]) -> SpecError {
     }
     let listed: Vec<_> = declared.iter().take(LISTED_CONSTANTS).map(ToString::to_string).collect();
     let more = if declared.len() > listed.len() { ", ..." } else { "" };
-    error(format!("; declared: {}{more}", listed.join(", ")), &[])
+    let mut hint = format!("; declared: {}{more}", listed.join(", "));
+    if matches!(key, SpecKey::Name(_)) && declared.iter().all(|constant| constant.name().is_none())
+    {
+        hint += "; their names were stripped, so give an id";
+    }
+    error(hint, &[])
 }
 
 impl<K: Into<SpecKey>, V: Into<SpecValue>> FromIterator<(K, V)> for Specialization {

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use ashpipe::PipelineKind;
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{Module, Stage};
+use ashpipe_reflect::{EntryPoint, Module, Stage};
 use walkdir::WalkDir;
 
 use super::{Batch, Job};
 use crate::failure::{Failure, Result};
+use crate::input::{Pick, split_name};
 use crate::recipe::{Options, RecipeArgs};
 use crate::stages::StageArgs;
 use crate::{input, output};
@@ -20,6 +21,8 @@ const STAGE_WORDS: [&str; 25] = [
     "rmiss", "rcall", "vs", "hs", "ds", "gs", "ps", "fs", "as", "ms", "vertex", "geometry",
     "fragment", "pixel",
 ];
+
+const SEPARATORS: [char; 3] = ['.', '_', '-'];
 
 /// The stages of one pipeline.
 #[derive(Default)]
@@ -33,18 +36,22 @@ struct Group {
 pub(super) fn add(arguments: &[PathBuf], batch: &mut Batch) -> Result {
     // By the name that the files share, and by whether they trace rays.
     let mut groups = BTreeMap::<(PathBuf, bool), Group>::new();
-    for file in files(arguments)? {
-        let module = match input::module(&file) {
-            Ok(module) if module.entry_points().len() > 0 => module,
-            // As a pipeline by itself, it gets its error in turn.
-            _ => {
-                batch.jobs.push(job(vec![file]));
-                continue;
-            }
+    for given in files(arguments)? {
+        let Pick { path: file, name } = split_name(&given);
+        let is_picked =
+            |entry: &EntryPoint| name.as_deref().is_none_or(|name| name == entry.name());
+        // A pipe can be read only once.
+        let module = if file.is_file() { input::module(&file).ok() } else { None };
+        let module = module.filter(|module| module.entry_points().any(|entry| is_picked(&entry)));
+        let Some(module) = module else {
+            // As a pipeline by itself, it gets any error in turn.
+            batch.jobs.push(job(vec![given]));
+            continue;
         };
-        for entry in module.entry_points() {
+        for entry in module.entry_points().filter(is_picked) {
             let stage = entry.stage();
-            let argument = argument(&file, &module, entry.name());
+            let argument =
+                if name.is_some() { given.clone() } else { argument(&file, &module, entry.name()) };
             if stage == Stage::Compute {
                 batch.jobs.push(job(vec![argument]));
                 continue;
@@ -83,7 +90,7 @@ fn files(arguments: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
                 entry.map_err(|cause| Failure::input(Printable(&cause.to_string())))?.into_path();
             let is_spirv =
                 path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"));
-            if is_spirv && path.is_file() {
+            if is_spirv && !path.is_dir() {
                 files.insert(path);
             }
         }
@@ -103,16 +110,20 @@ fn argument(file: &Path, module: &Module, entry_point: &str) -> PathBuf {
     argument.into()
 }
 
-/// `shaders/sky` for `shaders/sky.vert.spv` and `shaders/sky_ps.spv`.
+/// The path without its word for a stage.
 fn shared_name(file: &Path) -> PathBuf {
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
-    let mut words: Vec<_> = name.split(['.', '_', '-']).collect();
+    let mut words: Vec<_> = name.split_inclusive(SEPARATORS).collect();
     // Only the last counts, as a pipeline may itself be called `mesh`.
-    let is_stage = |word: &&str| STAGE_WORDS.iter().any(|stage| word.eq_ignore_ascii_case(stage));
+    let is_stage = |word: &&str| {
+        STAGE_WORDS
+            .iter()
+            .any(|stage| word.trim_end_matches(SEPARATORS).eq_ignore_ascii_case(stage))
+    };
     if let Some(last) = words.iter().rposition(is_stage) {
         words.remove(last);
     }
-    file.with_file_name(words.join("."))
+    file.with_file_name(words.concat() + ".spv")
 }
 
 fn job(files: Vec<PathBuf>) -> Job {
@@ -135,9 +146,11 @@ mod tests {
         ] {
             assert_eq!(shared_name(first.as_ref()), shared_name(second.as_ref()));
         }
-        for [first, second] in
-            [["a/sky.vert.spv", "b/sky.frag.spv"], ["mesh.vert.spv", "task.frag.spv"]]
-        {
+        for [first, second] in [
+            ["a/sky.vert.spv", "b/sky.frag.spv"],
+            ["mesh.vert.spv", "task.frag.spv"],
+            ["lit-a.vert.spv", "lit_a.frag.spv"],
+        ] {
             assert_ne!(shared_name(first.as_ref()), shared_name(second.as_ref()));
         }
     }

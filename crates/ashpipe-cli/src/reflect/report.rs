@@ -85,11 +85,19 @@ fn write_size(f: &mut Formatter<'_>, name: &str, size: u64) -> fmt::Result {
 
 fn write_block(f: &mut Formatter<'_>, name: &str, block: Option<Block>) -> fmt::Result {
     let Some(block) = block else { return Ok(()) };
-    write_fact(
-        f,
-        name,
-        &format!("{}, bytes {}..{}", type_name(block.ty()), block.start(), block.size()),
-    )
+    let mut what = type_name(block.ty());
+    if block.name().is_none() {
+        what = format!("{block} of {what}");
+    }
+    write_fact(f, name, &format!("{what}, bytes {}..{}", block.start(), block.size()))
+}
+
+/// Errors call what has no name by its id too.
+fn name_or_id(name: Option<&str>, id: u32) -> String {
+    match name {
+        Some(name) => name.to_owned(),
+        None => format!("%{id}"),
+    }
 }
 
 /// A type, in which a nameless struct goes by its id, as in a disassembly.
@@ -133,7 +141,7 @@ fn write_struct(f: &mut Formatter<'_>, ty: Type, users: Vec<String>) -> fmt::Res
         write!(f, " ({})", users.join("; "))?;
     }
     write!(f, ", {} bytes", ty.size())?;
-    let rows = ty.members().map(member_row);
+    let rows = ty.members().enumerate().map(|(position, member)| member_row(position, member));
     Table::new(["member", "type", "offset", "size", "layout"], rows).fmt(f)
 }
 
@@ -196,7 +204,7 @@ fn interface_table<'m>(
             qualifiers.push(format!("semantic {semantic}"));
         }
         rows.push([
-            optional(variable.name()),
+            name_or_id(variable.name(), variable.id()),
             variable.location().to_string(),
             variable.component().to_string(),
             variable.ty().to_string(),
@@ -232,7 +240,7 @@ fn unused_resource_table(module: &Module) -> Table {
 
 fn resource_row(resource: Resource) -> [String; 6] {
     [
-        optional(resource.name()),
+        name_or_id(resource.name(), resource.id()),
         resource.set().to_string(),
         resource.binding().to_string(),
         resource.kind().to_string(),
@@ -241,7 +249,8 @@ fn resource_row(resource: Resource) -> [String; 6] {
     ]
 }
 
-fn member_row(member: Member) -> [String; 5] {
+/// A nameless member goes by its position, as it does in a path.
+fn member_row(position: usize, member: Member) -> [String; 5] {
     let mut layout = Vec::new();
     if let Some(stride) = member.array_stride() {
         layout.push(format!("array stride {stride}"));
@@ -253,7 +262,7 @@ fn member_row(member: Member) -> [String; 5] {
         layout.push("row-major".to_owned());
     }
     [
-        optional(member.name()),
+        member.name().map_or(position.to_string(), str::to_owned),
         type_name(member.ty()),
         member.offset().to_string(),
         member.size().to_string(),

@@ -73,6 +73,9 @@ fn a_folder_is_built_by_the_names_of_its_files() {
 fn each_takes_files_apart_too() {
     let mut command = ashpipe("build --each triangle.frag.spv saxpy.comp.spv triangle.vert.spv");
     exits(0, &mut command).prints(&["triangle.frag.spv, triangle.vert.spv: built", "built 2 of 2"]);
+    exits(0, &mut ashpipe("build --each triangle.frag.spv:main triangle.vert.spv:main"))
+        .prints(&["built 1 of 1"]);
+    exits(1, &mut ashpipe("build triangle.vert.spv saxpy.comp.spv")).complains(&["--each"]);
 }
 
 #[test]
@@ -93,7 +96,8 @@ fn a_list_is_read_as_people_write_it() {
     let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [list.into(), list.replace('\n', "\r").into_bytes(), windows.into_bytes(), utf16] {
         project.write("shaders/all.txt", bytes);
-        // A line's own value wins.
+        // A line's own value wins, whether the constant goes by its name or by its id.
+        exits(0, &mut project.run("build --list shaders/all.txt --spec 0=1000000"));
         exits(0, &mut project.run("build --list shaders/all.txt --spec GROUP_SIZE=1000000"))
             .prints(&["saxpy.spv --spec GROUP_SIZE=32: built", "built 2 of 2"]);
     }

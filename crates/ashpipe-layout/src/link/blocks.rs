@@ -7,8 +7,15 @@ use ashpipe_reflect::text::Printable;
 use ashpipe_reflect::{Block, Count, EntryPoint, SourcePositions, Stage, TypeKind};
 use smallvec::SmallVec;
 
-use self::members::{Field, first_disagreement};
+use self::members::{Comparison, Field};
 use crate::{Warning, WarningKind};
+
+/// Structs that share members can unfold exponentially, so only this many members are looked at.
+const MAX_STEPS: usize = 1 << 18;
+
+/// Each stage is held against this many before it, which in a graphics pipeline is all. All pairs of
+/// many ray-tracing stages would take quadratic time.
+const NEIGHBOURS: usize = 7;
 
 /// One stage's view of some memory.
 #[derive(Clone, Copy)]
@@ -18,6 +25,8 @@ struct View<'m> {
     /// The entry point's place in the pipeline.
     entry: usize,
     stage: Stage,
+    /// As `OpSource` numbers it, or 0 if it is not known.
+    language: u32,
     block: Block<'m>,
 }
 
@@ -28,7 +37,9 @@ pub(super) fn check(entries: &[EntryPoint], warnings: &mut Vec<Warning>) {
     }
     let mut views = SmallVec::<[View; 8]>::new();
     for (index, entry) in entries.iter().enumerate() {
-        let view = |number, block| View { number, entry: index, stage: entry.stage(), block };
+        let language = entry.module().newest_source_language();
+        let view =
+            |number, block| View { number, entry: index, stage: entry.stage(), language, block };
         for binding in entry.bindings() {
             // Each element of a bindless table may hold another kind of block.
             if binding.count() != Count::Runtime
@@ -43,11 +54,12 @@ pub(super) fn check(entries: &[EntryPoint], warnings: &mut Vec<Warning>) {
         }
     }
     views.sort_by_key(|view| view.number);
+    let mut steps_left = MAX_STEPS;
     for shared in views.chunk_by(|a, b| a.number == b.number) {
         // A stage with two views of one buffer shows that it is meant to be read in several ways.
         let has_aliases = shared.windows(2).any(|pair| pair[0].entry == pair[1].entry);
         if shared.len() > 1 && !has_aliases {
-            warnings.extend(check_views(shared));
+            warnings.extend(check_views(shared, &mut steps_left));
         }
     }
 }
@@ -62,27 +74,28 @@ fn is_raw(block: Block) -> bool {
     matches!(element.kind(), TypeKind::Scalar(_) | TypeKind::Vector { .. })
 }
 
-/// Holds each view against the one that starts last before it and against the longest. Comparing
-/// all pairs would take quadratic time in a pipeline of many ray-tracing stages.
-fn check_views(views: &[View]) -> Option<Warning> {
-    let longest = (0..views.len()).max_by_key(|&index| views[index].block.size())?;
-    for index in 0..views.len() {
-        if index > 0
-            && let Some(warning) = check_pair(views[index - 1], views[index])
-        {
-            return Some(warning);
-        }
-        if index.abs_diff(longest) > 1
-            && let Some(warning) = check_pair(views[index.min(longest)], views[index.max(longest)])
-        {
-            return Some(warning);
+/// One warning for each buffer is enough.
+fn check_views(views: &[View], steps_left: &mut usize) -> Option<Warning> {
+    for (index, &view) in views.iter().enumerate() {
+        for &earlier in &views[index.saturating_sub(NEIGHBOURS)..index] {
+            if let Some(warning) = check_pair(earlier, view, steps_left) {
+                return Some(warning);
+            }
         }
     }
     None
 }
 
-fn check_pair(first: View, second: View) -> Option<Warning> {
-    let [own, other] = first_disagreement(first.block, second.block)?;
+fn check_pair(first: View, second: View, steps_left: &mut usize) -> Option<Warning> {
+    // Push constants that start alike are most often two stages' own, with an offset forgotten.
+    let is_buffer = first.number.is_some();
+    let shorter_size = first.block.size().min(second.block.size());
+    let comparison = Comparison {
+        steps_left,
+        cut: if is_buffer { Some(shorter_size) } else { None },
+        is_one_language: first.language != 0 && first.language == second.language,
+    };
+    let [own, other] = comparison.first_disagreement(first.block, second.block)?;
     let (kind, what) = match first.block.resource() {
         Some(resource) => (WarningKind::BlockMembers, resource.to_string()),
         None => (WarningKind::PushConstants, "the push constants".to_owned()),
@@ -107,6 +120,12 @@ fn describe(field: &Field) -> String {
         format!("`{}` as {} at byte {}", Printable(&field.path), member.ty(), member.offset());
     if let Some(stride) = member.array_stride() {
         text += &format!(" with a stride of {stride}");
+    }
+    if let TypeKind::Matrix { .. } = member.ty().kind()
+        && let Some(stride) = member.matrix_stride()
+    {
+        let parts = if member.is_row_major() { "rows" } else { "columns" };
+        text += &format!(" in {parts} of {stride} bytes");
     }
     text
 }

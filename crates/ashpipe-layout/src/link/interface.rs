@@ -61,7 +61,7 @@ impl Part<'_> {
     }
 }
 
-fn parts(variable: InterfaceVariable<'_>) -> impl Iterator<Item = Part<'_>> {
+pub(super) fn parts(variable: InterfaceVariable<'_>) -> impl Iterator<Item = Part<'_>> {
     variable.slots().map(move |slot| Part { variable, slot })
 }
 
@@ -90,7 +90,7 @@ pub(super) fn check(entries: &[EntryPoint], linked: &mut Linked, faults: &mut Ve
             continue;
         }
         let boundary = Boundary::new(producer, consumer.stage());
-        let mut varyings = Varyings::new(producer.stage(), consumer.stage(), &boundary.outputs);
+        let mut varyings = Varyings::new(producer, consumer);
         for input in consumer.inputs() {
             if let Err(fault) = boundary.check_variable(input, &mut varyings, linked) {
                 faults.push(fault);

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use ashpipe_reflect::{SourcePositions, Stage, Type, TypeKind};
+use ashpipe_reflect::{EntryPoint, InterfaceVariable, SourcePositions, Type, TypeKind};
 
-use super::interface::Part;
+use super::interface::{Part, parts};
 use crate::{Warning, WarningKind};
 
 /// Nobody types a longer name, and comparing such names would take quadratic time.
@@ -14,18 +14,21 @@ const LONGEST_NAME: usize = 128;
 const DIRECTIONS: [&str; 12] =
     ["in", "out", "i", "o", "v", "f", "vs", "fs", "ps", "vert", "frag", "varying"];
 
-/// The outputs of one stage, as the next stage's inputs are compared with them.
-pub(super) struct Varyings<'a, 'm> {
-    producer: Stage,
-    consumer: Stage,
-    outputs: &'a [Part<'m>],
-    /// The first output with each stem. It is made when an input's differs from its output's.
-    by_stem: Option<HashMap<String, Part<'m>>>,
+/// Two stages, of which one feeds the other.
+pub(super) struct Varyings<'m> {
+    producer: EntryPoint<'m>,
+    consumer: EntryPoint<'m>,
+    /// These are made only when an input's stem differs from its output's.
+    outputs: Option<ByStem<'m>>,
+    inputs: Option<ByStem<'m>>,
 }
 
-impl<'a, 'm> Varyings<'a, 'm> {
-    pub(super) fn new(producer: Stage, consumer: Stage, outputs: &'a [Part<'m>]) -> Self {
-        Self { producer, consumer, outputs, by_stem: None }
+/// The first part with each stem.
+type ByStem<'m> = HashMap<String, Part<'m>>;
+
+impl<'m> Varyings<'m> {
+    pub(super) fn new(producer: EntryPoint<'m>, consumer: EntryPoint<'m>) -> Self {
+        Self { producer, consumer, outputs: None, inputs: None }
     }
 
     /// `output` is the one that feeds `input`.
@@ -39,15 +42,19 @@ impl<'a, 'm> Varyings<'a, 'm> {
         if wanted.eq_ignore_ascii_case(given) {
             return None;
         }
-        // One stage may well call `pos` what the other calls `worldPos`.
         let wanted = folded(wanted);
         let given = folded(given);
-        if wanted.contains(&given) || given.contains(&wanted) {
+        let outputs = self.outputs.get_or_insert_with(|| by_stem(self.producer.outputs()));
+        let meant = *outputs.get(&wanted)?;
+        // One stage may well call `pos` what the other calls `worldPos`, unless it has both.
+        let inputs = self.inputs.get_or_insert_with(|| by_stem(self.consumer.inputs()));
+        let is_abbreviated = wanted.contains(&given) || given.contains(&wanted);
+        if wanted == given || (is_abbreviated && !inputs.contains_key(&given)) {
             return None;
         }
-        let meant = *self.by_stem.get_or_insert_with(|| by_stem(self.outputs)).get(&wanted)?;
 
-        let Self { producer, consumer, .. } = self;
+        let producer = self.producer.stage();
+        let consumer = self.consumer.stage();
         let message = format!(
             "{consumer} input {} (location {}) reads the {producer} output {}, while {} is written \
              at location {}",
@@ -73,7 +80,8 @@ impl<'a, 'm> Varyings<'a, 'm> {
         if read.location() == written.location() && have_one_shape(read.ty(), written.ty()) {
             return None;
         }
-        let Self { producer, consumer, .. } = self;
+        let producer = self.producer.stage();
+        let consumer = self.consumer.stage();
         let message = format!(
             "{consumer} input {read} (location {}) is {}, but the {producer} stage writes {written} \
              (location {}) as {}; Vulkan matches only variables of the same type",
@@ -102,11 +110,11 @@ fn have_one_shape(first: Type, second: Type) -> bool {
     }
 }
 
-fn by_stem<'m>(outputs: &[Part<'m>]) -> HashMap<String, Part<'m>> {
+fn by_stem<'m>(variables: impl Iterator<Item = InterfaceVariable<'m>>) -> ByStem<'m> {
     let mut by_stem = HashMap::new();
-    for output in outputs {
-        if let Some(stem) = stem(output) {
-            by_stem.entry(folded(stem)).or_insert(*output);
+    for part in variables.flat_map(parts) {
+        if let Some(stem) = stem(&part) {
+            by_stem.entry(folded(stem)).or_insert(part);
         }
     }
     by_stem

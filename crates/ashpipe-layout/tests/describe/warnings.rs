@@ -30,7 +30,8 @@ fn a_member_at_two_offsets() {
 #[test]
 fn push_constants_that_both_start_at_0() {
     let expected = "the stages disagree about the push constants: the vertex stage has `model` as \
-        mat4x4<f32> at byte 0, but the fragment stage has `albedo` as vec4<f32> at byte 0
+        mat4x4<f32> at byte 0 in columns of 16 bytes, but the fragment stage has `albedo` as \
+        vec4<f32> at byte 0
   sky.vert:6: `model` is declared here
   doubtful.frag:9: `albedo` is declared here";
     assert_eq!(of_kind(WarningKind::PushConstants), [expected]);
@@ -76,6 +77,32 @@ fn members_are_compared_inside_arrays_and_structs() {
          array<vec2<f32>, 4> at byte 16 with a stride of 16",
     ];
     assert_eq!(messages, expected);
+}
+
+#[test]
+fn matrices_and_names_that_hold_each_other() {
+    let found = warnings("subtle.vert", "subtle.frag");
+    let expected = [
+        "`inBitangent` (location 0) reads the vertex output `outTangent`",
+        "`inTangent` (location 1) reads the vertex output `outBitangent`",
+        "`turn` as mat4x4<f32> at byte 0 in rows of 16 bytes",
+        "`basis` as mat3x3<f32> at byte 0 in columns of 12 bytes",
+    ];
+    assert_eq!(found.len(), expected.len(), "{found:#?}");
+    for (warning, part) in found.iter().zip(expected) {
+        testkit::assert_contains(warning.message(), &[part]);
+    }
+}
+
+#[test]
+fn a_stage_in_between_hides_nothing() {
+    let stages = ["../source/subtle.vert", "../source/subtle.geom", "../source/pushed.frag"];
+    let found = link(&entries(&stages)).unwrap().warnings;
+    let [only] = &found[..] else { panic!("{found:#?}") };
+    testkit::assert_contains(
+        only.message(),
+        &["vertex stage has `model`", "fragment stage has `id`"],
+    );
 }
 
 #[test]

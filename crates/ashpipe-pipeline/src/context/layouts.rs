@@ -59,7 +59,8 @@ impl Context {
         Ok(unsafe { self.layouts().set_layout(description) }?)
     }
 
-    /// Checks a sampler's description against the device, and creates it. You must destroy it.
+    /// Checks a sampler's description against the device, and creates it. You must destroy it with
+    /// `vkDestroySampler`.
     ///
     /// # Errors
     ///

@@ -53,7 +53,13 @@ pub(super) fn run(commands: &[Command], spirv: &[u8], run: &mut Run) -> Result<V
         if let Ok(includes) = &includes {
             run.includes.extend_from_slice(includes);
         }
-        outcome?;
+        // After a function, a command may need only the SPIR-V so far.
+        match outcome {
+            Err(failure) if spirv.is_empty() => {
+                return Err(with_hint(failure, commands, "{input}"));
+            }
+            other => other?,
+        }
         if let Err(error) = includes {
             let program = program.display();
             return Err(Failure::new(format!("cannot read the depfile of `{program}`: {error}")));
@@ -63,9 +69,20 @@ pub(super) fn run(commands: &[Command], spirv: &[u8], run: &mut Run) -> Result<V
     let spirv = read_up_to(&files.output, MAX_MODULE_BYTES).map_err(scratch_failure)?;
     if spirv.is_empty() {
         let problem = format!("`{}` succeeded, but wrote nothing to {{output}}", program.display());
-        return Err(Failure::saying(problem, &files.read_words()));
+        return Err(with_hint(Failure::saying(problem, &files.read_words()), commands, "{output}"));
     }
     Ok(spirv)
+}
+
+/// Says so if no command was told the path behind `placeholder`.
+fn with_hint(failure: Failure, commands: &[Command], placeholder: &str) -> Failure {
+    for command in commands {
+        if command.arguments.iter().any(|argument| argument.to_string_lossy().contains(placeholder))
+        {
+            return failure;
+        }
+    }
+    failure.noting(&format!("no argument holds {placeholder}"))
 }
 
 impl Command {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ashpipe_reflect::text::Printable;
+use ashpipe_reflect::text::{Printable, PrintableLines};
 
 use crate::error::{BuildError, BuildErrorKind};
 
@@ -27,24 +27,25 @@ impl Failure {
         Self::Compile { problem: problem.into(), output: output.to_owned() }
     }
 
+    /// Adds a likely cause, ahead of the compiler's words.
+    pub(super) fn noting(mut self, note: &str) -> Self {
+        if let Self::Compile { problem, .. } = &mut self {
+            *problem += &format!("; {note}");
+        }
+        self
+    }
+
     pub(super) fn about(self, source: &Path) -> BuildError {
         let error = match self {
             Self::Stopped => BuildErrorKind::Abandoned.into(),
             Self::Io(error) => BuildError::from(error),
             Self::Compile { problem, output } => {
                 let problem = Printable(&problem).to_string();
-                BuildErrorKind::Compile { problem, output: printable_lines(&output) }.into()
+                // A compiler quotes its source, which may hold anything.
+                let output = PrintableLines(output.trim_end()).to_string();
+                BuildErrorKind::Compile { problem, output }.into()
             }
         };
         error.about(Some(&source.to_string_lossy()))
     }
-}
-
-/// A compiler quotes its source, which may hold anything.
-fn printable_lines(text: &str) -> String {
-    let mut lines = Vec::new();
-    for line in text.trim_end().lines() {
-        lines.push(Printable(&line.replace('\t', "    ")).to_string());
-    }
-    lines.join("\n")
 }

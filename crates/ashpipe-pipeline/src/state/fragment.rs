@@ -30,6 +30,11 @@ pub(super) fn written_components(around: &Surroundings, location: u32) -> Mask {
     written
 }
 
+/// The highest location that the fragment stage writes.
+pub(super) fn last_location(around: &Surroundings) -> Option<u32> {
+    outputs(around).flat_map(|output| output.slots()).map(|slot| slot.location()).max()
+}
+
 /// The output that is written to colour target `location`.
 pub(super) fn output_at<'a>(
     around: &Surroundings<'a>,

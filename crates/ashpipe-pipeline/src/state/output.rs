@@ -214,6 +214,17 @@ impl Output {
         if self.is_dual_source() {
             let limit = ("maxFragmentDualSrcAttachments", core.max_fragment_dual_src_attachments);
             audit.limit(count as u64, limit, || format!("a dual-source target count of {count}"));
+            // The limit holds for outputs too, even those that have no target (09239).
+            if let Some(last) = fragment::last_location(around)
+                && last as usize >= count
+            {
+                audit.limit(u64::from(last) + 1, limit, || {
+                    format!(
+                        "a fragment output at {}, with dual-source blending,",
+                        target_at(around, last as usize)
+                    )
+                });
+            }
         }
 
         for (location, target) in self.colors.iter().enumerate() {

@@ -8,6 +8,9 @@ use rspirv::spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 use super::lines::Lines;
 use crate::binary::{self, Grammar, Instruction};
 
+/// No path is longer. A name is compared wherever it is used, so one without a bound would be slow.
+const MAX_NAME_WORDS: usize = 1024;
+
 #[derive(Clone)]
 pub(super) struct Place {
     pub(super) file: Arc<str>,
@@ -252,7 +255,8 @@ impl<'w> Reader<'w> {
 
     fn name(&mut self, string: u32) -> Option<Arc<str>> {
         if !self.names.contains_key(&string) {
-            let name = bytes(self.strings.get(&string)?);
+            let words = self.strings.get(&string)?;
+            let name = bytes(&words[..words.len().min(MAX_NAME_WORDS)]);
             self.names.insert(string, String::from_utf8_lossy(&name).into());
         }
         self.names.get(&string).cloned()

@@ -26,8 +26,11 @@ impl Lines {
         let mut runs = Vec::new();
         let mut first_number = 1;
         let mut first_line = self.starts.len();
+        let mut is_in_comment = false;
         for line in text.lines() {
-            let Some(directive) = Directive::parse(line) else {
+            let directive = if is_in_comment { None } else { Directive::parse(line) };
+            is_in_comment = ends_in_comment(line, is_in_comment);
+            let Some(directive) = directive else {
                 self.starts.push(self.text.len() as u32);
                 self.text.push_str(line);
                 continue;
@@ -66,6 +69,23 @@ impl Lines {
         }
         Some(&self.text[start..end])
     }
+}
+
+/// Whether a block comment is open at the end of `line`.
+fn ends_in_comment(line: &str, starts_in_comment: bool) -> bool {
+    let mut is_open = starts_in_comment;
+    let mut rest = line.as_bytes();
+    while !rest.is_empty() {
+        rest = match (is_open, rest) {
+            (false, [b'/', b'/', ..]) => return false,
+            (false, [b'/', b'*', after @ ..]) | (true, [b'*', b'/', after @ ..]) => {
+                is_open = !is_open;
+                after
+            }
+            _ => &rest[1..],
+        };
+    }
+    is_open
 }
 
 /// `#line 12` or `#line 12 "file"`, which names the line after it.
@@ -126,6 +146,13 @@ mod tests {
         for absent in [0, 3, 99, 101, u32::MAX] {
             assert_eq!(lines.get("a", absent), None);
         }
+    }
+
+    #[test]
+    fn a_directive_in_a_comment_is_text() {
+        let lines = lines("/* old:\n#line 50\n*/ // /*\n#line 9\nnine");
+        assert_eq!(lines.get("a", 2), Some("#line 50"));
+        assert_eq!(lines.get("a", 9), Some("nine"));
     }
 
     #[test]

@@ -177,7 +177,8 @@ fn shader_words(message: &str) -> &str {
 }
 
 fn is_set(variable: &str) -> bool {
-    std::env::var_os(variable).is_some_and(|value| value == "1")
+    let value = std::env::var_os(variable).unwrap_or_default();
+    ["1", "true", "on", "yes"].iter().any(|word| value.eq_ignore_ascii_case(word))
 }
 
 pub(super) fn is_validation_asked_for() -> bool {

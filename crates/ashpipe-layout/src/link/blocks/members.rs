@@ -7,9 +7,6 @@ use std::collections::HashMap;
 
 use ashpipe_reflect::{Block, Member, ScalarType, TypeKind};
 
-/// Structs that share members can unfold exponentially. Past this many members, no more is looked at.
-const MAX_STEPS: usize = 1 << 16;
-
 /// How the names of members start that only keep a place.
 const PLACEHOLDERS: [&str; 4] = ["pad", "unused", "reserved", "dummy"];
 
@@ -36,16 +33,6 @@ enum Step {
 
 /// `Err` holds the two sides of the first disagreement.
 type Agreement<'m> = Result<(), Box<[Field<'m>; 2]>>;
-
-pub(super) fn first_disagreement<'m>(
-    first: Block<'m>,
-    second: Block<'m>,
-) -> Option<[Field<'m>; 2]> {
-    let mut comparison = Comparison { steps_left: MAX_STEPS };
-    let own = nodes(first.members(), None);
-    let other = nodes(second.members(), None);
-    comparison.lists(&own, &other).err().map(|fields| *fields)
-}
 
 /// Sorted by offset, and without placeholders.
 fn nodes<'a, 'm>(
@@ -93,6 +80,10 @@ impl<'m> Node<'_, 'm> {
         }
     }
 
+    fn size(&self) -> u64 {
+        self.end().saturating_sub(self.member.offset())
+    }
+
     /// Its members, or itself if it has none.
     fn parts(&self) -> Vec<Node<'_, 'm>> {
         if self.is_struct() { nodes(self.member.members(), Some(self)) } else { vec![*self] }
@@ -121,19 +112,36 @@ fn disagree<'m>(own: &Node<'_, 'm>, other: &Node<'_, 'm>) -> Agreement<'m> {
     Err(Box::new([own, other].map(|node| Field { path: node.path(), member: node.content() })))
 }
 
-struct Comparison {
-    steps_left: usize,
+pub(super) struct Comparison<'a> {
+    pub(super) steps_left: &'a mut usize,
+    /// Where the shorter block ends, if its last member may be just the start of the other's.
+    pub(super) cut: Option<u64>,
+    /// HLSL and Slang call row-major what GLSL calls column-major.
+    pub(super) is_one_language: bool,
 }
 
-impl Comparison {
+impl Comparison<'_> {
+    pub(super) fn first_disagreement<'m>(
+        mut self,
+        first: Block<'m>,
+        second: Block<'m>,
+    ) -> Option<[Field<'m>; 2]> {
+        if *self.steps_left == 0 {
+            return None;
+        }
+        let own = nodes(first.members(), None);
+        let other = nodes(second.members(), None);
+        self.lists(&own, &other).err().map(|fields| *fields)
+    }
+
     /// Both lists are sorted by offset.
     fn lists<'m>(&mut self, own: &[Node<'_, 'm>], other: &[Node<'_, 'm>]) -> Agreement<'m> {
-        self.steps_left = self.steps_left.saturating_sub(own.len() + other.len());
+        *self.steps_left = self.steps_left.saturating_sub(own.len() + other.len());
         check_names(own, other)?;
         let mut own = own;
         let mut other = other;
         while let ([first, own_rest @ ..], [second, other_rest @ ..]) = (own, other)
-            && self.steps_left > 0
+            && *self.steps_left > 0
         {
             if first.member.offset() < second.end() && second.member.offset() < first.end() {
                 self.overlapping(first, second)?;
@@ -148,9 +156,42 @@ impl Comparison {
     }
 
     fn overlapping<'m>(&mut self, own: &Node<'_, 'm>, other: &Node<'_, 'm>) -> Agreement<'m> {
-        if own.is_struct() || other.is_struct() {
-            return self.lists(&own.parts(), &other.parts());
+        let is_cut = self.cut == Some(own.end().min(other.end()));
+        match (own.first_element(), other.first_element()) {
+            (Some(element), None) if is_cut && other.end() <= element.end() => {
+                return self.overlapping(&element, other);
+            }
+            (None, Some(element)) if is_cut && own.end() <= element.end() => {
+                return self.overlapping(own, &element);
+            }
+            _ => {}
         }
+        if own.is_struct() || other.is_struct() {
+            self.structs(own, other)
+        } else {
+            self.leaves(own, other, is_cut)
+        }
+    }
+
+    /// Names count only among equals, so a struct that merely holds the other is opened alone.
+    fn structs<'m>(&mut self, own: &Node<'_, 'm>, other: &Node<'_, 'm>) -> Agreement<'m> {
+        let are_rivals = own.is_struct() && other.is_struct() && own.name() != other.name();
+        if are_rivals && own.size() > other.size() {
+            self.lists(&own.parts(), &[*other])
+        } else if are_rivals && own.size() < other.size() {
+            self.lists(&[*own], &other.parts())
+        } else {
+            self.lists(&own.parts(), &other.parts())
+        }
+    }
+
+    /// Neither is a struct. With `is_cut`, the shorter one ends its block.
+    fn leaves<'m>(
+        &mut self,
+        own: &Node<'_, 'm>,
+        other: &Node<'_, 'm>,
+        is_cut: bool,
+    ) -> Agreement<'m> {
         let first = own.content();
         let second = other.content();
         if first.offset() != second.offset() {
@@ -158,7 +199,8 @@ impl Comparison {
         }
         // Under one name, the shorter is the start of the longer. Under two, they are two things.
         let is_renamed = matches!((own.name(), other.name()), (Some(a), Some(b)) if a != b);
-        if own.end() != other.end() && (is_renamed || is_plural(first) != is_plural(second)) {
+        let are_two_things = (is_renamed && !is_cut) || is_plural(first) != is_plural(second);
+        if own.end() != other.end() && are_two_things {
             return disagree(own, other);
         }
         if let (Some(own_element), Some(other_element)) =
@@ -168,6 +210,15 @@ impl Comparison {
                 return disagree(own, other);
             }
             return self.overlapping(&own_element, &other_element);
+        }
+        if let (TypeKind::Matrix { .. }, TypeKind::Matrix { .. }) =
+            (first.ty().kind(), second.ty().kind())
+        {
+            let is_transposed =
+                self.is_one_language && first.is_row_major() != second.is_row_major();
+            if is_transposed || first.matrix_stride() != second.matrix_stride() {
+                return disagree(own, other);
+            }
         }
         match (first.ty().innermost().scalar(), second.ty().innermost().scalar()) {
             (Some(a), Some(b)) if !are_alike(a, b) => disagree(own, other),
