@@ -1,10 +1,11 @@
 //! The whole text, the code and the variant of the errors that users meet most.
 
-use ashpipe::layout::DescriptorWrites;
+use ashpipe::layout::{DescriptorWrites, PushConstants};
 use ashpipe::vk::{self, Format};
 use ashpipe::{
-    Bind, Binder, Buffer, BufferDescription, Call, Device, Dispatch, Error, ErrorCode, Feature,
-    Image, ImageDescription, Overrides, Pipeline, PipelineBuilder, StateValue, Target,
+    Bind, Binder, BlockData, Buffer, BufferDescription, Call, Device, Dispatch, Error, ErrorCode,
+    Feature, Image, ImageDescription, Overrides, Pipeline, PipelineBuilder, SamplerDescription,
+    Shader, StateValue, Target,
 };
 use devicekit::{Result, Test, assert_error, test};
 
@@ -33,6 +34,11 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(a_missing_feature).device(|device| device.without(Feature::DRAW_INDIRECT_COUNT)),
         test!(bindings_share_their_codes_with_commands),
         test!(your_own_error_is_left_as_it_is),
+        test!(odd_names_change_neither_code_nor_advice),
+        test!(a_name_that_picks_nothing_is_not_advised),
+        test!(binding_errors_point_at_the_source),
+        test!(member_errors_point_at_the_source),
+        test!(errors_after_binding_name_what_was_bound),
     ]
 }
 
@@ -406,7 +412,6 @@ fn a_missing_feature(device: &Device) -> Result {
     Ok(())
 }
 
-/// These codes are told from the wording of `BindError::Unsuited`, which this test holds.
 fn bindings_share_their_codes_with_commands(device: &Device) -> Result {
     let code = |outcome: ashpipe::Result| outcome.unwrap_err().code();
     let terms = buffer(device, "terms", ALIGNED)?;
@@ -458,5 +463,171 @@ fn your_own_error_is_left_as_it_is(device: &Device) -> Result {
     }
     let outcome = dispatch(device, &saxpy(device)?, |call| call.bind("x", Unloaded));
     refused(outcome, "Usage", ErrorCode::Usage, "not loaded");
+    Ok(())
+}
+
+/// A pipeline of `shader`, with each name replaced by another of the same length.
+fn renamed(device: &Device, shader: &Shader, names: &[(&str, &str)]) -> Result<Pipeline> {
+    let mut words = shader.words().to_vec();
+    let bytes: &mut [u8] = ashpipe::bytemuck::cast_slice_mut(&mut words);
+    for (old, new) in names {
+        let start = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
+        bytes[start..][..old.len()].copy_from_slice(new.as_bytes());
+    }
+    let shader = Shader::from_spirv(&words[..])?;
+    Ok(PipelineBuilder::from_spirv(device, &shader).name("p`; q").build()?)
+}
+
+fn odd_names_change_neither_code_nor_advice(device: &Device) -> Result {
+    let add = renamed(device, &shader("add.comp"), &[("source", "a`; \"b"), ("amount", "c`; d`")])?;
+    let values = buffer(device, "values", 16)?;
+    refused(
+        dispatch(device, &add, |call| call.bind("sum", &values).push("c`; d`", 1)),
+        "Bind",
+        ErrorCode::UnboundResource,
+        "pipeline `p`; q`: `a`; \"b` (set 1, binding 0) is not bound; call \
+         `.bind(\"a`; \\\"b\", ..)`",
+    );
+    refused(
+        dispatch(device, &add, |call| call),
+        "Bind",
+        ErrorCode::UnsetPushConstant,
+        "push constant `c`; d`` of block `Parameters` in pipeline `p`; q` is not set; call \
+         `.push(\"c`; d`\", ..)`",
+    );
+    let description = BufferDescription::new(16).usage(vk::BufferUsageFlags::UNIFORM_BUFFER);
+    let uniform = device.buffer(description.name("something`; else"))?;
+    refused(
+        dispatch(device, &add, |call| call.bind("a`; \"b", &uniform)),
+        "Bind",
+        ErrorCode::MissingUsage,
+        "pipeline `p`; q`: `a`; \"b` (set 1, binding 0) needs STORAGE_BUFFER usage, but is given \
+         buffer `something`; else` with TRANSFER_SRC | TRANSFER_DST | UNIFORM_BUFFER; add it to \
+         `BufferDescription::usage`",
+    );
+
+    // Outside the recorder there are no such calls, so none is advised.
+    let error = DescriptorWrites::<()>::new(add.layout()).check_complete(1).unwrap_err();
+    assert_eq!(error.to_string(), "`a`; \"b` (set 1, binding 0) is not bound");
+    let error = PushConstants::new(add.layout()).check_complete().unwrap_err();
+    assert_eq!(error.to_string(), "push constant `c`; d`` of block `Parameters` is not set");
+
+    // The advice works.
+    let source = buffer(device, "source", 16)?;
+    Ok(dispatch(device, &add, |call| {
+        call.bind("sum", &values).bind("a`; \"b", &source).push("c`; d`", 1)
+    })?)
+}
+
+fn a_name_that_picks_nothing_is_not_advised(device: &Device) -> Result {
+    // The two variables and their blocks get the same names, so only numbers pick one.
+    let names = [("x\0\0\0", "y\0\0\0"), ("X\0\0\0", "Y\0\0\0")];
+    let twins = renamed(device, &devicekit::shader("saxpy.comp"), &names)?;
+    let outcome = dispatch(device, &twins, |call| call.push("a", 1.0));
+    assert_error(outcome, &["`y` (set 0, binding 0) is not bound; call `.bind((0, 0), ..)`"]);
+    Ok(())
+}
+
+/// Both stages have debug information, and they disagree about `camera` and the push constants.
+fn sky(device: &Device) -> Result<Pipeline> {
+    let vertex = shader("../source/sky.vert");
+    let fragment = shader("../source/doubtful.frag");
+    let builder = PipelineBuilder::from_spirv(device, &vertex).stage(&fragment);
+    Ok(builder.color_target(RGBA).name("sky").build()?)
+}
+
+/// Asserts the places of an error's positions, and that its message ends with them.
+#[track_caller]
+fn located<T>(outcome: std::result::Result<T, impl Into<Error>>, code: ErrorCode, places: &[&str]) {
+    let Err(error) = outcome else { panic!("expected an error at {places:?}") };
+    let error: Error = error.into();
+    assert_eq!(error.code(), code, "{error}");
+    let found: Vec<_> = error.positions().iter().map(ToString::to_string).collect();
+    assert_eq!(found, places);
+    assert!(error.to_string().ends_with(&error.positions().to_string()), "{error}");
+}
+
+fn binding_errors_point_at_the_source(device: &Device) -> Result {
+    let sky = sky(device)?;
+    refused(
+        device.descriptor_set(sky.layout(), 0).build(),
+        "Bind",
+        ErrorCode::UnboundResource,
+        "`camera` (set 0, binding 0) at ./camera.h:2 is not bound; call `.bind(\"camera\", ..)`",
+    );
+
+    let target = device.image(describe("backbuffer", RGBA))?;
+    let usage = vk::BufferUsageFlags::STORAGE_BUFFER;
+    let storage = device.buffer(BufferDescription::new(80).usage(usage).name("view"))?;
+    let outcome = device.run(|cmd| {
+        cmd.render(&[Target::keep(&target)], |pass| {
+            pass.graphics(&sky).bind("camera", &storage).draw(0..3, 0..1)
+        })
+    });
+    refused(
+        outcome,
+        "Bind",
+        ErrorCode::MissingUsage,
+        "pipeline `sky`: `camera` (set 0, binding 0) needs UNIFORM_BUFFER usage, but is given \
+         buffer `view` with TRANSFER_SRC | TRANSFER_DST | STORAGE_BUFFER; add it to \
+         `BufferDescription::usage`\n  \
+         ./camera.h:2: `camera` (set 0, binding 0) is declared here\n  \
+         doubtful.frag:5: `camera` (set 0, binding 0) is declared here",
+    );
+
+    let sized = shader("../source/sized.comp");
+    let builder = PipelineBuilder::from_spirv(device, &sized);
+    let outcome = builder.specialize(ashpipe::spec! { "WORDS" => -1 }).build();
+    located(outcome, ErrorCode::BuildFailed, &["sized.comp:4"]);
+    Ok(())
+}
+
+fn member_errors_point_at_the_source(device: &Device) -> Result {
+    let sky = sky(device)?;
+    let target = device.image(describe("backbuffer", RGBA))?;
+    let mesh = buffer(device, "mesh", 36)?;
+    refused(
+        draw(device, &sky, &target, Some(&mesh)),
+        "Bind",
+        ErrorCode::UnsetPushConstant,
+        "push constant `model` of block `object` at sky.vert:6 in pipeline `sky` is not set; call \
+         `.push(\"model\", ..)`",
+    );
+
+    let both = ["sky.vert:6", "doubtful.frag:9"];
+    let mut push = PushConstants::new(sky.layout());
+    located(push.set("albedo", 1.0), ErrorCode::WrongValue, &["doubtful.frag:9"]);
+    located(push.set_all(&0u32), ErrorCode::WrongSize, &both);
+    push.set("albedo", [1.0; 4])?;
+    located(push.set("model", [[2.0; 4]; 4]), ErrorCode::Overlap, &both);
+
+    let mut camera = BlockData::new(sky.layout().block("camera")?);
+    let tints = ["./camera.h:4", "doubtful.frag:6"];
+    located(camera.set("camera.tint", [0.0; 4]), ErrorCode::StagesDisagree, &tints);
+    located(camera.set_all(&0u32), ErrorCode::WrongSize, &["./camera.h:2", "doubtful.frag:5"]);
+    Ok(())
+}
+
+fn errors_after_binding_name_what_was_bound(device: &Device) -> Result {
+    let result = buffer(device, "result", 16)?;
+    let terms = buffer(device, "weights", 16)?;
+    let sum = compute_with(device, "uniforms.comp", Overrides::new().dynamic("terms"))?;
+    let outcome = dispatch(device, &sum, |call| {
+        call.bind("result", &result)
+            .bind("terms", [&result, &terms])
+            .offset_element("terms", 1, 256)
+    });
+    assert_error(outcome, &["dynamic offset 256, but its buffer has 16 (buffer `weights`)"]);
+
+    let sample = named(device, "combined.comp", "sample")?;
+    let image = device.image(describe("photo", Format::R32_SFLOAT).mip_levels(3))?;
+    let sampler = device.sampler(SamplerDescription::nearest().unnormalized())?;
+    let problem = "but has 3 mip levels (image `photo`)";
+    let outcome = dispatch(device, &sample, |call| {
+        call.bind("result", &result).bind("picture", (&image, &sampler))
+    });
+    assert_error(outcome, &[problem]);
+    let set = device.descriptor_set(sample.layout(), 0).bind("result", &result);
+    assert_error(set.bind("picture", (&image, &sampler)).build(), &[problem]);
     Ok(())
 }

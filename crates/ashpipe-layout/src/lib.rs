@@ -52,12 +52,12 @@ pub use link::{Linked, PipelineKind, link, link_with_mutable};
 pub use selector::Selector;
 pub use vertex::{InputSelector, VertexBuffer, VertexLayout};
 pub use warning::{Warning, WarningKind};
-#[doc(hidden)]
-pub use write::BindingFacts;
 pub use write::{
     BindError, BlockData, Descriptor, DescriptorHeaps, DescriptorWrites, DynamicOffset, Place,
     PushConstants, ShaderValue, Usage,
 };
+#[doc(hidden)]
+pub use write::{BindingFacts, Caller, Cause};
 
 /// Set numbers must be below this. Devices allow 4 to 32.
 pub const MAX_SETS: u32 = 256;

@@ -2,7 +2,8 @@
 
 use ash::vk;
 
-use super::descriptor::{Contents, Descriptor, lacking_usage};
+use super::buffer::check_buffer_usage;
+use super::descriptor::{Contents, Descriptor};
 use super::slot::Slot;
 use crate::device::newer::DeviceAddressRangeKHR;
 use crate::{BindError, DescriptorWrites, SharedDevice};
@@ -10,10 +11,8 @@ use crate::{BindError, DescriptorWrites, SharedDevice};
 impl Descriptor {
     /// Checks that a buffer, as descriptor `element` of `slot`, can be asked for its address.
     pub(super) fn check_addressable(&self, slot: &Slot, element: u32) -> Result<(), BindError> {
-        if let Contents::Buffer { usage, .. } | Contents::Texels { usage, .. } = self.0
-            && let Some(problem) = lacking_usage(usage, vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS)
-        {
-            return Err(slot.unsuited(element, problem));
+        if let Contents::Buffer { usage, .. } | Contents::Texels { usage, .. } = self.0 {
+            check_buffer_usage(usage, vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS, slot, element)?;
         }
         Ok(())
     }
@@ -55,7 +54,10 @@ impl<T> DescriptorWrites<T> {
         self.check_complete(set)?;
         let slots = self.layout.table().set(set);
         for bound in self.in_set(set) {
-            bound.descriptor.check_addressable(&slots[bound.at.slot as usize], bound.at.element)?;
+            let slot = &slots[bound.at.slot as usize];
+            if let Err(error) = bound.descriptor.check_addressable(slot, bound.at.element) {
+                return Err(slot.locate(&self.layout, error));
+            }
         }
         Ok(())
     }

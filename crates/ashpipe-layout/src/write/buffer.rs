@@ -3,7 +3,7 @@
 use ash::vk;
 use ashpipe_reflect::DescriptorKind as Kind;
 
-use super::descriptor::lacking_usage;
+use super::refusal::Cause;
 use super::slot::Slot;
 use crate::{BindError, Limits};
 
@@ -16,6 +16,21 @@ pub(super) fn buffer_usage(kind: Kind) -> vk::BufferUsageFlags {
         Kind::StorageTexelBuffer => vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER,
         _ => vk::BufferUsageFlags::STORAGE_BUFFER,
     }
+}
+
+/// Checks that a buffer with the usage `given` has the flag that is `needed`.
+#[inline]
+pub(super) fn check_buffer_usage(
+    given: vk::BufferUsageFlags,
+    needed: vk::BufferUsageFlags,
+    slot: &Slot,
+    element: u32,
+) -> Result<(), BindError> {
+    if given.contains(needed) {
+        return Ok(());
+    }
+    let problem = format!("needs {needed:?} usage, but is given something with {given:?}");
+    Err(slot.unsuited(element, Cause::BufferUsage { needed, given }, problem))
 }
 
 /// A device's limits on uniform or on storage buffers, each with Vulkan's name for it.
@@ -106,24 +121,22 @@ pub(super) fn check_buffer(
     let end = offset.saturating_add(range);
     if end > size {
         let problem = format!("is given bytes {offset}..{end} of a buffer that has {size}");
-        return Err(slot.unsuited(element, problem));
+        return Err(slot.unsuited(element, Cause::OutOfRange, problem));
     }
     // Vulkan allows no empty range, even for a block that is only a runtime array.
     let needed = block_size.max(1);
     if range < needed {
         let problem = format!("needs at least {needed} bytes, but is given {range}");
-        return Err(slot.unsuited(element, problem));
+        return Err(slot.unsuited(element, Cause::TooSmall, problem));
     }
     // The alignment is a power of two, so a mask does the work of a division.
     if offset & alignment.wrapping_sub(1) != 0 {
         let problem = format!(
             "is given offset {offset}, which is not a multiple of {alignment_name}, {alignment}"
         );
-        return Err(slot.unsuited(element, problem));
+        return Err(slot.unsuited(element, Cause::Misaligned, problem));
     }
-    if let Some(problem) = lacking_usage(usage, buffer_usage(slot.kind)) {
-        return Err(slot.unsuited(element, problem));
-    }
+    check_buffer_usage(usage, buffer_usage(slot.kind), slot, element)?;
     limits.check(range, (max_range_name, max_range), |bytes| {
         format!("the range of {bytes} bytes given to {}", slot.element_label(element))
     })?;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::declarations::{Declaration, Found};
+use super::declarations::{Declaration, Found, overwriting};
 use super::value::{Sink, Stored};
 use crate::{BindError, Place, ShaderValue};
 
@@ -99,11 +99,9 @@ impl Claims {
         for number in &self.numbers {
             for (offset, &value) in (number.offset..).zip(number.bytes()) {
                 if let Some(other) = self.objector(write, offset, value) {
-                    return Err(BindError::Overlap {
-                        member: write.declarations[taker.index].label(write.path),
-                        other: write.declarations[other].label_at(offset as u64),
-                        offset: offset as u64,
-                    });
+                    let own = write.declarations[taker.index];
+                    let other = write.declarations[other];
+                    return Err(overwriting(own, write.path, other, offset as u64));
                 }
             }
         }
@@ -149,11 +147,8 @@ impl Claims {
     ) -> Result<(), BindError> {
         let Some(Dispute { offset, latest, other }) = self.first_dispute() else { return Ok(()) };
         let declarations: Vec<_> = declarations.collect();
-        Err(BindError::Overlap {
-            member: declarations[latest].label_at(offset),
-            other: declarations[other].label_at(offset),
-            offset,
-        })
+        let own = declarations[latest];
+        Err(overwriting(own, &own.path_at(offset), declarations[other], offset))
     }
 
     /// The dispute at the lowest offset, so that errors do not depend on the order of the map.

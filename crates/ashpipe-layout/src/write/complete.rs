@@ -5,7 +5,8 @@ use ashpipe_reflect::DescriptorKind as Kind;
 
 use super::list::Bound;
 use super::mutable::check_picked_as;
-use super::samplers::{check_combined, unpaired};
+use super::refusal::{Caller, Cause};
+use super::samplers::check_combined;
 use super::slot::Slot;
 use crate::{BindError, DescriptorWrites, PipelineLayout};
 
@@ -21,6 +22,13 @@ impl<T> DescriptorWrites<T> {
     ///   image.
     #[inline]
     pub fn check_complete(&self, set: u32) -> Result<(), BindError> {
+        self.check_complete_as(set, Caller::Direct)
+    }
+
+    /// Like [`check_complete`](Self::check_complete), with advice for `caller`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn check_complete_as(&self, set: u32, caller: Caller) -> Result<(), BindError> {
         // Each descriptor was checked as it was bound, and none is bound twice. So in a set without
         // samplers, the right number of them settles it.
         if let Some(count) = self.layout.table().facts(set).full_count
@@ -31,9 +39,9 @@ impl<T> DescriptorWrites<T> {
         let sets = self.layout.sets().len();
         if set as usize >= sets {
             let problem = format!("is not in the layout, which has {sets}");
-            return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
+            return Err(BindError::unsuited_set(set, Cause::WrongSet, problem));
         }
-        self.check_slots(&self.layout, set)
+        self.check_slots(&self.layout, set, caller)
     }
 
     /// Checks that a descriptor set written from these descriptors can be bound as `set` for the
@@ -46,11 +54,20 @@ impl<T> DescriptorWrites<T> {
     /// - [`BindError::Limit`] if a buffer's range exceeds a limit of the device.
     /// - Any error of [`check_complete`](Self::check_complete), for what those shaders use.
     pub fn check_for(&self, layout: &PipelineLayout, set: u32) -> Result<(), BindError> {
-        if let Some(problem) = set_mismatch(&self.layout, layout, set) {
-            return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
-        }
+        self.check_for_as(layout, set, Caller::Direct)
+    }
+
+    /// Like [`check_for`](Self::check_for), with advice for `caller`.
+    #[doc(hidden)]
+    pub fn check_for_as(
+        &self,
+        layout: &PipelineLayout,
+        set: u32,
+        caller: Caller,
+    ) -> Result<(), BindError> {
+        check_same_set(&self.layout, layout, set)?;
         self.check_each_for(layout, set)?;
-        self.check_slots(layout, set)
+        self.check_slots(layout, set, caller)
     }
 
     /// Like [`check_for`](Self::check_for), for some elements of a set that is known to have an
@@ -62,7 +79,8 @@ impl<T> DescriptorWrites<T> {
             let at = halves[0].at;
             let slot = layout.table().set(set)[at.slot as usize].variant(at.kind);
             if at.kind == Kind::CombinedImageSampler {
-                check_combined(slot, halves)?;
+                // The elements of a table are not set by a call of `bind`.
+                check_combined(layout, slot, halves, Caller::Direct)?;
             }
         }
         Ok(())
@@ -75,10 +93,17 @@ impl<T> DescriptorWrites<T> {
         for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
             for bound in self.in_binding(slot) {
                 let variant = slot.variant(bound.at.kind);
+                let element = bound.at.element;
+                let locate = |error| {
+                    if bound.at.is_sampler {
+                        return slot.locate(layout, error);
+                    }
+                    slot.locate_bound(layout, element, error)
+                };
                 if slot.kind == Kind::Mutable {
-                    check_picked_as(slot, variant, bound.at.element)?;
+                    check_picked_as(slot, variant, element).map_err(locate)?;
                 }
-                bound.descriptor.check(variant, bound.at.element, is_named, limits)?;
+                bound.descriptor.check(variant, element, is_named, limits).map_err(locate)?;
             }
         }
         Ok(())
@@ -86,39 +111,49 @@ impl<T> DescriptorWrites<T> {
 
     /// Checks that each binding of `set` that the shaders of `layout` use is filled, and that its
     /// samplers suit their images.
-    fn check_slots(&self, layout: &PipelineLayout, set: u32) -> Result<(), BindError> {
+    fn check_slots(
+        &self,
+        layout: &PipelineLayout,
+        set: u32,
+        caller: Caller,
+    ) -> Result<(), BindError> {
         // Vulkan lets a binding that no shader uses stay unwritten.
         for slot in layout.table().set(set).iter().filter(|slot| slot.is_used()) {
             if slot.is_pushed {
                 continue;
             }
             if slot.kind == Kind::Mutable {
-                self.check_mutable(layout, slot)?;
+                self.check_mutable(layout, slot, caller)?;
                 continue;
             }
             let takes_sampler = slot.kind.serves(Kind::Sampler);
             if !slot.layout.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND) {
-                self.check_filled(slot, takes_sampler)?;
+                self.check_filled(layout, slot, takes_sampler, caller)?;
             }
             if takes_sampler {
-                self.check_pairs(layout, slot)?;
+                self.check_pairs(layout, slot, caller)?;
             }
         }
         Ok(())
     }
 
-    fn check_mutable(&self, layout: &PipelineLayout, slot: &Slot) -> Result<(), BindError> {
+    fn check_mutable(
+        &self,
+        layout: &PipelineLayout,
+        slot: &Slot,
+        caller: Caller,
+    ) -> Result<(), BindError> {
         // Only one that was described by hand, or adopted, can lack this flag.
         if !slot.layout.flags.contains(vk::DescriptorBindingFlags::PARTIALLY_BOUND) {
             for element in 0..self.allocated_count(slot) {
                 if self.in_element(slot, element).is_empty() {
-                    return Err(BindError::Unbound(slot.element_label(element)));
+                    return Err(slot.unbound(layout, element, caller));
                 }
             }
         }
         for variant in &slot.variants {
             if variant.is_used() && variant.kind.serves(Kind::Sampler) {
-                self.check_pairs(layout, variant)?;
+                self.check_pairs(layout, variant, caller)?;
             }
         }
         Ok(())
@@ -126,7 +161,13 @@ impl<T> DescriptorWrites<T> {
 
     /// Checks that every element of `slot` is bound, with both halves if it has two.
     #[inline]
-    fn check_filled(&self, slot: &Slot, takes_sampler: bool) -> Result<(), BindError> {
+    fn check_filled(
+        &self,
+        layout: &PipelineLayout,
+        slot: &Slot,
+        takes_sampler: bool,
+        caller: Caller,
+    ) -> Result<(), BindError> {
         let needs_resource = slot.kind != Kind::Sampler;
         let needs_sampler = takes_sampler && !slot.layout.has_immutable_samplers();
         let halves = u64::from(needs_resource) + u64::from(needs_sampler);
@@ -141,32 +182,39 @@ impl<T> DescriptorWrites<T> {
         let mut given = bound.iter().map(|Bound { at, .. }| (at.element, at.is_sampler));
         for element in 0..count {
             if needs_resource && given.next() != Some((element, false)) {
-                return Err(BindError::Unbound(slot.element_label(element)));
+                return Err(slot.unbound(layout, element, caller));
             }
             if needs_sampler && given.next() != Some((element, true)) {
                 if needs_resource {
-                    return Err(unpaired(slot, element, "sampler"));
+                    return Err(slot.unpaired(layout, element, "sampler", caller));
                 }
-                return Err(BindError::Unbound(slot.element_label(element)));
+                return Err(slot.unbound(layout, element, caller));
             }
         }
         Ok(())
     }
 }
 
-/// Why set number `set` of the layout `own` cannot be bound with the layout `wanted`.
-fn set_mismatch(own: &PipelineLayout, wanted: &PipelineLayout, set: u32) -> Option<String> {
+/// Checks that set number `set` of the layout `own` can be bound with the layout `wanted`.
+fn check_same_set(
+    own: &PipelineLayout,
+    wanted: &PipelineLayout,
+    set: u32,
+) -> Result<(), BindError> {
     if own.device() != wanted.device() {
-        return Some("belongs to another device".into());
+        let problem = "belongs to another device".into();
+        return Err(BindError::unsuited_set(set, Cause::WrongDevice, problem));
     }
     let index = set as usize;
     if index >= own.sets().len() || index >= wanted.sets().len() {
-        return Some("is not in the pipeline's layout".into());
+        let problem = "is not in the pipeline's layout".into();
+        return Err(BindError::unsuited_set(set, Cause::WrongSet, problem));
     }
     let own = own.sets()[index].description();
     let wanted = wanted.sets()[index].description();
     if own == wanted {
-        return None;
+        return Ok(());
     }
-    Some(format!("was made for another layout: {}", own.difference(wanted)))
+    let problem = format!("was made for another layout: {}", own.difference(wanted));
+    Err(BindError::unsuited_set(set, Cause::WrongSet, problem))
 }

@@ -1,6 +1,6 @@
 //! The bytes of a block, filled in by name.
 
-use ashpipe_reflect::{Block, EntryPoint, Member, Resource, TypeKind};
+use ashpipe_reflect::{Block, EntryPoint, Member, Resource, SourcePositions, TypeKind};
 use bytemuck::NoUninit;
 
 use super::claims::{Claims, Write};
@@ -62,13 +62,14 @@ impl<'m> BlockData<'m> {
     /// - [`BindError::StagesDisagree`] if two stages store that member in different places or ways.
     /// - [`BindError::Overlap`] if it would change bytes that were set as another stage's member.
     pub fn set(&mut self, path: &str, value: impl ShaderValue) -> Result<&mut Self, BindError> {
-        let block = if self.declarations.is_empty() {
+        let outcome = if self.declarations.is_empty() {
             let member = member(self.block, path)?;
-            value.write(Place::new(Sink::Block(&mut self.bytes), path, member))?;
-            self.block
+            let place = Place::new(Sink::Block(&mut self.bytes), path, member);
+            value.write(place).map(|()| self.block)
         } else {
-            self.set_for_all_stages(path, &value)?
+            self.set_for_all_stages(path, &value)
         };
+        let block = outcome.map_err(|error| declarations::locate(self.blocks(), path, error))?;
         // A shader counts a runtime array's elements by whole strides.
         if let Some(stride) = runtime_stride(block) {
             let start = fixed_size(block);
@@ -134,6 +135,7 @@ impl<'m> BlockData<'m> {
                 block: self.block.to_string(),
                 needed: self.block.size(),
                 given: given.len(),
+                positions: SourcePositions::of(self.blocks().map(|block| block.position())),
             });
         };
         self.bytes[..size].copy_from_slice(&given[..size]);

@@ -1,7 +1,9 @@
 //! Writing by name to bytes that several stages declare, each in its own way.
 
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{Block, EntryPoint, Member, PathError, Stage, TypeKind};
+use ashpipe_reflect::{
+    Block, EntryPoint, Member, PathError, SourcePosition, SourcePositions, Stage, TypeKind,
+};
 use smallvec::SmallVec;
 
 use super::numbers::Numbers;
@@ -26,16 +28,12 @@ impl<'m> Declaration<'m> {
         (self.start..self.end).contains(&offset)
     }
 
-    pub(super) fn label(&self, path: &str) -> String {
+    fn label(&self, path: &str) -> String {
         format!("`{}` of {} in the {} stage", Printable(path), self.block, self.stage)
     }
 
-    pub(super) fn label_at(&self, offset: u64) -> String {
-        self.label(&self.path_at(offset))
-    }
-
     /// The path of the innermost member that has the byte at `offset`.
-    fn path_at(&self, offset: u64) -> String {
+    pub(super) fn path_at(&self, offset: u64) -> String {
         let mut names = Vec::new();
         let mut members: Vec<_> = self.block.members().enumerate().collect();
         loop {
@@ -102,13 +100,57 @@ pub(super) fn member<'m>(block: Block<'m>, path: &str) -> Result<Member<'m>, Pat
     // The path is tried whole first, since a member may have the same name as the variable.
     let outcome = block.member(path);
     if outcome.is_err()
-        && let Some(name) = block.name()
-        && let Some(rest) = path.strip_prefix(name)
-        && let Some(within) = rest.strip_prefix('.')
+        && let Some(within) = without_variable(block, path)
     {
         return block.member(within);
     }
     outcome
+}
+
+/// The rest of a `path` that starts with the name of the block's variable.
+fn without_variable<'p>(block: Block, path: &'p str) -> Option<&'p str> {
+    path.strip_prefix(block.name()?)?.strip_prefix('.')
+}
+
+/// Where the source declares the [`member`] at `path`, if `block` has one.
+fn position(block: Block, path: &str) -> Option<SourcePosition> {
+    if block.member(path).is_ok() {
+        return block.member_position(path);
+    }
+    let within = without_variable(block, path)?;
+    block.member(within).ok()?;
+    block.member_position(within)
+}
+
+/// Has a `WrongValue` say where each of `blocks` declares the member at `path`.
+#[cold]
+pub(super) fn locate<'m>(
+    blocks: impl Iterator<Item = Block<'m>>,
+    path: &str,
+    mut error: BindError,
+) -> BindError {
+    if let BindError::WrongValue { positions, .. } = &mut error {
+        *positions = SourcePositions::of(blocks.map(|block| position(block, path)));
+    }
+    error
+}
+
+/// The refusal to set `path` of `own`, as `other` has another member on the byte at `offset`.
+#[cold]
+pub(super) fn overwriting(
+    own: Declaration,
+    path: &str,
+    other: Declaration,
+    offset: u64,
+) -> BindError {
+    let other_path = other.path_at(offset);
+    let positions = [position(own.block, path), other.block.member_position(&other_path)];
+    BindError::Overlap {
+        member: own.label(path),
+        other: other.label(&other_path),
+        offset,
+        positions: SourcePositions::of(positions),
+    }
 }
 
 /// The most telling reason why none of `blocks` has `path`. Only push constants can have no blocks.
@@ -187,10 +229,12 @@ pub(super) fn disagreement(
     path: &str,
     sides: [Found; 2],
 ) -> BindError {
+    let positions = sides.map(|side| position(declarations[side.index].block, path));
     BindError::StagesDisagree {
         member: format!("`{}`", Printable(path)),
         first: describe_storage(declarations, sides[0]),
         second: describe_storage(declarations, sides[1]),
+        positions: SourcePositions::of(positions),
     }
 }
 

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use ash::vk::{self, Handle};
 use ashpipe_reflect::DescriptorKind as Kind;
 
-use super::buffer::{buffer_usage, check_buffer};
+use super::buffer::{buffer_usage, check_buffer, check_buffer_usage};
 use super::image::{Image, Sampling};
+use super::refusal::Cause;
 use super::slot::{Alias, Demand, Slot};
 use super::texels::Texels;
 use crate::{BindError, DescriptorModel, FormatInfo, Limits, SamplerDescription};
@@ -252,19 +253,17 @@ impl Descriptor {
 
         let mut aliases = slot.aliases.iter().filter(|alias| self.is_seen_by(alias));
         let Some(first) = aliases.next() else { return check(Demand::NONE) };
-        let Err(mut error) = check(first.demand()) else { return Ok(()) };
+        let Err(error) = check(first.demand()) else { return Ok(()) };
         if aliases.any(|alias| check(alias.demand()).is_ok()) {
             return Ok(());
         }
 
         // An optimizer strips the variables that a shader does not use, so the one that this was
         // meant for may be gone. Binding by number does not need it.
-        if let BindError::Unsuited { problem, .. } = &mut error
-            && check(Demand::NONE).is_ok()
-        {
+        if check(Demand::NONE).is_ok() {
             let (set, binding) = slot.number();
-            *problem +=
-                &format!("; if it is there for other shaders, bind it as ({set}, {binding})");
+            let advice = format!("if it is there for other shaders, bind it as ({set}, {binding})");
+            return Err(error.with_advice(&advice));
         }
         Err(error)
     }
@@ -289,22 +288,28 @@ impl Descriptor {
         use Kind::*;
         let count = slot.layout.descriptors();
         if element >= count {
-            return Err(slot.unsuited(element, format!("is past the end: the count is {count}")));
+            let problem = format!("is past the end: the count is {count}");
+            return Err(slot.unsuited(element, Cause::OutOfRange, problem));
         }
 
         if let Some(problem) = self.model_problem(slot) {
-            return Err(slot.unsuited(element, problem.into()));
+            return Err(slot.unsuited(element, Cause::Mismatch, problem.into()));
         }
 
         let problem = match (&self.0, slot.kind) {
             (&Contents::Buffer { info, usage, size }, _) if slot.takes_buffer_at(element) => {
                 return check_buffer(info, usage, size, demand.block_size, slot, element, limits);
             }
-            (Contents::Inline(bytes), _) if slot.layout.is_inline() => inline_problem(bytes, slot),
+            (Contents::Inline(bytes), _) if slot.layout.is_inline() => {
+                return check_inline(bytes, slot, element);
+            }
             (
                 Contents::Image(image, _),
                 CombinedImageSampler | SampledImage | StorageImage | InputAttachment,
-            ) => image.problem(slot.kind, demand),
+            ) => {
+                image.check_usage(slot, element)?;
+                image.problem(slot.kind, demand)
+            }
             (Contents::Sampler(..), Sampler | CombinedImageSampler)
                 if slot.layout.has_immutable_samplers() =>
             {
@@ -315,10 +320,8 @@ impl Descriptor {
                 problem.map(|problem| format!("is given a sampler that {problem}"))
             }
             (Contents::Texels { usage, texels, .. }, UniformTexelBuffer | StorageTexelBuffer) => {
-                match lacking_usage(*usage, buffer_usage(slot.kind)) {
-                    Some(problem) => Some(problem),
-                    None => texels.buffer_problem(slot.kind, demand),
-                }
+                check_buffer_usage(*usage, buffer_usage(slot.kind), slot, element)?;
+                texels.buffer_problem(slot.kind, demand)
             }
             (Contents::AccelerationStructure(_), AccelerationStructure) => None,
             (Contents::Inline(_), UniformBuffer | StorageBuffer) => Some(format!(
@@ -328,7 +331,7 @@ impl Descriptor {
             _ => Some(format!("is {:?}, but is given {}", slot.layout.ty, self.noun())),
         };
         match problem {
-            Some(problem) => Err(slot.unsuited(element, problem)),
+            Some(problem) => Err(slot.unsuited(element, Cause::Mismatch, problem)),
             None => Ok(()),
         }
     }
@@ -368,26 +371,15 @@ impl Descriptor {
     }
 }
 
-/// Says so if the usage flags `given`, of a buffer or an image, lack any that are `needed`.
-#[inline]
-pub(super) fn lacking_usage<F>(given: F, needed: F) -> Option<String>
-where
-    F: Copy + PartialEq + std::ops::BitAnd<Output = F> + std::fmt::Debug,
-{
-    if given & needed == needed {
-        return None;
-    }
-    Some(format!("needs {needed:?} usage, but is given something with {given:?}"))
-}
-
-fn inline_problem(bytes: &[u8], slot: &Slot) -> Option<String> {
+fn check_inline(bytes: &[u8], slot: &Slot, element: u32) -> Result<(), BindError> {
     let given = bytes.len() as u64;
     // The bytes must cover the shaders' block, and Vulkan allows no empty write.
     let needed = slot.block_size.max(1);
     // The count of an inline uniform block is its size in bytes.
     let room = u64::from(slot.layout.count.unwrap_or(0));
     if (needed..=room).contains(&given) {
-        return None;
+        return Ok(());
     }
-    Some(format!("is an inline block of {room} bytes, but is given {given}"))
+    let problem = format!("is an inline block of {room} bytes, but is given {given}");
+    Err(slot.unsuited(element, Cause::WrongSize, problem))
 }

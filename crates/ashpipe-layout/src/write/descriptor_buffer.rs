@@ -1,11 +1,12 @@
 //! Writing descriptors to a descriptor buffer.
 
 use ash::vk::{self, DescriptorType as Type, Handle};
-use ashpipe_reflect::DescriptorKind as Kind;
+use ashpipe_reflect::{DescriptorKind as Kind, SourcePositions};
 use smallvec::SmallVec;
 
 use super::descriptor::Contents;
 use super::list::Bound;
+use super::refusal::Cause;
 use crate::convert::descriptor_type;
 use crate::{
     BindError, BindingDescription, DescriptorModel, DescriptorWrites, PipelineLayout, Properties,
@@ -87,13 +88,14 @@ impl<T> DescriptorWrites<T> {
         let layout = &self.layout.sets()[set as usize];
         let Some(needed) = layout.buffer_size() else {
             let problem = "is pushed or embedded, and so is not in a descriptor buffer".into();
-            return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
+            return Err(BindError::unsuited_set(set, Cause::WrongSet, problem));
         };
         if needed > bytes.len() as u64 {
             return Err(BindError::WrongSize {
                 block: format!("set {set}"),
                 needed,
                 given: bytes.len(),
+                positions: SourcePositions::default(),
             });
         }
 

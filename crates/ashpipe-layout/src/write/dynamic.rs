@@ -2,8 +2,9 @@
 
 use super::buffer::BufferLimits;
 use super::descriptor::Contents;
+use super::refusal::{Caller, Cause};
 use super::slot::Slot;
-use crate::{BindError, DescriptorWrites, Limits, PipelineLayout, Selector};
+use crate::{BindError, DescriptorWrites, PipelineLayout, Selector};
 
 /// The offset that is added to a dynamic uniform or storage buffer's range when its set is bound.
 /// [`DescriptorWrites::dynamic_offsets`] turns a list of these into `pDynamicOffsets`.
@@ -60,7 +61,7 @@ impl<T> DescriptorWrites<T> {
         offsets: &[DynamicOffset<'_>],
     ) -> Result<Vec<u32>, BindError> {
         let mut ordered = Vec::new();
-        self.append_offsets(layout, set, offsets, &mut ordered)?;
+        self.append_offsets(layout, set, offsets, &mut ordered, Caller::Direct)?;
         Ok(ordered)
     }
 
@@ -73,11 +74,12 @@ impl<T> DescriptorWrites<T> {
         set: u32,
         offsets: &[DynamicOffset<'_>],
         ordered: &mut Vec<u32>,
+        caller: Caller,
     ) -> Result<(), BindError> {
         if offsets.is_empty() && !layout.table().facts(set).has_dynamic {
             return Ok(());
         }
-        self.order_offsets(layout, set, offsets, ordered)
+        self.order_offsets(layout, set, offsets, ordered, caller)
     }
 
     fn order_offsets(
@@ -86,6 +88,7 @@ impl<T> DescriptorWrites<T> {
         set: u32,
         offsets: &[DynamicOffset<'_>],
         ordered: &mut Vec<u32>,
+        caller: Caller,
     ) -> Result<(), BindError> {
         let start = ordered.len();
         ordered.resize(start + count_dynamic(layout.table().set(set)), 0);
@@ -94,7 +97,11 @@ impl<T> DescriptorWrites<T> {
             if slot.set != set {
                 continue;
             }
-            self.check_offset(slot, offset.element, offset.bytes, layout.device().limits())?;
+            if let Err(error) =
+                self.check_offset(layout, slot, offset.element, offset.bytes, caller)
+            {
+                return Err(slot.locate_bound(layout, offset.element, error));
+            }
             let first = slot.first_dynamic.unwrap_or(0);
             ordered[start + (first + offset.element) as usize] = offset.bytes;
         }
@@ -104,34 +111,35 @@ impl<T> DescriptorWrites<T> {
     /// Checks that the buffer that is bound as `element` of `slot` can be moved on by `offset`.
     fn check_offset(
         &self,
+        layout: &PipelineLayout,
         slot: &Slot,
         element: u32,
         offset: u32,
-        limits: &Limits,
+        caller: Caller,
     ) -> Result<(), BindError> {
         if !slot.layout.is_dynamic() {
             let problem = "takes no offset: see `Overrides::dynamic`".into();
-            return Err(slot.unsuited(element, problem));
+            return Err(slot.unsuited(element, Cause::NotDynamic, problem));
         }
         // The writes may be for another layout, whose array is longer than this one's.
         let count = slot.layout.descriptors();
         if element >= count {
             let problem = format!("is given a dynamic offset, but the array has {count} elements");
-            return Err(slot.unsuited(element, problem));
+            return Err(slot.unsuited(element, Cause::OutOfRange, problem));
         }
         let BufferLimits { alignment, alignment_name: name, .. } =
-            BufferLimits::of(slot.kind, limits);
+            BufferLimits::of(slot.kind, layout.device().limits());
         if !u64::from(offset).is_multiple_of(alignment) {
             let problem = format!(
                 "is given dynamic offset {offset}, which is not a multiple of {name}, {alignment}"
             );
-            return Err(slot.unsuited(element, problem));
+            return Err(slot.unsuited(element, Cause::Misaligned, problem));
         }
 
         let bound = self.in_binding(slot).iter().find(|bound| bound.at.element == element);
         let contents = bound.map(|bound| bound.descriptor.contents());
         let Some(&Contents::Buffer { info, size, .. }) = contents else {
-            return Err(BindError::Unbound(slot.element_label(element)));
+            return Err(slot.unbound(layout, element, caller));
         };
         // The offset moves the whole range, which must still end within the buffer.
         let end = info.offset + info.range + u64::from(offset);
@@ -139,7 +147,7 @@ impl<T> DescriptorWrites<T> {
             let problem = format!(
                 "would end at byte {end} with dynamic offset {offset}, but its buffer has {size}"
             );
-            return Err(slot.unsuited(element, problem));
+            return Err(slot.unsuited(element, Cause::OutOfRange, problem));
         }
         Ok(())
     }

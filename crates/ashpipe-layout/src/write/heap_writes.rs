@@ -1,5 +1,6 @@
 //! Writing the descriptors of a set to the heaps.
 
+use super::refusal::Cause;
 use crate::{
     BindError, BindingDescription, DescriptorHeaps, DescriptorModel, DescriptorWrites, HeapBinding,
     HeapBytes,
@@ -35,7 +36,7 @@ impl<T> DescriptorWrites<T> {
         self.check_addressable(set)?;
         if heaps.device != *self.layout.device() {
             let problem = "belongs to another device than the heaps".into();
-            return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
+            return Err(BindError::unsuited_set(set, Cause::WrongDevice, problem));
         }
         let layout = &self.layout.sets()[set as usize];
         let table = layout.heap_table().expect("the layout is for heaps");

@@ -7,6 +7,7 @@ use ash::vk;
 use ashpipe_reflect::DescriptorKind as Kind;
 
 use super::descriptor::{Contents, Descriptor};
+use super::refusal::Cause;
 use super::slot::Slot;
 use crate::convert::descriptor_type;
 use crate::describe::round_up;
@@ -152,7 +153,8 @@ impl DescriptorHeaps {
     ) -> Result<Self, BindError> {
         let Some(functions) = device.functions().heaps else {
             let problem = "need the extension VK_EXT_descriptor_heap".into();
-            return Err(BindError::Unsuited { resource: "descriptor heaps".into(), problem });
+            let resource = "descriptor heaps".into();
+            return Err(BindError::unsuited(resource, Cause::MissingFeature, problem));
         };
         let properties = &device.limits().properties().descriptor_heap;
         let room = rounded(room, properties);
@@ -233,7 +235,7 @@ impl DescriptorHeaps {
         self.check_table(set, start, HeapBytes::default())?;
         let Some(offset) = self.properties().table_push_offset(set) else {
             let problem = "is too high for its table to be named in push data".into();
-            return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
+            return Err(BindError::unsuited_set(set, Cause::OutOfRange, problem));
         };
         let words = [start.resources, start.samplers];
         // SAFETY: the words fit at that offset, and the caller vouches for the command buffer.
@@ -269,7 +271,7 @@ impl DescriptorHeaps {
     ) -> Result<(), BindError> {
         let Some(slot) = self.slots.iter().find(|slot| slot.kind == kind) else {
             let problem = "is not one descriptor in a heap".into();
-            return Err(BindError::Unsuited { resource: format!("a {kind}"), problem });
+            return Err(BindError::unsuited(format!("a {kind}"), Cause::Mismatch, problem));
         };
         let is_named = false;
         descriptor.check(slot, index, is_named, self.device.limits())?;
@@ -298,7 +300,7 @@ impl DescriptorHeaps {
             || !start.samplers.is_multiple_of(alignment.samplers)
         {
             let problem = format!("starts at {start:?}, which are not multiples of {alignment:?}");
-            return Err(BindError::Unsuited { resource: label(), problem });
+            return Err(BindError::unsuited(label(), Cause::Misaligned, problem));
         }
         self.check_within(start, size, label)
     }
@@ -318,7 +320,7 @@ impl DescriptorHeaps {
             let end = u64::from(start) + u64::from(size);
             if size > 0 && end > room.into() {
                 let problem = format!("ends at byte {end} of the {heap} heap, which has {room}");
-                return Err(BindError::Unsuited { resource: label(), problem });
+                return Err(BindError::unsuited(label(), Cause::OutOfRange, problem));
             }
         }
         Ok(())

@@ -4,10 +4,10 @@ use ash::vk;
 use ash::vk::{FormatFeatureFlags2 as Features, ImageViewType as View};
 use ashpipe_reflect::{Access, DescriptorKind as Kind, Dimension, ImageType};
 
-use super::descriptor::lacking_usage;
-use super::slot::Demand;
+use super::refusal::Cause;
+use super::slot::{Demand, Slot};
 use super::texels::Texels;
-use crate::SamplerDescription;
+use crate::{BindError, SamplerDescription};
 
 /// An image view, with the facts that it is checked by.
 #[derive(Clone, Copy, Debug)]
@@ -129,16 +129,23 @@ impl Image {
         }
     }
 
-    /// Why it cannot be a descriptor of `kind` for shaders that ask `demand` of it.
-    pub(super) fn problem(&self, kind: Kind, demand: Demand) -> Option<String> {
-        let usage = match kind {
+    /// Checks that it has the usage to be descriptor `element` of `slot`.
+    pub(super) fn check_usage(&self, slot: &Slot, element: u32) -> Result<(), BindError> {
+        let needed = match slot.kind {
             Kind::StorageImage => vk::ImageUsageFlags::STORAGE,
             Kind::InputAttachment => vk::ImageUsageFlags::INPUT_ATTACHMENT,
             _ => vk::ImageUsageFlags::SAMPLED,
         };
-        if let Some(problem) = lacking_usage(self.usage, usage) {
-            return Some(problem);
+        let given = self.usage;
+        if given.contains(needed) {
+            return Ok(());
         }
+        let problem = format!("needs {needed:?} usage, but is given something with {given:?}");
+        Err(slot.unsuited(element, Cause::ImageUsage { needed, given }, problem))
+    }
+
+    /// Why, usage aside, it cannot be a descriptor of `kind` for shaders that ask `demand` of it.
+    pub(super) fn problem(&self, kind: Kind, demand: Demand) -> Option<String> {
         if kind == Kind::StorageImage && self.layout != vk::ImageLayout::GENERAL {
             return Some(format!("needs the GENERAL layout, but is given {:?}", self.layout));
         }

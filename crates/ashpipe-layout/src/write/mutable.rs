@@ -3,6 +3,7 @@
 use ashpipe_reflect::DescriptorKind as Kind;
 
 use super::descriptor::{Contents, Descriptor};
+use super::refusal::Cause;
 use super::slot::Slot;
 use crate::{BindError, Limits};
 
@@ -24,7 +25,7 @@ impl Descriptor {
             variants.retain(|variant| variant.kind == wanted);
             if variants.is_empty() {
                 let problem = format!("can be {}, but not a {wanted}", kinds(&slot.variants));
-                return Err(slot.unsuited(element, problem));
+                return Err(slot.unsuited(element, Cause::Mismatch, problem));
             }
         }
         if let Some(name) = name {
@@ -53,7 +54,8 @@ impl Descriptor {
             ([], Some(refusal)) => Err(refusal),
             _ => {
                 let kinds = kinds(suited.iter().copied());
-                Err(slot.unsuited(element, format!("could be {kinds}; say which to bind it as")))
+                let error = slot.unsuited(element, Cause::Mismatch, format!("could be {kinds}"));
+                Err(error.with_advice("say which to bind it as"))
             }
         }
     }
@@ -81,7 +83,7 @@ pub(super) fn check_picked_as(slot: &Slot, variant: &Slot, element: u32) -> Resu
     }
     let picking = slot.variants.iter().filter(|other| !other.may_pass_over(element));
     let problem = format!("is used as {}, but is bound as a {}", kinds(picking), variant.kind);
-    Err(variant.unsuited(element, problem))
+    Err(variant.unsuited(element, Cause::Mismatch, problem))
 }
 
 /// Keeps the variants that are `preferred`, unless none is.

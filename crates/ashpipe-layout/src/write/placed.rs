@@ -5,11 +5,12 @@ use ashpipe_reflect::DescriptorKind as Kind;
 
 use super::buffer::BufferLimits;
 use super::push::note_written;
+use super::refusal::Cause;
 use super::slot::Slot;
 use crate::{BindError, Limits, Placement, PushConstants, Selector};
 
 /// What is pushed for a resource: where it goes in push data, and its bytes.
-type Pushed = Result<(u32, smallvec::SmallVec<[u8; 8]>), String>;
+type Pushed = Result<(u32, smallvec::SmallVec<[u8; 8]>), (Cause, String)>;
 
 /// Setters for the resources that are [placed](crate::Overrides::place) in push data. A resource
 /// that is declared but not used is ignored.
@@ -29,7 +30,7 @@ impl PushConstants {
     ) -> Result<&mut Self, BindError> {
         self.set_placed(&resource.into(), |slot, _| match slot.layout.placement() {
             Some(Placement::PushedIndex(offset)) => Ok((offset, index.to_ne_bytes()[..].into())),
-            _ => Err("is not placed by a pushed index".into()),
+            _ => Err((Cause::Mismatch, "is not placed by a pushed index".into())),
         })
     }
 
@@ -49,7 +50,10 @@ impl PushConstants {
             Some(Placement::PushedIndex(offset)) if slot.layout.has_two_indices() => {
                 Ok((offset + size_of::<u32>() as u32, index.to_ne_bytes()[..].into()))
             }
-            _ => Err("is not a combined image sampler that is placed by a pushed index".into()),
+            _ => Err((
+                Cause::Mismatch,
+                "is not a combined image sampler that is placed by a pushed index".into(),
+            )),
         })
     }
 
@@ -69,14 +73,18 @@ impl PushConstants {
     ) -> Result<&mut Self, BindError> {
         self.set_placed(&resource.into(), |slot, limits| {
             let Some(Placement::PushedAddress(offset)) = slot.layout.placement() else {
-                return Err("is not placed by a pushed address".into());
+                return Err((Cause::Mismatch, "is not placed by a pushed address".into()));
             };
             let alignment = match slot.kind {
                 Kind::AccelerationStructure => 256,
                 kind => BufferLimits::of(kind, limits).alignment,
             };
             if address == 0 || !address.is_multiple_of(alignment) {
-                return Err(format!("is given the address {address:#x}, but needs one that is a multiple of {alignment} and not 0"));
+                let problem = format!(
+                    "is given the address {address:#x}, but needs one that is a multiple of \
+                     {alignment} and not 0"
+                );
+                return Err((Cause::Misaligned, problem));
             }
             Ok((offset, address.to_ne_bytes().into()))
         })
@@ -98,14 +106,12 @@ impl PushConstants {
     ) -> Result<&mut Self, BindError> {
         self.set_placed(&resource.into(), |slot, _| {
             let Some(Placement::PushedData(offset)) = slot.layout.placement() else {
-                return Err("is not placed in push data".into());
+                return Err((Cause::Mismatch, "is not placed in push data".into()));
             };
             if !super::data::is_padded(bytes.len(), slot.block_size) {
-                return Err(format!(
-                    "takes {} bytes, but is given {}",
-                    slot.block_size,
-                    bytes.len()
-                ));
+                let given = bytes.len();
+                let problem = format!("takes {} bytes, but is given {given}", slot.block_size);
+                return Err((Cause::WrongSize, problem));
             }
             Ok((offset, bytes[..slot.block_size as usize].into()))
         })
@@ -117,8 +123,13 @@ impl PushConstants {
         pushed: impl FnOnce(&Slot, &Limits) -> Pushed,
     ) -> Result<&mut Self, BindError> {
         let Some(slot) = self.layout.table().find(resource)? else { return Ok(self) };
-        let (offset, bytes) = pushed(slot, self.layout.device().limits())
-            .map_err(|problem| BindError::Unsuited { resource: slot.label.clone(), problem })?;
+        let (offset, bytes) = match pushed(slot, self.layout.device().limits()) {
+            Ok(pushed) => pushed,
+            Err((cause, problem)) => {
+                let error = BindError::unsuited(slot.label.clone(), cause, problem);
+                return Err(slot.locate(&self.layout, error));
+            }
+        };
         let start = offset as usize;
         self.bytes[start..][..bytes.len()].copy_from_slice(&bytes);
         note_written(&mut self.written, start as u64..(start + bytes.len()) as u64);
@@ -136,7 +147,7 @@ impl PushConstants {
             let last = if slot.layout.is_inline() { bytes.start } else { bytes.end - 1 };
             for byte in [bytes.start, last] {
                 if !self.written.iter().any(|written| written.contains(&byte.into())) {
-                    return Err(BindError::Unbound(slot.label.clone()));
+                    return Err(BindError::Unbound(slot.label.clone() + &slot.at(&self.layout)));
                 }
             }
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ash::vk;
-use ashpipe_reflect::{Block, StorageClass};
+use ashpipe_reflect::{Block, SourcePositions, StorageClass};
 use bytemuck::NoUninit;
 use smallvec::SmallVec;
 
@@ -11,6 +11,7 @@ use super::claims::{Claims, Write};
 use super::data::{STRUCT_ALIGNMENT, is_padded};
 use super::declarations::{self, member};
 use super::push_table::{Field, overlap, used_blocks, used_declarations};
+use super::refusal::{Caller, at};
 use super::value::Sink;
 use crate::describe::DEPTH_BOUNDS_BYTES;
 use crate::{BindError, DescriptorModel, PipelineLayout, Place, ShaderValue};
@@ -92,13 +93,20 @@ impl PushConstants {
         // parsing of the path.
         let field = self.layout.table().push.fields.iter().find(|field| *field.name == *path);
         let Some(Field { bytes, shortcut: Some(shortcut), .. }) = field else {
-            self.set_by_path(path, &value)?;
+            self.set_by_path(path, &value).map_err(|error| self.locate(path, error))?;
             return Ok(self);
         };
         let sink = Sink::Block(&mut self.bytes);
-        value.write(Place::of_numbers(sink, path, shortcut.numbers, shortcut.offset))?;
+        let place = Place::of_numbers(sink, path, shortcut.numbers, shortcut.offset);
+        value.write(place).map_err(|error| self.locate(path, error))?;
         note_written(&mut self.written, bytes.clone());
         Ok(self)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn locate(&self, path: &str, error: BindError) -> BindError {
+        declarations::locate(used_blocks(&self.layout), path, error)
     }
 
     /// Looks `path` up in the block of every stage, and writes `value` wherever it leads.
@@ -170,8 +178,13 @@ impl PushConstants {
         } else if is_padded(given.len(), end - lowest) {
             lowest
         } else {
-            let block = "the push-constant block".into();
-            return Err(BindError::WrongSize { block, needed: end, given: given.len() });
+            let positions = used_blocks(&self.layout).map(|block| block.position());
+            return Err(BindError::WrongSize {
+                block: "the push-constant block".into(),
+                needed: end,
+                given: given.len(),
+                positions: SourcePositions::of(positions),
+            });
         };
         self.bytes[start as usize..end as usize].copy_from_slice(&given[..(end - start) as usize]);
 
@@ -228,6 +241,13 @@ impl PushConstants {
     ///   values.
     #[inline]
     pub fn check_complete(&self) -> Result<(), BindError> {
+        self.check_complete_as(Caller::Direct)
+    }
+
+    /// Like [`check_complete`](Self::check_complete), with advice for `caller`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn check_complete_as(&self, caller: Caller) -> Result<(), BindError> {
         // The usual case is that each member was set once, in order.
         let table = self.layout.table();
         if !table.push.is_shared && table.pushed.is_empty() {
@@ -236,25 +256,46 @@ impl PushConstants {
                 return Ok(());
             }
         }
-        self.check_each_field()
+        self.check_each_field(caller)
     }
 
-    fn check_each_field(&self) -> Result<(), BindError> {
+    fn check_each_field(&self, caller: Caller) -> Result<(), BindError> {
         for (index, field) in self.layout.table().push.fields.iter().enumerate() {
             if !self.written.iter().any(|bytes| overlap(bytes, &field.bytes)) {
-                return Err(BindError::Unset(field.label.clone()));
+                return Err(self.unset(field, None, caller));
             }
             // Its bytes were written, but perhaps only as the member of another stage.
             if let Some(rival) = &field.rival
                 && !self.named.contains(&index)
                 && !self.is_set_under_another_name(field)
             {
-                let label = format!("{}, which shares bytes with {rival},", field.label);
-                return Err(BindError::Unset(label));
+                return Err(self.unset(field, Some(rival), caller));
             }
         }
         self.check_placed()?;
         self.claims.check_settled(used_declarations(&self.layout))
+    }
+
+    /// The error for a `field` that was not set, although its `rival` may have been.
+    #[cold]
+    fn unset(&self, field: &Field, rival: Option<&str>, caller: Caller) -> BindError {
+        let mut text = field.label.clone();
+        if let Some(block) = used_blocks(&self.layout).nth(field.block) {
+            text += &at(block.member_position(&field.name));
+        }
+        if let Some(rival) = rival {
+            text += &format!(", which shares bytes with {rival},");
+        }
+        if caller == Caller::Recorder {
+            // The name may have been stripped, or have characters that a path cannot.
+            let is_path = used_blocks(&self.layout).any(|block| block.member(&field.name).is_ok());
+            if field.shortcut.is_some() || is_path {
+                text += &format!("\ncall `.push({:?}, ..)`", field.name);
+            } else {
+                text += "\ncall `.push_all(..)`";
+            }
+        }
+        BindError::Unset(text)
     }
 
     /// Whether `field`, which was never set itself, may be meant to hold what was written over it.

@@ -8,6 +8,7 @@ use super::descriptor::Contents;
 use super::equal_range;
 use super::image::{Image, Sampling};
 use super::list::Bound;
+use super::refusal::{Caller, Cause};
 use super::slot::{Pairing, Slot};
 use crate::{BindError, DescriptorWrites, PipelineLayout};
 
@@ -20,12 +21,13 @@ impl<T> DescriptorWrites<T> {
         &self,
         layout: &PipelineLayout,
         slot: &Slot,
+        caller: Caller,
     ) -> Result<(), BindError> {
         if slot.kind == Kind::CombinedImageSampler {
             for halves in self.in_binding(slot).chunk_by(|a, b| a.at.element == b.at.element) {
                 // A mutable binding holds other kinds too.
                 if halves[0].at.kind == slot.kind {
-                    check_combined(slot, halves)?;
+                    check_combined(layout, slot, halves, caller)?;
                 }
             }
         }
@@ -116,14 +118,13 @@ impl<T> DescriptorWrites<T> {
                     && images.access_at(element).intersects(SAMPLES);
                 let Some(problem) = sampling.problem_with(image, is_sampled) else { return Ok(()) };
                 if refusal.is_none() {
-                    refusal = Some(images.unsuited(element, problem));
+                    refusal = Some((element, problem));
                 }
             }
         }
-        match refusal {
-            Some(error) => Err(error),
-            None => Ok(()),
-        }
+        let Some((element, problem)) = refusal else { return Ok(()) };
+        let error = images.unsuited(element, Cause::Mismatch, problem);
+        Err(images.locate_bound(layout, element, error))
     }
 
     pub(super) fn in_element(&self, slot: &Slot, element: u32) -> &[Bound] {
@@ -142,15 +143,22 @@ fn candidates(slot: &Slot, element: Option<u32>) -> Range<u32> {
 }
 
 /// Checks one combined image sampler, of which `halves` are bound.
-pub(super) fn check_combined(slot: &Slot, halves: &[Bound]) -> Result<(), BindError> {
+pub(super) fn check_combined(
+    layout: &PipelineLayout,
+    slot: &Slot,
+    halves: &[Bound],
+    caller: Caller,
+) -> Result<(), BindError> {
     let element = halves[0].at.element;
-    let Some(image) = image(halves) else { return Err(unpaired(slot, element, "image")) };
+    let Some(image) = image(halves) else {
+        return Err(slot.unpaired(layout, element, "image", caller));
+    };
     let Some(sampling) = sampling(slot, element, halves) else {
         // Only its creator knows the samplers of an adopted layout.
         if slot.layout.has_immutable_samplers() {
             return Ok(());
         }
-        return Err(unpaired(slot, element, "sampler"));
+        return Err(slot.unpaired(layout, element, "sampler", caller));
     };
     let is_sampled = slot.demand_at(element).access.intersects(SAMPLES);
     let Some(problem) = sampling.problem_with(image, is_sampled) else { return Ok(()) };
@@ -162,7 +170,7 @@ pub(super) fn check_combined(slot: &Slot, halves: &[Bound]) -> Result<(), BindEr
     {
         return Ok(());
     }
-    Err(slot.unsuited(element, problem))
+    Err(slot.locate_bound(layout, element, slot.unsuited(element, Cause::Mismatch, problem)))
 }
 
 /// The image among the `halves` of one element, where it sorts first.
@@ -185,9 +193,4 @@ fn sampling(slot: &Slot, element: u32, halves: &[Bound]) -> Option<Sampling> {
         for_each => for_each.get(element as usize)?,
     };
     Some(Sampling::from(immutable))
-}
-
-/// The error for a combined image sampler that lacks `half`, which is "image" or "sampler".
-pub(super) fn unpaired(slot: &Slot, element: u32, half: &str) -> BindError {
-    BindError::Unbound(format!("the {half} of {}", slot.element_label(element)))
 }

@@ -12,7 +12,7 @@ use ashpipe_reflect::{Access, Binding, DescriptorKind, ImageType, Resource};
 use super::buffer::BufferRule;
 use super::equal_range;
 use crate::selector::names;
-use crate::{BindError, BindingDescription, DescriptorModel, Limits, SetDescription};
+use crate::{BindingDescription, DescriptorModel, Limits, SetDescription};
 
 /// What shaders ask of a descriptor, beyond what its binding does.
 #[derive(Clone, Copy)]
@@ -186,11 +186,6 @@ impl Slot {
             (0, 1) => self.label.clone(),
             _ => format!("element {element} of {}", self.label),
         }
-    }
-
-    #[cold]
-    pub(super) fn unsuited(&self, element: u32, problem: String) -> BindError {
-        BindError::Unsuited { resource: self.element_label(element), problem }
     }
 }
 

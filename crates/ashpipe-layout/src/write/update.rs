@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::batch::Batch;
 use super::descriptor::Contents;
 use super::list::{Bound, Position};
+use super::refusal::Cause;
 use super::table::FEW_BUFFERS;
 use crate::{BindError, DescriptorModel, DescriptorWrites};
 
@@ -86,7 +87,7 @@ impl<T> DescriptorWrites<T> {
         let sets = self.layout.description().sets();
         if !sets.get(set as usize).is_some_and(|set| set.is_push_descriptor()) {
             let problem = "cannot be pushed: see `Overrides::push_descriptors`".into();
-            return Err(BindError::Unsuited { resource: format!("set {set}"), problem });
+            return Err(BindError::unsuited_set(set, Cause::WrongSet, problem));
         }
         let push = self.layout.device().functions().push_descriptor.cmd_push_descriptor_set_khr;
         let layout = self.layout.raw();

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{Member, ScalarType, SpecValue, TypeKind};
+use ashpipe_reflect::{Member, ScalarType, SourcePositions, SpecValue, TypeKind};
 
 use super::numbers::Numbers;
 use crate::{BindError, MAX_BLOCK_BYTES};
@@ -125,6 +125,8 @@ impl<'a> Place<'a> {
             member: format!("`{}`", Printable(self.path)),
             ty,
             value: value.to_string(),
+            // A place does not know its block, so whoever made it adds these.
+            positions: SourcePositions::default(),
         }
     }
 

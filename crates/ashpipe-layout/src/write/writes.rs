@@ -6,8 +6,9 @@ use ashpipe_reflect::{Access, DescriptorKind as Kind};
 use super::descriptor::{Contents, Descriptor};
 use super::equal_range;
 use super::list::{Bound, BoundList, Position};
+use super::refusal::Cause;
 use super::slot::Slot;
-use crate::{BindError, DescriptorModel, Limits, PipelineLayout, Selector};
+use crate::{BindError, DescriptorModel, PipelineLayout, Selector};
 
 /// The stages that use one bound descriptor and how they access it, from
 /// [`DescriptorWrites::usages`].
@@ -164,33 +165,28 @@ impl<T> DescriptorWrites<T> {
             self.bound.append(at, Descriptor(Contents::Buffer { info, usage, size }), owner);
             return Ok(());
         }
-        Self::put(
-            &mut self.bound,
-            self.layout.device().limits(),
-            slot,
-            resource.name(),
-            element,
-            descriptor,
-            owner,
-        )
+        Self::put(&mut self.bound, &self.layout, slot, resource.name(), element, descriptor, owner)
     }
 
     #[inline(never)]
     fn put(
         bound: &mut BoundList<T>,
-        limits: &Limits,
+        layout: &PipelineLayout,
         slot: &Slot,
         name: Option<&str>,
         element: u32,
         descriptor: Descriptor,
         owner: T,
     ) -> Result<(), BindError> {
+        let limits = layout.device().limits();
+        let locate = |error| slot.locate(layout, error);
         let mut at = Position::of(slot, element, descriptor.is_sampler());
         let is_mutable = slot.kind == Kind::Mutable;
         if is_mutable {
-            at.kind = descriptor.choose_variant(slot, element, name, None, limits)?.kind;
+            let variant = descriptor.choose_variant(slot, element, name, None, limits);
+            at.kind = variant.map_err(locate)?.kind;
         } else {
-            descriptor.check(slot, element, name.is_some(), limits)?;
+            descriptor.check(slot, element, name.is_some(), limits).map_err(locate)?;
         }
         bound.put(at, descriptor, owner, is_mutable);
         Ok(())
@@ -219,12 +215,16 @@ impl<T> DescriptorWrites<T> {
         if slot.kind == kind && kind != Kind::Mutable {
             return self.bind_with(resource, element, descriptor, owner);
         }
+        let locate = |error| slot.locate(&self.layout, error);
         if slot.kind != Kind::Mutable {
-            return Err(slot.unsuited(element, format!("is a {}, and not a {kind}", slot.kind)));
+            let problem = format!("is a {}, and not a {kind}", slot.kind);
+            return Err(locate(slot.unsuited(element, Cause::Mismatch, problem)));
         }
         let at = Position { kind, ..Position::of(slot, element, descriptor.is_sampler()) };
         let limits = self.layout.device().limits();
-        descriptor.choose_variant(slot, element, resource.name(), Some(kind), limits)?;
+        descriptor
+            .choose_variant(slot, element, resource.name(), Some(kind), limits)
+            .map_err(locate)?;
         self.bound.put(at, descriptor, owner, true);
         Ok(())
     }
@@ -276,7 +276,7 @@ impl<T> DescriptorWrites<T> {
             return Ok(());
         }
         let problem = format!("is for {own}, and not for {model}");
-        Err(BindError::Unsuited { resource: format!("set {set}"), problem })
+        Err(BindError::unsuited_set(set, Cause::WrongSet, problem))
     }
 
     /// Returns whether any descriptor is bound in `set`.

@@ -4,18 +4,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk;
-use ashpipe_layout::{DescriptorWrites, DynamicOffset, PipelineLayout, PushConstants};
+use ashpipe_layout::{Caller, DescriptorWrites, DynamicOffset, PipelineLayout, PushConstants};
 use ashpipe_pipeline::{Pipeline, StateValue};
 
 use super::Commands;
 use super::draw::Inputs;
 use super::kept::Picked;
 use super::needs::{all_stages, declare};
-use crate::Result;
-use crate::error::ensure;
+use crate::error::{ensure, given_earlier};
 use crate::queue::Record;
 use crate::resource::{Held, KeptSet};
 use crate::track::{Cells, Need};
+use crate::{Error, Result};
 
 /// What one command was given. It is reused from command to command, to keep its memory.
 pub(super) struct Bindings {
@@ -139,17 +139,19 @@ impl Commands<'_> {
             WrongDevice,
             "the pipeline belongs to another device"
         );
-        bindings.constants.check_complete()?;
+        bindings.constants.check_complete_as(Caller::Recorder)?;
         // A command that was refused may have left some of its needs behind.
         self.record.resources.tracker.abandon();
 
         for index in 0..layout.sets().len() as u32 {
             if layout.uses_set(index) {
-                self.prepare_set(layout, bindings, index)?;
+                self.prepare_set(layout, bindings, index)
+                    .map_err(|error| self.name_given(bindings, error))?;
             }
         }
         if bindings.has_kept {
-            self.check_samplers(layout, bindings)?;
+            self.check_samplers(layout, bindings)
+                .map_err(|error| self.name_given(bindings, error))?;
         }
 
         let tracker = &mut self.record.resources.tracker;
@@ -178,6 +180,29 @@ impl Commands<'_> {
         }
     }
 
+    /// The writes that have an `element` of the binding at `position` of `set`.
+    #[inline]
+    fn holder<'a>(
+        &'a self,
+        bindings: &'a Bindings,
+        set: u32,
+        position: u32,
+        element: u32,
+    ) -> &'a DescriptorWrites<Held> {
+        for entry in &bindings.picked {
+            if entry.set == set && entry.position == position && entry.element == element {
+                return &entry.writes;
+            }
+        }
+        self.writes_of(bindings, set)
+    }
+
+    #[cold]
+    fn name_given(&self, bindings: &Bindings, error: Error) -> Error {
+        let holder = |set, position, element| self.holder(bindings, set, position, element);
+        given_earlier(holder, Some(&self.record.resources), error)
+    }
+
     /// Checks the samplers that are used on images of another set, or on a table's entries.
     #[inline]
     fn check_samplers(&self, layout: &PipelineLayout, bindings: &Bindings) -> Result {
@@ -186,10 +211,7 @@ impl Commands<'_> {
             return Ok(DescriptorWrites::check_across_sets(layout, of_set)?);
         }
         DescriptorWrites::check_all_pairings(layout, |set, position, element| {
-            let is_it = |entry: &&Picked| {
-                entry.set == set && entry.position == position && entry.element == element
-            };
-            bindings.picked.iter().find(is_it).map_or(of_set(set), |entry| &entry.writes)
+            self.holder(bindings, set, position, element)
         })?;
         Ok(())
     }
@@ -218,7 +240,7 @@ impl Commands<'_> {
 
         let ordered = &mut bindings.ordered_offsets;
         let first_offset = ordered.len();
-        writes.append_offsets(layout, index, &bindings.offsets, ordered)?;
+        writes.append_offsets(layout, index, &bindings.offsets, ordered, Caller::Recorder)?;
         let offsets = first_offset..ordered.len();
 
         if kept.is_none() {
@@ -245,7 +267,7 @@ impl Commands<'_> {
     ) -> Result<Option<vk::DescriptorSet>> {
         let set_layout = &layout.sets()[index as usize];
         if set_layout.description().is_push_descriptor() {
-            writes.check_complete(index)?;
+            writes.check_complete_as(index, Caller::Recorder)?;
             return Ok(None);
         }
         Ok(Some(self.record.sets.get(self.device.queue(), set_layout, writes, index)?))

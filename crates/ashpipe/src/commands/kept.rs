@@ -59,8 +59,9 @@ impl Commands<'_> {
             // What the shaders pick at run time is theirs to answer for.
             for element in layout.binding_facts(kept.index, position).picked() {
                 let Some(entry) = entries.get(number, element) else { continue };
-                entry.check_part_for(layout, kept.index)?;
+                // It is added first, so that an error can name what the entry holds.
                 picked.push(Picked { set: kept.index, position, element, writes: entry.clone() });
+                entry.check_part_for(layout, kept.index)?;
             }
         }
         for array in &entries.arrays {

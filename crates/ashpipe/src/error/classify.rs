@@ -1,29 +1,10 @@
 //! The codes of the errors that the other crates make.
 
-use ashpipe_layout::BindError;
+use ashpipe_layout::{BindError, Cause};
 use ashpipe_pipeline::{BuildError, BuildErrorKind};
 use ashpipe_reflect::PathError;
 
 use super::ErrorCode;
-
-/// How the problem of a [`BindError::Unsuited`] starts, where it has a more exact code. No name
-/// from a shader or a user comes that early.
-const PROBLEMS: [(&str, ErrorCode); 14] = [
-    ("needs at least ", ErrorCode::TooSmall),
-    ("is an inline block of ", ErrorCode::WrongSize),
-    ("is given bytes ", ErrorCode::OutOfRange),
-    ("is past the end", ErrorCode::OutOfRange),
-    ("would end at byte ", ErrorCode::OutOfRange),
-    ("is given a dynamic offset, but the array ", ErrorCode::OutOfRange),
-    ("is given offset ", ErrorCode::Misaligned),
-    ("is given dynamic offset ", ErrorCode::Misaligned),
-    ("takes no offset", ErrorCode::InvalidArgument),
-    ("belongs to another device", ErrorCode::WrongDevice),
-    ("is not in the layout", ErrorCode::WrongSet),
-    ("is not in the pipeline's layout", ErrorCode::WrongSet),
-    ("was made for another layout", ErrorCode::WrongSet),
-    ("is for ", ErrorCode::WrongSet),
-];
 
 pub(super) fn of_build(error: &BuildError) -> ErrorCode {
     match error.kind() {
@@ -38,7 +19,7 @@ pub(super) fn of_bind(error: &BindError) -> ErrorCode {
     match error {
         BindError::Undeclared { .. } | BindError::NoPushConstants(_) => ErrorCode::UnknownName,
         BindError::Ambiguous(_) => ErrorCode::AmbiguousName,
-        BindError::Unsuited { problem, .. } => of_problem(problem),
+        BindError::Unsuited { details, .. } => of_cause(details.cause),
         BindError::Unbound(_) => ErrorCode::UnboundResource,
         BindError::WrongValue { .. } => ErrorCode::WrongValue,
         BindError::WrongSize { .. } => ErrorCode::WrongSize,
@@ -53,20 +34,17 @@ pub(super) fn of_bind(error: &BindError) -> ErrorCode {
     }
 }
 
-fn of_problem(problem: &str) -> ErrorCode {
-    if lacking_usage(problem).is_some() {
-        return ErrorCode::MissingUsage;
+fn of_cause(cause: Cause) -> ErrorCode {
+    match cause {
+        Cause::Mismatch => ErrorCode::UnsuitedResource,
+        Cause::BufferUsage { .. } | Cause::ImageUsage { .. } => ErrorCode::MissingUsage,
+        Cause::TooSmall => ErrorCode::TooSmall,
+        Cause::WrongSize => ErrorCode::WrongSize,
+        Cause::OutOfRange => ErrorCode::OutOfRange,
+        Cause::Misaligned => ErrorCode::Misaligned,
+        Cause::NotDynamic => ErrorCode::InvalidArgument,
+        Cause::WrongDevice => ErrorCode::WrongDevice,
+        Cause::WrongSet => ErrorCode::WrongSet,
+        Cause::MissingFeature => ErrorCode::MissingFeature,
     }
-    for (start, code) in PROBLEMS {
-        if problem.starts_with(start) {
-            return code;
-        }
-    }
-    ErrorCode::UnsuitedResource
-}
-
-/// The name of the usage flag that `problem` says is needed, if that is what it says.
-pub(super) fn lacking_usage(problem: &str) -> Option<&str> {
-    let (flag, rest) = problem.strip_prefix("needs ")?.split_once(' ')?;
-    if rest.starts_with("usage, ") { Some(flag) } else { None }
 }

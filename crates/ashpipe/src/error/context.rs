@@ -1,18 +1,17 @@
-//! Adding to an error what only its caller knows: the pipeline, the resource and the mending call.
+//! Adding to an error what only its caller knows: the pipeline and the resource.
 //!
 //! The variant stays the same, as programs match on it, so all of this goes into its strings.
 
-use ash::vk::ImageUsageFlags as Usage;
-use ashpipe_layout::BindError;
+use ashpipe_layout::{BindError, Cause, DescriptorWrites};
 use ashpipe_pipeline::Pipeline;
 use ashpipe_reflect::PathError;
 use ashpipe_reflect::text::Printable;
 
-use super::classify::lacking_usage;
 use super::{Error, ErrorCode};
-use crate::resource::{Object, ViewInfo};
+use crate::queue::Resources;
+use crate::resource::{Held, Object, ViewInfo};
 
-/// Has the error of a dispatch, draw or trace name its `pipeline`, and the call that was left out.
+/// Has the error of a dispatch, draw or trace name its `pipeline`.
 #[cold]
 pub(crate) fn about_pipeline(pipeline: &Pipeline, mut error: Error) -> Error {
     let subject = pipeline.subject().map(|name| format!("pipeline `{}`", Printable(&name)));
@@ -20,11 +19,12 @@ pub(crate) fn about_pipeline(pipeline: &Pipeline, mut error: Error) -> Error {
         return Error::Build(pipeline.blame(cause));
     }
     if let Error::Bind(cause) = &mut error {
-        advise(cause, subject.as_deref());
+        name_within(cause, subject.as_deref());
     }
     let Some(subject) = subject else { return error };
 
     if let Some(start) = start_of(&mut error) {
+        // This only spares the message from naming the pipeline twice. No code depends on it.
         *start = match start.strip_prefix("the pipeline") {
             Some(rest) => format!("{subject}{rest}"),
             None => format!("{subject}: {start}"),
@@ -48,40 +48,64 @@ pub(crate) fn about_new(noun: &str, name: Option<&str>, mut error: Error) -> Err
 
 /// Has an error in binding `buffer` name it.
 #[cold]
-pub(crate) fn given_buffer(buffer: &Object, error: Error) -> Error {
-    given(buffer, error, |_| "; add it to `BufferDescription::usage`")
+pub(crate) fn given_buffer(buffer: &Object, mut error: Error) -> Error {
+    if let Error::Bind(BindError::Unsuited { problem, details, .. }) = &mut error
+        && let Cause::BufferUsage { needed, given } = details.cause
+    {
+        *problem = format!("needs {needed:?} usage, but is given {buffer} with {given:?}");
+        details.advice = "; add it to `BufferDescription::usage`".into();
+        return error;
+    }
+    given(buffer, error)
 }
 
 /// Has an error in binding `view` name its image.
 #[cold]
-pub(crate) fn given_image(view: &ViewInfo, error: Error) -> Error {
-    given(&view.object, error, |flag| match flag {
-        "STORAGE" => view.how_to_get(Usage::STORAGE),
-        "INPUT_ATTACHMENT" => view.how_to_get(Usage::INPUT_ATTACHMENT),
-        _ => view.how_to_get(Usage::SAMPLED),
-    })
+pub(crate) fn given_image(view: &ViewInfo, mut error: Error) -> Error {
+    let image = &view.object;
+    if let Error::Bind(BindError::Unsuited { problem, details, .. }) = &mut error
+        && let Cause::ImageUsage { needed, given } = details.cause
+    {
+        *problem = format!("needs {needed:?} usage, but is given {image} with {given:?}");
+        details.advice = view.how_to_get(needed).into();
+        return error;
+    }
+    given(image, error)
 }
 
-/// `how_to_get` gives the advice for a lacking usage, from the name of its flag.
-fn given(object: &Object, mut error: Error, how_to_get: impl Fn(&str) -> &'static str) -> Error {
+fn given(object: &Object, mut error: Error) -> Error {
     match &mut error {
-        Error::Bind(BindError::Unsuited { problem, .. }) => {
-            if let Some(flag) = lacking_usage(problem) {
-                let advice = how_to_get(flag);
-                *problem = problem.replacen("something", &object.to_string(), 1) + advice;
-            } else {
-                // Any advice stays at the end.
-                let end = problem.find("; ").unwrap_or(problem.len());
-                problem.insert_str(end, &format!(" ({object})"));
-            }
-        }
+        Error::Bind(BindError::Unsuited { problem, .. }) => *problem += &format!(" ({object})"),
         Error::Bind(BindError::Limit(limit)) => limit.what += &format!(" ({object})"),
-        Error::Usage(message) => {
-            *message = message.replacen("what is given", &format!("what is given ({object})"), 1);
-        }
         _ => {}
     }
     error
+}
+
+/// Has an error that was found after binding name the image or buffer at fault.
+///
+/// `holder` gives the writes that have an element, from its set and the position of its binding.
+/// There are `resources` if the writes are a command's.
+#[cold]
+pub(crate) fn given_earlier<'a>(
+    holder: impl Fn(u32, u32, u32) -> &'a DescriptorWrites<Held>,
+    resources: Option<&Resources>,
+    error: Error,
+) -> Error {
+    let Error::Bind(BindError::Unsuited { details, .. }) = &error else { return error };
+    let Some(at) = details.bound_at else { return error };
+    let writes = holder(at.set, at.position, at.element);
+    // Of a combined image sampler, the image comes first.
+    let mut usages = writes.usages_at(writes.layout(), at.set, at.position);
+    let Some(usage) = usages.find(|usage| usage.element == at.element) else { return error };
+    let object = match (usage.owner, resources) {
+        (&Held::Tracked { resource, .. }, Some(resources)) => Some(resources.object(resource)),
+        (held, _) => held.object(),
+    };
+    match object {
+        Some(object) => given(object, error),
+        None => error,
+    }
 }
 
 /// The string that the message of `error` starts with, if it is ours to change.
@@ -108,48 +132,20 @@ fn start_of(error: &mut Error) -> Option<&mut String> {
     }
 }
 
-/// Adds the mending call, and names the `pipeline` in the messages that start with fixed words.
-fn advise(error: &mut BindError, pipeline: Option<&str>) {
+/// Names the `pipeline` in the messages that start with fixed words.
+fn name_within(error: &mut BindError, pipeline: Option<&str>) {
     let mut place = String::new();
     if let Some(pipeline) = pipeline {
         place = format!(" in {pipeline}");
     }
     match error {
-        BindError::Unbound(label) => *label += &format!("; call `{}`", binding_call(label)),
-        BindError::Unset(label) => *label += &format!("{place}; call `{}`", pushing_call(label)),
-        BindError::NoPushConstants(path) => *path += &format!("; leave out `.push(..)`{place}"),
+        // The second line of such a string is advice.
+        BindError::Unset(text) => text.insert_str(text.find('\n').unwrap_or(text.len()), &place),
+        BindError::NoPushConstants(path) => *path += &format!("\nleave out `.push(..)`{place}"),
         BindError::Undeclared { selector: label, .. }
         | BindError::Ambiguous(label)
         | BindError::NotABlock(label)
         | BindError::StagesDisagree { member: label, .. } => *label += &place,
         _ => {}
     }
-}
-
-/// The call that binds what has this `label`, such as ``element 1 of `terms` (set 0, binding 1)``.
-fn binding_call(label: &str) -> String {
-    let resource = match label.split('`').nth(1) {
-        Some(name) => format!("\"{name}\""),
-        None => "(set, binding)".into(),
-    };
-    let is_half = label.starts_with("the ");
-    let value = if is_half { "(&image, &sampler)" } else { ".." };
-
-    let before_name = label.split('`').next().unwrap_or_default();
-    if let Some((_, rest)) = before_name.split_once("element ")
-        && let Some((element, _)) = rest.split_once(' ')
-    {
-        return format!(".bind_element({resource}, {element}, {value})");
-    }
-    format!(".bind({resource}, {value})")
-}
-
-/// The call that sets the push constant with this `label`. One with no name has only an offset.
-fn pushing_call(label: &str) -> String {
-    if let Some(rest) = label.strip_prefix('`')
-        && let Some((name, _)) = rest.split_once('`')
-    {
-        return format!(".push(\"{name}\", ..)");
-    }
-    ".push_all(..)".into()
 }

@@ -7,10 +7,12 @@ mod context;
 use ash::vk;
 use ashpipe_layout::{BindError, LimitError, VulkanError};
 use ashpipe_pipeline::{BuildError, BuildErrorKind};
-use ashpipe_reflect::ParseError;
+use ashpipe_reflect::{ParseError, SourcePositions};
 
 pub use self::code::ErrorCode;
-pub(crate) use self::context::{about_new, about_pipeline, given_buffer, given_image};
+pub(crate) use self::context::{
+    about_new, about_pipeline, given_buffer, given_earlier, given_image,
+};
 
 /// A result whose error is an [`Error`] unless it says otherwise.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -119,6 +121,16 @@ impl Error {
             Self::File(_) => ErrorCode::File,
         }
     }
+
+    /// Returns where the shaders' source has what the error is about, as
+    /// [`BuildError::positions`] and [`BindError::positions`] do. The other variants have none.
+    pub fn positions(&self) -> SourcePositions {
+        match self {
+            Self::Build(error) => error.positions(),
+            Self::Bind(error) => SourcePositions::of(error.positions().iter().cloned().map(Some)),
+            _ => SourcePositions::default(),
+        }
+    }
 }
 
 /// Converts the result of a call that you make with ash.
@@ -198,3 +210,6 @@ macro_rules! ensure {
 pub(crate) use {ensure, misuse, unsupported};
 
 ashpipe_reflect::debug_as_display!(Error);
+
+// From this size on, clippy's `result_large_err` warns of every user's function that returns one.
+const _: () = assert!(size_of::<Error>() < 128);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk;
-use ashpipe_layout::{DescriptorWrites, SetLayout};
+use ashpipe_layout::{Caller, DescriptorWrites, SetLayout};
 use foldhash::HashMap;
 
 use super::Queue;
@@ -133,7 +133,7 @@ impl RecordSets {
         let hash = self.by_hash.hasher().hash_one(&self.keys[key.clone()]) as u32;
 
         // These shaders may need more of a known set than those that it was written for.
-        if let Err(error) = writes.check_complete(index) {
+        if let Err(error) = writes.check_complete_as(index, Caller::Recorder) {
             self.keys.truncate(start);
             return Err(error.into());
         }

@@ -13,11 +13,11 @@ use super::View;
 use super::sampler::SamplerObject;
 use super::texels::TexelView;
 use crate::device::Gpu;
-use crate::error::{ensure, given_buffer, given_image};
+use crate::error::{ensure, given_buffer, given_image, misuse};
 use crate::queue::{Record, STAGING_USAGE};
 use crate::track::Cells;
 use crate::{
-    AccelerationStructure, Buffer, BufferRange, Device, Image, Result, Sampler, TexelBuffer,
+    AccelerationStructure, Buffer, BufferRange, Device, Error, Image, Result, Sampler, TexelBuffer,
 };
 
 /// What keeps a bound descriptor's resource alive.
@@ -40,6 +40,18 @@ pub(crate) enum Held {
     Input(Arc<View>),
     Sampler(Arc<SamplerObject>),
     Structure(Arc<Structure>),
+}
+
+impl Held {
+    /// The buffer or image, unless it is one that a recording tracks.
+    pub(crate) fn object(&self) -> Option<&Object> {
+        match self {
+            Self::Buffer { object, .. } => Some(object),
+            Self::Texels(view) => Some(&view.object),
+            Self::Image(view) | Self::Input(view) => Some(&view.info.object),
+            Self::Nothing | Self::Tracked { .. } | Self::Sampler(_) | Self::Structure(_) => None,
+        }
+    }
 }
 
 /// A resource that can be bound to a shader's variable. These implement it:
@@ -94,12 +106,9 @@ pub struct Binder<'a> {
 impl Binder<'_> {
     #[inline(always)]
     fn put(self, owner: &Arc<Gpu>, descriptor: Descriptor, held: Held) -> Result {
-        ensure!(
-            Arc::ptr_eq(owner, self.device.gpu()),
-            WrongDevice,
-            "what is given for the resource {} belongs to another device",
-            self.resource
-        );
+        if !Arc::ptr_eq(owner, self.device.gpu()) {
+            return Err(of_another_device(self.resource, held));
+        }
         match self.kind {
             None => self.writes.bind_with(self.resource, self.element, descriptor, held)?,
             Some(kind) => {
@@ -153,6 +162,15 @@ impl Binder<'_> {
             record: self.record.as_deref_mut(),
         }
     }
+}
+
+#[cold]
+fn of_another_device(resource: &Selector, held: Held) -> Error {
+    let given = match held.object() {
+        Some(object) => format!("what is given ({object})"),
+        None => "what is given".into(),
+    };
+    misuse!(WrongDevice, "{given} for the resource {resource} belongs to another device")
 }
 
 impl std::fmt::Debug for Binder<'_> {

@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use ash::vk;
-use ashpipe_layout::{DescriptorModel, DescriptorWrites, PipelineLayout, Selector, SetLayout};
+use ashpipe_layout::{
+    Caller, DescriptorModel, DescriptorWrites, PipelineLayout, Selector, SetLayout,
+};
 use ashpipe_reflect::DescriptorKind;
 use foldhash::HashSet;
 use parking_lot::Mutex;
@@ -15,7 +17,7 @@ use super::kept_pools::PooledSet;
 use super::{Held, Part, Table};
 #[cfg(doc)]
 use crate::ErrorCode;
-use crate::error::{ensure, misuse};
+use crate::error::{ensure, given_earlier, misuse};
 use crate::{Bind, Binder, Device, Error, Result};
 
 /// A binding with more parts than this is read as a [`Group`].
@@ -107,7 +109,7 @@ impl KeptSet {
         if serial == self.own_shaders || self.suited.lock().contains(&serial) {
             return Ok(());
         }
-        self.writes.check_for(layout, self.index)?;
+        self.writes.check_for_as(layout, self.index, Caller::Recorder)?;
         let mut suited = self.suited.lock();
         if suited.len() == MOST_SUITED {
             suited.clear();
@@ -283,7 +285,9 @@ impl DescriptorSetBuilder {
             "set {index} has push descriptors, which cannot be kept; `.bind(..)` them with each \
              command"
         );
-        self.writes.check_complete(index)?;
+        if let Err(error) = self.writes.check_complete_as(index, Caller::Recorder) {
+            return Err(given_earlier(|_, _, _| &self.writes, None, error.into()));
+        }
         Ok(layout)
     }
 

@@ -15,7 +15,7 @@ pub(crate) use self::leases::TableLease;
 use super::{KeptSet, Storage};
 #[cfg(doc)]
 use crate::ErrorCode;
-use crate::error::{ensure, misuse};
+use crate::error::{ensure, given_earlier, misuse};
 use crate::{Bind, Binder, DescriptorSetBuilder, Device, Result};
 
 /// What a binding needs for its entries to change. `Overrides::table` gives it these.
@@ -220,7 +220,9 @@ impl DescriptorTable {
             InvalidArgument,
             "an entry of the resource {resource} is one element, not several or none"
         );
-        writes.check_part_for(layout, set)?;
+        if let Err(error) = writes.check_part_for(layout, set) {
+            return Err(given_earlier(|_, _, _| &writes, None, error.into()));
+        }
         Ok(Entry::new(writes))
     }
 }
