@@ -114,7 +114,7 @@ fn a_name_cannot_pass_for_a_code(device: &Device) -> Result {
     assert_eq!(error.code(), ErrorCode::OutOfRange);
     assert_eq!(
         error.to_string(),
-        "bytes 4..5 are not within buffer `\\u{1b}[2J [mapped]`, which has 4 [out-of-range]"
+        "bytes 4..5 are not within buffer `\\u{1b}[2J [mapped]`, which has 4 bytes [out-of-range]"
     );
     Ok(())
 }

@@ -339,7 +339,7 @@ fn the_words_of_a_compiler_cannot_steer_a_terminal(_: &Device) -> Result {
     });
     let error = compiler.compile(folder.save("main.toy", "")?).unwrap_err();
     let BuildErrorKind::Compile { output, .. } = error.kind() else { panic!("{error}") };
-    assert_eq!(output, "\\u{1b}[2Jfirst\n    \"sec\\rond\"\\u{202e}\\u{7}");
+    assert_eq!(output, "\\u{1b}[2Jfirst\n\t\"sec\\rond\"\\u{202e}\\u{7}");
     assert!(error.to_string().ends_with(&format!("failed:\n{output}")));
     Ok(())
 }

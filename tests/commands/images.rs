@@ -121,7 +121,7 @@ fn bad_transfers_are_refused(device: &Device) -> Result {
     let layer = device.image(floats([2, 2]).array(2))?.layer(1)?;
     let integers = device.image(ImageDescription::new(Format::R32_UINT, [2, 1]))?;
     let multisampled = device.image(floats([2, 1]).samples(vk::SampleCountFlags::TYPE_4))?;
-    assert_error(image.write(&[0.0f32]), &["takes 8 bytes, but 4 were given"]);
+    assert_error(image.write(&[0.0f32]), &["take 8 bytes, but 4 were given"]);
     assert_error(device.image_from(depth_and_stencil(), &[1.5f32; 4]), &["depths outside 0 to 1"]);
     assert_error(multisampled.read::<f32>(), &["is multisampled; resolve it first"]);
     device.run(|cmd| {
@@ -135,7 +135,7 @@ fn bad_transfers_are_refused(device: &Device) -> Result {
         assert_error(cmd.blit(&volume, &layer), &["only to or from the first layer"]);
         assert_error(
             cmd.copy_image_to_buffer(&image, buffer.range(12..)),
-            &["takes 8 bytes, but the buffer has 4"],
+            &["take 8 bytes, but the buffer has 4"],
         );
         assert_error(
             cmd.copy_buffer_to_image(buffer.range(2..), &image),

@@ -17,6 +17,7 @@ pub(crate) fn tests() -> Vec<Test> {
     vec![
         test!(an_unbound_resource),
         test!(a_misspelt_name),
+        test!(a_push_constant_or_a_member_that_is_bound),
         test!(an_unset_push_constant),
         test!(a_push_constant_of_the_wrong_type),
         test!(a_buffer_that_is_too_small),
@@ -161,6 +162,25 @@ fn a_misspelt_name(device: &Device) -> Result {
     Ok(())
 }
 
+fn a_push_constant_or_a_member_that_is_bound(device: &Device) -> Result {
+    let x = buffer(device, "input", 16)?;
+    refused(
+        dispatch(device, &saxpy(device)?, |call| call.bind("a", &x)),
+        "Bind",
+        ErrorCode::UnknownName,
+        "no stage declares a resource named `a` in pipeline `saxpy`; that is among the push \
+         constants, which are pushed and not bound",
+    );
+    refused(
+        dispatch(device, &saxpy(device)?, |call| call.bind("values", &x)),
+        "Bind",
+        ErrorCode::UnknownName,
+        "no stage declares a resource named `values` in pipeline `saxpy`; that is a member of `x` \
+         (set 0, binding 0), which is bound whole",
+    );
+    Ok(())
+}
+
 fn an_unset_push_constant(device: &Device) -> Result {
     let values = buffer(device, "values", 16)?;
     refused(
@@ -285,7 +305,7 @@ fn a_resource_of_the_wrong_kind(device: &Device) -> Result {
         "Bind",
         ErrorCode::UnsuitedResource,
         "pipeline `saxpy`: `x` (set 0, binding 0) is STORAGE_BUFFER, but is given an image (an \
-         image of 8 x 2 R8G8B8A8_UNORM)",
+         unnamed 8 x 2 R8G8B8A8_UNORM image)",
     );
     Ok(())
 }
@@ -323,8 +343,8 @@ fn a_missing_vertex_buffer(device: &Device) -> Result {
         "Usage",
         ErrorCode::MissingVertexBuffer,
         "pipeline `lighting` takes 1 vertex buffer, but 0 were given, so nothing feeds attribute \
-         `position` (location 0), attribute `color` (location 1); call `.vertices(..)` once for \
-         each [missing-vertex-buffer]",
+         `position` (location 0), attribute `color` (location 1); call `.vertices(..)` once for each \
+         buffer [missing-vertex-buffer]",
     );
     Ok(())
 }
@@ -386,7 +406,7 @@ fn too_few_texels(device: &Device) -> Result {
         device.image_from(describe("albedo", RGBA), &[0u8; 48]),
         "Usage",
         ErrorCode::WrongSize,
-        "image `albedo`, [4, 4, 1] of R8G8B8A8_UNORM, takes 64 bytes, but 48 were given \
+        "[4, 4, 1] texels of image `albedo`, as R8G8B8A8_UNORM, take 64 bytes, but 48 were given \
          [wrong-size]",
     );
     Ok(())

@@ -200,18 +200,19 @@ fn bad_rectangles_are_refused(device: &Device) -> Result {
     let buffer = device.buffer(3)?;
     let outside = image.rect([3, 0], [2, 1]);
     let square = image.rect([0, 0], [2, 2]);
-    let not_within = &["[2, 1, 1] texels at [3, 0, 0] are not within an image of 4 x 3 R8_UNORM, \
+    let not_within =
+        &["[2, 1, 1] texels at [3, 0, 0] are not within an unnamed 4 x 3 R8_UNORM image, \
          which has [4, 3, 1]"];
     assert_error(outside.read::<u8>(), not_within);
     assert_error(outside.write(&[0u8; 2]), not_within);
     assert_error(image.rect([u32::MAX; 3], [u32::MAX; 3]).read::<u8>(), &["are not within"]);
-    assert_error(square.write(&[0u8; 3]), &["takes 4 bytes, but 3 were given"]);
+    assert_error(square.write(&[0u8; 3]), &["take 4 bytes, but 3 were given"]);
     assert_error(square.read_into(&mut [0u8; 5]), &["takes 4 bytes, but 5 were given"]);
     assert_error(compressed.rect([2, 0], [4, 4]).read::<u8>(), &["are not whole blocks"]);
     assert_error(compressed.rect([0, 0], [4, 6]).read::<u8>(), &["are not whole blocks"]);
     assert_error(
         levels.write_levels(&[0u8; 4]),
-        &["3 mip levels of an image of 4 x 1 R8_UNORM take 7 bytes, but 4"],
+        &["3 mip levels of an unnamed 4 x 1 R8_UNORM image take 7 bytes, but 4"],
     );
     assert_error(
         device.image_from(bytes([4, 1]).mip_levels(3), &[0u8; 5]),

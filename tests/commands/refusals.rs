@@ -393,7 +393,7 @@ fn anything_of_another_device(device: &Device) -> Result {
     refused(device, "add.comp", "sum", &buffer, &["`sum` belongs to another device"])?;
     assert_error(
         device.run(|cmd| cmd.fill(&buffer, 0)),
-        &["a buffer of 16 bytes belongs to another device"],
+        &["an unnamed 16-byte buffer belongs to another device"],
     );
     assert_error(
         evaluate::<1>(device, &pipeline, |call| call),

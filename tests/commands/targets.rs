@@ -323,7 +323,7 @@ fn bad_targets_are_refused(device: &Device) -> Result {
             &[keep(&samples).resolve(&small)],
             [0, 0],
             [3, 1],
-            "is not within an image of 2 x 1 R32_SFLOAT",
+            "is not within an unnamed 2 x 1 R32_SFLOAT image",
         ),
         (&[keep(&color)], [u32::MAX, 0], [2, 1], "is not within"),
         (&[keep(&color)], [1, 0], [0, 1], "a pass cannot be empty"),

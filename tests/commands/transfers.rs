@@ -277,7 +277,7 @@ fn mistakes_are_refused(device: &Device) -> Result {
     assert_error(buffer.range(..6).map(|_: &[u32]| ()), &["not a whole number"]);
     assert_error(buffer.read_into(&mut [0u8; 7]), &["8 bytes", "cannot be read into 7"]);
     let image = device.image(ImageDescription::new(Format::R32_UINT, [2, 1]))?;
-    assert_error(image.read_into(&mut [0u32; 3]), &["takes 8 bytes, but 12"]);
+    assert_error(image.read_into(&mut [0u32; 3]), &["take 8 bytes, but 12"]);
 
     let pipeline = compute_with(device, "uniforms.comp", Overrides::new().dynamic("terms"))?;
     let data = Uniform(&[0f32; 4]);

@@ -209,6 +209,16 @@ fn a_nameless_struct_is_tied_to_its_binding() {
 }
 
 #[test]
+fn errors_say_that_names_were_stripped() {
+    let file = renamed("saxpy.comp", |_| Vec::new());
+    let run = reflect(&[file.path().into()], &["--spec", "BIAS=1"]);
+    testkit::assert_contains(str::from_utf8(&run.stderr).unwrap(), &["stripped, so give an id"]);
+    let module = ashpipe_reflect::Module::from_bytes(&fs::read(&file).unwrap()).unwrap();
+    let block = module.entry_point(0).unwrap().push_constants().unwrap();
+    testkit::assert_error(block.member("a"), &["stripped, so give a position"]);
+}
+
+#[test]
 fn a_long_name_is_printed_whole() {
     const WORDS: u32 = 250;
     let file = renamed("saxpy.comp", |old| {

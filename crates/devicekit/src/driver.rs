@@ -97,6 +97,10 @@ impl Failure {
 
 /// Runs `round` once for each call that it makes, with a failure to [`inject`] that strikes that
 /// call, `times` times. A round returns what [`recover`] does. Returns the functions that failed.
+///
+/// # Errors
+///
+/// The first error of a round.
 pub fn fail_each_call(
     times: usize,
     mut round: impl FnMut(Failure) -> crate::Result<Option<&'static str>>,

@@ -50,7 +50,11 @@ pub fn missing_program(program: &str) -> Option<String> {
     Command::new(program).arg("--version").output().is_err().then(|| program.to_owned())
 }
 
-/// Runs `spirv-val` for Vulkan 1.3, and returns its complaint if it has one.
+/// Runs `spirv-val` for Vulkan 1.3, on a module.
+///
+/// # Errors
+///
+/// Its complaint, if it has one.
 pub fn spirv_val(words: &[u32]) -> Result<(), String> {
     let file = module_file(words);
     let mut command = Command::new("spirv-val");

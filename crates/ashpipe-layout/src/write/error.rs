@@ -10,7 +10,10 @@ use crate::{LimitError, VulkanError};
 const MAX_LISTED_NAMES: usize = 16;
 
 /// The end of the message about an undeclared resource: a suggestion, or else what there is.
-fn hint(nearest: Option<&str>, declared: &[String]) -> String {
+fn hint(instead: Option<&str>, nearest: Option<&str>, declared: &[String]) -> String {
+    if let Some(instead) = instead {
+        return format!("; that is {instead}");
+    }
     if nearest.is_some() {
         return Suggestion(nearest).to_string();
     }
@@ -45,7 +48,7 @@ fn advice(text: &str) -> String {
 #[non_exhaustive]
 pub enum BindError {
     /// No stage declares a resource of that name or number.
-    #[error("no stage declares a resource {selector}{}", hint(nearest.as_deref(), declared))]
+    #[error("no stage declares a resource {selector}{}", hint(instead.as_deref(), nearest.as_deref(), declared))]
     #[non_exhaustive]
     Undeclared {
         /// The name or number that was asked for.
@@ -54,6 +57,8 @@ pub enum BindError {
         nearest: Option<String>,
         /// All the declared names.
         declared: Vec<String>,
+        /// What else the shaders have of that name, such as a push constant.
+        instead: Option<String>,
     },
     /// Several bindings have this name.
     #[error("several bindings are {0}; pick one by `(set, binding)`")]

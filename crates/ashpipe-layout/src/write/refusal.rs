@@ -1,11 +1,11 @@
 //! Making the errors about one binding, with the facts that `ashpipe` takes codes and advice from.
 
 use ash::vk;
-use ashpipe_reflect::{Resource, SourcePosition, SourcePositions};
+use ashpipe_reflect::{Resource, SourcePosition, SourcePositions, StorageClass};
 
 use super::slot::Slot;
 use crate::selector::names;
-use crate::{BindError, PipelineLayout};
+use crate::{BindError, PipelineLayout, Selector};
 
 /// The kind of mistake that a [`BindError::Unsuited`] reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -204,4 +204,31 @@ pub(super) fn at(position: Option<SourcePosition>) -> String {
         Some(position) => format!(" at {position}"),
         None => String::new(),
     }
+}
+
+/// The slot to bind `resource` to, or `None` if it is declared but not used.
+#[inline(always)]
+pub(super) fn find_slot<'l>(
+    layout: &'l PipelineLayout,
+    resource: &Selector,
+) -> Result<Option<&'l Slot>, BindError> {
+    layout.table().find(resource).map_err(|error| say_what_it_is(layout, resource, error))
+}
+
+/// Has the error for a name that is no resource's say what else has that name.
+#[cold]
+fn say_what_it_is(layout: &PipelineLayout, resource: &Selector, mut error: BindError) -> BindError {
+    let (BindError::Undeclared { instead, .. }, Some(name)) = (&mut error, resource.name()) else {
+        return error;
+    };
+    for block in layout.entries().flat_map(|entry| entry.module().blocks()) {
+        let is_member = block.members().any(|member| member.name() == Some(name));
+        let is_block = block.name() == Some(name) || block.ty().name() == Some(name);
+        if block.storage_class() == StorageClass::PUSH_CONSTANT && (is_member || is_block) {
+            *instead = Some("among the push constants, which are pushed and not bound".into());
+        } else if is_member && let Some(buffer) = block.resource() {
+            *instead = Some(format!("a member of {buffer}, which is bound whole"));
+        }
+    }
+    error
 }

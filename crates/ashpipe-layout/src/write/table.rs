@@ -273,7 +273,7 @@ impl Table {
             Some(name) => self.suggest(name),
             None => None,
         };
-        BindError::Undeclared { selector: selector.to_string(), nearest, declared }
+        BindError::Undeclared { selector: selector.to_string(), nearest, declared, instead: None }
     }
 
     /// The declared name that is nearest to `misspelt`.

@@ -7,6 +7,7 @@ use super::descriptor::{Contents, Descriptor};
 use super::equal_range;
 use super::list::{Bound, BoundList, Position};
 use super::refusal::Cause;
+use super::refusal::find_slot;
 use super::slot::Slot;
 use crate::{BindError, DescriptorModel, PipelineLayout, Selector};
 
@@ -153,7 +154,7 @@ impl<T> DescriptorWrites<T> {
         owner: T,
     ) -> Result<(), BindError> {
         let resource = resource.into();
-        let Some(slot) = self.layout.table().find(&resource)? else { return Ok(()) };
+        let Some(slot) = find_slot(&self.layout, &resource)? else { return Ok(()) };
 
         // The usual case is a buffer that goes at the end of the list. It is kept apart, so that
         // the descriptor is made in its place and never copied.
@@ -211,7 +212,7 @@ impl<T> DescriptorWrites<T> {
         owner: T,
     ) -> Result<(), BindError> {
         let resource = resource.into();
-        let Some(slot) = self.layout.table().find(&resource)? else { return Ok(()) };
+        let Some(slot) = find_slot(&self.layout, &resource)? else { return Ok(()) };
         if slot.kind == kind && kind != Kind::Mutable {
             return self.bind_with(resource, element, descriptor, owner);
         }

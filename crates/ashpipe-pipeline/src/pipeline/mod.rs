@@ -152,7 +152,7 @@ impl Pipeline {
     }
 
     /// Returns what Vulkan allows in this pipeline, but is almost surely a mistake. Each warning
-    /// has also gone to the `log` crate, once for the context.
+    /// has also gone to the `log` crate, once for the context. Without a logger, nothing is printed.
     pub fn warnings(&self) -> &[Warning] {
         &self.0.plan.warnings
     }

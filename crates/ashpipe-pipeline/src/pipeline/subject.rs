@@ -1,7 +1,7 @@
 //! What errors call a pipeline once it is built.
 
 use super::Pipeline;
-use crate::BuildError;
+use crate::error::BuildError;
 
 /// These are shared with `ashpipe` alone.
 impl Pipeline {

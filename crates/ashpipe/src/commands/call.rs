@@ -181,7 +181,11 @@ impl<'c, K> Call<'c, K> {
         self
     }
 
-    /// Sets the push constant at a path such as `lights[2].color`.
+    /// Sets the push constant at a path such as `lights[2].color`. The value is checked against the
+    /// member's type.
+    ///
+    /// The path may start with the name of the block's variable. Where names were stripped, a
+    /// member goes by its position, as in `"0"`.
     #[doc(alias = "vkCmdPushConstants")]
     #[inline]
     pub fn push(self, path: &str, value: impl ShaderValue) -> Self {
@@ -191,7 +195,8 @@ impl<'c, K> Call<'c, K> {
         })
     }
 
-    /// Sets all the push constants from one struct, which must have the size of their block.
+    /// Sets all the push constants from one struct, which has the size of their block, or is padded
+    /// up to the next multiple of 16 bytes.
     #[doc(alias = "vkCmdPushConstants")]
     #[inline]
     pub fn push_all(self, value: &impl NoUninit) -> Self {

@@ -82,7 +82,7 @@ impl Clear {
             Self::DepthStencil(..) if !is_color => {
                 return Err(misuse!(
                     OutOfRange,
-                    "{} is {:?}, and cannot be cleared to {self:?}; a depth is from 0 to 1",
+                    "{} has the format {:?}, and cannot be cleared to {self:?}; a depth is from 0 to 1",
                     view.object,
                     view.view_format
                 ));
@@ -96,7 +96,7 @@ impl Clear {
                 };
                 return Err(misuse!(
                     WrongFormat,
-                    "{} is {:?}, and cannot be cleared to {self:?}; give it {wanted}",
+                    "{} has the format {:?}, and cannot be cleared to {self:?}; give it {wanted}",
                     view.object,
                     view.view_format
                 ));
@@ -109,7 +109,7 @@ impl Clear {
         ensure!(
             view.format.components() <= 2,
             UnsupportedFormat,
-            "{} is {:?}, and cannot be cleared: a clear value holds only two 64-bit components",
+            "{} has the format {:?}, and cannot be cleared: a clear value holds only two 64-bit components",
             view.object,
             view.view_format
         );
@@ -125,7 +125,7 @@ impl Clear {
         ensure!(
             view.format.components() == 2 || halves[2..] == [0; 2] || halves == [u32::MAX; 4],
             InvalidArgument,
-            "{} is {:?}, and cannot be cleared to {self:?}: give its halves, as [low, high, 0, 0]",
+            "{} has the format {:?}, and cannot be cleared to {self:?}: give its halves, as [low, high, 0, 0]",
             view.object,
             view.view_format
         );

@@ -81,7 +81,7 @@ pub(super) fn check_counts(
     }
     for axis in 0..3 {
         limits.check(counts[axis], (format_args!("{name}[{axis}]"), most[axis]), |_| {
-            format!("a count of {counts:?}")
+            format!("a grid of {counts:?}")
         })?;
     }
     Ok(())

@@ -127,7 +127,7 @@ impl Commands<'_> {
     ///
     /// # Safety
     ///
-    /// As for that.
+    /// The same as for [`acquire_image`](Self::acquire_image).
     pub unsafe fn acquire_buffer(&mut self, buffer: &Buffer, from: Option<u32>) -> Result {
         self.acquire(&buffer.object, Layout::UNDEFINED, from)
     }
@@ -141,7 +141,7 @@ impl Commands<'_> {
     ///
     /// # Safety
     ///
-    /// As for that.
+    /// The same as for [`release_image`](Self::release_image).
     pub unsafe fn release_buffer(&mut self, buffer: &Buffer, to: Option<u32>) -> Result {
         self.release(&buffer.object, Layout::UNDEFINED, to)
     }

@@ -386,7 +386,7 @@ impl BufferRange<'_> {
         ensure!(
             start <= end && end <= *size,
             OutOfRange,
-            "bytes {start}..{end} are not within {object}, which has {size}"
+            "bytes {start}..{end} are not within {object}, which has {size} bytes"
         );
         ensure!(
             own.contains(usage),

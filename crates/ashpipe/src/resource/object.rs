@@ -290,13 +290,13 @@ impl fmt::Display for Object {
         match (&self.name, self.handle) {
             (Some(name), Handle::Buffer { .. }) => write!(f, "buffer `{}`", Printable(name)),
             (Some(name), Handle::Image { .. }) => write!(f, "image `{}`", Printable(name)),
-            (None, Handle::Buffer { size, .. }) => write!(f, "a buffer of {size} bytes"),
+            (None, Handle::Buffer { size, .. }) => write!(f, "an unnamed {size}-byte buffer"),
             (None, Handle::Image { format, extent, .. }) => {
-                write!(f, "an image of {} x {}", extent.width, extent.height)?;
+                write!(f, "an unnamed {} x {}", extent.width, extent.height)?;
                 if extent.depth > 1 {
                     write!(f, " x {}", extent.depth)?;
                 }
-                write!(f, " {format:?}")
+                write!(f, " {format:?} image")
             }
         }
     }

@@ -60,7 +60,7 @@ impl Draw<'_, '_, '_> {
             given == wanted,
             InvalidArgument,
             "the pipeline takes {wanted} vertex buffers, but {given} were given; call \
-             `.vertices(..)` once for each"
+             `.vertices(..)` once for each buffer"
         );
         for (index, input) in vertices.iter().enumerate() {
             ensure!(
@@ -154,7 +154,7 @@ fn missing_buffer(pipeline: &Pipeline, state: &GraphicsState, given: usize) -> E
     misuse!(
         MissingVertexBuffer,
         "the pipeline takes {wanted} vertex {noun}, but {given} were given{consequence}; call \
-         `.vertices(..)` once for each"
+         `.vertices(..)` once for each buffer"
     )
 }
 

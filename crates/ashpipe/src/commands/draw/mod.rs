@@ -403,7 +403,7 @@ fn check_mesh_groups(device: &Device, pipeline: &Pipeline, groups: [u32; 3]) -> 
     };
     let limits = device.gpu().limits();
     limits.check(total(groups), (format_args!("max{stage}WorkGroupTotalCount"), most), |_| {
-        format!("a count of {groups:?}")
+        format!("a grid of {groups:?}")
     })?;
     check_counts(limits, groups, format_args!("max{stage}WorkGroupCount"), sides)
 }

@@ -138,7 +138,7 @@ impl Commands<'_> {
         ensure!(
             filter == vk::Filter::NEAREST || filter == best_filter(from.view()),
             UnsupportedFormat,
-            "{} is {:?}, which cannot be blitted with a {filter:?} filter; use \
+            "{} has the format {:?}, which cannot be blitted with a {filter:?} filter; use \
              `vk::Filter::NEAREST`",
             from.view().object,
             from.image.format()

@@ -162,9 +162,9 @@ impl<'a> ImageRect<'a> {
         ensure!(
             given as u64 == size,
             WrongSize,
-            "{}, {:?} of {:?}, takes {size} bytes, but {given} were given",
-            self.view().object,
+            "{:?} texels of {}, as {:?}, take {size} bytes, but {given} were given",
             self.extent,
+            self.view().object,
             self.image.format()
         );
         Ok(())
