@@ -127,7 +127,7 @@ fn bad_transfers_are_refused(device: &Device) -> Result {
     device.run(|cmd| {
         assert_error(
             cmd.clear(&image, [1u32; 4]),
-            &["is R32_SFLOAT, and cannot be cleared to Unsigned"],
+            &["format R32_SFLOAT, and cannot be cleared to Unsigned"],
         );
         assert_error(cmd.copy_image(&image, &layer), &["cannot be copied to one of"]);
         assert_error(cmd.copy_image(&image, &image), &["read and write the same texels"]);
@@ -135,7 +135,7 @@ fn bad_transfers_are_refused(device: &Device) -> Result {
         assert_error(cmd.blit(&volume, &layer), &["only to or from the first layer"]);
         assert_error(
             cmd.copy_image_to_buffer(&image, buffer.range(12..)),
-            &["take 8 bytes, but the buffer has 4"],
+            &["takes 8 bytes, but the buffer has 4"],
         );
         assert_error(
             cmd.copy_buffer_to_image(buffer.range(2..), &image),

@@ -207,7 +207,7 @@ fn bad_rectangles_are_refused(device: &Device) -> Result {
     assert_error(outside.write(&[0u8; 2]), not_within);
     assert_error(image.rect([u32::MAX; 3], [u32::MAX; 3]).read::<u8>(), &["are not within"]);
     assert_error(square.write(&[0u8; 3]), &["take 4 bytes, but 3 were given"]);
-    assert_error(square.read_into(&mut [0u8; 5]), &["takes 4 bytes, but 5 were given"]);
+    assert_error(square.read_into(&mut [0u8; 5]), &["take 4 bytes, but 5 were given"]);
     assert_error(compressed.rect([2, 0], [4, 4]).read::<u8>(), &["are not whole blocks"]);
     assert_error(compressed.rect([0, 0], [4, 6]).read::<u8>(), &["are not whole blocks"]);
     assert_error(
