@@ -289,6 +289,13 @@ impl Module {
         self.tables.version
     }
 
+    /// Returns the number that Khronos registers for the tool that wrote the module, such as 8 for
+    /// glslang.
+    #[inline]
+    pub fn generator(&self) -> u16 {
+        self.tables.generator
+    }
+
     /// Returns the highest source language number in any `OpSource`, or 0 if there is none.
     #[inline]
     pub fn newest_source_language(&self) -> u32 {

@@ -4,7 +4,7 @@
 mod members;
 
 use ashpipe_reflect::text::Printable;
-use ashpipe_reflect::{Block, Count, EntryPoint, SourcePositions, Stage, TypeKind};
+use ashpipe_reflect::{Block, Count, EntryPoint, Module, SourcePositions, Stage, TypeKind};
 use smallvec::SmallVec;
 
 use self::members::{Comparison, Field};
@@ -25,8 +25,7 @@ struct View<'m> {
     /// The entry point's place in the pipeline.
     entry: usize,
     stage: Stage,
-    /// As `OpSource` numbers it, or 0 if it is not known.
-    language: u32,
+    module: &'m Module,
     block: Block<'m>,
 }
 
@@ -37,9 +36,13 @@ pub(super) fn check(entries: &[EntryPoint], warnings: &mut Vec<Warning>) {
     }
     let mut views = SmallVec::<[View; 8]>::new();
     for (index, entry) in entries.iter().enumerate() {
-        let language = entry.module().newest_source_language();
-        let view =
-            |number, block| View { number, entry: index, stage: entry.stage(), language, block };
+        let view = |number, block| View {
+            number,
+            entry: index,
+            stage: entry.stage(),
+            module: entry.module(),
+            block,
+        };
         for binding in entry.bindings() {
             // Each element of a bindless table may hold another kind of block.
             if binding.count() != Count::Runtime
@@ -93,7 +96,8 @@ fn check_pair(first: View, second: View, steps_left: &mut usize) -> Option<Warni
     let comparison = Comparison {
         steps_left,
         cut: if is_buffer { Some(shorter_size) } else { None },
-        is_one_language: first.language != 0 && first.language == second.language,
+        is_one_language: first.module.generator() == second.module.generator()
+            && first.module.newest_source_language() == second.module.newest_source_language(),
     };
     let [own, other] = comparison.first_disagreement(first.block, second.block)?;
     let (kind, what) = match first.block.resource() {

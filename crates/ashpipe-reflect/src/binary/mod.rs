@@ -55,19 +55,21 @@ pub fn words(bytes: &[u8]) -> Result<Cow<'_, [u32]>, ParseError> {
 pub(crate) struct Header {
     /// Major and minor.
     pub(crate) version: (u8, u8),
+    /// The number of the tool that wrote it.
+    pub(crate) generator: u16,
     /// Every id in the module is below this.
     pub(crate) bound: u32,
 }
 
 pub(crate) fn header(words: &[u32]) -> Result<Header, ParseError> {
-    let Some(&[_magic, version, _generator, bound, _schema]) = words.first_chunk() else {
+    let Some(&[_magic, version, generator, bound, _schema]) = words.first_chunk() else {
         return Err(ParseError::at(words.len(), Kind::Truncated("inside its header")));
     };
     if bound > MAX_ID_BOUND {
         return Err(ParseError::at(BOUND_WORD, Kind::BoundTooLarge(bound)));
     }
     let [_, major, minor, _] = version.to_be_bytes();
-    Ok(Header { version: (major, minor), bound })
+    Ok(Header { version: (major, minor), generator: (generator >> 16) as u16, bound })
 }
 
 /// One instruction of a module, whether or not ashpipe knows its opcode. Get them from

@@ -27,6 +27,7 @@ type Result<T = ()> = std::result::Result<T, ParseError>;
 pub(crate) fn parse(words: &[u32], tables: &mut Tables, extents: &mut Vec<Extent>) -> Result {
     let header = binary::header(words)?;
     tables.version = header.version;
+    tables.generator = header.generator;
     tables.words = words.len();
     // Enough for most shaders; growing these a few rows at a time would cost more than parsing.
     tables.types = Vec::with_capacity(32);

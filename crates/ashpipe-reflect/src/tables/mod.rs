@@ -70,6 +70,7 @@ impl Span {
 #[derive(Default)]
 pub(crate) struct Tables {
     pub(crate) version: (u8, u8),
+    pub(crate) generator: u16,
     pub(crate) words: usize,
     pub(crate) newest_source_language: u32,
     pub(crate) has_logical_copies: bool,

@@ -93,6 +93,7 @@ fn errors_about_constants_point_at_them() {
 #[test]
 fn a_module_without_debug_information_has_no_positions() {
     let module = source("tolerated.frag");
+    assert_eq!(module.generator(), 8);
     assert_eq!(first_input(&module), None);
     assert_eq!(first_entry(&module).position(), None);
     assert!(module.resources().all(|resource| resource.position().is_none()));

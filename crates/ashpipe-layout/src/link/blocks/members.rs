@@ -194,6 +194,11 @@ impl Comparison<'_> {
     ) -> Agreement<'m> {
         let first = own.content();
         let second = other.content();
+        // One stage may have a name for the last lane of what to the other is just a vector.
+        let is_lane = is_lane_of(first, second) || is_lane_of(second, first);
+        if first.offset() != second.offset() && is_lane {
+            return Ok(());
+        }
         if first.offset() != second.offset() {
             return disagree(own, other);
         }
@@ -248,6 +253,15 @@ fn check_names<'m>(own: &[Node<'_, 'm>], other: &[Node<'_, 'm>]) -> Agreement<'m
         }
     }
     Ok(())
+}
+
+fn is_lane_of(lane: Member, vector: Member) -> bool {
+    let (TypeKind::Scalar(own), TypeKind::Vector { scalar, .. }) =
+        (lane.ty().kind(), vector.ty().kind())
+    else {
+        return false;
+    };
+    own == scalar
 }
 
 /// Whether it is an array or a matrix. Slang writes a matrix as an array of vectors.
