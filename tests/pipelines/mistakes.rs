@@ -1,5 +1,5 @@
 //! The whole text of the commonest errors in building a pipeline. The validation layer is off, so it
-//! is ashpipe that explains them. Those of recording are in `tests/commands/messages.rs`.
+//! is ashpipe that explains them. Those of recording are in `tests/commands/messages/common.rs`.
 
 use ashpipe::{BuildError, Device, Feature, PipelineBuilder, VertexBuffer, spec};
 use devicekit::{Result, Test, assert_error, test};

@@ -108,8 +108,6 @@ impl Batch {
                 }
             }
         }
-        self.values
-            .check_keys(modules.iter())
-            .map_err(|cause| Failure::input(&cause).at(cause.positions()))
+        self.values.check_keys(modules.iter()).map_err(|cause| Failure::from(&cause))
     }
 }

@@ -1,13 +1,13 @@
 //! `ashpipe devices`.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use ashpipe::{Abilities, Device, vk};
 use ashpipe_reflect::Scalar;
 use serde_json::{Map, Value, json};
 
 use crate::failure::Result;
-use crate::output::{self, Lines, Table};
+use crate::output::{self, Table};
 
 /// The limits that pipelines run into most.
 const MAIN_LIMITS: [&str; 16] = [
@@ -93,26 +93,20 @@ fn describe(number: usize, device: &Abilities, args: &Args) -> String {
     }
     text += &Table::new(["limit", "value"], rows).to_string();
     if args.features {
-        text += &format!(
-            "{}{}",
-            Lines::new("features", features),
-            Lines::new("extensions", extensions)
-        );
+        text += &output::lines("features", features);
+        text += &output::lines("extensions", extensions);
     }
     text
 }
 
-/// Each by a name that [`Abilities::property`] takes. It has its struct's only if it needs that.
+/// Names each as [`Abilities::property`] takes it: with its struct only where the name is shared.
 fn limits(device: &Abilities) -> Vec<(String, Scalar)> {
-    let mut uses = HashMap::<&str, usize>::new();
-    for (_, name, _) in device.all_properties() {
-        *uses.entry(name).or_default() += 1;
-    }
+    let mut listed = HashSet::new();
     let mut limits = Vec::new();
     for (owner, name, value) in device.all_properties() {
         if device.property(name) != Some(value) {
             limits.push((format!("{owner}::{name}"), value));
-        } else if uses.remove(name).is_some() {
+        } else if listed.insert(name) {
             limits.push((name.to_owned(), value));
         }
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use ashpipe::{BuildError, BuildErrorKind, Error, SourcePosition};
+use ashpipe_reflect::SpecError;
 use ashpipe_reflect::text::Printable;
 
 use crate::diagnostic;
@@ -74,7 +75,7 @@ impl Failure {
 
     /// Something is wrong with the file at `path`.
     pub(crate) fn in_file(path: &Path, cause: impl Display) -> Self {
-        Self::input(format_args!("{}: {cause}", Printable(&path.to_string_lossy())))
+        Self::input(cause).about(&path.to_string_lossy())
     }
 
     pub(crate) fn fault(&self) -> Fault {
@@ -93,6 +94,12 @@ impl Failure {
     pub(crate) fn report(&self) -> ExitCode {
         diagnostic::error(&self.message, &self.positions);
         ExitCode::from(self.fault as u8)
+    }
+}
+
+impl From<&SpecError> for Failure {
+    fn from(error: &SpecError) -> Self {
+        Self::input(error).at(error.positions())
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::diagnostic;
 use crate::failure::Result;
-use crate::output::{self, Lines, Table, list};
+use crate::output::{self, Table, list};
 use crate::stages::StageArgs;
 
 /// Link the files as one pipeline, and print its layout and what it needs of a device
@@ -42,7 +42,7 @@ pub(crate) fn run(args: &Args) -> Result {
     let kind = linked.kind;
     let stages = stage_list(&entries);
     let tables = tables(&linked.layout, &entries);
-    let needs = Lines::new("requires", requirements.iter());
+    let needs = output::lines("requires", requirements.iter());
     output::print(format_args!("{kind} pipeline: {stages}{tables}{needs}"))
 }
 

@@ -117,25 +117,15 @@ impl Display for Table {
 }
 
 /// Like a [`Table`] of one column, whose lines stay whole however long they are.
-pub(crate) struct Lines(String);
-
-impl Lines {
-    pub(crate) fn new(header: &str, items: impl IntoIterator<Item = impl Display>) -> Self {
-        let mut lines = String::new();
-        for item in items {
-            lines += &format!("\n  {}", Printable(&item.to_string()));
-        }
-        if lines.is_empty() {
-            return Self(lines);
-        }
-        Self(format!("\n\n  {}{lines}", header.to_uppercase()))
+pub(crate) fn lines(header: &str, items: impl IntoIterator<Item = impl Display>) -> String {
+    let mut text = String::new();
+    for item in items {
+        text += &format!("\n  {}", Printable(&item.to_string()));
     }
-}
-
-impl Display for Lines {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+    if text.is_empty() {
+        return text;
     }
+    format!("\n\n  {}{text}", header.to_uppercase())
 }
 
 /// Says something on standard error that does not stop the command.

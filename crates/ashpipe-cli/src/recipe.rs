@@ -8,7 +8,7 @@ use crate::attachments::Attachments;
 use crate::failure::Result;
 use crate::form::Form;
 use crate::layout;
-use crate::output::Lines;
+use crate::output;
 use crate::stages::{Sizes, StageArgs, Stages};
 
 /// Small enough that several such arrays stay within the limits of any device.
@@ -129,5 +129,5 @@ pub(crate) fn tables(
     entries: &[EntryPoint],
     rewrites: &[Rewrite],
 ) -> String {
-    format!("{}{}", layout::tables(layout, entries), Lines::new("rewrites", rewrites))
+    format!("{}{}", layout::tables(layout, entries), output::lines("rewrites", rewrites))
 }

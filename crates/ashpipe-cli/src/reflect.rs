@@ -4,7 +4,7 @@ mod facts;
 mod json;
 mod report;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ashpipe_reflect::{Module, Specialization};
 use serde_json::json;
@@ -38,8 +38,8 @@ pub(crate) fn run(args: &Args) -> Result {
         let file = path.to_string_lossy();
         let module = match (module, &keys) {
             (Err(failure), _) => Err(failure),
-            (Ok(_), Err(cause)) => Err(Failure::in_file(path, cause).at(cause.positions())),
-            (Ok(module), Ok(())) => specialize(path, module, &values),
+            (Ok(_), Err(cause)) => Err(Failure::from(cause).about(&file)),
+            (Ok(module), Ok(())) => specialize(&file, module, &values),
         };
         match module {
             Ok(module) if args.json => output::print_json(&json::module(&file, &module))?,
@@ -61,12 +61,10 @@ pub(crate) fn run(args: &Args) -> Result {
     }
 }
 
-fn specialize(path: &Path, module: Module, values: &Specialization) -> Result<Module> {
+fn specialize(file: &str, module: Module, values: &Specialization) -> Result<Module> {
     // Without values the module is described as it is, since its defaults need not be valid.
     if values.is_empty() {
         return Ok(module);
     }
-    module
-        .specialize_declared(values)
-        .map_err(|cause| Failure::in_file(path, &cause).at(cause.positions()))
+    module.specialize_declared(values).map_err(|cause| Failure::from(&cause).about(file))
 }

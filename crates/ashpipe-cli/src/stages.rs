@@ -61,7 +61,7 @@ impl Input {
         let Pick { path, name } = pick;
         let specialized = shader.module().specialize_declared(values);
         let specialized =
-            specialized.map_err(|cause| Failure::in_file(&path, &cause).at(cause.positions()))?;
+            specialized.map_err(|cause| Failure::from(&cause).about(&path.to_string_lossy()))?;
         let input = Self { shader, specialized, entry_point: name };
         if input.entries().next().is_some() {
             return Ok(input);
@@ -131,7 +131,7 @@ impl StageArgs {
         let modules = shaders.iter().map(Shader::module);
         let own = self.values();
         if let Err(cause) = own.check_keys(modules.clone()) {
-            return Err(Failure::input(&cause).about(&subject).at(cause.positions()));
+            return Err(Failure::from(&cause).about(&subject));
         }
         let mut values = Specialization::new();
         for (key, value) in shared.iter() {

@@ -29,7 +29,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Job>> {
     let mut jobs = Vec::new();
     for (index, line) in text.lines().enumerate() {
         let place = format!("{}:{}", path.display(), index + 1);
-        let refuse = |cause: &str| Failure::input(Printable(&format!("{place}: {cause}")));
+        let refuse = |cause: &str| Failure::input(Printable(cause)).about(&place);
         // A backslash is Windows' separator here, and no escape.
         let words = shlex::split(&line.replace('\\', "/"))
             .ok_or_else(|| refuse("a quote is not closed"))?;

@@ -8,7 +8,7 @@ use ashpipe_reflect::text::Printable;
 use super::{Target, Verdict, Verdicts};
 use crate::batch::Batch;
 use crate::failure::{Fault, Result};
-use crate::output::{self, Lines, Table};
+use crate::output::{self, Table};
 use crate::{diagnostic, layout, recipe};
 
 /// Says on standard error why each check that failed did so.
@@ -72,7 +72,7 @@ pub(super) fn print(pipelines: &[Verdicts], targets: &[Target], batch: Option<&B
             unchecked.extend(checked.unchecked());
         }
     }
-    text += &Lines::new("not checked", unchecked).to_string();
+    text += &output::lines("not checked", unchecked);
     if let Some(batch) = batch {
         text += &format!("\n\n{}", summary(pipelines, batch));
     }

@@ -6,8 +6,7 @@ use ashpipe_reflect::{Access, DescriptorKind as Kind};
 use super::descriptor::{Contents, Descriptor};
 use super::equal_range;
 use super::list::{Bound, BoundList, Position};
-use super::refusal::Cause;
-use super::refusal::find_slot;
+use super::refusal::{Cause, find_slot};
 use super::slot::Slot;
 use crate::{BindError, DescriptorModel, PipelineLayout, Selector};
 

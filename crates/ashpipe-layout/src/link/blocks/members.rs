@@ -194,12 +194,11 @@ impl Comparison<'_> {
     ) -> Agreement<'m> {
         let first = own.content();
         let second = other.content();
-        // One stage may have a name for the last lane of what to the other is just a vector.
-        let is_lane = is_lane_of(first, second) || is_lane_of(second, first);
-        if first.offset() != second.offset() && is_lane {
-            return Ok(());
-        }
         if first.offset() != second.offset() {
+            // One stage may have a name for the last lane of what to the other is just a vector.
+            if is_lane_of(first, second) || is_lane_of(second, first) {
+                return Ok(());
+            }
             return disagree(own, other);
         }
         // Under one name, the shorter is the start of the longer. Under two, they are two things.

@@ -1,17 +1,14 @@
 //! The whole text, the code and the variant of the errors that users meet most.
 
-use ashpipe::layout::{DescriptorWrites, PushConstants};
 use ashpipe::vk::{self, Format};
 use ashpipe::{
-    Bind, Binder, BlockData, Buffer, BufferDescription, Call, Device, Dispatch, Error, ErrorCode,
-    Feature, Image, ImageDescription, Overrides, Pipeline, PipelineBuilder, SamplerDescription,
-    Shader, StateValue, Target,
+    BufferDescription, Device, Error, ErrorCode, Feature, ImageDescription, Overrides, Pipeline,
+    PipelineBuilder, SamplerDescription, StateValue, Target,
 };
 use devicekit::{Result, Test, assert_error, test};
 
-use crate::support::{ALIGNED, compute, compute_with, ones, screen, shader};
-
-const RGBA: Format = Format::R8G8B8A8_UNORM;
+use super::{RGBA, buffer, describe, dispatch, draw, named, refused, saxpy};
+use crate::support::{compute, compute_with, ones, screen};
 
 pub(crate) fn tests() -> Vec<Test> {
     vec![
@@ -33,38 +30,8 @@ pub(crate) fn tests() -> Vec<Test> {
         test!(too_few_texels),
         test!(a_pipeline_with_no_name_goes_by_its_file),
         test!(a_missing_feature).device(|device| device.without(Feature::DRAW_INDIRECT_COUNT)),
-        test!(bindings_share_their_codes_with_commands),
-        test!(your_own_error_is_left_as_it_is),
-        test!(odd_names_change_neither_code_nor_advice),
-        test!(a_name_that_picks_nothing_is_not_advised),
-        test!(binding_errors_point_at_the_source),
-        test!(member_errors_point_at_the_source),
         test!(errors_after_binding_name_what_was_bound),
     ]
-}
-
-/// Asserts the `variant`, the `code` and the whole `text` of an error.
-#[track_caller]
-fn refused<T>(outcome: ashpipe::Result<T>, variant: &str, code: ErrorCode, text: &str) {
-    let Err(error) = outcome else { panic!("expected the error: {text}") };
-    assert_eq!(error.to_string(), text);
-    assert_eq!(error.code(), code);
-    let found = match error {
-        Error::Bind(_) => "Bind",
-        Error::Usage(_) => "Usage",
-        Error::Unsupported(_) => "Unsupported",
-        _ => "another",
-    };
-    assert_eq!(found, variant);
-}
-
-fn named(device: &Device, file: &str, name: &str) -> Result<Pipeline> {
-    Ok(PipelineBuilder::from_spirv(device, &shader(file)).name(name).build()?)
-}
-
-fn saxpy(device: &Device) -> Result<Pipeline> {
-    let shader = devicekit::shader("saxpy.comp");
-    Ok(PipelineBuilder::from_spirv(device, &shader).name("saxpy").build()?)
 }
 
 /// It takes one vertex buffer, with a `position` and a `color` in 20 bytes.
@@ -73,40 +40,6 @@ fn lighting(device: &Device, depth: Format) -> Result<Pipeline> {
     let fragment = devicekit::shader("triangle.frag");
     let builder = PipelineBuilder::from_spirv(device, &vertex).stage(&fragment);
     Ok(builder.color_target(RGBA).depth_target(depth).name("lighting").build()?)
-}
-
-fn buffer(device: &Device, name: &str, size: u64) -> Result<Buffer> {
-    Ok(device.buffer(BufferDescription::new(size).name(name))?)
-}
-
-fn describe(name: &str, format: Format) -> ImageDescription {
-    ImageDescription::new(format, [4, 4]).name(name)
-}
-
-fn dispatch(
-    device: &Device,
-    pipeline: &Pipeline,
-    give: impl for<'c, 'd> FnOnce(Call<'c, Dispatch<'c, 'd>>) -> Call<'c, Dispatch<'c, 'd>>,
-) -> ashpipe::Result {
-    device.run(|cmd| give(cmd.compute(pipeline)).dispatch([1; 3]))
-}
-
-/// Draws one triangle, from `vertices` if there are any.
-fn draw(
-    device: &Device,
-    pipeline: &Pipeline,
-    target: &Image,
-    vertices: Option<&Buffer>,
-) -> ashpipe::Result {
-    device.run(|cmd| {
-        cmd.render(&[Target::keep(target)], |pass| {
-            let mut call = pass.graphics(pipeline);
-            if let Some(vertices) = vertices {
-                call = call.vertices(vertices);
-            }
-            call.draw(0..3, 0..1)
-        })
-    })
 }
 
 fn an_unbound_resource(device: &Device) -> Result {
@@ -429,202 +362,6 @@ fn a_missing_feature(device: &Device) -> Result {
     });
     assert_eq!(outcome.as_ref().map_err(Error::code), Err(ErrorCode::MissingFeature));
     assert_error(outcome, &["culled: ", "drawIndirectCount", "`DeviceBuilder::feature`"]);
-    Ok(())
-}
-
-fn bindings_share_their_codes_with_commands(device: &Device) -> Result {
-    let code = |outcome: ashpipe::Result| outcome.unwrap_err().code();
-    let terms = buffer(device, "terms", ALIGNED)?;
-    let pipeline = compute_with(device, "uniforms.comp", Overrides::new().dynamic("terms"))?;
-    for (element, bytes, expected) in [
-        (0, 0..ALIGNED + 1, ErrorCode::OutOfRange),
-        (2, 0..16, ErrorCode::OutOfRange),
-        (0, 1..17, ErrorCode::Misaligned),
-    ] {
-        let range = terms.range(bytes);
-        let outcome =
-            dispatch(device, &pipeline, |call| call.bind_element("terms", element, range));
-        assert_eq!(code(outcome), expected);
-    }
-    for (resource, bytes, expected) in [
-        ("terms", 1, ErrorCode::Misaligned),
-        ("terms", 256, ErrorCode::OutOfRange),
-        ("result", 0, ErrorCode::InvalidArgument),
-    ] {
-        let outcome = dispatch(device, &pipeline, |call| {
-            let call = call.bind("result", &terms).bind("terms", [terms.range(..16); 2]);
-            call.offset(resource, bytes)
-        });
-        assert_eq!(code(outcome), expected);
-    }
-
-    let add = compute(device, "add.comp")?;
-    let set = device.descriptor_set(add.layout(), 0).bind("sum", &terms).build()?;
-    assert_eq!(code(dispatch(device, &pipeline, |call| call.set(&set))), ErrorCode::WrongSet);
-    let writes = DescriptorWrites::<()>::new(pipeline.layout());
-    assert_eq!(Error::from(writes.check_complete(3).unwrap_err()).code(), ErrorCode::WrongSet);
-
-    let other = Device::new()?;
-    let foreign = other.descriptor_set(compute(&other, "add.comp")?.layout(), 0);
-    let foreign = foreign.bind("sum", other.buffer(16)?).build()?;
-    assert_eq!(
-        code(dispatch(device, &pipeline, |call| call.set(&foreign))),
-        ErrorCode::WrongDevice
-    );
-    Ok(())
-}
-
-fn your_own_error_is_left_as_it_is(device: &Device) -> Result {
-    struct Unloaded;
-    impl Bind for Unloaded {
-        fn bind(&self, _: Binder<'_>) -> ashpipe::Result {
-            Err(Error::Usage("not loaded".into()))
-        }
-    }
-    let outcome = dispatch(device, &saxpy(device)?, |call| call.bind("x", Unloaded));
-    refused(outcome, "Usage", ErrorCode::Usage, "not loaded");
-    Ok(())
-}
-
-/// A pipeline of `shader`, with each name replaced by another of the same length.
-fn renamed(device: &Device, shader: &Shader, names: &[(&str, &str)]) -> Result<Pipeline> {
-    let mut words = shader.words().to_vec();
-    let bytes: &mut [u8] = ashpipe::bytemuck::cast_slice_mut(&mut words);
-    for (old, new) in names {
-        let start = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
-        bytes[start..][..old.len()].copy_from_slice(new.as_bytes());
-    }
-    let shader = Shader::from_spirv(&words[..])?;
-    Ok(PipelineBuilder::from_spirv(device, &shader).name("p`; q").build()?)
-}
-
-fn odd_names_change_neither_code_nor_advice(device: &Device) -> Result {
-    let add = renamed(device, &shader("add.comp"), &[("source", "a`; \"b"), ("amount", "c`; d`")])?;
-    let values = buffer(device, "values", 16)?;
-    refused(
-        dispatch(device, &add, |call| call.bind("sum", &values).push("c`; d`", 1)),
-        "Bind",
-        ErrorCode::UnboundResource,
-        "pipeline `p`; q`: `a`; \"b` (set 1, binding 0) is not bound; call \
-         `.bind(\"a`; \\\"b\", ..)`",
-    );
-    refused(
-        dispatch(device, &add, |call| call),
-        "Bind",
-        ErrorCode::UnsetPushConstant,
-        "push constant `c`; d`` of block `Parameters` in pipeline `p`; q` is not set; call \
-         `.push(\"c`; d`\", ..)`",
-    );
-    let description = BufferDescription::new(16).usage(vk::BufferUsageFlags::UNIFORM_BUFFER);
-    let uniform = device.buffer(description.name("something`; else"))?;
-    refused(
-        dispatch(device, &add, |call| call.bind("a`; \"b", &uniform)),
-        "Bind",
-        ErrorCode::MissingUsage,
-        "pipeline `p`; q`: `a`; \"b` (set 1, binding 0) needs STORAGE_BUFFER usage, but is given \
-         buffer `something`; else` with TRANSFER_SRC | TRANSFER_DST | UNIFORM_BUFFER; add it to \
-         `BufferDescription::usage`",
-    );
-
-    // Outside the recorder there are no such calls, so none is advised.
-    let error = DescriptorWrites::<()>::new(add.layout()).check_complete(1).unwrap_err();
-    assert_eq!(error.to_string(), "`a`; \"b` (set 1, binding 0) is not bound");
-    let error = PushConstants::new(add.layout()).check_complete().unwrap_err();
-    assert_eq!(error.to_string(), "push constant `c`; d`` of block `Parameters` is not set");
-
-    // The advice works.
-    let source = buffer(device, "source", 16)?;
-    Ok(dispatch(device, &add, |call| {
-        call.bind("sum", &values).bind("a`; \"b", &source).push("c`; d`", 1)
-    })?)
-}
-
-fn a_name_that_picks_nothing_is_not_advised(device: &Device) -> Result {
-    // The two variables and their blocks get the same names, so only numbers pick one.
-    let names = [("x\0\0\0", "y\0\0\0"), ("X\0\0\0", "Y\0\0\0")];
-    let twins = renamed(device, &devicekit::shader("saxpy.comp"), &names)?;
-    let outcome = dispatch(device, &twins, |call| call.push("a", 1.0));
-    assert_error(outcome, &["`y` (set 0, binding 0) is not bound; call `.bind((0, 0), ..)`"]);
-    Ok(())
-}
-
-/// Both stages have debug information, and they disagree about `camera` and the push constants.
-fn sky(device: &Device) -> Result<Pipeline> {
-    let vertex = shader("../source/sky.vert");
-    let fragment = shader("../source/doubtful.frag");
-    let builder = PipelineBuilder::from_spirv(device, &vertex).stage(&fragment);
-    Ok(builder.color_target(RGBA).name("sky").build()?)
-}
-
-/// Asserts the places of an error's positions, and that its message ends with them.
-#[track_caller]
-fn located<T>(outcome: std::result::Result<T, impl Into<Error>>, code: ErrorCode, places: &[&str]) {
-    let Err(error) = outcome else { panic!("expected an error at {places:?}") };
-    let error: Error = error.into();
-    assert_eq!(error.code(), code, "{error}");
-    let found: Vec<_> = error.positions().iter().map(ToString::to_string).collect();
-    assert_eq!(found, places);
-    assert!(error.to_string().ends_with(&error.positions().to_string()), "{error}");
-}
-
-fn binding_errors_point_at_the_source(device: &Device) -> Result {
-    let sky = sky(device)?;
-    refused(
-        device.descriptor_set(sky.layout(), 0).build(),
-        "Bind",
-        ErrorCode::UnboundResource,
-        "`camera` (set 0, binding 0) at ./camera.h:2 is not bound; call `.bind(\"camera\", ..)`",
-    );
-
-    let target = device.image(describe("backbuffer", RGBA))?;
-    let usage = vk::BufferUsageFlags::STORAGE_BUFFER;
-    let storage = device.buffer(BufferDescription::new(80).usage(usage).name("view"))?;
-    let outcome = device.run(|cmd| {
-        cmd.render(&[Target::keep(&target)], |pass| {
-            pass.graphics(&sky).bind("camera", &storage).draw(0..3, 0..1)
-        })
-    });
-    refused(
-        outcome,
-        "Bind",
-        ErrorCode::MissingUsage,
-        "pipeline `sky`: `camera` (set 0, binding 0) needs UNIFORM_BUFFER usage, but is given \
-         buffer `view` with TRANSFER_SRC | TRANSFER_DST | STORAGE_BUFFER; add it to \
-         `BufferDescription::usage`\n  \
-         ./camera.h:2: `camera` (set 0, binding 0) is declared here\n  \
-         doubtful.frag:5: `camera` (set 0, binding 0) is declared here",
-    );
-
-    let sized = shader("../source/sized.comp");
-    let builder = PipelineBuilder::from_spirv(device, &sized);
-    let outcome = builder.specialize(ashpipe::spec! { "WORDS" => -1 }).build();
-    located(outcome, ErrorCode::BuildFailed, &["sized.comp:4"]);
-    Ok(())
-}
-
-fn member_errors_point_at_the_source(device: &Device) -> Result {
-    let sky = sky(device)?;
-    let target = device.image(describe("backbuffer", RGBA))?;
-    let mesh = buffer(device, "mesh", 36)?;
-    refused(
-        draw(device, &sky, &target, Some(&mesh)),
-        "Bind",
-        ErrorCode::UnsetPushConstant,
-        "push constant `model` of block `object` at sky.vert:6 in pipeline `sky` is not set; call \
-         `.push(\"model\", ..)`",
-    );
-
-    let both = ["sky.vert:6", "doubtful.frag:9"];
-    let mut push = PushConstants::new(sky.layout());
-    located(push.set("albedo", 1.0), ErrorCode::WrongValue, &["doubtful.frag:9"]);
-    located(push.set_all(&0u32), ErrorCode::WrongSize, &both);
-    push.set("albedo", [1.0; 4])?;
-    located(push.set("model", [[2.0; 4]; 4]), ErrorCode::Overlap, &both);
-
-    let mut camera = BlockData::new(sky.layout().block("camera")?);
-    let tints = ["./camera.h:4", "doubtful.frag:6"];
-    located(camera.set("camera.tint", [0.0; 4]), ErrorCode::StagesDisagree, &tints);
-    located(camera.set_all(&0u32), ErrorCode::WrongSize, &["./camera.h:2", "doubtful.frag:5"]);
     Ok(())
 }
 
